@@ -29,6 +29,7 @@ class Split(StrEnum):
     TRAINING = "training"
     CALIBRATION = "calibration"
     TEST = "test"
+    COPY = "copy"
 
 
 class Reason(StrEnum):
@@ -96,6 +97,10 @@ ALIASES = ROW_FIELDS | {
     "n_training": "Training rows",
     "n_calibration": "Calibration rows",
     "n_test": "Test rows",
+    "radius_low_m": "Radius, 95% interval from (m)",
+    "radius_high_m": "Radius, 95% interval to (m)",
+    "median_m": "Median error (m)",
+    "gross_share": "Share of gross errors",
     "realized": "Realized coverage",
     "realized_low": "Realized coverage, 95% interval from",
     "realized_high": "Realized coverage, 95% interval to",

@@ -72,7 +72,8 @@ class Method:
 
     levels: tuple[Fraction, ...]
     seed: int
-    calibration_fraction: Fraction
+    # None is half of each locale, or all of one that its half would leave unbounded.
+    calibration_fraction: Fraction | None
     earth: str
     by: tuple[str, ...]
     bins: tuple[Binning, ...]
@@ -87,7 +88,7 @@ class Method:
         *,
         coverage: Share | Iterable[Share] = (0.9, 0.95),
         seed: int = DEFAULT_SEED,
-        calibration_fraction: Share = 0.5,
+        calibration_fraction: Share | None = None,
         earth: str = "sphere",
         by: Names = (),
         bin: Names = (),
@@ -101,7 +102,7 @@ class Method:
         return cls(
             levels=tuple(dict.fromkeys(parse_probability(level, "--coverage") for level in levels)),
             seed=int(seed),
-            calibration_fraction=parse_probability(calibration_fraction, "--calibration-fraction"),
+            calibration_fraction=_calibration_fraction(calibration_fraction),
             earth=earth.lower(),
             by=names_of([by] if isinstance(by, str) else by),
             bins=tuple(map(Binning.parse, names_of([bin] if isinstance(bin, str) else bin))),
@@ -118,14 +119,21 @@ class Method:
             raise GeoconfError(f"--earth {self.earth} is unknown. Choose {' or '.join(EARTHS)}.")
         if self.candidates < 1:
             raise GeoconfError(f"--candidates {self.candidates} must be 1 or more.")
-        if self.pool_small and not self.grouped:
-            raise GeoconfError("--pool-small pools the groups of a locale, so it needs --by or --bin.")
         if len({binning.column for binning in self.bins}) < len(self.bins):
             raise GeoconfError("--bin names one column twice. Keep one of the two.")
 
     @property
     def grouped(self) -> bool:
         return bool(self.by or self.bins)
+
+
+def _calibration_fraction(given: Share | None) -> Fraction | None:
+    if given is None:
+        return None
+    fraction = parse_share(given, "--calibration-fraction")
+    if not fraction:
+        raise GeoconfError(f"--calibration-fraction {given} leaves no row to calibrate. Write it like 0.5 or 100%.")
+    return fraction
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def test_the_version_is_enforced_and_shown(cli, calibration, rows_csv):
     ("spoil", "cause"),
     [
         (lambda text: text[:200], "not a whole"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 9'), "Upgrade"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 9'), "Upgrade"),
         (lambda text: text.replace('"thresholds": [\n    ', '"thresholds": [-'), "damaged"),
         (lambda text: text.replace('"seed"', '"sead"'), "damaged"),
     ],

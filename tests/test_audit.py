@@ -53,9 +53,23 @@ def test_the_split_depends_only_on_the_seed_and_the_locales_coordinates():
     assert radii_of(geoconf.audit(rows, seed=1)) != radii_of(whole)
 
 
-@pytest.mark.parametrize(("n", "needed"), [(17, [1, 21]), (18, [0, 20]), (37, [0, 1]), (38, [0, 0])])
-def test_a_starved_locale_is_unbounded_and_says_what_it_lacks(n, needed):
-    result = geoconf.audit(sample(n, locales=["FR"], abstain=0))
+@pytest.mark.parametrize(
+    ("n", "fraction", "n_calibration", "needed"),
+    [
+        (17, 0.5, 8, [1, 21]),
+        (18, 0.5, 9, [0, 20]),
+        (37, 0.5, 18, [0, 1]),
+        (8, None, 8, [1, 11]),
+        (18, None, 18, [0, 1]),
+        (37, None, 37, [0, 0]),
+        (38, None, 19, [0, 0]),
+        (8, "100%", 8, [1, 11]),
+        (90, "100%", 90, [0, 0]),
+    ],
+)
+def test_a_starved_locale_is_unbounded_and_says_what_it_lacks(n, fraction, n_calibration, needed):
+    result = geoconf.audit(sample(n, locales=["FR"], abstain=0), calibration_fraction=fraction)
+    assert set(result.radii.n_calibration) == {n_calibration}
     assert result.radii.rows_needed.tolist() == needed
     assert result.radii.radius_m.isna().tolist() == [lack > 0 for lack in needed]
     assert set(result.circles.coverage) == {level for level, lack in zip((0.9, 0.95), needed, strict=True) if not lack}
@@ -227,10 +241,10 @@ def test_gates_name_the_locales_and_still_write(cli):
         "--by colour",
         "--column lat=x",
         "--column id",
-        "--pool-small",
         "--seed x",
         "--candidates 2",
         "--calibration-fraction 1",
+        "--calibration-fraction 0",
         "--tiles x",
         "--map-columns colour",
         "--encoding base64",

@@ -62,7 +62,7 @@ def test_confidence_is_unbounded_with_too_few_rows_and_exact_at_a_tie():
 
 
 def test_every_row_is_equally_likely_to_calibrate():
-    chosen = np.array([split.draws(np.array([7]), seed) < 3 for seed in range(4000)])
+    chosen = np.array([split.draws(np.arange(7, dtype=np.uint64), np.array([7]), seed) < 3 for seed in range(4000)])
     assert chosen.sum(axis=1).tolist() == [3] * 4000
     assert stats.chisquare(np.unique(chosen, axis=0, return_counts=True)[1]).pvalue > 0.001
     assert len(np.unique(chosen, axis=0)) == 35

@@ -10,6 +10,7 @@ import shapely
 from samples import errors_of, radii_of, sample, with_errors
 
 import geoconf
+from geoconf.conformal import split
 
 
 def tiered(n=600, seed=0, shares=(0.6, 0.3, 0.04, 0.03, 0.03)):
@@ -98,7 +99,9 @@ def test_coverage_over_many_calibrations_lies_within_its_bounds(method):
 
 def test_confidence_widens_radii_and_starves_sooner():
     rows = pd.concat([sample(900, locales=["FR"], abstain=0), sample(56, locales=["NA"], abstain=0)])
-    plain, sure = (geoconf.audit(rows, coverage=0.9, confidence=level).radii for level in (None, 0.95))
+    plain, sure = (
+        geoconf.audit(rows, coverage=0.9, confidence=level, calibration_fraction=0.5).radii for level in (None, 0.95)
+    )
     assert (
         sure.radius_m[0] > plain.radius_m[0],
         sure.true_coverage_low[0] >= 0.9 > plain.true_coverage_low[0],
@@ -122,10 +125,14 @@ def test_adaptive_circles_are_smaller_even_and_nested():
     assert "evenness only measured" in adaptive.radii.guarantee[0]
 
 
-def test_only_training_rows_shape_the_adaptive_model():
+def test_only_training_rows_shape_the_adaptive_model(monkeypatch):
     rows = sample(1500, abstain=0, growth=0.5)
     first = geoconf.audit(rows, adaptive="population")
-    # A tiny move keeps each row's place in the split; it changes the errors, and any model fitted on them.
+    # The move changes the errors, and any model fitted on them. The split is held as it was.
+    words = []
+    draws = split.draws
+    monkeypatch.setattr(split, "draws", lambda given, *rest: words.append(given) or draws(words[0], *rest))
+    geoconf.audit(rows)
     for part, same in (("calibration", True), ("test", True), ("training", False)):
         moved = rows.assign(resolved_lat=rows.resolved_lat + 0.02 * (first.placed.split == part))
         second = geoconf.audit(moved, adaptive="population")

@@ -8,12 +8,14 @@ import numpy as np
 import polars as pl
 
 from geoconf import progress
-from geoconf.arrays import Floats
+from geoconf.arrays import Floats, Ints
+from geoconf.calibration.copies import is_evidence, only_copies, split_named, with_copies_marked
+from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.scale import ScaleModel
 from geoconf.calibration.scores import with_errors
-from geoconf.calibration.splitting import with_split
-from geoconf.conformal import ranks
+from geoconf.calibration.splitting import fewest_calibration_rows, with_split, with_training
+from geoconf.conformal.ranks import OrderedScores
 from geoconf.fields import POOL, Outcome, Split, Status
 from geoconf.inputs.columns import InputColumns
 from geoconf.options import Method
@@ -28,6 +30,15 @@ GROUP_TYPES: dict[str, Any] = {
     # One for each level; null where unbounded.
     "thresholds": pl.List(pl.Float64),
 }
+ERROR_TYPES: dict[str, Any] = {"median_m": pl.Float64, "gross_share": pl.Float64}
+# What the labels leave uncertain. Null in a calibration that was made in format 1.
+UNCERTAINTY_TYPES: dict[str, Any] = {
+    # For each level, the ends of the threshold's 95% interval; null where unbounded.
+    "threshold_lows": pl.List(pl.Float64),
+    "threshold_highs": pl.List(pl.Float64),
+    **ERROR_TYPES,
+}
+FORMAT_VERSION = 2
 # Dividing by a scale and multiplying by it again can lose the last bit, and with it a tied row.
 ROUNDING_GUARD = 1 + 2.0**-50
 
@@ -39,6 +50,10 @@ class Fitted:
     groups: pl.DataFrame
     grouping: Grouping
     scale: ScaleModel | None
+    # Each locale's `median_m` and `gross_share`.
+    locale_errors: pl.DataFrame
+    # The format that the radii were first saved in. Those of format 1 rest on a split that was not random.
+    stored_version: int = FORMAT_VERSION
 
     @classmethod
     def fit(
@@ -52,32 +67,39 @@ class Fitted:
         rows = with_split(with_errors(rows, method), method)
         grouping = Grouping.learn(rows, columns, method)
         if method.pool_small:
-            fewest = ranks.fewest_rows(max(method.levels), method.confidence)
-            grouping = grouping.pooling(grouping.grouped(rows, columns), fewest)
-        scale = ScaleModel.fit(rows, columns, method) if method.adaptive else None
-        rows = _described(rows.drop("draw"), columns, grouping, scale)
+            grouping = grouping.pooling(grouping.grouped(rows, columns), fewest_calibration_rows(method))
+        rows = grouping.grouped(rows, columns)
+        scale = None
+        if method.adaptive:
+            rows = with_training(rows, method)
+            scale = ScaleModel.fit(rows, columns, method)
+        rows = _with_scales(rows.drop("draw"), columns, scale)
         groups = _counted_groups(rows, grouping)
         rows = _with_group_numbers(rows, groups)
-        calibrating = rows.select("group_no", "split", score=pl.col("error_m") / pl.col("scale"))
-        calibrating = calibrating.filter(pl.col("split") == Split.CALIBRATION)
-        thresholds = ranks.thresholds(
-            calibrating["score"].to_numpy(),
-            calibrating["group_no"].to_numpy(),
-            len(groups),
-            method.levels,
-            method.confidence,
-        ) * (ROUNDING_GUARD if scale else 1)
-        finite = pl.Series(thresholds).arr.to_list().list.eval(pl.when(pl.element().is_finite()).then(pl.element()))
-        fitted = cls(method, model_version, groups.with_columns(thresholds=finite), grouping, scale)
+        groups = _with_thresholds(groups, rows, method)
+        groups = groups.join(_error_figures(rows, GROUP_KEY), GROUP_KEY, "left", maintain_order="left")
+        locale_errors = _error_figures(rows, ["locale"]) if method.grouped else groups.select("locale", *ERROR_TYPES)
+        locale_errors = locale_errors.drop_nulls().sort("locale")
+        fitted = cls(method, model_version, groups, grouping, scale, locale_errors)
         return fitted, fitted._with_status(rows)
 
     def judge(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
-        """New rows with their group, radius and status. Any that have a true point are test rows."""
-        rows = _described(with_errors(rows, self.method), columns, self.grouping, self.scale)
-        rows = rows.with_columns(
-            split=pl.when(pl.col("error_m").is_not_null()).then(pl.lit(Split.TEST.value, pl.Enum(Split)))
-        )
+        """New rows with their group, radius and status. Those with a true point are test rows, or copies of one."""
+        rows = with_copies_marked(with_errors(rows, self.method))
+        rows = _with_scales(self.grouping.grouped(rows, columns), columns, self.scale)
+        rows = rows.with_columns(split=pl.when(is_evidence()).then(split_named(Split.TEST)).otherwise(only_copies()))
         return self._with_status(_with_group_numbers(rows, self.groups))
+
+    @property
+    def has_pool(self) -> bool:
+        """Whether starved groups, or starved locales, share a radius."""
+        return bool(self.grouping.pooled)
+
+    @property
+    def n_ranked(self) -> pl.Series:
+        """How many calibration scores each group's thresholds were chosen from: for a pooled locale, the pool's."""
+        groups = self.groups.with_columns(sample=_sample_numbers(self.groups, self.method))
+        return groups.select(pl.col("n_calibration").sum().over("sample")).to_series()
 
     @cached_property
     def thresholds(self) -> Floats:
@@ -112,9 +134,10 @@ class Fitted:
 
     def guarantee_text(self, pooled: bool = False) -> str:
         method = self.method
-        scope = "pool, not for each group in it" if pooled else "group" if method.grouped else "locale"
-        text = f"on average over the {scope}"
-        if method.confidence:
+        text = f"on average over the {'group' if method.grouped else 'locale'}"
+        if pooled:
+            text = "about the target, for the pool as a whole in the labelled mix only, not for any member"
+        if method.confidence and not pooled:
             text += f", with {level_text(method.confidence)} confidence"
         if method.candidates > 1:
             text += f", for the union of up to {method.candidates} candidates' circles"
@@ -127,13 +150,49 @@ class Fitted:
 
 def row_counts() -> dict[str, pl.Expr]:
     """How the readable rows of a group divide."""
-    in_split = {f"n_{split}": (pl.col("split") == split).sum() for split in Split}
+    parts = (Split.TRAINING, Split.CALIBRATION, Split.TEST)
+    in_split = {f"n_{part}": (pl.col("split") == part).sum() for part in parts}
     counts = {"n_rows": pl.len(), "n_abstained": pl.col("resolved_lat").null_count(), **in_split}
     return {name: count.cast(pl.Int64) for name, count in counts.items()}
 
 
-def _described(rows: pl.DataFrame, columns: InputColumns, grouping: Grouping, scale: ScaleModel | None) -> pl.DataFrame:
-    return grouping.grouped(rows, columns).with_columns(scale=scale.scales(rows, columns) if scale else 1.0)
+def _with_scales(rows: pl.DataFrame, columns: InputColumns, scale: ScaleModel | None) -> pl.DataFrame:
+    return rows.with_columns(scale=scale.scales(rows, columns) if scale else 1.0)
+
+
+def _sample_numbers(groups: pl.DataFrame, method: Method) -> Ints:
+    """Which set of scores calibrates each group: its own, but pooled locales share one."""
+    numbers = np.arange(len(groups))
+    if not method.grouped:
+        numbers[(groups["group_name"] == POOL).to_numpy()] = len(groups)
+    return numbers
+
+
+def _with_thresholds(groups: pl.DataFrame, rows: pl.DataFrame, method: Method) -> pl.DataFrame:
+    calibrating = rows.select("group_no", "split", score=pl.col("error_m") / pl.col("scale"))
+    calibrating = calibrating.filter(pl.col("split") == Split.CALIBRATION)
+    samples = _sample_numbers(groups, method)
+    sample_of_row = samples[calibrating["group_no"].to_numpy()]
+    scores = OrderedScores.of(calibrating["score"].to_numpy(), sample_of_row, len(groups) + 1)
+    thresholds = scores.thresholds(method.levels, method.confidence) * (ROUNDING_GUARD if method.adaptive else 1)
+    low, high = scores.intervals(method.levels)
+    low = np.where(np.isfinite(thresholds), np.minimum(low, thresholds), np.inf)
+    return groups.with_columns(
+        thresholds=_finite_lists(thresholds[samples]),
+        threshold_lows=_finite_lists(low[samples]),
+        threshold_highs=_finite_lists(np.maximum(high, thresholds)[samples]),
+    )
+
+
+def _finite_lists(table: Floats) -> pl.Series:
+    return pl.Series(table).arr.to_list().list.eval(pl.when(pl.element().is_finite()).then(pl.element()))
+
+
+def _error_figures(rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:
+    error = pl.col("error_m")
+    is_gross = error > gross_limit(error.median())
+    evidence = rows.lazy().filter(is_evidence())
+    return evidence.group_by(key).agg(median_m=error.median(), gross_share=is_gross.mean()).collect()
 
 
 def _counted_groups(rows: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:

@@ -66,14 +66,22 @@ class Grouping:
         return cls(values, bins)
 
     def pooling(self, grouped: pl.DataFrame, fewest: int) -> Self:
-        """Pool the groups that have placed rows, but fewer than `fewest` calibration rows."""
+        """Pool the groups that have placed rows, but fewer than `fewest` calibration rows.
+
+        Without groups, the locales that have some calibration rows but too few are pooled, if there are several.
+        """
         counts = (
             grouped.filter(pl.col("outcome") == Outcome.PLACED)
             .group_by("locale", "group_name")
             .agg(n=(pl.col("split") == Split.CALIBRATION).sum())
         )
-        starved = counts.filter(pl.col("n") < fewest).group_by("locale").agg(pl.col("group_name").sort())
-        return replace(self, pooled=dict(starved.sort("locale").iter_rows()))
+        starved = counts.filter(pl.col("n") < fewest)
+        if not (self.values or self.bins):
+            starved = starved.filter(pl.col("n") > 0)
+            if len(starved) == 1:
+                return self
+        members = starved.group_by("locale").agg(pl.col("group_name").sort())
+        return replace(self, pooled=dict(members.sort("locale").iter_rows()))
 
     def grouped(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
         parts = [

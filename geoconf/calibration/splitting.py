@@ -5,36 +5,56 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
+from geoconf.arrays import Bools, Ints, scramble
+from geoconf.calibration.copies import is_evidence, only_copies, split_named, with_copies_marked
 from geoconf.conformal import ranks, split
 from geoconf.errors import GeoconfError
 from geoconf.fields import Split
 from geoconf.options import Method
 
+HALF = Fraction(1, 2)
 TRAINING_SHARE = Fraction(2, 5)
 TRAINING_ROWS = range(50, 30_001)
 
 
 def with_split(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
     """Fills `split`, unless the user did, and adds `draw`: a row's place in its locale's shuffle."""
+    rows = with_copies_marked(rows)
     scored = (
         rows.select("locale", "id", "label", "split", "error_m", true=_cell("true"), resolved=_cell("resolved"))
         .with_row_index()
-        .filter(pl.col("error_m").is_not_null())
+        .filter(is_evidence())
     )
     scored = _in_canonical_order(scored)
     sizes = scored["locale"].rle().struct.field("len").cast(pl.Int64).to_numpy()
-    draw = split.draws(sizes, method.seed)
-    calibrates = draw < np.repeat(split.share_of(sizes, method.calibration_fraction), sizes)
-    dealt = pl.Series([Split.TEST.value, Split.CALIBRATION.value], dtype=pl.Enum(Split)).gather(
-        calibrates.astype(np.uint8)
-    )
+    true, resolved = (scored[side].to_numpy().astype(np.uint64) for side in ("true", "resolved"))
+    draw = split.draws(scramble(true) + resolved, sizes, method.seed)
+    split_by_user = np.logical_or.reduceat(scored["split"].is_not_null().to_numpy(), np.cumsum(sizes) - sizes)
+    calibrates = draw < np.repeat(_calibration_sizes(sizes, split_by_user, method), sizes)
+    dealt = pl.when(pl.Series(calibrates)).then(split_named(Split.CALIBRATION)).otherwise(split_named(Split.TEST))
     scored = scored.with_columns(draw=draw, split=pl.coalesce("split", dealt))
-    if method.adaptive:
-        scored = _with_training(scored, method)
     position = np.full(len(rows), -1)
     position[scored["index"].to_numpy()] = np.arange(len(scored))
     found = pl.Series(position).replace(-1, None)
-    return rows.with_columns(scored[name].gather(found) for name in ("split", "draw"))
+    split_column = pl.coalesce(scored["split"].gather(found), only_copies())
+    return rows.with_columns(split=split_column, draw=scored["draw"].gather(found))
+
+
+def fewest_calibration_rows(method: Method) -> int:
+    """How many calibration rows give a finite radius at every level."""
+    return ranks.fewest_rows(max(method.levels), method.confidence)
+
+
+def fewest_rows_to_halve(method: Method) -> int:
+    """By default, a locale with fewer scored rows than this calibrates on all of them."""
+    return 2 * fewest_calibration_rows(method)
+
+
+def _calibration_sizes(sizes: Ints, split_by_user: Bools, method: Method) -> Ints:
+    if method.calibration_fraction is not None:
+        return split.share_of(sizes, method.calibration_fraction)
+    halved = split_by_user | (sizes >= fewest_rows_to_halve(method))
+    return np.where(halved, split.share_of(sizes, HALF), sizes)
 
 
 def _cell(side: str) -> pl.Expr:
@@ -56,19 +76,21 @@ def _in_canonical_order(scored: pl.DataFrame) -> pl.DataFrame:
     return ordered
 
 
-def _with_training(scored: pl.DataFrame, method: Method) -> pl.DataFrame:
-    """Set calibration rows aside for the model, but never so many that a locale would starve."""
+def with_training(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
+    """Set calibration rows aside for the adaptive model, but never so many that a group would starve."""
+    group = ("locale", "group_name")
     calibrates = pl.col("split") == Split.CALIBRATION
-    share = min(float(TRAINING_SHARE), TRAINING_ROWS[-1] / max(1, scored.select(calibrates.sum()).item()))
-    available = calibrates.sum().over("locale").cast(pl.Int64)
-    kept = 2 * ranks.fewest_rows(max(method.levels), method.confidence)
-    place = pl.when(calibrates).then("draw").rank("ordinal").over("locale")
-    trains = (place <= pl.min_horizontal(available * share, available - kept)).fill_null(False)
-    if (count := scored.select(trains.sum()).item()) < TRAINING_ROWS[0]:
-        raise GeoconfError(
-            f"--adaptive needs {TRAINING_ROWS[0]} rows to train on, beyond those that calibrate, and the input "
-            f"can spare {count}. Add labelled rows, or leave it out."
-        )
-    return scored.with_columns(
-        split=pl.when(trains).then(pl.lit(Split.TRAINING.value, pl.Enum(Split))).otherwise("split")
+    share = min(float(TRAINING_SHARE), TRAINING_ROWS[-1] / max(1, rows.select(calibrates.sum()).item()))
+    available = calibrates.sum().over(group).cast(pl.Int64)
+    place = pl.when(calibrates).then("draw").rank("ordinal").over(group)
+    fewest = fewest_calibration_rows(method)
+    # With the fewest rows, the radius is the largest score. So keep twice as many, if the model can do without.
+    for kept in (2 * fewest, fewest):
+        spared = pl.min_horizontal(available * share, available - kept)
+        trains = rows.select((place <= spared).fill_null(False)).to_series()
+        if trains.sum() >= TRAINING_ROWS[0]:
+            return rows.with_columns(split=pl.when(trains).then(split_named(Split.TRAINING)).otherwise("split"))
+    raise GeoconfError(
+        f"--adaptive needs {TRAINING_ROWS[0]} rows to train on, beyond those that calibrate, and the input "
+        f"can spare {trains.sum()}. Add labelled rows, or leave it out."
     )

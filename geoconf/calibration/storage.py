@@ -8,32 +8,37 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY, GROUP_TYPES, Fitted
+from geoconf.calibration.fitted import ERROR_TYPES, FORMAT_VERSION, GROUP_KEY, GROUP_TYPES, UNCERTAINTY_TYPES, Fitted
 from geoconf.calibration.grouping import Bins, Grouping
 from geoconf.calibration.scale import ScaleModel
 from geoconf.errors import GeoconfError
+from geoconf.fields import POOL
 from geoconf.options import Method
 from geoconf.version import __version__
 
 FILE_NAME = "calibration.json"
 FORMAT = "geoconf-calibration"
-FORMAT_VERSION = 1
+READABLE_VERSIONS = range(1, FORMAT_VERSION + 1)
 
 AnyFitted = TypeVar("AnyFitted", bound=Fitted)
 
 
 def to_json(fitted: Fitted) -> str:
     method = fitted.method
+    guarantee = f"Coverage holds for placed rows like the calibration rows, {fitted.guarantee_text()}."
+    if fitted.has_pool:
+        guarantee += f" For '{POOL}' it is {fitted.guarantee_text(pooled=True)}."
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
+        "fitted_in_version": fitted.stored_version,
         "geoconf_version": __version__,
         "model_version": fitted.model_version,
-        "guarantee": f"Coverage holds for placed rows like the calibration rows, {fitted.guarantee_text()}.",
+        "guarantee": guarantee,
         "options": {
             "coverage": [_exact(level) for level in method.levels],
             "seed": method.seed,
-            "calibration_fraction": _exact(method.calibration_fraction),
+            "calibration_fraction": _exact_fraction(method.calibration_fraction),
             "earth": method.earth,
             "by": method.by,
             "bin": [str(binning) for binning in method.bins],
@@ -43,6 +48,7 @@ def to_json(fitted: Fitted) -> str:
             "candidates": method.candidates,
         },
         "groups": fitted.groups.with_columns(guarantee=fitted.guarantee()).to_dicts(),
+        "locale_errors": fitted.locale_errors.to_dicts(),
         "grouping": asdict(fitted.grouping),
         "scale": fitted.scale and asdict(fitted.scale),
     }
@@ -51,6 +57,12 @@ def to_json(fitted: Fitted) -> str:
 
 def _exact(share: Fraction) -> float | str:
     return float(share) if Fraction(str(float(share))) == share else str(share)
+
+
+def _exact_fraction(fraction: Fraction | None) -> float | str | None:
+    if fraction == 1:
+        return "100%"
+    return None if fraction is None else _exact(fraction)
 
 
 def load(kind: type[AnyFitted], path: Path) -> AnyFitted:
@@ -62,22 +74,34 @@ def load(kind: type[AnyFitted], path: Path) -> AnyFitted:
         document = None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise GeoconfError(f"{path} is not a whole geoconf calibration. Give the {FILE_NAME} that an audit wrote.")
-    if document.get("format_version") != FORMAT_VERSION:
+    if document.get("format_version") not in READABLE_VERSIONS:
         raise GeoconfError(
-            f"{path} has format version {document.get('format_version')}, and this geoconf reads version "
-            f"{FORMAT_VERSION}. Upgrade geoconf."
+            f"{path} has format version {document.get('format_version')}, and this geoconf reads versions "
+            f"1 to {FORMAT_VERSION}. Upgrade geoconf."
         )
     try:
+        if document["format_version"] == 1:
+            document = _from_version_1(document)
         return _from_document(kind, document)
     except (KeyError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError) as error:
         raise GeoconfError(f"{path} is damaged ({error!r:.200}). Restore it, or audit again.") from error
 
 
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 always states its calibration fraction, and knows no intervals or error figures."""
+    groups = [group | dict.fromkeys(UNCERTAINTY_TYPES) for group in document["groups"]]
+    return document | {"fitted_in_version": 1, "groups": groups, "locale_errors": []}
+
+
+def _table(records: list[dict[str, Any]], types: dict[str, Any]) -> pl.DataFrame:
+    return pl.DataFrame({name: [record[name] for record in records] for name in types}, types)
+
+
 def _from_document(kind: type[AnyFitted], document: dict[str, Any]) -> AnyFitted:
     method = Method.parse(**document["options"])
-    groups = pl.DataFrame({name: [group[name] for group in document["groups"]] for name in GROUP_TYPES}, GROUP_TYPES)
+    groups = _table(document["groups"], GROUP_TYPES | UNCERTAINTY_TYPES)
     sound = pl.all_horizontal(
-        pl.all().is_not_null(),
+        pl.col(list(GROUP_TYPES)).is_not_null(),
         pl.col("thresholds").list.len() == len(method.levels),
         pl.col("thresholds").list.eval(pl.element().is_finite() & (pl.element() >= 0)).list.all(),
         pl.struct(GROUP_KEY).is_unique(),
@@ -90,4 +114,7 @@ def _from_document(kind: type[AnyFitted], document: dict[str, Any]) -> AnyFitted
         for column, by_locale in saved["bins"].items()
     }
     scale = ScaleModel(**document["scale"]) if method.adaptive else None
-    return kind(method, document["model_version"], groups, Grouping(saved["values"], bins, saved["pooled"]), scale)
+    grouping = Grouping(saved["values"], bins, saved["pooled"])
+    locale_errors = _table(document["locale_errors"], {"locale": pl.String, **ERROR_TYPES})
+    version = int(document["fitted_in_version"])
+    return kind(method, document["model_version"], groups, grouping, scale, locale_errors, version)

@@ -103,7 +103,11 @@ def _calibration(parser: argparse.ArgumentParser) -> None:
     add("--confidence", metavar="P", help="reach the coverage with this probability, not only on average")
     add("--candidates", type=int, metavar="K", help="guarantee the union of the first K candidates' circles")
     add("--earth", choices=EARTHS, type=str.lower, help="for distances and circles (default: sphere)")
-    add("--calibration-fraction", metavar="F", help="the share of rows that calibrates (default: 0.5)")
+    add(
+        "--calibration-fraction",
+        metavar="F",
+        help="the share of rows that calibrates, up to 100%% (default: half, or all of a small locale)",
+    )
     add("--seed", type=int, metavar="N", help=f"for the split (default: {DEFAULT_SEED})")
 
 
@@ -116,7 +120,7 @@ def _methods(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN:B[:quantile]",
         help="a radius for each of B bins; repeatable",
     )
-    add("--pool-small", action="store_true", help="calibrate starved groups together, as 'other'")
+    add("--pool-small", action="store_true", help="calibrate starved groups, or else locales, together as 'other'")
     add("--adaptive", metavar="COLUMN,...", help="scale each row's radius by a model of these columns")
 
 

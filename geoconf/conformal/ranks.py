@@ -2,8 +2,10 @@
 
 import math
 from bisect import bisect_left
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from geoconf.arrays import Floats, Ints
 
 # Below this many rows, a binomial tail can equal a typed confidence exactly, which floats would misjudge.
 EXACT_TAILS_UP_TO = 60
+# The chance that a quantile lies beyond either end of its 95% interval.
+TAIL = Fraction(1, 40)
 
 
 def rank(n: int, level: Fraction, confidence: Fraction | None = None) -> int:
@@ -28,7 +32,9 @@ def rank(n: int, level: Fraction, confidence: Fraction | None = None) -> int:
 
 def _binomial_cdf(most: int, n: int, p: Fraction) -> Fraction | float:
     if n <= EXACT_TAILS_UP_TO:
-        return sum(math.comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(most + 1))
+        hit, miss = p.numerator, p.denominator - p.numerator
+        ways = sum(math.comb(n, k) * hit**k * miss ** (n - k) for k in range(most + 1))
+        return Fraction(ways, p.denominator**n)
     from scipy.special import betainc
 
     return float(betainc(n - most, most + 1, float(1 - p)))
@@ -59,10 +65,42 @@ def thresholds(
     confidence: Fraction | None = None,
 ) -> Floats:
     """Each group's conformal threshold at each level, shaped (groups, levels); infinite where starved."""
-    by_score = np.argsort(scores)
-    by_group = np.argsort(groups[by_score].astype(np.min_scalar_type(n_groups)), kind="stable")
-    ordered = np.append(scores[by_score[by_group]], np.inf)
-    sizes = np.bincount(groups, minlength=n_groups)
-    starts = np.cumsum(sizes) - sizes
-    chosen = np.column_stack([ranks(sizes, level, confidence) for level in levels])
-    return ordered[np.where(chosen <= sizes[:, None], starts[:, None] + chosen - 1, -1)]
+    return OrderedScores.of(scores, groups, n_groups).thresholds(levels, confidence)
+
+
+@dataclass(frozen=True)
+class OrderedScores:
+    """Calibration scores, sorted within each group."""
+
+    ordered: Floats
+    sizes: Ints
+
+    @classmethod
+    def of(cls, scores: Floats, groups: Ints, n_groups: int) -> Self:
+        """`groups` holds each score's group, numbered from 0."""
+        by_score = np.argsort(scores)
+        by_group = np.argsort(groups[by_score].astype(np.min_scalar_type(n_groups)), kind="stable")
+        return cls(scores[by_score[by_group]], np.bincount(groups, minlength=n_groups))
+
+    def thresholds(self, levels: tuple[Fraction, ...], confidence: Fraction | None) -> Floats:
+        """Shaped (groups, levels); infinite where starved."""
+        return self._at(self._ranks(levels, confidence))
+
+    def intervals(self, levels: tuple[Fraction, ...]) -> tuple[Floats, Floats]:
+        """The exact 95% interval for each level's true quantile, whatever the scores' distribution.
+
+        An end that the sample cannot give is 0 or infinite.
+
+        >>> scores = OrderedScores(np.arange(1.0, 101), np.array([100]))
+        >>> [end.item() for end in scores.intervals((Fraction("0.5"),))]
+        [40.0, 61.0]
+        """
+        return self._at(self._ranks(levels, TAIL) - 1), self._at(self._ranks(levels, 1 - TAIL))
+
+    def _ranks(self, levels: tuple[Fraction, ...], confidence: Fraction | None) -> Ints:
+        return np.column_stack([ranks(self.sizes, level, confidence) for level in levels])
+
+    def _at(self, chosen: Ints) -> Floats:
+        starts = np.cumsum(self.sizes) - self.sizes
+        places = np.where(chosen <= self.sizes[:, None], starts[:, None] + chosen - 1, -1)
+        return np.where(chosen > 0, np.append(self.ordered, np.inf)[places], 0.0)

@@ -4,15 +4,25 @@ from fractions import Fraction
 
 import numpy as np
 
-from geoconf.arrays import Ints, scramble
+from geoconf.arrays import Ints, Words, positions_within, scramble
+
+# A sort key holds the stratum in its top bits, and chance in the rest.
+STRATUM_BITS = 24
 
 
-def draws(sizes: Ints, seed: int) -> Ints:
-    """For consecutive strata of these sizes, a random permutation of each that depends on its size alone."""
-    start = scramble(np.array([seed % 2**64], dtype=np.uint64))
-    keys = scramble(start + np.arange(sizes.max(initial=0), dtype=np.uint64))
-    shuffles = {size: np.argsort(keys[:size]) for size in set(sizes.tolist())}
-    return np.concatenate([np.empty(0, np.int64), *(shuffles[size] for size in sizes.tolist())])
+def draws(words: Words, sizes: Ints, seed: int) -> Ints:
+    """A random permutation of each of the consecutive strata of these sizes. Each row has a word for its content.
+
+    The seed and a digest of the stratum's words fix its permutation. With the seed alone, the same positions of
+    sorted rows would always be drawn, and those are no random sample.
+    """
+    digests = np.add.reduceat(scramble(words), np.cumsum(sizes) - sizes)
+    starts = scramble(digests + scramble(np.array([seed % 2**64], dtype=np.uint64)))
+    positions = positions_within(sizes)
+    chance = scramble(np.repeat(starts, sizes) + positions.astype(np.uint64))
+    strata = np.repeat(np.arange(len(sizes), dtype=np.uint64), sizes)
+    keys = (strata << np.uint64(64 - STRATUM_BITS)) | (chance >> np.uint64(STRATUM_BITS))
+    return positions[np.argsort(keys, kind="stable")]
 
 
 def share_of(sizes: Ints, fraction: Fraction) -> Ints:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from geoconf.errors import GeoconfError, listed
-from geoconf.fields import COORDINATES, Outcome
+from geoconf.fields import COORDINATES, Outcome, Split
 from geoconf.inputs.points import Point
 from geoconf.units import counted
 
@@ -81,6 +81,18 @@ def review_pairs(counts: pl.DataFrame, name: str) -> list[str]:
 
 
 def review_repeats(rows: pl.DataFrame) -> list[str]:
+    """Notices on the copies among split rows, and on other rows that share both their points."""
+    is_copy = pl.col("split").eq_missing(Split.COPY)
+    notices = _review_shared_points(rows.select("outcome", "split", *COORDINATES).filter(~is_copy))
+    if copies := rows.select(is_copy.sum()).item():
+        notices.append(
+            f"Copies of another row, identical in every column: {counted(copies, 'labelled row')}. Each set of copies "
+            "counted once, so the radii are for distinct rows. If real queries repeat like this, give each an id."
+        )
+    return notices
+
+
+def _review_shared_points(rows: pl.DataFrame) -> list[str]:
     scored = rows.select("outcome", *COORDINATES).filter(pl.col("outcome") == Outcome.PLACED).drop_nulls()
     hashes = scored.select(COORDINATES).hash_rows()
     repeats = len(scored) - hashes.n_unique()

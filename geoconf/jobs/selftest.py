@@ -36,7 +36,7 @@ def self_test(seed: int = DEFAULT_SEED) -> SelfTest:
     # Sorted, so that a split that is not random fails too.
     scores = np.sort(np.random.default_rng(seed % 2**64).lognormal(7, 1.5, SCORES))
     sizes = np.array([SCORES])
-    calibrates = split.draws(sizes, seed) < split.share_of(sizes, Fraction(1, 2))
+    calibrates = split.draws(scores.view(np.uint64), sizes, seed) < split.share_of(sizes, Fraction(1, 2))
     (radii,) = ranks.thresholds(scores[calibrates], np.zeros(calibrates.sum(), np.int64), 1, LEVELS)
     held_out = scores[~calibrates]
     return SelfTest({float(level): float((held_out <= r).mean()) for level, r in zip(LEVELS, radii, strict=True)})

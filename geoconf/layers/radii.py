@@ -6,8 +6,10 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitted import GROUP_KEY, UNCERTAINTY_TYPES, Fitted
+from geoconf.calibration.splitting import HALF, fewest_rows_to_halve
 from geoconf.conformal import intervals, ranks
+from geoconf.fields import POOL
 from geoconf.layers.tally import Tally
 
 NEVER_CALIBRATED = "none: never calibrated"
@@ -15,28 +17,38 @@ STARVED = "none: too few calibration rows"
 
 
 def radii_table(tally: Tally, fitted: Fitted) -> pl.DataFrame:
-    """With `group_no`, `level_no`, `rank` and `n_covered`, which `RADII_FIELDS` leaves out."""
+    """With working columns that `RADII_FIELDS` leaves out, such as `level_no`, `n_covered` and `rank`.
+
+    The radius is score number `rank` of `n_calibration`. For a pooled locale that counts the whole pool, and
+    `n_own_calibration` its own rows.
+    """
+    labelled = pl.sum_horizontal("n_training", "n_calibration", "n_test")
     saved = fitted.groups.select(
         "n_training",
-        "n_calibration",
         "median_scale",
-        n_labelled=pl.sum_horizontal("n_training", "n_calibration", "n_test"),
+        *UNCERTAINTY_TYPES,
+        n_labelled=labelled,
+        n_calibration=fitted.n_ranked,
+        n_own_calibration="n_calibration",
     ).with_row_index("group_no")
+    locales = fitted.groups.group_by("locale").agg(n_locale_labelled=labelled.sum(), n_locale_test=pl.sum("n_test"))
     groups = tally.groups.drop("n_training", "n_calibration").join(saved, "group_no", "left")
-    groups = groups.with_columns(pl.col("n_training", "n_calibration", "n_labelled").fill_null(0))
+    groups = groups.join(locales, "locale", "left")
+    groups = groups.with_columns(pl.col("^n_.*$").fill_null(0))
     lines = pl.concat(_at_level(groups, fitted, level) for level in range(len(fitted.method.levels)))
-    return lines.sort("locale", "group_no", "group_name", "level_no")
+    return lines.drop("threshold_lows", "threshold_highs").sort("locale", "group_no", "group_name", "level_no")
 
 
 RADII_FIELDS = [
     *GROUP_KEY, "coverage", "radius_m", "n_rows", "n_abstained", "n_calibration", "n_test", "realized",
     "realized_low", "realized_high", "end_to_end", "true_coverage_low", "true_coverage_high", "rows_needed",
-    "guarantee", "model_version",
+    "guarantee", "model_version", "radius_low_m", "radius_high_m", "median_m", "gross_share",
 ]  # fmt: skip
 ADAPTIVE_FIELDS = ["n_training", "max_radius_m", "mean_area_km2"]
 
 
 def public(radii: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
+    radii = radii.with_columns(n_calibration="n_own_calibration")
     return radii.select(RADII_FIELDS + ADAPTIVE_FIELDS * bool(fitted.scale))
 
 
@@ -67,6 +79,8 @@ def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
         rank=rank,
         n_covered=covered,
         radius_m=threshold * pl.col("median_scale"),
+        radius_low_m=pl.col("threshold_lows").list.get(level, null_on_oob=True) * pl.col("median_scale"),
+        radius_high_m=pl.col("threshold_highs").list.get(level, null_on_oob=True) * pl.col("median_scale"),
         max_radius_m=threshold * pl.col("max_scale"),
         mean_area_km2=(math.pi * (threshold / 1000) ** 2 * pl.col("n_scale_squared") / n_placed).fill_nan(None),
         end_to_end=pl.when(bounded).then(pl.col("realized") * n_placed / pl.col("n_rows")).otherwise(0.0),
@@ -88,12 +102,25 @@ def labelled_rows_lacking(calibration_rows: int, fitted: Fitted) -> pl.Expr:
     Exact for a locale that geoconf split. A group's share of the split is random, so there it is the
     expected number.
     """
-    fraction = max(fitted.method.calibration_fraction.limit_denominator(10**6), Fraction(1, 10**6))
+    method = fitted.method
+    fraction = method.calibration_fraction or HALF
+    fraction = max(fraction.limit_denominator(10**6), Fraction(1, 10**6))
 
     def labelled(calibrating: pl.Expr) -> pl.Expr:
         return (calibrating * fraction.denominator + fraction.numerator - 1) // fraction.numerator
 
-    dealt = pl.col("n_labelled") * fraction.numerator // fraction.denominator == pl.col("n_calibration")
-    exact = labelled(pl.lit(calibration_rows, pl.Int64)) - pl.col("n_labelled")
-    expected = labelled(calibration_rows - pl.col("n_calibration"))
-    return pl.when(dealt & (not fitted.method.grouped)).then(exact).otherwise(expected).clip(0)
+    lacking = calibration_rows - pl.col("n_calibration")
+    taken = pl.col("n_own_calibration") + pl.col("n_training")
+    to_split_anew = labelled(taken + lacking) - pl.col("n_labelled")
+    if method.grouped:
+        needed = labelled(lacking)
+    else:
+        pooled = pl.col("group_name") == POOL
+        dealt = pl.col("n_labelled") * fraction.numerator // fraction.denominator == taken
+        # Whoever gave the split can let every new row calibrate.
+        needed = pl.when(pooled).then(labelled(lacking)).when(dealt).then(to_split_anew).otherwise(lacking)
+    if method.calibration_fraction is None:
+        whole = pl.col("n_locale_test") == 0
+        stays_whole = pl.col("n_locale_labelled") + lacking < fewest_rows_to_halve(method)
+        needed = pl.when(whole & stays_whole).then(lacking).when(whole).then(to_split_anew).otherwise(needed)
+    return needed.clip(0)

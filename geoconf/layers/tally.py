@@ -34,6 +34,7 @@ class Tally:
             .agg(
                 pl.col(list(covered)).sum(),
                 **row_counts(),
+                n_copies=(pl.col("split") == Split.COPY).sum().cast(pl.Int64),
                 max_scale=pl.col("scale").max(),
                 n_scale_squared=pl.col("scale").pow(2).sum(),
             )
@@ -63,5 +64,5 @@ class Tally:
             "placed": total["n_rows"] - total["n_abstained"],
             "abstained": total["n_abstained"],
             "invalid": self.n_invalid,
-            "checked": total["n_training"] + total["n_calibration"] + total["n_test"],
+            "checked": total["n_training"] + total["n_calibration"] + total["n_test"] + total["n_copies"],
         }
