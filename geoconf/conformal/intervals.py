@@ -46,3 +46,22 @@ def excess_p_value(hits: Ints, size: Ints, all_hits: Ints, all_size: Ints) -> Fl
     by_rows = special.bdtrc(hits - 1, size, all_hits / all_size)
     by_hits = special.bdtrc(hits - 1, all_hits, size / all_size)
     return np.where(hits > size * all_hits / all_size + 1, np.minimum(by_rows, by_hits), 1.0)
+
+
+def exact_excess_p_value(hits: Ints, size: Ints, all_hits: int, all_size: int) -> Floats:
+    """Fisher's exact test that each subset of one set holds more than its share of hits.
+
+    >>> exact_excess_p_value(np.array([2, 0]), np.array([2, 3]), 2, 5).round(3).tolist()
+    [0.1, 1.0]
+    """
+    pairs, pair_of = np.unique(np.column_stack([hits, size]), axis=0, return_inverse=True)
+    tails = np.empty(len(pairs))
+    for at, (n_hits, drawn) in enumerate(pairs):
+        counts = np.arange(n_hits, min(drawn, all_hits) + 1)
+        ways = _log_choose(all_hits, counts) + _log_choose(all_size - all_hits, drawn - counts)
+        tails[at] = np.exp(ways - _log_choose(all_size, drawn)).sum()
+    return tails[pair_of.ravel()]
+
+
+def _log_choose(n: int, k: Ints) -> Floats:
+    return np.asarray(special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1))

@@ -6,9 +6,9 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.calibration.fitted import Fitted
-from geoconf.fields import Outcome
 from geoconf.findings import concentration, places, samples
 from geoconf.findings.finding import Finding
+from geoconf.findings.slices import evidence
 from geoconf.inputs.columns import InputColumns
 
 
@@ -20,8 +20,7 @@ class Findings:
 
 def find(rows: pl.DataFrame, columns: InputColumns, fitted: Fitted, radii: pl.DataFrame) -> Findings:
     progress.report("Looking for findings")
-    if (rows["outcome"] == Outcome.INVALID).any():
-        rows = rows.filter(pl.col("outcome") != Outcome.INVALID)
+    rows = evidence(rows)
     survey = places.Survey(rows)
     found = [
         *survey.namesakes(),

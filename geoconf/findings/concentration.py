@@ -15,6 +15,7 @@ from geoconf.findings.facets import Facet, area_facets, column_facets
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding
 from geoconf.findings.restating import restates
 from geoconf.findings.slices import TROUBLES, Trouble, scored_slices, slice_counts
+from geoconf.findings.towns import POINTS, Towns
 from geoconf.geodesy.earth import SPHERE
 from geoconf.inputs.columns import InputColumns
 from geoconf.layers.extent import box_around
@@ -22,6 +23,8 @@ from geoconf.units import counted
 
 # The chance that an audit with no real concentration reports any, over all slices (Bonferroni).
 FALSE_ALARM = 0.002
+# The chance that it reports a value which towns hold at random, however much the towns differ.
+FALSE_ALARM_BY_TOWN = 0.01
 NEAR_M = 50_000
 
 
@@ -35,57 +38,78 @@ class Lead:
     weight: float
 
 
+@dataclass(frozen=True)
+class Bars:
+    """The p-values to beat, with rows and with towns as the evidence."""
+
+    rows: float
+    towns: float
+
+
 def find(rows: pl.DataFrame, columns: InputColumns, explained: Bools) -> Iterator[Finding]:
     """`explained` marks rows whose misses another finding already accounts for."""
     locales = pl.col("locale").cast(pl.Enum(rows["locale"].unique().sort()))
     hits = rows.select(locales, **{trouble.noun: trouble.hit for trouble in TROUBLES})
-    leads, bar = _leads(rows, columns, hits)
+    leads, bars = _leads(rows, columns, hits)
     for trouble in TROUBLES:
         mine = [lead for lead in leads if lead.trouble is trouble][: 2 * MOST_OF_A_KIND]
         for locale in {lead.locale for lead in mine}:
             members = (hits["locale"].eq(locale) & hits[trouble.noun].is_not_null()).arg_true()
             known = explained[members.to_numpy()] & (trouble.side == "resolved")
-            yield from _distinct([lead for lead in mine if lead.locale == locale], rows, members, known, bar)
+            yield from _distinct([lead for lead in mine if lead.locale == locale], rows, members, known, bars)
 
 
-def _leads(rows: pl.DataFrame, columns: InputColumns, hits: pl.DataFrame) -> tuple[list[Lead], float]:
-    """The slices that stand out, strongest first, and the p-value that each had to beat."""
+def _leads(rows: pl.DataFrame, columns: InputColumns, hits: pl.DataFrame) -> tuple[list[Lead], Bars]:
+    """The slices that stand out, strongest first, and the p-values that each must beat."""
     sliced = chain(
         ((facet, TROUBLES) for facet in column_facets(rows, columns)),
         ((facet, (t,)) for t in TROUBLES for facet in area_facets(rows[f"{t.side}_lat"], rows[f"{t.side}_lon"])),
     )
-    stands_out = pl.col("hits") / pl.col("size") >= _notable_rate(pl.col("elsewhere"))
     leads: list[Lead] = []
-    n_tests = 0
+    n_tests = n_town_tests = 0
     for facet, troubles in sliced:
         counts = slice_counts(hits, facet.values, [trouble.noun for trouble in troubles])
         for trouble in troubles:
             tested = scored_slices(counts, trouble.noun)
             tested = tested if facet.blank_tells else tested.drop_nulls("value")
             n_tests += len(tested)
+            if not facet.names_places:
+                n_town_tests += len(tested)
+            notable = _notable_rate(tested["elsewhere"].to_numpy())
+            stands_out = pl.col("hits") / pl.col("size") >= pl.Series(notable)
             strong = tested.filter(pl.col("p") * n_tests < FALSE_ALARM, stands_out)
             if strong.is_empty() or (facet.column and restates(facet.column, counts, trouble.noun, rows, columns)):
                 continue
             top = strong.sort("deviance", "locale", "value", descending=True).head(MOST_OF_A_KIND)
             for locale, value, p, deviance in top.select("locale", "value", "p", "deviance").iter_rows():
                 leads.append(Lead(trouble, facet, locale, value, p, deviance * facet.preference))
-    bar = FALSE_ALARM / max(1, n_tests)
-    return sorted((lead for lead in leads if lead.p_value < bar), key=lambda lead: -lead.weight), bar
+    bars = Bars(FALSE_ALARM / max(1, n_tests), FALSE_ALARM_BY_TOWN / max(1, n_town_tests))
+    return sorted((lead for lead in leads if lead.p_value < bars.rows), key=lambda lead: -lead.weight), bars
 
 
 def _notable_rate(usual: Any) -> Any:
     """Two and a half times the odds, and five points more: less is not worth an auditor's time."""
     by_odds, by_points = 2.5 * usual / (1 + 1.5 * usual), usual + 0.05 * (1 - usual)
-    return (by_odds + by_points + abs(by_odds - by_points)) / 2
+    return np.maximum(by_odds, by_points)
 
 
-def _distinct(leads: list[Lead], rows: pl.DataFrame, members: pl.Series, known: Bools, bar: float) -> Iterator[Finding]:
+def _distinct(leads: list[Lead], rows: pl.DataFrame, members: pl.Series, known: Bools, bars: Bars) -> Iterator[Finding]:
     """Strongest first, each lead that still stands out once the earlier ones are allowed for."""
     trouble = leads[0].trouble
-    local = rows.select("place", "true_lat", "true_lon", "resolved_lat", "resolved_lon", hit=trouble.hit)[members]
+    local = rows.select("place", *POINTS, hit=trouble.hit)[members]
     hit = local["hit"].to_numpy()
     expected = np.where(known, hit, np.nan)
     values: dict[int, pl.Series] = {}
+    towns = Towns(local, trouble)
+    by_town: dict[int, pl.Series] = {}
+
+    def holds_by_town(lead: Lead, inside: Bools) -> bool:
+        if lead.facet.names_places and lead.value is not None and towns.is_troubled_place(inside):
+            return True
+        if id(lead.facet) not in by_town:
+            by_town[id(lead.facet)] = towns.beyond_chance(values[id(lead.facet)], bars.towns)
+        return by_town[id(lead.facet)].eq_missing(lead.value).any()
+
     for lead in leads:
         if id(lead.facet) not in values:
             values[id(lead.facet)] = lead.facet.values.gather(members)
@@ -94,7 +118,8 @@ def _distinct(leads: list[Lead], rows: pl.DataFrame, members: pl.Series, known: 
         usual = np.nan_to_num(expected[inside], nan=rest.mean() if len(rest) else 0).mean()
         n_hits, size = int(hit[inside].sum()), int(inside.sum())
         fresh = np.isnan(expected[inside & hit]).mean() > 0.25
-        if fresh and n_hits / size >= _notable_rate(usual) and bdtrc(n_hits - 1, size, usual) < bar:
+        stands_out = n_hits / size >= _notable_rate(usual) and bdtrc(n_hits - 1, size, usual) < bars.rows
+        if fresh and stands_out and holds_by_town(lead, inside):
             expected[inside] = np.fmax(expected[inside], n_hits / size)
             yield _finding(lead, local, inside)
 

@@ -1,5 +1,6 @@
 """The ways to slice rows when looking for trouble: by a column's values, by its size, and by area."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,7 @@ import polars as pl
 
 from geoconf.conformal.bins import bin_of, inner_edges
 from geoconf.fields import BLANK, INPUT
+from geoconf.inputs import names
 from geoconf.inputs.cells import as_text
 from geoconf.inputs.columns import InputColumns
 
@@ -18,6 +20,13 @@ MOST_NUMBERS_AS_CATEGORIES = 12
 AREA_DEGREES = (0.05, 0.25, 1.0, 4.0)
 ANSWER = {"place", "place_id", "tier", "score"}
 NEVER = ("id", "true_lat", "true_lon", "resolved_lat", "resolved_lon", "locale", "split", "rank")
+PLACE_WORD = re.compile(
+    "city|town|village|locality|municipality|commune|suburb|borough|neighbou?rhood|district|county|state|province"
+    "|region|canton|prefecture|territory|country|admin\\d?|adm\\d|postcode|postal|postalcode|zip|zipcode|plz"
+    "|ville|departement|stadt|ort|gemeinde|bundesland|gemeente|woonplaats|ciudad|municipio|provincia|comune"
+)
+# Words that may go with those. Any other makes the column something else: `city_size`, `state_of_repair`.
+FILLER_WORD = re.compile(r"name|code|id|iso|abbr|input|address|addr|true|expected|resolved|home|us|\d+")
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,8 @@ class Facet:
     is_band: bool = False
     # A blank in part of the geocoder's answer only says that there was none.
     blank_tells: bool = False
+    # Each value is a place, so trouble in a single town is enough.
+    names_places: bool = False
 
 
 def column_facets(rows: pl.DataFrame, columns: InputColumns) -> Iterator[Facet]:
@@ -51,12 +62,22 @@ def _facets_of(name: str, cells: pl.Series, roles: set[str]) -> Iterator[Facet]:
     distinct = sample.n_unique()
     if distinct > 1 and distinct < 0.995 * sample.count() + 1:
         preference = 1.15 if "place" in roles else 0.8 if numeric else 1.0
-        yield Facet(name, cells, _text, preference, blank_tells=not roles & ANSWER)
+        names_places = bool(roles & {"place", "place_id"}) or _is_place_name(name)
+        yield Facet(name, cells, _text, preference, blank_tells=not roles & ANSWER, names_places=names_places)
     if numeric and distinct > MOST_NUMBERS_AS_CATEGORIES:
         edges = inner_edges(np.sort(numbers.to_numpy()), 5, quantile=True)
         values = cells.cast(pl.Float64, strict=False)
         bands = pl.Series(bin_of(values.to_numpy(), edges)).set(values.is_null(), None)
         yield Facet(name, bands, lambda band: _band(edges.tolist(), band), 0.55, is_band=True)
+
+
+def _is_place_name(column: str) -> bool:
+    """
+    >>> [_is_place_name(name) for name in ("City", "state_code", "town_colour", "code")]
+    [True, True, False, False]
+    """
+    words = [word for word in names.words(column) if not FILLER_WORD.fullmatch(word)]
+    return bool(words) and all(PLACE_WORD.fullmatch(word) for word in words)
 
 
 def _text(value: Any) -> str:
@@ -72,7 +93,7 @@ def area_facets(lat: pl.Series, lon: pl.Series) -> Iterator[Facet]:
     north, east = lat + 90, lon + 180
     for size in AREA_DEGREES:
         cells = (north / size).cast(pl.Int32) * 10_000 + (east / size).cast(pl.Int32)
-        yield Facet(None, cells, partial(_area, size), 0.7)
+        yield Facet(None, cells, partial(_area, size), 0.7, names_places=True)
 
 
 def _area(size: float, cell: int) -> str:

@@ -41,7 +41,7 @@ class Finding:
     rate_elsewhere: float | None = None
     rows_needed: int | None = None
     box: Box | None = None
-    # For a map that may not show the column's value, or where true points lie.
+    # The sentence without the column's value, a place's name or a position.
     discreet_sentence: str = ""
 
     @property

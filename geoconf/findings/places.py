@@ -171,6 +171,6 @@ def _finding(kind: Kind, place: dict[str, Any], elsewhere: float | None, text: s
         rate_elsewhere=elsewhere,
         box=box_around(lat, lon),
         sentence=f"{place['locale']}: {text}",
-        discreet_sentence=f"{place['locale']}: {counted(place['n_rows'])} at {_name(place)}: "
+        discreet_sentence=f"{place['locale']}: {counted(place['n_rows'])} at one place: "
         + ("likely a namesake." if kind is Kind.NAMESAKE else "the centroid is off centre."),
     )

@@ -59,6 +59,7 @@ def _finding(kind: Kind, line: dict[str, Any], fitted: Fitted, affected: int, te
         n_total=line["n_placed"],
         rows_needed=line["rows_needed"],
         sentence=f"{line['locale']}{f' ({group})' if group else ''}: {text}",
+        discreet_sentence=f"{line['locale']}{' (one group)' if group else ''}: {text}",
     )
 
 

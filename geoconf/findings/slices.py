@@ -8,7 +8,7 @@ import polars as pl
 from scipy.special import xlogy
 
 from geoconf.conformal.intervals import excess_p_value
-from geoconf.fields import Status
+from geoconf.fields import Outcome, Status
 from geoconf.findings.finding import Kind
 
 FEWEST_HITS = 5
@@ -37,6 +37,13 @@ TROUBLES = (
         "resolved",
     ),
 )
+
+
+def evidence(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows that can be read, without the copies of any."""
+    counts = (pl.col("outcome") != Outcome.INVALID) & pl.col("split").cast(pl.String).ne_missing("copy")
+    kept = rows.select(counts).to_series()
+    return rows if kept.all() else rows.filter(kept)
 
 
 def slice_counts(hits: pl.DataFrame, values: pl.Series, nouns: list[str]) -> pl.DataFrame:
