@@ -108,7 +108,7 @@ def _distinct(leads: list[Lead], rows: pl.DataFrame, members: pl.Series, known: 
             return True
         if id(lead.facet) not in by_town:
             by_town[id(lead.facet)] = towns.beyond_chance(values[id(lead.facet)], bars.towns)
-        return by_town[id(lead.facet)].eq_missing(lead.value).any()
+        return bool(by_town[id(lead.facet)].eq_missing(lead.value).any())
 
     for lead in leads:
         if id(lead.facet) not in values:

@@ -8,7 +8,7 @@ import polars as pl
 from scipy.special import xlogy
 
 from geoconf.conformal.intervals import excess_p_value
-from geoconf.fields import Outcome, Status
+from geoconf.fields import Outcome, Split, Status
 from geoconf.findings.finding import Kind
 
 FEWEST_HITS = 5
@@ -41,7 +41,7 @@ TROUBLES = (
 
 def evidence(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows that can be read, without the copies of any."""
-    counts = (pl.col("outcome") != Outcome.INVALID) & pl.col("split").cast(pl.String).ne_missing("copy")
+    counts = (pl.col("outcome") != Outcome.INVALID) & pl.col("split").ne_missing(Split.COPY)
     kept = rows.select(counts).to_series()
     return rows if kept.all() else rows.filter(kept)
 
