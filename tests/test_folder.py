@@ -131,3 +131,30 @@ def test_a_manifest_cannot_point_outside_its_folder(cli, before):
     Path("rows.txt").touch()
     assert cli("audit", "rows.csv", "--overwrite").code == 0
     assert Path("rows.txt").exists()
+
+
+def test_apply_does_not_replace_an_audit_unasked(cli, before):
+    geoconf.audit(sample(seed=1)).calibration.save("other.json")
+    # An input that does not exist shows that the refusal comes before any reading.
+    for flags in ([], ["--scheduler", "tcp://127.0.0.1:1"]):
+        run = cli("apply", "other.json", "unread.csv", *flags)
+        assert run.code == 2
+        assert "holds an audit" in run.said
+    calibration = geoconf.Calibration.load("other.json")
+    with pytest.raises(geoconf.GeoconfError, match="--overwrite"):
+        calibration.apply("rows.csv").export()
+    sample().to_parquet("rows.parquet")
+    with pytest.raises(geoconf.GeoconfError, match="holds an audit"):
+        calibration.apply_on_cluster("rows.parquet", "tcp://127.0.0.1:1", OUT)
+    assert contents() == before
+    assert cli("apply", "other.json", "rows.csv", "--formats", "csv", "--overwrite").code == 0
+    assert not (OUT / "findings.csv").exists()
+    assert cli("apply", "other.json", "rows.csv", "--formats", "csv").code == 0
+
+
+def test_apply_spares_an_audit_of_format_1(cli):
+    stored = Path(__file__).parent / "stored" / "v1"
+    shutil.copytree(stored / "folder", OUT)
+    run = cli("apply", stored / "plain.json", stored / "rows.csv")
+    assert run.code == 2
+    assert "holds an audit" in run.said

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import folium
 import numpy as np
+import polars as pl
 import pytest
 from PIL import Image
 from samples import ANSWER, GLOBE, HOSTILE, sample, with_errors
@@ -180,11 +181,31 @@ def test_other_columns_and_anonymous_rows_stay_out_of_the_page(visit):
     ]
     assert not any(secret in unpacked("out/map.html") for secret in secrets)
     town = result.circles.iloc[0]
-    page = visit("out/map.html", f"#view=13/{town.resolved_lat}/{town.resolved_lon}")
-    assert sum(legend(page).values()) == 3000
-    page.mouse.click(*pixel_of(page, town.resolved_lat, town.resolved_lon))
+    lat, lon = (np.floor(np.array([town.resolved_lat, town.resolved_lon]) * 64) + 0.5) / 64
+    page = visit("out/map.html", f"#view=13/{lat}/{lon}")
+    assert 2988 <= sum(legend(page).values()) <= 3000
+    page.mouse.click(*pixel_of(page, lat, lon))
     covered = len(result.placed.query("place == @town.place and status == 'covered'"))
     expect(page.locator("#card")).to_contain_text(f"Covered{covered} rows")
+    expect(page.locator("#card")).to_contain_text("within a cell about 1.74 km across")
+
+
+@pytest.mark.parametrize(
+    ("guarantee", "shown"),
+    [
+        ("withdrawn: unlike rows", "The guarantee is withdrawn, so the radius promises nothing: unlike rows"),
+        ("about 90% over the pool", "Guaranteeabout 90% over the pool"),
+    ],
+)
+def test_cards_give_the_guarantee_of_the_radii_table(visit, guarantee, shown):
+    result = geoconf.audit(sample(abstain=0))
+    result._summary.radii = result._summary.radii.with_columns(guarantee=pl.lit(guarantee))
+    page = visit(result.export("out", formats="html") / "map.html")
+    search(page, "00001")
+    expect(page.locator("#card")).to_contain_text(shown)
+    page.get_by_role("button", name="All rows placed here").click()
+    expect(page.locator("#card")).to_contain_text(shown)
+    expect(page.locator("#card")).not_to_contain_text(re.compile("at least|on average", re.IGNORECASE))
 
 
 @pytest.mark.parametrize("most_circles", [5, 1000])

@@ -2,13 +2,14 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import geoconf
 from geoconf.cli.terminal import say
 from geoconf.errors import GeoconfError
-from geoconf.options import Gates, Method, Output
+from geoconf.options import Gates, Method, Output, names_of
 
 Flags = dict[str, Any]
 
@@ -22,20 +23,23 @@ METHOD = ("coverage", "seed", "calibration_fraction", "earth", "by", "bin", "poo
 def audit(flags: Flags) -> list[str]:
     _check_early(flags)
     result = geoconf.audit(_rows(flags), **_some(flags, *GATES, *METHOD))
-    return _finish(result, result.export(flags["out"], **_some(flags, *OUTPUT)), flags)
+    return _export(result, flags)
 
 
 def apply(flags: Flags) -> list[str]:
+    from geoconf.export.folder import Folder
+
     _check_early(flags)
     calibration = geoconf.Calibration.load(flags["calibration"])
+    Folder.of_run(Path(flags["out"]), "apply", flags.get("overwrite", False), calibration.paths).check()
     if "scheduler" not in flags:
         result = calibration.apply(_rows(flags), **_some(flags, *GATES))
-        return _finish(result, result.export(flags["out"], **_some(flags, *OUTPUT)), flags)
-    if flags.get("formats", "parquet") != "parquet" or _some(flags, "tiles", "map_columns", "map_anonymous"):
-        raise GeoconfError("--scheduler writes only GeoParquet. Leave out --formats and the map's flags.")
-    options = _some(flags, *GATES, "overwrite")
+        return _export(result, flags)
+    if flags.get("formats", "parquet") != "parquet" or _some(flags, "tiles", "map_anonymous"):
+        raise GeoconfError("--scheduler writes only GeoParquet. Leave out --formats, --tiles and --map-anonymous.")
+    options = _some(flags, *GATES, "overwrite", "map_columns")
     done = calibration.apply_on_cluster(_rows(flags), flags["scheduler"], flags["out"], **options)
-    return _finish(done, Path(flags["out"]), flags)
+    return _finish(done, Path(flags["out"]), flags, done.withheld(names_of(flags.get("map_columns", ()))))
 
 
 def sweep(flags: Flags) -> list[str]:
@@ -47,7 +51,11 @@ def sweep(flags: Flags) -> list[str]:
 def compare(flags: Flags) -> list[str]:
     _check_early(flags)
     result = geoconf.compare(flags["old"], flags["new"])
-    return _finish(result, result.export(flags["out"], **_some(flags, *OUTPUT)), flags)
+    from geoconf.export.webmap.of_changes import HOLDS
+
+    options = _some(flags, *OUTPUT)
+    disclosure = [f"compare.html holds {HOLDS}."] if "html" in Output.parse(**options).formats else []
+    return _finish(result, result.export(flags["out"], **options), flags, disclosure)
 
 
 def verify(flags: Flags) -> list[str]:
@@ -105,7 +113,12 @@ def _show(result: Any, flags: Flags) -> None:
     say(json.dumps(result.summary, indent=1, allow_nan=False) if "json" in flags else result)
 
 
-def _finish(result: Any, out: Path, flags: Flags) -> list[str]:
+def _export(result: "geoconf.Result", flags: Flags) -> list[str]:
+    options = _some(flags, *OUTPUT)
+    return _finish(result, result.export(flags["out"], **options), flags, result.disclosure(**options))
+
+
+def _finish(result: Any, out: Path, flags: Flags, disclosure: Sequence[str] = ()) -> list[str]:
     _show(result, flags)
     failures = list(result.summary.get("failures", []))
     if "json" in flags:
@@ -116,4 +129,6 @@ def _finish(result: Any, out: Path, flags: Flags) -> list[str]:
         names = first.get(result.summary["job"], ["map.html", "geoconf.qgz"])
         openable = " or ".join(name for name in names if (out / name).exists())
         say(f"\nWrote {out}" + (f": open {openable}." if openable else "."))
+    for line in disclosure:
+        say(line, sys.stderr if "json" in flags else sys.stdout)
     return failures

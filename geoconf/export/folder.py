@@ -1,6 +1,7 @@
 """Replacing a run's files all together, and only those that are geoconf's to replace."""
 
 import json
+import math
 import shutil
 import threading
 import zlib
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import filelock
 import polars as pl
@@ -17,6 +19,8 @@ from geoconf import progress
 from geoconf.errors import GeoconfError, listed
 
 WORK = ".geoconf-work"
+# Every audit writes it, and no apply does.
+AUDIT_ONLY = "findings.csv"
 SQLITE_SIDECARS = ("-wal", "-shm", "-journal")
 
 Writers = dict[str, Callable[[Path], object]]
@@ -29,6 +33,17 @@ class Folder:
     job: str
     overwrite: bool
     inputs: Collection[Path]
+    # `apply` writes under an audit's names, but cannot make its findings or its calibration again.
+    spares_audit: bool = False
+
+    @classmethod
+    def of_run(cls, path: Path, job: str, overwrite: bool, inputs: Collection[Path]) -> Self:
+        """For an audit or an apply, which share a manifest."""
+        return cls(path, "audit", overwrite, inputs, spares_audit=job == "apply")
+
+    def check(self) -> None:
+        """Refuse now, before any long work, what the folder's earlier run already rules out."""
+        self._doomed([], changed_since=math.inf)
 
     def publish(self, writers: Writers) -> None:
         """Write these files, several at a time, in place of the job's earlier ones."""
@@ -95,6 +110,11 @@ class Folder:
             raise GeoconfError(f"{self.path / folders[0]} is a folder. Move it, or choose another --out.")
         sidecars = [name + end for name in doomed for end in SQLITE_SIDECARS if (self.path / (name + end)).exists()]
         if not self.overwrite:
+            if self.spares_audit and AUDIT_ONLY in before and set(before) & set(doomed):
+                raise GeoconfError(
+                    f"{self.path} holds an audit, and `apply` would delete its findings and replace its calibration. "
+                    "Choose another --out, or pass --overwrite to replace it."
+                )
             if live := [name for name in sidecars if not name.endswith("-shm") and (self.path / name).stat().st_size]:
                 raise self._refusal(live, "holds edits from a program that has the GeoPackage open")
             if foreign := [name for name in doomed if name not in before]:

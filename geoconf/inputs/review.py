@@ -8,6 +8,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.fields import Outcome, Reason
 from geoconf.inputs import sanity
 from geoconf.inputs.interpret import Interpreter
+from geoconf.quoting import Quoting
 from geoconf.units import counted
 
 
@@ -70,7 +71,8 @@ class Review:
             raise GeoconfError(f"No row of {name} has a point that can be read. In {first}.")
         notices = sanity.review_pairs(pl.concat(self._pairs), name)
         if counts["invalid"]:
-            notices.append(f"{counted(counts['invalid'])} of {name} went to the layer 'invalid'. The first is {first}.")
+            fact = f"{counted(counts['invalid'])} of {name} went to the layer 'invalid'."
+            notices.append(Quoting(f"{fact} The first is {first}.").or_discreetly(fact))
         if source.truth:
             ids = unmatched["id"].fill_null("(blank)").to_list()
             notices += source.truth.report(name, self.partners, counts["unmatched"], ids)

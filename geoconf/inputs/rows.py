@@ -91,6 +91,8 @@ class Rows:
         self.title = Path(inputs[0].table.name).name + f" and {len(inputs) - 1} more" * (len(inputs) > 1)
         schemas = [each.interpreter.rows(each.table.sample.clear()).schema for each in inputs]
         self.columns = InputColumns.gather(schemas, [each.interpreter.layout for each in inputs], self.name)
+        own = {name for each in inputs for name in each.table.columns}
+        self.gazetteer_columns = set(self.columns.types) - own if inputs[0].interpreter.gazetteer else set()
         self.ranked = any(each.ranked for each in inputs)
         self.streams = any(each.table.streams for each in inputs) and not self.ranked
         self.shaper = Shaper.of(self.columns, self.ranked, several_inputs=len(inputs) > 1)

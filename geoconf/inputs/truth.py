@@ -1,5 +1,6 @@
 """True points kept in a file of their own."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from geoconf.inputs.containers import open_table
 from geoconf.inputs.layout import named_point, only_point
 from geoconf.inputs.sanity import refuse_misread_point
 from geoconf.options import Reading
+from geoconf.quoting import Quoting
 from geoconf.units import counted
 
 
@@ -74,12 +76,14 @@ class Truth:
             )
         if not n_unmatched:
             return []
-        return [f"{counted(n_unmatched)} of {name} found no partner in {self.name}: ids {listed(examples[:5])}."]
+        return [_with_ids(f"{counted(n_unmatched)} of {name} found no partner in {self.name}", examples[:5])]
 
     def report_unused(self, partners: Ints) -> list[str]:
         unused = self.points["key"].filter(np.bincount(partners, minlength=len(self.points)) == 0)
-        notices = [
-            f"{counted(len(unused))} of {self.name} found no partner in the input: ids {listed(unused.head(5))}."
-        ]
+        notices = [_with_ids(f"{counted(len(unused))} of {self.name} found no partner in the input", unused.head(5))]
         blank = [f"{counted(self.n_blank_ids)} of {self.name} had no id to join on."]
         return notices * bool(len(unused)) + blank * bool(self.n_blank_ids)
+
+
+def _with_ids(fact: str, ids: Iterable[str]) -> str:
+    return Quoting(f"{fact}: ids {listed(ids)}.").or_discreetly(f"{fact}.")

@@ -29,7 +29,7 @@ from geoconf.layers import centers, spool
 from geoconf.layers.judged import Judged, circles_layer
 from geoconf.layers.layer import Layer
 from geoconf.layers.tally import Tally
-from geoconf.options import Gates
+from geoconf.options import Gates, Names, names_of
 
 if TYPE_CHECKING:
     from geoconf.jobs.apply import Calibration
@@ -88,7 +88,13 @@ class _Job:
 
 
 def run(
-    calibration: "Calibration", rows: Rows, scheduler: str, out: Path, gates: Gates, overwrite: bool = False
+    calibration: "Calibration",
+    rows: Rows,
+    scheduler: str,
+    out: Path,
+    gates: Gates,
+    overwrite: bool = False,
+    map_columns: Names = (),
 ) -> Summary:
     readers = [each.interpreter for each in rows.inputs]
     if (
@@ -102,7 +108,11 @@ def run(
         )
     parts = [(at, part) for at, each in enumerate(rows.inputs) for part in each.table.parts]
     starts = accumulate((part.n_rows for _, part in parts), initial=0)
-    folder = Folder(out.resolve(), "audit", overwrite, [*rows.paths, *calibration.paths])
+    folder = Folder.of_run(out.resolve(), "apply", overwrite, [*rows.paths, *calibration.paths])
+    folder.check()
+    shown = names_of(map_columns)
+    for name in shown:
+        rows.columns.find(name, "--map-columns")
     with _client(scheduler) as client, folder.staging(["radii.csv", "calibration.json"]) as stage:
         with TemporaryDirectory(dir=stage.parent) as scratch:
             job = _Job(
@@ -123,7 +133,7 @@ def run(
             ranges = enumerate(centers.id_ranges(sum(n_centers)))
             _gathered(client, job.draw_circles, [(*each, len(parts)) for each in ranges], "circles")
         summary = calibration.summarise(rows, reduce(add, tallies), gates)
-        for name, write in summary.writers().items():
+        for name, write in summary.writers(shown).items():
             write(stage / name)
     return summary
 

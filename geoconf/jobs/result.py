@@ -9,8 +9,9 @@ import polars as pl
 from geoconf.export import spreadsheet
 from geoconf.export.folder import Folder
 from geoconf.export.formats import Dataset
+from geoconf.export.sharing import Sharing
+from geoconf.export.webmap import anonymous, of_audit
 from geoconf.export.webmap.content import MapContent
-from geoconf.export.webmap.of_audit import content_of
 from geoconf.findings import Findings, finding
 from geoconf.jobs.summary import Summary
 from geoconf.layers.extent import Box, box_around
@@ -49,7 +50,7 @@ class Result:
 
     @property
     def notices(self) -> list[str]:
-        return self._summary.notices
+        return list(map(str, self._summary.notices))
 
     @property
     def failures(self) -> list[str]:
@@ -108,8 +109,20 @@ class Result:
         if self._findings:
             table = table_layer("findings", finding.table_of(self._findings.found))
             writers["findings.csv"] = partial(spreadsheet.write, table)
-        Folder(Path(out), "audit", output.overwrite, self._summary.inputs).publish(writers | self._summary.writers())
+        writers |= self._summary.writers(output.map_columns)
+        Folder.of_run(Path(out), self._summary.job, output.overwrite, self._summary.inputs).publish(writers)
         return Path(out)
+
+    def disclosure(self, **options: Any) -> list[str]:
+        """What the map holds, and what it and summary.md withhold, when `export` is given these options."""
+        output = Output.parse(**options)
+        withheld = self._summary.withheld(output.map_columns, output.map_anonymous)
+        if "html" not in output.formats:
+            return withheld
+        if output.map_anonymous:
+            return [f"map.html holds {anonymous.HOLDS}. The other files are not anonymous.", *withheld]
+        holds = of_audit.holds(self._judged, output.map_columns)
+        return [f"map.html holds {holds}. To send it on without them, pass --map-anonymous.", *withheld]
 
     @property
     def _dataset(self) -> Dataset:
@@ -141,7 +154,11 @@ class Result:
 
     def _map_content(self, output: Output) -> MapContent:
         summary = self._summary
-        return content_of(self._judged, summary.radii, summary.report, summary.findings, output)
+        results = self._judged, summary.radii, summary.report, summary.findings
+        sharing = Sharing(summary.rows, output.map_columns)
+        if output.map_anonymous:
+            return anonymous.content_of(*results, sharing)
+        return of_audit.content_of(*results, sharing, output.map_columns)
 
     def _box(self) -> Box | None:
         step = 1 + self._judged.rows.n_rows // EXTENT_SAMPLE

@@ -1,6 +1,7 @@
 """What an audit or an apply came to, for people and for scripts."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from geoconf.calibration.fitted import GROUP_KEY
 from geoconf.export import reopen, spreadsheet
 from geoconf.export.folder import Writers, text_file
 from geoconf.export.report import Line, Report
+from geoconf.export.sharing import Sharing
 from geoconf.findings.finding import Finding, table_of
 from geoconf.inputs.rows import Rows
 from geoconf.layers import radii
@@ -75,13 +77,24 @@ class Summary:
             "findings": table_of(self.findings).to_dicts(),
         }
 
-    def writers(self) -> Writers:
+    def shared(self, sharing: Sharing) -> Report:
+        """The report as it may be sent on."""
+        sharing.rename(self.calibration, self.tally.groups)
+        return sharing.report(self.report, self.findings)
+
+    def withheld(self, map_columns: Iterable[str] = (), anonymous: bool = False) -> list[str]:
+        """For the sender: what summary.md leaves out, and how to show it."""
+        sharing = Sharing(self.rows, map_columns)
+        self.shared(sharing)
+        return sharing.note(anonymous)
+
+    def writers(self, map_columns: Iterable[str] = ()) -> Writers:
         """The files that every run writes, whatever its formats."""
         return {
             "radii.csv": partial(spreadsheet.write, self.radii_layer),
             storage.FILE_NAME: text_file(partial(storage.to_json, self.calibration)),
             reopen.SUMMARY: text_file(lambda: json_text(self.summary)),
-            "summary.md": text_file(self.report.markdown),
+            "summary.md": text_file(self.shared(Sharing(self.rows, map_columns)).markdown),
         }
 
     @cached_property

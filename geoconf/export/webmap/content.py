@@ -28,6 +28,7 @@ class MapContent:
     # locale, group_name, thresholds (one a level), guarantee.
     groups: pl.DataFrame
     # center_id, group, resolved_lat, resolved_lon, scale, place, n_rows; perhaps other candidates' points.
+    # With `cell_m`, each is no resolved point, but lies among those of a grid cell of that size.
     centers: pl.DataFrame
     # center_id, group, category_0 (and so on for each level), true_lat, true_lon, reason. Then `n_rows`
     # if each stands for several rows, or else row_no, error_m, id, label and any `extras`.

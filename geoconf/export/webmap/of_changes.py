@@ -10,6 +10,7 @@ from geoconf.options import Method, Output
 from geoconf.units import level_text
 
 CATEGORIES = list(map(str, (Change.BETTER, Change.NEWLY_PLACED, Change.WORSE, Change.NEWLY_ABSTAINED)))
+HOLDS = "each changed row's id, label and exact points"
 
 
 def content_of(changed: pl.DataFrame, method: Method, report: Report, output: Output) -> MapContent:

@@ -42,6 +42,8 @@ def packed(content: MapContent, tiles: str | None) -> str:
         columns["rowStep"] = _numbers(marks["row_no"].diff().fill_null(marks["row_no"]), "<i4")
         columns["error"] = _numbers(marks["error_m"], "<f4")
         columns |= {name: _texts(marks[name]) for name in ("id", "label", *content.extras.values())}
+    if "cell_m" in centers.columns:
+        columns["cellSize"] = _numbers(centers["cell_m"], "<f4")
     if OTHER_LATS in centers.columns:
         others = centers.select(OTHER_LATS, OTHER_LONS).with_row_index().explode(OTHER_LATS, OTHER_LONS).drop_nulls()
         columns["otherCenter"] = _numbers(others["index"], "<i4")

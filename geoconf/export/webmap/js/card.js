@@ -24,7 +24,8 @@ export function rowList(app, marks) {
     const entries = marks.slice(from, from + PAGE).map((mark) => {
       const icon = swatch(data, data.categoriesAt(app.state.level)[mark]);
       if (data.aggregated) {
-        const text = ` ${data.groups[data.group[mark]].locale}: ${rowsText(data.weight[mark])}, ${reasonText(data, mark)}`;
+        const reason = reasonText(data, mark) ?? "other reasons";
+        const text = ` ${data.groups[data.group[mark]].locale}: ${rowsText(data.weight[mark])}, ${reason}`;
         return element("p", { className: "quiet" }, icon, text);
       }
       const aside = Number.isNaN(data.error[mark]) ? reasonText(data, mark) : distanceText(data.error[mark]);
@@ -50,14 +51,30 @@ export function rowList(app, marks) {
   return list;
 }
 
+function guaranteeText(guarantee) {
+  if (!guarantee.startsWith("withdrawn")) return guarantee;
+  const cause = guarantee.replace(/^withdrawn\W*/, "");
+  const warning = element("strong", {}, "The guarantee is withdrawn, so the radius promises nothing");
+  return element("span", {}, warning, cause ? `: ${cause}` : ".");
+}
+
+function cellFacts(data, center, { guarantee }) {
+  return [
+    ["Area", `Placed within a cell about ${distanceText(data.cellSize[center])} across`],
+    ["Radius", "In the table. It applies around each row's own point, which this map leaves out"],
+    ["Guarantee", guaranteeText(guarantee)],
+  ];
+}
+
 function circleFacts(data, center, level) {
   const group = data.groups[data.centerGroup[center]];
+  if (data.cellSize) return cellFacts(data, center, group);
   const radius = data.radius(center, level);
   const candidates = data.pointsOf(center).length;
   return [
     [`${data.levels[level]} radius`, radius === null ? "∞ (too few calibration rows)" : distanceText(radius)],
     ["Candidates", candidates > 1 && `${candidates}: it could be any of them`],
-    ["Guarantee", radius !== null && group.guarantee],
+    ["Guarantee", radius !== null && guaranteeText(group.guarantee)],
   ];
 }
 
@@ -97,8 +114,9 @@ function circleCard(app) {
   const counts = data.styles.map(() => 0);
   for (const mark of marks) counts[data.categoriesAt(level)[mark]] += data.weight[mark];
   const [lat, lon] = data.pointsOf(center)[0];
+  const point = data.cellSize ? `Around ${lat.toFixed(2)}, ${lon.toFixed(2)}` : `${lat.toFixed(4)}, ${lon.toFixed(4)}`;
   return [
-    element("h2", {}, data.place[center] || `${lat.toFixed(4)}, ${lon.toFixed(4)}`),
+    element("h2", {}, data.place[center] || point),
     facts([
       ...circleFacts(data, center, level),
       ...groupFacts(data.groups[data.centerGroup[center]]),

@@ -91,7 +91,7 @@ export function showCounts({ data, state }, scene) {
   });
   const hints = [
     `${rowsText(scene.inView)} in view.`,
-    scene.donuts.length ? "Rings count the rows near them." : "Marks are true points, + resolved.",
+    scene.donuts.length || data.cellSize ? "Rings count the rows near them." : "Marks are true points, + resolved.",
     scene.tooMany ? "Zoom in to see the circles." : "",
   ];
   byId("in-view").textContent = hints.join(" ");
