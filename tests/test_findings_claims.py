@@ -101,6 +101,14 @@ def test_a_state_is_not_blamed_for_its_one_failing_city():
     assert set(found.query("kind in @CONCENTRATIONS").kind) == {"abstention_area"}
 
 
+@pytest.mark.parametrize("abstains", [True, False])
+def test_copies_of_one_row_make_no_finding(abstains):
+    rows, _ = country(1000, alike=True)
+    row = rows[rows.place.isna()][:1] if abstains else with_errors(rows.dropna()[:1], 20_000)
+    found = geoconf.audit(pd.concat([rows, *[row] * 200]).drop(columns="id")).findings
+    assert not found.kind.isin(CONCENTRATIONS).any()
+
+
 def test_the_examples_show_their_faults():
     dump = geoconf.read(EXAMPLES / "synthetic/dump-v1.json", gazetteer=EXAMPLES / "synthetic/gazetteer.db")
     assert ("state", "Lakes") in named(dump)

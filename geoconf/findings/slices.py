@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import xlogy
 
+from geoconf.calibration.copies import POSITION
 from geoconf.conformal.intervals import excess_p_value
 from geoconf.fields import Outcome, Split, Status
 from geoconf.findings.finding import Kind
@@ -42,8 +43,18 @@ TROUBLES = (
 def evidence(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows that can be read, without the copies of any."""
     counts = (pl.col("outcome") != Outcome.INVALID) & pl.col("split").ne_missing(Split.COPY)
-    kept = rows.select(counts).to_series()
+    kept = rows.select(counts).to_series().scatter(_copied_abstentions(rows), False)
     return rows if kept.all() else rows.filter(kept)
+
+
+def _copied_abstentions(rows: pl.DataFrame) -> pl.Series:
+    """Their positions. The split marks only the copies that have an error."""
+    points = rows.select("true_lat", "true_lon", "resolved_lat").with_row_index()
+    points = points.filter(pl.col("resolved_lat").is_null(), pl.col("true_lat").is_not_null())
+    suspects = points["index"].filter(points.drop("index").hash_rows().is_duplicated())
+    contents = rows.drop(POSITION, strict=False)[suspects]
+    is_first = contents.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    return suspects.filter(~is_first)
 
 
 def slice_counts(hits: pl.DataFrame, values: pl.Series, nouns: list[str]) -> pl.DataFrame:
