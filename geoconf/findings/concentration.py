@@ -25,7 +25,11 @@ from geoconf.units import counted
 FALSE_ALARM = 0.002
 # The chance that it reports a value which towns hold at random, however much the towns differ.
 FALSE_ALARM_BY_TOWN = 0.01
+# A slice is news when over this share of its hits are in no stronger finding.
+FRESH = 0.25
 NEAR_M = 50_000
+# No less than that, in latitude.
+NEAR_DEGREES = 0.5
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,7 @@ def _distinct(leads: list[Lead], rows: pl.DataFrame, members: pl.Series, known: 
     local = rows.select("place", *POINTS, hit=trouble.hit)[members]
     hit = local["hit"].to_numpy()
     expected = np.where(known, hit, np.nan)
+    unexplained = ~known
     values: dict[int, pl.Series] = {}
     towns = Towns(local, trouble)
     by_town: dict[int, pl.Series] = {}
@@ -114,13 +119,18 @@ def _distinct(leads: list[Lead], rows: pl.DataFrame, members: pl.Series, known: 
         if id(lead.facet) not in values:
             values[id(lead.facet)] = lead.facet.values.gather(members)
         inside = values[id(lead.facet)].eq_missing(lead.value).to_numpy()
-        rest = hit[np.isnan(expected) & ~inside]
-        usual = np.nan_to_num(expected[inside], nan=rest.mean() if len(rest) else 0).mean()
-        n_hits, size = int(hit[inside].sum()), int(inside.sum())
-        fresh = np.isnan(expected[inside & hit]).mean() > 0.25
+        at = np.flatnonzero(inside)
+        hits_at = at[hit[at]]
+        if unexplained[hits_at].mean() <= FRESH:
+            continue
+        rest = unexplained & ~inside
+        rate_in_rest = np.count_nonzero(rest & hit) / max(1, np.count_nonzero(rest))
+        usual = np.nan_to_num(expected[at], nan=rate_in_rest).mean()
+        n_hits, size = len(hits_at), len(at)
         stands_out = n_hits / size >= _notable_rate(usual) and bdtrc(n_hits - 1, size, usual) < bars.rows
-        if fresh and stands_out and holds_by_town(lead, inside):
-            expected[inside] = np.fmax(expected[inside], n_hits / size)
+        if stands_out and holds_by_town(lead, inside):
+            expected[at] = np.fmax(expected[at], n_hits / size)
+            unexplained[at] = False
             yield _finding(lead, local, inside)
 
 
@@ -164,7 +174,9 @@ def _finding(lead: Lead, local: pl.DataFrame, inside: Bools) -> Finding:
 
 
 def _near(local: pl.DataFrame, lat: Floats, lon: Floats) -> str:
-    named = local.select("place", "resolved_lat", "resolved_lon").drop_nulls()
-    middle = (np.full(len(named), np.median(values)) for values in (lat, lon))
+    middle_lat, middle_lon = np.median(lat), np.median(lon)
+    in_reach = (pl.col("resolved_lat") - middle_lat).abs() < NEAR_DEGREES
+    named = local.select("place", "resolved_lat", "resolved_lon").filter(in_reach).drop_nulls()
+    middle = (np.full(len(named), degrees) for degrees in (middle_lat, middle_lon))
     gaps = SPHERE.distance(named["resolved_lat"].to_numpy(), named["resolved_lon"].to_numpy(), *middle)
     return f" (near {named['place'][int(gaps.argmin())]})" if len(gaps) and gaps.min() < NEAR_M else ""
