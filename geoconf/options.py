@@ -126,6 +126,13 @@ class Method:
     def grouped(self) -> bool:
         return bool(self.by or self.bins)
 
+    @property
+    def named_columns(self) -> list[tuple[str, str]]:
+        """Each column that a radius depends on, after the flag that names it."""
+        named = [("--by", name) for name in self.by]
+        named += [("--bin", binning.column) for binning in self.bins]
+        return named + [("--adaptive", name) for name in self.adaptive]
+
 
 def _calibration_fraction(given: Share | None) -> Fraction | None:
     if given is None:

@@ -109,5 +109,13 @@ def test_the_self_test_passes(cli, command):
 
 def test_a_wrong_quantile_fails_the_self_test(cli, monkeypatch):
     monkeypatch.setattr(ranks, "rank", lambda n, level, confidence: int(n * (level - 0.005)))
-    assert len(geoconf.self_test().failures) == 3
+    assert len(geoconf.self_test().failures) == 5
     assert cli("self-test").code == 1
+
+
+def test_a_split_that_ignores_the_coordinates_fails_the_self_test(monkeypatch):
+    draws = split.draws
+    monkeypatch.setattr(split, "draws", lambda words, sizes, seed: draws(np.zeros_like(words), sizes, seed))
+    failures = geoconf.self_test().failures
+    assert failures
+    assert all("In locales of" in failure for failure in failures)

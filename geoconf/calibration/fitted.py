@@ -10,6 +10,7 @@ import polars as pl
 from geoconf import progress
 from geoconf.arrays import Floats, Ints
 from geoconf.calibration.copies import is_evidence, only_copies, split_named, with_copies_marked
+from geoconf.calibration.disguises import refuse_disguised_errors
 from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.scale import ScaleModel
@@ -61,10 +62,10 @@ class Fitted:
     ) -> tuple[Self, pl.DataFrame]:
         """The radii, and the rows judged by them."""
         progress.report("Calibrating")
-        columns.refuse_truth(method.by, "--by")
-        columns.refuse_truth((binning.column for binning in method.bins), "--bin")
-        columns.refuse_truth(method.adaptive, "--adaptive")
+        for flag, name in method.named_columns:
+            columns.refuse_truth([name], flag)
         rows = with_split(with_errors(rows, method), method)
+        refuse_disguised_errors(rows, columns, method.named_columns)
         grouping = Grouping.learn(rows, columns, method)
         if method.pool_small:
             grouping = grouping.pooling(grouping.grouped(rows, columns), fewest_calibration_rows(method))

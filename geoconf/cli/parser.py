@@ -72,8 +72,8 @@ def build_parser() -> argparse.ArgumentParser:
     _reading(inspect)
     _json(inspect)
 
-    self_test = command("self-test", "", "check the calibration code on synthetic scores")
-    self_test.add_argument("--seed", type=int, metavar="N", help="for the scores and their split")
+    self_test = command("self-test", "", "check the calibration code on synthetic data")
+    self_test.add_argument("--seed", type=int, metavar="N", help="for the data and their split")
     return parser
 
 
