@@ -18,7 +18,7 @@ def with_copies_marked(rows: pl.DataFrame) -> pl.DataFrame:
     contents = rows.drop(POSITION, strict=False)[suspects]
     is_first = contents.select(pl.struct(pl.all()).is_first_distinct()).to_series()
     copies = suspects.filter(~is_first)
-    is_copy = pl.int_range(pl.len(), dtype=copies.dtype).is_in(copies.implode())
+    is_copy = pl.row_index().is_in(copies.implode())
     return rows.with_columns(split=pl.when(is_copy).then(split_named(Split.COPY)).otherwise("split"))
 
 

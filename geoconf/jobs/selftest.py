@@ -8,6 +8,7 @@ import polars as pl
 
 from geoconf.calibration.fitted import Fitted
 from geoconf.conformal import ranks, split
+from geoconf.fields import Split
 from geoconf.inputs.rows import read
 from geoconf.options import DEFAULT_SEED, Method
 
@@ -22,16 +23,40 @@ TOWN_SIZES = (18, 38)
 TOWN_TOLERANCE = 0.012
 # The standard error is then at most 0.002.
 LOCALES = 2_000
+# A row's chance to calibrate has a standard error of 0.011.
+CHANCE_TOLERANCE = 0.07
 TOWN_SPREAD_M = 1_000
 METRES_PER_DEGREE = 111_195.08
+
+
+@dataclass(frozen=True)
+class SmallLocales:
+    """What became of many locales with `size` labelled rows each."""
+
+    size: int
+    # What a locale's radius really covers, on average.
+    coverage: float
+    # How far from a half the chance to calibrate lies, for the most favoured or slighted rank of latitude.
+    bias: float
+
+    @property
+    def failures(self) -> list[str]:
+        faults = []
+        if not abs(self.coverage - TOWN_LEVEL) <= TOWN_TOLERANCE:
+            faults.append(f"true coverage {self.coverage:.4f} is not within {TOWN_TOLERANCE} of {TOWN_LEVEL}")
+        if self.bias > CHANCE_TOLERANCE:
+            faults.append("the split depends on where a row lies")
+        return [f"In locales of {self.size} rows, {fault}." for fault in faults]
+
+    def __str__(self) -> str:
+        return f"target {TOWN_LEVEL:.0%}  true     {self.coverage:.4f}  in {LOCALES:,} locales of {self.size} rows"
 
 
 @dataclass(frozen=True)
 class SelfTest:
     # By level, on one large sample.
     realized: dict[float, float]
-    # By a locale's number of labelled rows: what its radius really covers, on average.
-    small_locales: dict[int, float]
+    small_locales: list[SmallLocales]
 
     @property
     def failures(self) -> list[str]:
@@ -40,17 +65,11 @@ class SelfTest:
             for level, realized in self.realized.items()
             if abs(realized - level) > TOLERANCE
         ]
-        in_towns = [
-            f"In locales of {size} rows, true coverage {coverage:.4f} is not within {TOWN_TOLERANCE} of {TOWN_LEVEL}."
-            for size, coverage in self.small_locales.items()
-            if not abs(coverage - TOWN_LEVEL) <= TOWN_TOLERANCE
-        ]
-        return on_scores + in_towns
+        return on_scores + [failure for each in self.small_locales for failure in each.failures]
 
     def __str__(self) -> str:
         lines = [f"target {level:.0%}  realized {realized:.4f}" for level, realized in self.realized.items()]
-        for size, coverage in self.small_locales.items():
-            lines.append(f"target {TOWN_LEVEL:.0%}  true     {coverage:.4f}  in {LOCALES:,} locales of {size} rows")
+        lines += map(str, self.small_locales)
         passed = (
             f"Passed: within {TOLERANCE} of each target on {SCORES:,} synthetic scores, "
             f"and within {TOWN_TOLERANCE} in synthetic locales."
@@ -62,7 +81,7 @@ def self_test(seed: int = DEFAULT_SEED) -> SelfTest:
     """Check that radii cover what they promise, on synthetic data. `failures` is empty if they do."""
     random = np.random.default_rng(seed % 2**64)
     realized = _realized_on_scores(random, seed)
-    return SelfTest(realized, {size: _coverage_in_a_town(size, random, seed) for size in TOWN_SIZES})
+    return SelfTest(realized, [_in_a_town(size, random, seed) for size in TOWN_SIZES])
 
 
 def _realized_on_scores(random: np.random.Generator, seed: int) -> dict[float, float]:
@@ -75,13 +94,16 @@ def _realized_on_scores(random: np.random.Generator, seed: int) -> dict[float, f
     return {float(level): float((held_out <= radius).mean()) for level, radius in zip(LEVELS, radii, strict=True)}
 
 
-def _coverage_in_a_town(size: int, random: np.random.Generator, seed: int) -> float:
+def _in_a_town(size: int, random: np.random.Generator, seed: int) -> SmallLocales:
     """Every locale samples one round Gaussian town on the equator, and goes the way that users' rows do."""
     north, east = random.normal(0, TOWN_SPREAD_M / METRES_PER_DEGREE, (2, LOCALES * size))
     points = pl.DataFrame({"locale": np.arange(LOCALES * size) // size, "true_lat": north, "true_lon": 20 + east})
     rows = read(points.with_columns(resolved_lat=0.0, resolved_lon=20.0))
     method = Method.parse(coverage=TOWN_LEVEL, calibration_fraction=0.5, seed=seed)
-    fitted, _ = Fitted.fit(rows.labelled(), rows.columns, method, None)
+    fitted, judged = Fitted.fit(rows.labelled(), rows.columns, method, None)
     radii = fitted.thresholds[:LOCALES, 0]
     # Distances from the middle of such a town follow the Rayleigh distribution.
-    return float(np.mean(1 - np.exp(-((radii / TOWN_SPREAD_M) ** 2) / 2)))
+    coverage = np.mean(1 - np.exp(-((radii / TOWN_SPREAD_M) ** 2) / 2))
+    calibrates = judged.sort("locale", "true_lat")["split"] == Split.CALIBRATION
+    chances = calibrates.to_numpy().reshape(LOCALES, size).mean(axis=0)
+    return SmallLocales(size, float(coverage), float(np.abs(chances - 0.5).max()))
