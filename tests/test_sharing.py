@@ -223,3 +223,20 @@ def test_an_anonymous_map_of_three_rows_is_empty_and_says_so():
     page = shared(homes(3), map_anonymous=True)
     assert len(page.data["weight"]) == 0
     assert "Under 5 rows are not drawn" in page.panel
+
+
+def test_a_place_that_is_an_address_stays_out_of_findings():
+    rows = homes(400, spread=0.05)
+    rows.loc[:7, ["resolved_lat", "resolved_lon"]] = 45.123456, -70.123456
+    result = geoconf.audit(rows)
+    result.export("out", formats="html", map_anonymous=True)
+    assert "0 Elm Street" in repr(result)
+    assert not re.search(r"Elm St|45\.123", markdown() + Page().text)
+
+
+def test_an_anonymous_table_gives_no_single_rows_error():
+    rows = with_errors(sample(200, locales=["FR", "US"], abstain=0), 777)
+    others = rows.index[rows.locale == "US"][1:]
+    rows.loc[others, ["true_lat", "true_lon"]] = None
+    rows[rows.locale == "FR"] = with_errors(rows[rows.locale == "FR"], 200)
+    assert "777 m" not in shared(rows, map_anonymous=True).panel

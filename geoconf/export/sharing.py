@@ -4,7 +4,7 @@ They name the values of place-like columns, of the geocoder's and of those in `-
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -233,19 +233,22 @@ class Sharing:
     def _with_groups_renamed(self, message: str) -> str:
         if not self._groups:
             return message
-        quoted = pl.Series([message]).str.extract_many(self._group_spellings.implode(), overlapping=True)[0]
-        patterns = [_mention_of(name) for name in sorted(set(quoted), key=len, reverse=True)]
+        quoted = self._group_spellings.intersection(_phrases(message, self._longest_group))
+        patterns = [_mention_of(name) for name in sorted(quoted, key=len, reverse=True)]
         if not patterns:
             return message
         return re.sub("|".join(patterns), lambda found: self._groups.get(found[0], "a group"), message)
 
     @cached_property
-    def _group_spellings(self) -> pl.Series:
+    def _group_spellings(self) -> set[str]:
         """Whole, and cut short as in a list, alone or after their locale."""
-        whole = pl.Series(list(self._groups))
-        long = whole.filter(whole.str.len_chars() > LISTED_CHARACTERS // 2)
-        cut = [long.str.head(length) for length in range(LISTED_CHARACTERS // 2, LISTED_CHARACTERS + 1)]
-        return pl.concat([whole, *cut]).unique()
+        lengths = range(LISTED_CHARACTERS // 2, LISTED_CHARACTERS + 1)
+        long = [name for name in self._groups if len(name) > lengths[0]]
+        return {*self._groups, *(name[:length] for name in long for length in lengths)}
+
+    @cached_property
+    def _longest_group(self) -> int:
+        return max(map(len, self._groups))
 
     @cached_property
     def _paths(self) -> list[tuple[str, str]]:
@@ -259,6 +262,14 @@ class Sharing:
             called[first.gazetteer.name] = "the gazetteer"
         paths = [(name, other) for name, other in called.items() if name != other and re.search(r"[./\\]", name)]
         return sorted(paths, key=lambda pair: -len(pair[0]))
+
+
+def _phrases(text: str, longest: int) -> Iterator[str]:
+    """Every stretch of the text that cuts no word."""
+    for start in re.finditer(r"(?<!\w)", text):
+        rest = text[start.start() : start.start() + longest + 1]
+        for end in re.finditer(r"(?!\w)", rest):
+            yield rest[: end.start()]
 
 
 def _mention_of(group: str) -> str:

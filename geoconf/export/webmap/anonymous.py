@@ -8,7 +8,7 @@ import polars as pl
 
 from geoconf import limits
 from geoconf.calibration.fitted import GROUP_KEY
-from geoconf.export.report import Report
+from geoconf.export.report import Line, Report
 from geoconf.export.sharing import ABOUT_GROUPS, PERSONAL, Sharing
 from geoconf.export.webmap import of_audit
 from geoconf.export.webmap.content import MapContent, Pointer
@@ -29,6 +29,8 @@ SMALL_COUNT = re.compile(r"(?<![\d,.])\b[1-4](?= (?:of|placed|abstained|invalid|
 HOLDS = f"counts of {FEWEST} rows or more on a grid of at least 1 km, and no id, label, address or true point"
 # These say nothing of where a point lies.
 TOLD_IN_FULL = (Kind.ABSTENTIONS, Kind.MISSES, *ABOUT_GROUPS)
+# Columns of the table that describe the errors of however few rows have a true point.
+ERROR_HEADERS = ("median", "gross")
 
 _ENOUGH = pl.col("n_rows") >= FEWEST
 
@@ -55,7 +57,7 @@ def content_of(
     primary = radii.filter(level_no=1).join(kept, GROUP_KEY, "semi").select("locale", "level_no", "radius_m")
     method = judged.fitted.method
     return MapContent(
-        _report(report, members.filter(~_ENOUGH), sharing),
+        _report(_without_few_errors(report, judged), members.filter(~_ENOUGH), sharing),
         method.earth,
         [level_text(method.levels[0])],
         of_audit.CATEGORIES,
@@ -174,6 +176,20 @@ def _sentence(finding: Finding, sharing: Sharing) -> str:
 
 def _without_small_counts(text: str) -> str:
     return SMALL_COUNT.sub(f"under {FEWEST}", text)
+
+
+def _without_few_errors(report: Report, judged: Judged) -> Report:
+    key = GROUP_KEY if judged.fitted.method.grouped else ["locale"]
+    labelled = pl.sum_horizontal("n_training", "n_calibration", "n_test").sum()
+    few = set(judged.tally.groups.group_by(key).agg(n_rows=labelled).filter(~_ENOUGH).select(key).iter_rows())
+
+    def blanked(line: Line) -> Line:
+        if tuple(line.cells[: len(key)]) not in few:
+            return line
+        cells = zip(report.headers, line.cells, strict=True)
+        return replace(line, cells=["–" if header in ERROR_HEADERS else cell for header, cell in cells])
+
+    return replace(report, lines=list(map(blanked, report.lines)))
 
 
 def _report(report: Report, small: pl.DataFrame, sharing: Sharing) -> Report:
