@@ -94,6 +94,7 @@ ALIASES = ROW_FIELDS | {
     "model_version": "Resolver version",
     "n_rows": "Rows",
     "n_abstained": "Abstained rows",
+    "n_invalid": "Invalid rows",
     "n_training": "Training rows",
     "n_calibration": "Calibration rows",
     "n_test": "Test rows",

@@ -1,11 +1,12 @@
 <qgis version="3.22.0" styleCategories="Symbology|Labeling|Fields|MapTips|Rendering" labelsEnabled="1" hasScaleBasedVisibilityFlag="0">
   <renderer-v2 type="RuleRenderer" enableorderby="1" symbollevels="0">
     <rules key="root">
-      <rule key="circles0" symbol="0" label="{primary} circle" filter="&quot;level_no&quot; = 1 AND NOT &quot;radius_m&quot; &gt; 250000 AND coalesce(&quot;radius_m&quot; * 1000 / @map_scale, 9) &gt; 0.5" />
-      <rule key="circles1" symbol="1" label="{second} circle" filter="&quot;level_no&quot; = 2 AND NOT &quot;radius_m&quot; &gt; 250000 AND coalesce(&quot;radius_m&quot; * 1000 / @map_scale, 9) &gt; 4" />
-      <rule key="circles2" symbol="2" label="{further} circle" filter="&quot;level_no&quot; &gt; 2 AND NOT &quot;radius_m&quot; &gt; 250000 AND coalesce(&quot;radius_m&quot; * 1000 / @map_scale, 9) &gt; 4" />
-      <rule key="circles3" symbol="3" label="{primary} circle over 250 km" filter="&quot;level_no&quot; = 1 AND &quot;radius_m&quot; &gt; 250000" />
-      <rule key="circles4" symbol="4" label="Other levels over 250 km" filter="&quot;level_no&quot; &gt; 1 AND &quot;radius_m&quot; &gt; 250000 AND coalesce(&quot;radius_m&quot; * 1000 / @map_scale, 9) &gt; 60" />
+      <rule key="circles0" symbol="0" label="{primary} circle" filter="NOT &quot;guarantee&quot; LIKE 'withdrawn%' AND &quot;level_no&quot; = 1 AND NOT &quot;radius_m&quot; &gt; 250000 AND coalesce(&quot;radius_m&quot; * 1000 / @map_scale, 9) &gt; 0.5" />
+      <rule key="circles1" symbol="1" label="{second} circle" filter="NOT &quot;guarantee&quot; LIKE 'withdrawn%' AND &quot;level_no&quot; = 2 AND NOT &quot;radius_m&quot; &gt; 250000 AND coalesce(&quot;radius_m&quot; * 1000 / @map_scale, 9) &gt; 4" />
+      <rule key="circles2" symbol="2" label="{further} circle" filter="NOT &quot;guarantee&quot; LIKE 'withdrawn%' AND &quot;level_no&quot; &gt; 2 AND NOT &quot;radius_m&quot; &gt; 250000 AND coalesce(&quot;radius_m&quot; * 1000 / @map_scale, 9) &gt; 4" />
+      <rule key="circles3" symbol="3" label="{primary} circle over 250 km" filter="NOT &quot;guarantee&quot; LIKE 'withdrawn%' AND &quot;level_no&quot; = 1 AND &quot;radius_m&quot; &gt; 250000" />
+      <rule key="circles4" symbol="4" label="Other levels over 250 km" filter="NOT &quot;guarantee&quot; LIKE 'withdrawn%' AND &quot;level_no&quot; &gt; 1 AND &quot;radius_m&quot; &gt; 250000 AND coalesce(&quot;radius_m&quot; * 1000 / @map_scale, 9) &gt; 60" />
+      <rule key="circles5" symbol="5" label="No guarantee" filter="&quot;guarantee&quot; LIKE 'withdrawn%' AND &quot;level_no&quot; = 1" />
     </rules>
     <symbols>
       <symbol name="0" type="fill" alpha="1" clip_to_extent="1">
@@ -59,6 +60,17 @@
             <Option name="style" type="QString" value="no" />
             <Option name="outline_color" type="QString" value="31,95,153,35" />
             <Option name="outline_width" type="QString" value="0.1" />
+            <Option name="outline_style" type="QString" value="dash" />
+          </Option>
+        </layer>
+      </symbol>
+      <symbol name="5" type="fill" alpha="1" clip_to_extent="1">
+        <layer class="SimpleFill" enabled="1" pass="0">
+          <Option type="Map">
+            <Option name="color" type="QString" value="133,133,133,90" />
+            <Option name="style" type="QString" value="b_diagonal" />
+            <Option name="outline_color" type="QString" value="133,133,133,200" />
+            <Option name="outline_width" type="QString" value="0.2" />
             <Option name="outline_style" type="QString" value="dash" />
           </Option>
         </layer>

@@ -1,6 +1,6 @@
 """Fitted radii. One formula covers every method: radius = threshold[group] × scale(row)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from geoconf.calibration.copies import is_evidence, only_copies, split_named, wi
 from geoconf.calibration.disguises import refuse_disguised_errors
 from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.grouping import Grouping
+from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.scale import ScaleModel
 from geoconf.calibration.scores import with_errors
 from geoconf.calibration.splitting import fewest_calibration_rows, with_split, with_training
@@ -40,6 +41,7 @@ UNCERTAINTY_TYPES: dict[str, Any] = {
     **ERROR_TYPES,
 }
 FORMAT_VERSION = 2
+WITHDRAWN = "withdrawn: these rows are unlike the labelled ones"
 # Dividing by a scale and multiplying by it again can lose the last bit, and with it a tied row.
 ROUNDING_GUARD = 1 + 2.0**-50
 
@@ -55,6 +57,9 @@ class Fitted:
     locale_errors: pl.DataFrame
     # The format that the radii were first saved in. Those of format 1 rest on a split that was not random.
     stored_version: int = FORMAT_VERSION
+    profile: Profile = field(default_factory=Profile)
+    # The locales whose radii promise nothing, each with the cause.
+    withdrawn: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def fit(
@@ -82,7 +87,8 @@ class Fitted:
         locale_errors = _error_figures(rows, ["locale"]) if method.grouped else groups.select("locale", *ERROR_TYPES)
         locale_errors = locale_errors.drop_nulls().sort("locale")
         fitted = cls(method, model_version, groups, grouping, scale, locale_errors)
-        return fitted, fitted._with_status(rows)
+        rows = fitted._with_status(rows)
+        return replace(fitted, profile=Profile.of(rows, columns, method)), rows
 
     def judge(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
         """New rows with their group, radius and status. Those with a true point are test rows, or copies of one."""
@@ -131,7 +137,13 @@ class Fitted:
     def guarantee(self) -> pl.Expr:
         """In words, what a finite radius promises. For tables with `locale` and `group_name`."""
         pooled = (pl.col("group_name") == POOL) & pl.col("locale").is_in(list(self.grouping.pooled))
-        return pl.when(pooled).then(pl.lit(self.guarantee_text(pooled=True))).otherwise(pl.lit(self.guarantee_text()))
+        return (
+            pl.when(pl.col("locale").is_in(list(self.withdrawn)))
+            .then(pl.lit(WITHDRAWN))
+            .when(pooled)
+            .then(pl.lit(self.guarantee_text(pooled=True)))
+            .otherwise(pl.lit(self.guarantee_text()))
+        )
 
     def guarantee_text(self, pooled: bool = False) -> str:
         method = self.method

@@ -10,6 +10,7 @@ import polars as pl
 
 from geoconf.calibration.fitted import ERROR_TYPES, FORMAT_VERSION, GROUP_KEY, GROUP_TYPES, UNCERTAINTY_TYPES, Fitted
 from geoconf.calibration.grouping import Bins, Grouping
+from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.scale import ScaleModel
 from geoconf.errors import GeoconfError
 from geoconf.fields import POOL
@@ -26,6 +27,8 @@ AnyFitted = TypeVar("AnyFitted", bound=Fitted)
 def to_json(fitted: Fitted) -> str:
     method = fitted.method
     guarantee = f"Coverage holds for placed rows like the calibration rows, {fitted.guarantee_text()}."
+    if fitted.withdrawn:
+        guarantee += f" It is withdrawn for {', '.join(fitted.withdrawn)}."
     if fitted.has_pool:
         guarantee += f" For '{POOL}' it is {fitted.guarantee_text(pooled=True)}."
     document = {
@@ -49,6 +52,8 @@ def to_json(fitted: Fitted) -> str:
         },
         "groups": fitted.groups.with_columns(guarantee=fitted.guarantee()).to_dicts(),
         "locale_errors": fitted.locale_errors.to_dicts(),
+        "withdrawn": fitted.withdrawn,
+        "labelled_rows": fitted.profile.to_document(),
         "grouping": asdict(fitted.grouping),
         "scale": fitted.scale and asdict(fitted.scale),
     }
@@ -88,9 +93,10 @@ def load(kind: type[AnyFitted], path: Path) -> AnyFitted:
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 always states its calibration fraction, and knows no intervals or error figures."""
+    """Version 1 always states its calibration fraction, and knows no intervals, error figures or counts of labels."""
     groups = [group | dict.fromkeys(UNCERTAINTY_TYPES) for group in document["groups"]]
-    return document | {"fitted_in_version": 1, "groups": groups, "locale_errors": []}
+    unknown = {"locale_errors": [], "withdrawn": {}, "labelled_rows": Profile().to_document()}
+    return document | unknown | {"fitted_in_version": 1, "groups": groups}
 
 
 def _table(records: list[dict[str, Any]], types: dict[str, Any]) -> pl.DataFrame:
@@ -116,5 +122,7 @@ def _from_document(kind: type[AnyFitted], document: dict[str, Any]) -> AnyFitted
     scale = ScaleModel(**document["scale"]) if method.adaptive else None
     grouping = Grouping(saved["values"], bins, saved["pooled"])
     locale_errors = _table(document["locale_errors"], {"locale": pl.String, **ERROR_TYPES})
+    profile = Profile.from_document(document["labelled_rows"])
+    withdrawn = {locale: str(cause) for locale, cause in document["withdrawn"].items()}
     version = int(document["fitted_in_version"])
-    return kind(method, document["model_version"], groups, grouping, scale, locale_errors, version)
+    return kind(method, document["model_version"], groups, grouping, scale, locale_errors, version, profile, withdrawn)

@@ -5,9 +5,10 @@ import textwrap
 import unicodedata
 from dataclasses import dataclass, field
 
-MOST_LINES = 40
+MOST_LINES = 30
 MOST_FINDINGS = 5
-WIDTH = 110
+WIDTH = 100
+GAP = "  "
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,8 @@ class Line:
     locale: str
     cells: list[str]
     n_rows: int
+    # Smaller print under some cells, by their position.
+    details: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -32,21 +35,14 @@ class Report:
     findings: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    # Columns that a terminal leaves out, in this order, until the table fits.
+    dispensable: tuple[int, ...] = ()
 
     def text(self) -> str:
         lines, more = self._largest()
-        rows = [[printable(cell) for cell in cells] for cells in (self.headers, *lines)]
-        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-        table = [
-            "  ".join(
-                cell + " " * (width - _width(cell)) if at in self.wordy else " " * (width - _width(cell)) + cell
-                for at, (cell, width) in enumerate(zip(row, widths, strict=True))
-            ).rstrip()
-            for row in rows
-        ]
         sections = [
             _wrapped(self.facts),
-            [*table, *more],
+            [*self._aligned(lines), *more],
             _wrapped([self.key]),
             [self._findings_title() + ":", *_wrapped(self.findings[:MOST_FINDINGS], "  - ")] if self.findings else [],
             _wrapped(self.notices, "Note: "),
@@ -57,7 +53,7 @@ class Report:
     def markdown(self) -> str:
         lines, more = self._largest()
         rule = [":--" if at in self.wordy else "--:" for at in range(len(self.headers))]
-        rows = [list(map(_escaped, self.headers)), rule, *(list(map(_escaped, cells)) for cells in lines)]
+        rows = [list(map(_escaped, self.headers)), rule, *map(_markdown_cells, lines)]
         findings = [f"- {_escaped(text)}" for text in self.findings[:MOST_FINDINGS]]
         sections = [
             [f"## {_escaped(self.title)}"],
@@ -71,15 +67,32 @@ class Report:
         ]
         return "\n\n".join("\n".join(section) for section in sections if section) + "\n"
 
+    def _aligned(self, lines: list[Line]) -> list[str]:
+        rows = [self.headers]
+        for line in lines:
+            rows.append(line.cells)
+            if line.details:
+                rows.append([line.details.get(at, "") for at in range(len(line.cells))])
+        rows = [list(map(printable, row)) for row in rows]
+        widths = {at: max(map(_width, column)) for at, column in enumerate(zip(*rows, strict=True))}
+        for at in self.dispensable:
+            if sum(widths.values()) + len(GAP) * (len(widths) - 1) > WIDTH:
+                del widths[at]
+        return [GAP.join(self._padded(row, at, width) for at, width in widths.items()).rstrip() for row in rows]
+
+    def _padded(self, row: list[str], at: int, width: int) -> str:
+        padding = " " * (width - _width(row[at]))
+        return row[at] + padding if at in self.wordy else padding + row[at]
+
     def _findings_title(self) -> str:
         total = len(self.findings)
         return f"Findings ({MOST_FINDINGS} of {total:,}; see findings.csv)" if total > MOST_FINDINGS else "Findings"
 
-    def _largest(self) -> tuple[list[list[str]], list[str]]:
+    def _largest(self) -> tuple[list[Line], list[str]]:
         kept = set(sorted(range(len(self.lines)), key=lambda at: -self.lines[at].n_rows)[:MOST_LINES])
         left_out = len(self.lines) - len(kept)
         more = [f"... and {left_out:,} smaller ones in {self.table_file}"] * bool(left_out)
-        return [line.cells for at, line in enumerate(self.lines) if at in kept], more
+        return [line for at, line in enumerate(self.lines) if at in kept], more
 
 
 def printable(text: str) -> str:
@@ -100,6 +113,13 @@ def _wrapped(paragraphs: list[str], lead: str = "") -> list[str]:
         break_long_words=False,
     )
     return [wrapper.fill(printable(paragraph)) for paragraph in paragraphs]
+
+
+def _markdown_cells(line: Line) -> list[str]:
+    cells = list(map(_escaped, line.cells))
+    for at, detail in line.details.items():
+        cells[at] += f"<br>{_escaped(detail)}"
+    return cells
 
 
 def _escaped(text: str) -> str:

@@ -1,6 +1,6 @@
 """Saved radii, put on new rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -59,7 +59,8 @@ class Calibration(Fitted):
         spellings = self.spellings(rows)
         batches = (self.judge_batch(batch, rows.columns, spellings) for batch in rows.batches())
         judged = Judged.gather(ahead(batches), self, rows.columns)
-        return Result(judged, self.summarise(rows, judged.tally, gates))
+        summary = self.summarise(rows, judged.tally, gates)
+        return Result(replace(judged, fitted=summary.fitted), summary)
 
     def apply_on_cluster(self, rows: Any, scheduler: str, out: PathLike, **options: Any) -> Summary:
         """`apply` and `export` in one, over Parquet on a Dask cluster that shares a file system with this machine.
@@ -92,7 +93,6 @@ class Calibration(Fitted):
         return self.judge(batch.with_columns(spellings.unify(batch["locale"], UNKNOWN)), columns)
 
     def summarise(self, rows: Rows, tally: Tally, gates: Gates) -> Summary:
-        summary = Summary("apply", rows, self, tally, list(rows.notices))
-        summary.notices += checks.uncalibrated_notices(summary)
-        summary.failures = [*checks.drift_failures(summary), *checks.gate_failures(summary, gates)]
-        return summary
+        checked = checks.check_apply(self, tally, gates)
+        fitted = replace(self, withdrawn=checked.withdrawn)
+        return Summary("apply", rows, self, fitted, tally, [*rows.notices, *checked.notices], checked.failures)

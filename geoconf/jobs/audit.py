@@ -1,5 +1,6 @@
 """The main job: calibrate, put the radii on the same rows, and check them."""
 
+from dataclasses import replace
 from typing import Any
 
 from geoconf import findings
@@ -7,7 +8,7 @@ from geoconf.findings import tiers
 from geoconf.inputs.rows import as_rows
 from geoconf.inputs.sanity import review_repeats
 from geoconf.jobs.apply import Calibration
-from geoconf.jobs.checks import gate_failures
+from geoconf.jobs.checks import check_audit
 from geoconf.jobs.result import Result
 from geoconf.jobs.summary import Summary
 from geoconf.layers.judged import Judged
@@ -34,10 +35,13 @@ def audit(
     version = None if model_version is None else str(model_version)
     calibration, table = Calibration.fit(table, rows.columns, options, version)
     judged = Judged.gather([table], calibration, rows.columns)
-    notices = [*rows.notices, *review_repeats(table)]
+    checked = check_audit(calibration, judged.tally, gates)
+    calibration = replace(calibration, withdrawn=checked.withdrawn)
+    judged = replace(judged, fitted=calibration)
+    notices = [*rows.notices, *review_repeats(table), *checked.notices]
     if not options.grouped and not options.adaptive:
         notices += tiers.advice(table, rows.columns)
-    summary = Summary("audit", rows, calibration, judged.tally, notices)
+    summary = Summary("audit", rows, calibration, calibration, judged.tally, notices, checked.failures)
     found = findings.find(table, rows.columns, calibration, summary.radii)
-    summary.findings, summary.failures = found.found, gate_failures(summary, gates)
+    summary.findings = found.found
     return Result(judged, summary, found)

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import accumulate
 from operator import add
@@ -130,9 +130,10 @@ def run(
             for (at, _), review in zip(parts, found, strict=True):
                 reviews[at].absorb(review)
             rows.conclude(reviews)
+            summary = calibration.summarise(rows, reduce(add, tallies), gates)
+            job = replace(job, calibration=replace(calibration, withdrawn=summary.fitted.withdrawn))
             ranges = enumerate(centers.id_ranges(sum(n_centers)))
             _gathered(client, job.draw_circles, [(*each, len(parts)) for each in ranges], "circles")
-        summary = calibration.summarise(rows, reduce(add, tallies), gates)
         for name, write in summary.writers(shown).items():
             write(stage / name)
     return summary

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from geoconf.calibration import storage
-from geoconf.calibration.fitted import GROUP_KEY
+from geoconf.calibration.fitted import Fitted
 from geoconf.export import reopen, spreadsheet
 from geoconf.export.folder import Writers, text_file
-from geoconf.export.report import Line, Report
+from geoconf.export.report import Report
 from geoconf.export.sharing import Sharing
 from geoconf.findings.finding import Finding, table_of
 from geoconf.inputs.rows import Rows
+from geoconf.jobs.radii_report import RadiiReport
 from geoconf.layers import radii
 from geoconf.layers.layer import Layer, table_layer
 from geoconf.layers.tally import Tally
-from geoconf.units import counted, distance_text, level_text, share_text
 
 if TYPE_CHECKING:
     from geoconf.jobs.apply import Calibration
@@ -31,6 +31,8 @@ class Summary:
     job: str
     rows: Rows
     calibration: "Calibration"
+    # The calibration, less the guarantees that these rows have cost it.
+    fitted: Fitted
     tally: Tally
     notices: list[str]
     failures: list[str] = field(default_factory=list)
@@ -46,7 +48,7 @@ class Summary:
 
     @cached_property
     def radii(self) -> pl.DataFrame:
-        return radii.radii_table(self.tally, self.calibration)
+        return radii.radii_table(self.tally, self.fitted)
 
     @property
     def radii_layer(self) -> Layer:
@@ -58,7 +60,8 @@ class Summary:
         rate = pl.col("n_abstained") / pl.col("n_rows")
         saved = self.calibration.groups.group_by("locale").agg(pl.sum("n_rows", "n_abstained"))
         now = self.tally.locales.select("locale", "n_rows", "n_abstained", abstention=rate)
-        return now.join(saved.select("locale", calibration_abstention=rate), "locale", "left", maintain_order="left")
+        now = now.join(saved.select("locale", calibration_abstention=rate), "locale", "left", maintain_order="left")
+        return now.join(self.calibration.locale_errors, "locale", "left", maintain_order="left")
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -70,6 +73,7 @@ class Summary:
             "label_column": self.rows.columns.label,
             "passed": not self.failures,
             "failures": self.failures,
+            "withdrawn": list(self.fitted.withdrawn),
             "notices": self.notices,
             "counts": self.tally.counts,
             "locales": self.locales.to_dicts(),
@@ -99,89 +103,8 @@ class Summary:
 
     @cached_property
     def report(self) -> Report:
-        method, counts = self.calibration.method, self.tally.counts
-        unchecked = counts["placed"] - counts["checked"]
-        facts = [
-            f"{counted(counts['rows'])}: {counts['placed']:,} placed"
-            + (f" ({unchecked:,} of them with no true point)" if unchecked and counts["checked"] else "")
-            + f", {counts['abstained']:,} abstained, {counts['invalid']:,} invalid."
-        ]
-        if self.calibration.model_version is not None:
-            facts.append(f"The radii belong to resolver version {self.calibration.model_version}.")
-        headers = [
-            "locale",
-            *["group"] * method.grouped,
-            "rows",
-            "resolved",
-            *(f"{level_text(level)} {'median ' * bool(method.adaptive)}radius" for level in method.levels),
-            *["true coverage"] * (self.job == "audit"),
-        ]
-        lines = [
-            self._line(levels) for levels in self.radii.rows_by_key(GROUP_KEY, named=True, include_key=True).values()
-        ]
-        return Report(
-            f"{'Geocoder audit of' if self.job == 'audit' else 'Radii for'} {self.rows.title}",
-            facts,
-            headers,
-            lines,
-            self._key(),
-            "radii.csv",
-            frozenset(range(1 + method.grouped)),
-            [each.sentence for each in self.findings],
-            self.notices,
-            self.failures,
-        )
-
-    @cached_property
-    def _resolved_before(self) -> dict[tuple[str, str], float]:
-        saved = self.calibration.groups.select(*GROUP_KEY, 1 - pl.col("n_abstained") / pl.col("n_rows"))
-        return {(locale, group): share for locale, group, share in saved.iter_rows()}
-
-    def _line(self, levels: list[dict[str, Any]]) -> Line:
-        first = levels[0]
-        resolved = share_text(1 - first["n_abstained"] / first["n_rows"])
-        before = self._resolved_before.get((first["locale"], first["group_name"]))
-        if self.job == "apply" and before is not None:
-            resolved += f" (was {share_text(before)})"
-        cells = [first["locale"], *[first["group_name"]] * self.calibration.method.grouped]
-        cells += [f"{first['n_rows']:,}", resolved, *map(_radius_cell, levels)]
-        if self.job == "audit":
-            low, high = first["true_coverage_low"], first["true_coverage_high"]
-            cells.append("–" if low is None else _range_cell(low, high))
-        return Line(first["locale"], cells, first["n_rows"])
-
-    def _key(self) -> str:
-        method = self.calibration.method
-        level = level_text(method.levels[0])
-        key = (
-            f"At least {level} of placed rows lie within the {level} radius of their resolved point, "
-            f"{self.calibration.guarantee_text()}"
-        )
-        if self.tally.counts["checked"]:
-            key += "; in brackets is the share of test rows that did"
-        if self.job == "audit":
-            key += ", and true coverage is the range that a sample of this size allows"
-        if self.calibration.grouping.pooled:
-            key += ". For 'other', the guarantee is for the pool as a whole, not for each group in it"
-        if self.radii["radius_m"].has_nulls():
-            key += ". ∞ is unbounded: too few labelled rows for any guarantee"
-        return key + "."
-
-
-def _radius_cell(line: dict[str, Any]) -> str:
-    if line["n_abstained"] == line["n_rows"] and line["radius_m"] is None:
-        return "∞ (none placed)"
-    if line["guarantee"] == radii.NEVER_CALIBRATED:
-        return "∞ (never calibrated)"
-    if line["radius_m"] is None:
-        return f"∞ (needs {line['rows_needed']:,} more)"
-    return distance_text(line["radius_m"]) + ("" if line["realized"] is None else f" ({share_text(line['realized'])})")
-
-
-def _range_cell(low: float, high: float) -> str:
-    digits = int(high - low < 0.03)
-    below_certain = 1 - 0.01 / 10**digits
-    return f"{min(low, below_certain) * 100:.{digits}f}–{min(high, below_certain):.{digits}%}"
+        table = RadiiReport(self.job == "audit", self.rows.title, self.fitted, self.radii, self.tally.counts)
+        return table.report([each.sentence for each in self.findings], self.notices, self.failures)
 
 
 def json_text(summary: dict[str, Any]) -> str:

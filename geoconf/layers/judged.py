@@ -37,7 +37,7 @@ class Judged:
             batch = centers.with_center_ids(batch, fitted)
             rows.append(batch)
             partial_centers.append(centers.centers_of(batch), searchable=True)
-            counts = Tally.of(batch, fitted)
+            counts = Tally.of(batch, fitted, columns)
             tally = tally + counts if tally else counts
         assert tally is not None, "every table has a batch"
         return cls(fitted, columns, rows, partial_centers, tally)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from geoconf.calibration.fitted import GROUP_KEY, UNCERTAINTY_TYPES, Fitted
+from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.splitting import HALF, fewest_rows_to_halve
 from geoconf.conformal import intervals, ranks
 from geoconf.fields import POOL
@@ -33,16 +34,18 @@ def radii_table(tally: Tally, fitted: Fitted) -> pl.DataFrame:
     ).with_row_index("group_no")
     locales = fitted.groups.group_by("locale").agg(n_locale_labelled=labelled.sum(), n_locale_test=pl.sum("n_test"))
     groups = tally.groups.drop("n_training", "n_calibration").join(saved, "group_no", "left")
-    groups = groups.join(locales, "locale", "left")
+    groups = groups.join(locales, "locale", "left").join(tally.invalid, GROUP_KEY, "left")
     groups = groups.with_columns(pl.col("^n_.*$").fill_null(0))
     lines = pl.concat(_at_level(groups, fitted, level) for level in range(len(fitted.method.levels)))
+    is_promised = ~pl.col("locale").is_in(list(fitted.withdrawn))
+    lines = lines.with_columns(pl.when(is_promised).then(pl.col("true_coverage_low", "true_coverage_high")))
     return lines.drop("threshold_lows", "threshold_highs").sort("locale", "group_no", "group_name", "level_no")
 
 
 RADII_FIELDS = [
     *GROUP_KEY, "coverage", "radius_m", "n_rows", "n_abstained", "n_calibration", "n_test", "realized",
     "realized_low", "realized_high", "end_to_end", "true_coverage_low", "true_coverage_high", "rows_needed",
-    "guarantee", "model_version", "radius_low_m", "radius_high_m", "median_m", "gross_share",
+    "guarantee", "model_version", "radius_low_m", "radius_high_m", "median_m", "gross_share", "n_invalid",
 ]  # fmt: skip
 ADAPTIVE_FIELDS = ["n_training", "max_radius_m", "mean_area_km2"]
 
@@ -50,6 +53,11 @@ ADAPTIVE_FIELDS = ["n_training", "max_radius_m", "mean_area_km2"]
 def public(radii: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
     radii = radii.with_columns(n_calibration="n_own_calibration")
     return radii.select(RADII_FIELDS + ADAPTIVE_FIELDS * bool(fitted.scale))
+
+
+def is_set_by_gross_errors() -> pl.Expr:
+    """For lines of the radii table."""
+    return (pl.col("radius_m") > gross_limit(pl.col("median_m"))) & pl.col("median_m").is_not_null()
 
 
 def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:

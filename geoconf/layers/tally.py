@@ -6,7 +6,9 @@ from typing import Self
 import polars as pl
 
 from geoconf.calibration.fitted import GROUP_KEY, Fitted, row_counts
+from geoconf.calibration.likeness.profile import STRATUM_KEY
 from geoconf.fields import Outcome, Split
+from geoconf.inputs.columns import InputColumns
 
 BINS_PER_DECADE = 10
 TOTALS = [pl.col("^n_.*$").sum(), pl.col("max_scale").max()]
@@ -17,10 +19,13 @@ class Tally:
     groups: pl.DataFrame
     # Rows by locale and tenth of a decade of error, from 1 m up.
     errors: pl.DataFrame
-    n_invalid: int
+    # `n_invalid` by locale and group, which for such rows may be any text.
+    invalid: pl.DataFrame
+    # Rows with a radius and no true point, as `Profile.count_unlabelled` counts them.
+    unlabelled: pl.DataFrame
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, fitted: Fitted) -> Self:
+    def of(cls, rows: pl.DataFrame, fitted: Fitted, columns: InputColumns) -> Self:
         readable = rows.lazy().filter(pl.col("outcome") != Outcome.INVALID)
         tested, placed = pl.col("split") == Split.TEST, pl.col("resolved_lat").is_not_null()
         covered = {
@@ -41,16 +46,23 @@ class Tally:
         )
         step = (pl.col("error_m").clip(1).log10() * BINS_PER_DECADE).ceil().cast(pl.Int64)
         errors = readable.drop_nulls("error_m").group_by("locale", step=step).agg(n=pl.len().cast(pl.Int64))
-        by_group, by_error = pl.collect_all([groups, errors])
-        return cls(by_group, by_error, len(rows) - int(by_group["n_rows"].sum()))
+        unreadable = rows.lazy().filter(pl.col("outcome") == Outcome.INVALID)
+        invalid = unreadable.group_by(GROUP_KEY).agg(n_invalid=pl.len().cast(pl.Int64))
+        by_group, by_error, by_invalid = pl.collect_all([groups, errors, invalid])
+        return cls(by_group, by_error, by_invalid, fitted.profile.count_unlabelled(rows, columns))
 
     def __add__(self, other: "Tally") -> "Tally":
         groups = pl.concat([self.groups, other.groups], how="diagonal")
         return Tally(
             groups.group_by(*GROUP_KEY, "group_no").agg(TOTALS),
             pl.concat([self.errors, other.errors]).group_by("locale", "step").sum(),
-            self.n_invalid + other.n_invalid,
+            pl.concat([self.invalid, other.invalid]).group_by(GROUP_KEY).sum(),
+            pl.concat([self.unlabelled, other.unlabelled]).group_by(STRATUM_KEY).sum(),
         )
+
+    @property
+    def n_invalid(self) -> int:
+        return int(self.invalid["n_invalid"].sum())
 
     @property
     def locales(self) -> pl.DataFrame:

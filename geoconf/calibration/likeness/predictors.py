@@ -1,0 +1,128 @@
+"""The input columns that predict error, each as a way to put rows in strata."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from geoconf.arrays import Floats, Ints
+from geoconf.conformal.association import association
+from geoconf.conformal.bins import bin_of
+from geoconf.inputs.cells import as_text
+from geoconf.inputs.columns import InputColumns
+from geoconf.inputs.coordinates import numbers
+from geoconf.inputs.spelling import keys_of
+from geoconf.options import Method
+
+BLANK_STRATUM, RARE_STRATUM = -1, -2
+SAMPLE_ROWS = 20_000
+MOST_PREDICTORS = 8
+MOST_EDGES = 64
+MOST_VALUES = 50
+# Numbers with no more distinct values than this are codes.
+MOST_CODES = 12
+# A rarer value could be one person's, so nothing of it is stored.
+FEWEST_ROWS_OF_A_VALUE = 5
+FALSE_PREDICTOR = 0.01
+# Where a row lies is tested apart, and the other roles name single rows.
+SKIPPED_ROLES = ("id", "label", "locale", "split", "rank", "place", "place_id", "resolved_lat", "resolved_lon")
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A numeric column with the edges of its bins, or any other with digests of its common values."""
+
+    column: str
+    edges: list[float] | None = None
+    digests: list[int] | None = None
+
+    def strata(self, cells: pl.Series) -> Ints:
+        """Each row's bin or value, by number."""
+        if self.edges is not None:
+            values = _numbers(cells)
+            return np.where(np.isnan(values), BLANK_STRATUM, bin_of(values, np.array(self.edges)))
+        text = as_text(cells)
+        distinct = text.drop_nulls().unique()
+        known = {digest: at for at, digest in enumerate(self.digests or [])}
+        codes = [known.get(digest, RARE_STRATUM) for digest in _digests(distinct)]
+        return text.replace_strict(distinct, codes, default=BLANK_STRATUM, return_dtype=pl.Int64).to_numpy()
+
+
+def find_predictors(labelled: pl.DataFrame, columns: InputColumns, method: Method) -> list[Predictor]:
+    """The geocoder's tier, and the columns that tell how near labelled rows come to their radius, strongest first."""
+    sample = _sample(labelled)
+    closeness = (pl.col("error_m") / (pl.col("radius_m") + 1e-9)).rank()
+    error_rank = sample.select(((closeness - 0.5) / pl.len() - 0.5).over("locale")).to_series().to_numpy()
+    town = sample.select(pl.struct("resolved_lat", "resolved_lon").rank("dense") - 1).to_series().to_numpy()
+    found: list[tuple[float, str, Predictor]] = []
+    for name in _candidates(columns, method):
+        cells = columns.values(sample, name, "")
+        predictor = _predictor(name, cells)
+        p_value = 0.0
+        if name not in columns.roles.get("tier", []):
+            p_value = _p_value(predictor, predictor.strata(cells), error_rank, town)
+        if p_value < FALSE_PREDICTOR:
+            found.append((p_value, name, predictor))
+    return [predictor for _, _, predictor in sorted(found)[:MOST_PREDICTORS]]
+
+
+def _sample(labelled: pl.DataFrame) -> pl.DataFrame:
+    """Chosen by the digits of the true point, so that the rows' order plays no part."""
+    step = 1 + len(labelled) // SAMPLE_ROWS
+    digits = ((pl.col("true_lat") + 90) * 1e7).round() + ((pl.col("true_lon") + 180) * 1e7).round()
+    chosen = labelled.filter(digits.cast(pl.Int64) % 1_000_003 % step == 0)
+    return chosen if len(chosen) else labelled.head(SAMPLE_ROWS)
+
+
+def _candidates(columns: InputColumns, method: Method) -> list[str]:
+    skipped = set(columns.from_truth)
+    for role in SKIPPED_ROLES:
+        skipped.update(columns.roles.get(role, []))
+    # Each of their values has its own radius, so their mix is free to change.
+    for name in method.by:
+        skipped.update(columns.find(name, "--by"))
+    return [name for name in columns.types if name not in skipped]
+
+
+def _predictor(name: str, cells: pl.Series) -> Predictor:
+    values = _numbers(cells)
+    values = values[~np.isnan(values)]
+    is_numeric = len(values) >= 0.9 * as_text(cells).count()
+    if is_numeric and len(np.unique(values)) > MOST_CODES:
+        return Predictor(name, edges=_edges(values))
+    counts = keys_of(as_text(cells)).drop_nulls().alias("key").value_counts()
+    common = counts.filter(pl.col("count") >= FEWEST_ROWS_OF_A_VALUE)
+    common = common.sort("count", "key", descending=[True, False]).head(MOST_VALUES)
+    return Predictor(name, digests=_digests(common["key"]))
+
+
+def _edges(values: Floats) -> list[float]:
+    """Quantiles with three digits, so that none is a row's own value, and a last edge above every value."""
+    quantiles = np.quantile(values, np.linspace(0, 1, MOST_EDGES))
+    quantiles[0] -= 0.01 * abs(quantiles[0])
+    quantiles[-1] += 0.01 * abs(quantiles[-1])
+    return sorted({float(f"{edge:.3g}") for edge in quantiles})
+
+
+def _p_value(predictor: Predictor, strata: Ints, error_rank: Floats, town: Ints) -> float:
+    if predictor.edges is None:
+        common = [BLANK_STRATUM, *range(min(len(predictor.digests or []), MOST_CODES))]
+        features = [strata == stratum for stratum in common]
+    else:
+        low, high = np.quantile(strata, [0.15, 0.85])
+        features = [strata, strata <= low, strata >= high, strata == BLANK_STRATUM]
+    strongest = max(association(feature.astype(float), error_rank, town) for feature in features)
+    return float(2 * special.ndtr(-strongest) * len(features))
+
+
+def _numbers(cells: pl.Series) -> Floats:
+    values = cells.cast(pl.Float64, strict=False)
+    if cells.dtype == pl.String and values.null_count() > cells.null_count():
+        values, _ = numbers(cells)
+    return np.where(values.is_finite().fill_null(False), values.to_numpy(), np.nan)
+
+
+def _digests(text: pl.Series) -> list[int]:
+    return [zlib.crc32(key.encode()) for key in keys_of(text)]

@@ -1,0 +1,58 @@
+"""Differences between labelled and unlabelled rows, in words. They name columns, and never a value."""
+
+from geoconf.calibration.likeness.differences import Difference
+from geoconf.errors import listed
+from geoconf.units import counted
+
+CURE = (
+    "Label rows drawn at random from all the rows that need a radius, and audit again; "
+    "or keep to rows like the labelled ones."
+)
+MOST_NAMED = 10
+# Below this share, rows in places without a label are not what sets the two apart.
+NOTABLE_UNSEEN_SHARE = 0.3
+
+
+def causes_by_locale(differences: list[Difference], level: float) -> dict[str, str]:
+    """For each locale with a harmful difference, why its guarantee is withdrawn."""
+    harmful: dict[str, list[Difference]] = {}
+    for difference in differences:
+        if difference.is_harmful:
+            harmful.setdefault(difference.locale, []).append(difference)
+    return {locale: _cause(own, level) for locale, own in harmful.items()}
+
+
+def withdrawal_failures(causes: dict[str, str]) -> list[str]:
+    """A sentence for each withdrawn locale; the last gives the cure."""
+    failures = [f"The guarantee is withdrawn for {locale}: {cause}." for locale, cause in causes.items()]
+    if len(failures) > MOST_NAMED:
+        failures[MOST_NAMED:] = [f"It is also withdrawn for {listed(list(causes)[MOST_NAMED:], 300)}."]
+    if failures:
+        failures[-1] += f" {CURE}"
+    return failures
+
+
+def harmless_notices(differences: list[Difference], withdrawn: dict[str, str]) -> list[str]:
+    """One note for all the locales that differ and keep their guarantee."""
+    harmless = [difference for difference in differences if difference.locale not in withdrawn]
+    if not harmless:
+        return []
+    locales = sorted({difference.locale for difference in harmless})
+    return [
+        f"In {listed(locales)}, the labelled rows differ from the rows without a true point in {_ways(harmless)}. "
+        "By the labelled rows' errors, that is unlikely to cost 3 points of coverage."
+    ]
+
+
+def _cause(harmful: list[Difference], level: float) -> str:
+    worst = harmful[0]
+    cause = f"its labelled rows are unlike its {counted(worst.n_unlabelled)} without a true point in {_ways(harmful)}"
+    if worst.unseen_share > NOTABLE_UNSEEN_SHARE:
+        where = "lie in areas" if worst.column is None else f"have a {worst.column}"
+        cause += f" ({worst.unseen_share:.0%} of those {where} with no label)"
+    return f"{cause}, so the {level * 100:g}% radius may fall over 3 points short on them"
+
+
+def _ways(differences: list[Difference]) -> str:
+    ways = dict.fromkeys(difference.column or "where they lie" for difference in differences)
+    return " and in ".join(list(ways)[:3])

@@ -1,0 +1,60 @@
+"""What can make a run fail or deserves a note, once all its rows are counted."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.likeness import wording
+from geoconf.calibration.likeness.differences import find_differences
+from geoconf.jobs.checks import advice, drift
+from geoconf.jobs.checks.gates import gate_failures
+from geoconf.layers.radii import radii_table
+from geoconf.layers.tally import Tally
+from geoconf.options import Gates
+
+
+@dataclass(frozen=True)
+class Checked:
+    # The locales whose guarantee these rows do not have, each with the cause.
+    withdrawn: dict[str, str]
+    notices: list[str]
+    failures: list[str]
+
+
+def check_audit(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
+    """For the rows that the radii were fitted on."""
+    radii = radii_table(tally, fitted)
+    likeness = _check_likeness(fitted, tally)
+    return replace(
+        likeness,
+        notices=likeness.notices + advice.gross_error_notices(radii, fitted),
+        failures=likeness.failures + gate_failures(radii, tally, gates),
+    )
+
+
+def check_apply(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
+    """For new rows."""
+    radii = radii_table(tally, fitted)
+    likeness = _check_likeness(fitted, tally)
+    dropped_in, drift_failures = drift.coverage_drop(radii, fitted)
+    withdrawn = dict.fromkeys(dropped_in, "coverage has dropped") | likeness.withdrawn
+    notices = [
+        *likeness.notices,
+        *drift.abstention_notices(tally, fitted),
+        *advice.uncalibrated_notices(radii, fitted),
+        *advice.old_calibration_notices(radii, fitted),
+    ]
+    return Checked(withdrawn, notices, [*likeness.failures, *drift_failures, *gate_failures(radii, tally, gates)])
+
+
+def _check_likeness(fitted: Fitted, tally: Tally) -> Checked:
+    level = float(fitted.method.levels[0])
+    differences = find_differences(fitted.profile, tally.unlabelled, level)
+    withdrawn = wording.causes_by_locale(differences, level)
+    # Labels that failed their own audit's rows are no sample of anything, however few rows come later.
+    present = tally.locales.filter(pl.col("n_rows") > pl.col("n_abstained"))["locale"]
+    for locale, cause in fitted.withdrawn.items():
+        if locale in present:
+            withdrawn.setdefault(locale, f"in the audit, {cause}")
+    return Checked(withdrawn, wording.harmless_notices(differences, withdrawn), wording.withdrawal_failures(withdrawn))

@@ -1,0 +1,162 @@
+"""Labels that are unlike the rows. The towns are synthetic; their errors grow with population and to the east."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import ROOT, errors_of, with_errors
+
+import geoconf
+
+TRUE = ["true_lat", "true_lon"]
+
+
+def country(seed, n=4000, towns=400, locale="FR"):
+    rng = np.random.default_rng(seed)
+    lat, lon = rng.uniform(43, 50, towns).round(4), rng.uniform(-1, 7, towns).round(4)
+    population = rng.lognormal(8, 1.5, towns).astype(int) + 50
+    usual = 800 * (population / 3000) ** 0.35 * np.exp(0.08 * lon) * rng.lognormal(0, 0.25, towns)
+    town = rng.integers(towns, size=n)
+    rows = pd.DataFrame({"locale": locale, "town": town, "resolved_lat": lat[town], "resolved_lon": lon[town]})
+    rows = rows.assign(id=[f"{locale}-{at}" for at in range(n)], population=population[town])
+    return with_errors(rows, usual[town] * rng.lognormal(0, 0.6, n), seed)
+
+
+def drawn(rows, seed, n=600, weights=None):
+    return rows.index.isin(rows.sample(n, weights=weights, random_state=seed).index)
+
+
+def is_populous(rows):
+    return rows.population > rows.population.quantile(0.75)
+
+
+def in_whole_towns(rows, seed):
+    return (rows.town < 20).to_numpy()
+
+
+def rarely_populous(rows, seed):
+    return drawn(rows, seed, weights=np.where(is_populous(rows), 0.2, 1))
+
+
+def mostly_populous(rows, seed):
+    return drawn(rows, seed, weights=np.where(is_populous(rows), 4, 1))
+
+
+def in_the_west(rows, seed):
+    return (rows.resolved_lon < 1).to_numpy()
+
+
+def partly_labelled(rows, labelled):
+    rows = rows.copy()
+    rows.loc[~labelled, TRUE] = np.nan
+    return rows
+
+
+def share_withdrawn(choose, runs=40):
+    """Each locale is a run of its own."""
+    locales = [country(seed, locale=f"L{seed}") for seed in range(runs)]
+    rows = pd.concat(partly_labelled(rows, choose(rows, seed)) for seed, rows in enumerate(locales))
+    return len(geoconf.audit(rows).summary["withdrawn"]) / runs
+
+
+@pytest.mark.parametrize(("choose", "least"), [(in_whole_towns, 0.8), (rarely_populous, 0.9), (in_the_west, 0.9)])
+def test_unlike_labels_lose_the_guarantee(choose, least):
+    assert share_withdrawn(choose) >= least
+
+
+@pytest.mark.parametrize("n", [20, 600])
+def test_labels_drawn_at_random_pass_without_a_word(n):
+    for seed in range(15):
+        rows = country(seed, 1500)
+        result = geoconf.audit(partly_labelled(rows, drawn(rows, seed, n)))
+        assert result.failures == []
+        assert not any("differ" in notice for notice in result.notices)
+
+
+def test_many_towns_vouch_for_other_towns():
+    old, new = (pd.concat(country(seed + at, 2500, 250, f"L{at}") for at in range(20)) for seed in (0, 100))
+    result = geoconf.audit(old).calibration.apply(new.drop(columns=TRUE))
+    assert result.failures == []
+
+
+def test_a_harmless_difference_is_a_note():
+    rows = country(1)
+    labelled = mostly_populous(rows, 1)
+    result = geoconf.audit(partly_labelled(rows, labelled))
+    assert (errors_of(rows) <= result.placed.radius_m)[~labelled].mean() > 0.9
+    assert result.failures == []
+    assert any("differ" in notice and "population" in notice for notice in result.notices)
+
+
+def test_a_column_that_predicts_nothing_may_change_freely():
+    rows = country(2, 6000).assign(batch=["january"] * 3000 + ["may"] * 3000, serial=range(6000))
+    result = geoconf.audit(rows[:3000]).calibration.apply(rows[3000:].drop(columns=TRUE))
+    assert result.failures == []
+    assert result.notices == []
+
+
+def test_a_tier_without_labels_loses_the_guarantee_and_groups_may_change_their_mix():
+    rows = country(3, 6000).assign(tier=np.resize(["roof", "street", "town"], 6000))
+    rows = with_errors(rows, errors_of(rows) * rows.tier.map({"roof": 0.01, "street": 0.1, "town": 1}))
+    production = rows[3000:].drop(columns=TRUE)
+    (failure,) = geoconf.audit(rows[:3000].query("tier != 'town'")).calibration.apply(production).failures
+    assert "tier" in failure
+    assert geoconf.audit(rows[:3000], by="tier").calibration.apply(production.query("tier == 'town'")).failures == []
+
+
+def test_a_withdrawn_guarantee_is_gone_from_every_output(cli):
+    french, other = country(4), country(5, locale="BE")
+    rows = [partly_labelled(french, in_whole_towns(french, 4)), partly_labelled(other, drawn(other, 5))]
+    pd.concat(rows).to_csv("rows.csv", index=False)
+    run = cli("audit", "rows.csv", "--formats", "csv,html", "--out", "out")
+    assert run.code == 1
+    assert "withdrawn for FR" in run.said
+    assert "where they lie" in run.said
+    assert "drawn at random" in run.said
+    for name in ("radii", "circles"):
+        table = pd.read_csv(f"out/{name}.csv")
+        assert table.guarantee.str.startswith("withdrawn").equals(table.locale == "FR")
+    radii = pd.read_csv("out/radii.csv")
+    assert radii.true_coverage_low.isna().equals(radii.locale == "FR")
+    for name in ("summary.md", "map.html"):
+        assert "no guarantee" in Path("out", name).read_text("utf-8")
+    # Too few rows to test again, yet the audit's verdict stands.
+    later = geoconf.Calibration.load("out").apply(french[:3].drop(columns=TRUE))
+    assert later.summary["withdrawn"] == ["FR"]
+
+
+def test_apply_withdraws_for_its_own_rows_alone():
+    rows = country(6)
+    geoconf.audit(rows[rarely_populous(rows, 6)]).export("audit", formats="csv")
+    result = geoconf.Calibration.load("audit").apply(rows.drop(columns=TRUE))
+    assert "population" in result.failures[0]
+    assert result.circles.guarantee.str.startswith("withdrawn").all()
+    assert "At least" not in repr(result)
+    assert json.loads((result.export("out", formats="csv") / "calibration.json").read_bytes())["withdrawn"] == {}
+
+
+def test_a_drop_in_coverage_withdraws_the_guarantee():
+    rows = country(7)
+    result = geoconf.audit(rows).calibration.apply(with_errors(rows, 3 * errors_of(rows)))
+    assert result.radii.guarantee.str.startswith("withdrawn").all()
+
+
+def test_the_calibration_holds_no_true_point_and_no_value_of_a_column():
+    rows = country(8)
+    rows = rows.assign(gps=rows.true_lon, owner=np.where(is_populous(rows), "big@example.org", "small@example.org"))
+    geoconf.audit(rows).calibration.save("calibration.json")
+    text = Path("calibration.json").read_text()
+    assert '"owner"' in text
+    assert "example.org" not in text
+    saved = json.loads(text)["labelled_rows"]
+    edges = [edge for predictor in saved["predictors"] for edge in predictor["edges"] or []]
+    assert edges
+    assert not set(edges) & set(rows.true_lon)
+
+
+def test_a_calibration_of_format_1_advises_a_new_audit():
+    stored = ROOT / "tests" / "stored" / "v1"
+    result = geoconf.Calibration.load(stored / "plain.json").apply(geoconf.read(stored / "rows.csv"))
+    assert any("small locales" in notice and "new audit" in notice for notice in result.notices)
