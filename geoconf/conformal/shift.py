@@ -28,7 +28,8 @@ class Strata:
 
     def merged(self, into: Ints) -> "Strata":
         """Coarser strata; `into` numbers the one that each joins."""
-        return Strata(*(np.bincount(into, counts) for counts in (self.labelled, self.missed, self.unlabelled)))
+        sums = (np.bincount(into, counts).astype(float) for counts in (self.labelled, self.missed, self.unlabelled))
+        return Strata(*sums)
 
     def unseen_p_value(self) -> float:
         """The chance of so many rows in strata without a label, were the labels drawn at random.

@@ -25,7 +25,7 @@ def pin_cell(grid: pl.Expr) -> pl.Expr:
 def coarser(cells: Ints) -> Ints:
     """The cells of the next grid that hold these."""
     row, column = np.divmod(cells, ROW_LENGTH)
-    return row // 4 * ROW_LENGTH + column // 4
+    return np.asarray(row // 4 * ROW_LENGTH + column // 4)
 
 
 def grid_for(finest_cells: Ints, n_rows: int) -> int:
