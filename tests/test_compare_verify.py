@@ -41,16 +41,16 @@ def test_a_real_gain_is_better_from_any_format(formats):
     assert line.radius_m_change_low < -line.radius_m_old / 2 < line.radius_m_change_high < 0
 
 
-def test_shrinking_the_radius_by_abstaining_is_no_plain_win(cli):
+def test_shrinking_the_radius_by_abstaining_is_worse(cli):
     new, worst = OLD.copy(), errors_of(OLD) > np.nanquantile(errors_of(OLD), 0.8)
     new.loc[worst, ANSWER] = None
     comparison = compared(new)
     (line,) = comparison.table.itertuples()
-    assert (line.radius_m_change_high < 0, line.verdict.startswith("trade-off")) == (True, True)
+    assert (line.radius_m_change_high < 0, line.verdict) == (True, "worse")
     assert line.abstention_change == pytest.approx(worst.mean())
     assert line.end_to_end_change_low < -0.9 * worst.mean() < line.end_to_end_change_high < 0
     assert sorted(comparison.changes.query("change == 'newly_abstained'").id) == OLD.id[worst].tolist()
-    assert "trade-off" in cli("compare", "old", "new", "--out", "out").out
+    assert cli("compare", "old", "new", "--out", "out").code == 0
     assert len(gpd.read_file("out/compare.gpkg", layer="changes")) == worst.sum()
 
 

@@ -1,6 +1,7 @@
-"""95% intervals for the change between two runs over the same rows."""
+"""Tests and 95% intervals for the change between two runs over the same rows, which come in clusters."""
 
 from fractions import Fraction
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,11 @@ import numpy as np
 from geoconf.arrays import Bools, Floats, Ints
 from geoconf.conformal import ranks
 
-Z = 1.959964
+# Under the promised 5%, which leaves room for the normal approximation and for clusters that go unseen.
+FALSE_VERDICTS = 0.04
 RESAMPLES = 600
+# The bootstrap deals clusters into this many blocks, and tries this many scores on each side of the radius.
+BLOCKS, STEPS = 200, 150
 
 
 class Shift(NamedTuple):
@@ -22,58 +26,123 @@ class Shift(NamedTuple):
     high: float
 
 
-def share_shift(old: Bools, new: Bools, stratum: Ints, counts: Bools) -> Shift:
-    """The change in a share. Only rows that `counts` are looked at; they stand for all of their stratum.
+UNKNOWN = Shift(*[np.nan] * 5)
 
-    Each stratum's variance gets one extra discordant pair each way, as in Bonett and Price's interval.
+
+class Evidence(NamedTuple):
+    """In standard deviations: how far the clusters lean, with its sign, and how far they would if all agreed."""
+
+    lean: float
+    most: float
+
+
+def evidence(changes: Floats, clusters: Ints) -> Evidence:
+    """A sign-flip test: between equally good runs, each cluster is as likely to rise as to fall.
+
+    With clusters of one row, it is McNemar's test with a continuity correction.
+
+    >>> evidence(np.ones(9), np.arange(9)).lean == 8 / 3, evidence(np.ones(9), np.zeros(9, int)).lean
+    (True, 0.0)
     """
-    sizes = np.bincount(stratum)
-    present = sizes > 0
-
-    def totals(values: Bools) -> Floats:
-        return np.bincount(stratum[counts], values[counts], len(sizes))[present].astype(float)
-
-    n, weights = totals(counts), sizes[present] / sizes.sum()
-    if not len(n) or not n.all():
-        return Shift(*[np.nan] * 5)
-    before, after = totals(old) / n, totals(new) / n
-    change = float(weights @ (after - before))
-    within = (totals(old != new) + 2) / (n + 2) - ((after - before) * n / (n + 2)) ** 2
-    variance = weights**2 @ (within / (n + 2)) + weights @ (after - before - change) ** 2 / sizes.sum()
-    margin = Z * float(np.sqrt(variance))
-    return Shift(
-        float(weights @ before),
-        float(weights @ after),
-        change,
-        max(-1, change - margin),
-        min(1, change + margin),
-    )
+    moved = np.abs(changes) > 0
+    which = np.unique(clusters[moved], return_inverse=True)[1]
+    # The square root keeps one large city from drowning out all the towns.
+    totals = np.bincount(which, changes[moved]) / np.sqrt(np.bincount(which))
+    sizes = np.abs(totals[totals != 0])
+    if not len(sizes):
+        return Evidence(0, 0)
+    spread, correction = np.linalg.norm(sizes), sizes.min()
+    # The rows must lean the same way as the clusters.
+    direction = np.sign(changes[moved].sum())
+    lean = direction * max(0, direction * totals.sum() - correction)
+    return Evidence(float(lean / spread), float((sizes.sum() - correction) / spread))
 
 
-def radius_shift(scores: Floats, level: Fraction, confidence: Fraction | None) -> Shift:
-    """The change in a conformal radius, by a Poisson bootstrap over rows.
+def bar_for(tests: list[Evidence]) -> float:
+    """The lean that makes a verdict, by Bonferroni over the tests that could reach it (Tarone, 1990)."""
+    reach = np.array([test.most for test in tests])
+    count = 1
+    while np.count_nonzero(reach >= (bar := NormalDist().inv_cdf(1 - FALSE_VERDICTS / (2 * count)))) > count:
+        count += 1
+    return bar
 
-    `scores` is (rows, 2), NaN where a row did not calibrate the old or the new run.
+
+def share_shift(old: Bools, new: Bools, weights: Floats, clusters: Ints) -> Shift:
+    """The change in a weighted share, with a cluster-robust t interval.
+
+    The variance gets one extra discordant pair each way, as in Bonett and Price's interval.
     """
-    ordered = [np.sort(side[~np.isnan(side)]) for side in scores.T]
-    chosen = [ranks.rank(len(side), level, confidence) - 1 for side in ordered]
-    old, new = (float(side[at]) if at < len(side) else np.inf for side, at in zip(ordered, chosen, strict=True))
-    if np.inf in (old, new):
-        return Shift(old, new, np.nan, np.nan, np.nan)
-    reach = 10 + int(6 * np.sqrt(max(map(len, ordered)) * float(level * (1 - level))))
-    windows = [side.take([at - reach, at + reach], mode="clip") for side, at in zip(ordered, chosen, strict=True)]
-    # No resample's radius leaves its window, so rows outside are alike, and one weight serves them all.
-    clipped = np.nan_to_num(np.clip(scores, *np.transpose(windows)), nan=-1)
-    kinds, counts = np.unique(clipped[:, 0] + 1j * clipped[:, 1], return_counts=True)
-    weights = np.random.default_rng(0).poisson(counts, (RESAMPLES, len(counts)))
-    resampled = []
-    for values in (kinds.real, kinds.imag):
-        order = np.argsort(values)[np.count_nonzero(values < 0) :]
-        running = weights[:, order].cumsum(axis=1)
-        below = (running < ranks.ranks(running[:, -1], level, confidence)[:, None]).sum(axis=1)
-        resampled.append(np.append(values[order], np.inf)[below])
+    if not (total := weights.sum()):
+        return UNKNOWN
+    before, after = float(weights @ old / total), float(weights @ new / total)
+    change = after - before
+    sizes = np.bincount(clusters, weights)
+    count = np.count_nonzero(sizes)
+    if count < 2:
+        return Shift(before, after, change, np.nan, np.nan)
+    residuals = np.bincount(clusters, weights * (new.astype(float) - old - change))
+    # A large cluster pulls the mean towards itself, which hides part of its residual.
+    variance = (residuals**2 / (1 - sizes / total)).sum() + 2 * weights.max() ** 2
+    margin = float(_t_value(sizes) * np.sqrt(variance) / total)
+    return Shift(before, after, change, max(-1, change - margin), min(1, change + margin))
+
+
+def _t_value(sizes: Floats) -> float:
+    """Student's t for a 95% interval. Clusters of unequal size count as fewer."""
+    from scipy.special import stdtrit
+
+    effective = sizes.sum() ** 2 / (sizes**2).sum()
+    return float(stdtrit(max(1, effective - 1), 0.975))
+
+
+def radii_without_each(scores: Floats, level: Fraction, confidence: Fraction | None) -> Floats:
+    """For each row, the radius that the other rows give. A row whose score is NaN did not calibrate.
+
+    >>> radii_without_each(np.array([1, 2, 3, np.nan]), Fraction(1, 2), None).tolist()
+    [3.0, 3.0, 2.0, 2.0]
+    """
+    calibrates = ~np.isnan(scores)
+    ordered = np.append(np.sort(scores[calibrates]), [np.inf, np.inf])
+    count = int(calibrates.sum())
+    whole, less_one = (ranks.rank(n, level, confidence) - 1 for n in (count, max(0, count - 1)))
+    left_out = np.where(scores <= ordered[less_one], ordered[less_one + 1], ordered[less_one])
+    return np.where(calibrates, left_out, ordered[whole])
+
+
+def radius_shift(old: Floats, new: Floats, clusters: Ints, level: Fraction, confidence: Fraction | None) -> Shift:
+    """The change in a conformal radius, by a bootstrap over clusters. NaN rows did not calibrate that run."""
+    blocks = clusters % BLOCKS
+    count = int(blocks.max()) + 1
+    # The first line of weights is the sample itself.
+    weights = np.ones((1 + RESAMPLES, count))
+    weights[1:] = np.random.default_rng(0).poisson(1, (RESAMPLES, count))
+    before, after = (_weighted_radii(scores, blocks, weights, level, confidence) for scores in (old, new))
+    radii = float(before[0]), float(after[0])
+    if np.inf in radii:
+        return Shift(*radii, np.nan, np.nan, np.nan)
     with np.errstate(invalid="ignore"):
-        changes = resampled[1] - resampled[0]
-    low = np.quantile(np.where(np.isnan(changes), -np.inf, changes), 0.025, method="lower")
-    high = np.quantile(np.where(np.isnan(changes), np.inf, changes), 0.975, method="higher")
-    return Shift(old, new, new - old, float(low), float(high))
+        changes = after[1:] - before[1:]
+    # A bootstrap of few clusters is too narrow, so its tails are cut further out (Hesterberg, 2015).
+    tail = NormalDist().cdf(-_t_value(np.bincount(clusters).astype(float)))
+    low = np.quantile(np.where(np.isnan(changes), -np.inf, changes), tail, method="lower")
+    high = np.quantile(np.where(np.isnan(changes), np.inf, changes), 1 - tail, method="higher")
+    return Shift(*radii, radii[1] - radii[0], float(low), float(high))
+
+
+def _weighted_radii(
+    scores: Floats, blocks: Ints, weights: Floats, level: Fraction, confidence: Fraction | None
+) -> Floats:
+    """The radius under each line of block weights, rounded up to a grid that is finest at the unweighted one."""
+    calibrates = ~np.isnan(scores)
+    scores, blocks = scores[calibrates], blocks[calibrates]
+    at = ranks.rank(len(scores), level, confidence) - 1
+    if at >= len(scores):
+        return np.full(len(weights), np.inf)
+    steps = np.geomspace(1, len(scores), STEPS).round().astype(np.int64)
+    grid = np.unique(np.sort(scores).take(np.concatenate([at - steps, [at], at + steps]), mode="clip"))
+    cells = blocks * len(grid) + np.searchsorted(grid, scores)
+    counts = np.bincount(cells, minlength=weights.shape[1] * len(grid)).reshape(-1, len(grid))
+    running = weights @ counts.cumsum(axis=1)
+    needed = ranks.ranks(running[:, -1].astype(np.int64), level, confidence)
+    radii: Floats = np.append(grid, np.inf)[(running < needed[:, None]).sum(axis=1)]
+    return radii

@@ -10,14 +10,14 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.conformal.paired import Shift
-from geoconf.errors import GeoconfError
+from geoconf.errors import GeoconfError, listed
 from geoconf.export import spreadsheet
 from geoconf.export.folder import Folder, text_file
 from geoconf.export.formats import Dataset
 from geoconf.export.report import Line, Report
 from geoconf.export.webmap.of_changes import content_of
 from geoconf.fields import Change
-from geoconf.jobs import pairing
+from geoconf.jobs import pairing, verdicts
 from geoconf.jobs.pairing import Side
 from geoconf.layers.extent import box_around
 from geoconf.layers.layer import point_at, table_layer
@@ -49,14 +49,17 @@ def compare(old: PathLike, new: PathLike) -> "Comparison":
 
 
 class Comparison:
+    """What changed from one audit to another, for each locale and each row."""
+
     def __init__(self, old: Side, new: Side) -> None:
         self._old, self._new = old, new
         self._rows = pairing.paired(old, new).with_columns(change=pl.when("paired").then(pairing.change()))
         self._changed = self._rows.drop_nulls("change")
         self._changes = table_layer("changes", self._changed.select(CHANGE_FIELDS), point_at("true"))
-        locales = sorted(self._rows.group_by("locale"), key=lambda each: each[0])
-        self._locales = {locale: rows for (locale,), rows in locales if rows["paired"].any()}
-        self._shifts = {locale: pairing.shifts(rows, old.fitted.method) for locale, rows in self._locales.items()}
+        self._judged = verdicts.judged(self._rows, old.fitted.method)
+        counts = {f"n_{kind}": pl.col("change").eq(kind).sum() for kind in Change}
+        counted_rows = self._rows.group_by("locale").agg(n_paired=pl.col("paired").sum(), **counts)
+        self._counts = counted_rows.rows_by_key("locale", named=True, unique=True)
 
     def __repr__(self) -> str:
         return self._report.text()
@@ -115,12 +118,12 @@ class Comparison:
     @cached_property
     def _table(self) -> pl.DataFrame:
         lines = []
-        for locale, shifts in self._shifts.items():
-            rows = self._locales[locale]
-            line = {"locale": locale, "verdict": pairing.verdict(shifts), "n_paired": rows["paired"].sum()}
-            for name, shift in shifts.items():
+        for locale, judgement in self._judged.items():
+            counts = self._counts[locale]
+            line = {"locale": locale, "verdict": judgement.verdict, "n_paired": counts["n_paired"]}
+            for name, shift in judgement.shifts.items():
                 line |= {f"{name}_{part}": value for part, value in zip(PARTS, shift, strict=True)}
-            lines.append(line | {f"n_{kind}": rows["change"].eq(kind).sum() for kind in Change})
+            lines.append(line | counts)
         figures = pl.selectors.float()
         return pl.DataFrame(lines, infer_schema_length=None).with_columns(pl.when(figures.is_finite()).then(figures))
 
@@ -128,16 +131,8 @@ class Comparison:
     def _report(self) -> Report:
         level = level_text(self._old.fitted.method.levels[0])
         lines = [
-            Line(
-                locale,
-                [
-                    locale,
-                    *(_cell(name, shift) for name, shift in shifts.items() if name != "within_old_radius"),
-                    pairing.verdict(shifts),
-                ],
-                len(self._locales[locale]),
-            )
-            for locale, shifts in self._shifts.items()
+            Line(locale, [locale, *_cells(judgement.shifts), judgement.verdict], self._counts[locale]["n_paired"])
+            for locale, judgement in self._judged.items()
         ]
         counts = dict(self._changed["change"].value_counts().iter_rows())
         moved = ", ".join(f"{counts.get(kind, 0):,} {kind.replace('_', ' ')}" for kind in Change)
@@ -151,23 +146,32 @@ class Comparison:
         ]
         if any(side.fitted.method.grouped or side.fitted.scale for side in (self._old, self._new)):
             notices.append("The radii here are one per locale, recomputed from each audit's calibration rows.")
+        if undecidable := [locale for locale, judgement in self._judged.items() if judgement.has_too_few_towns]:
+            notices.append(
+                f"Rows changed in {listed(undecidable, 5)}, but in too few towns to tell a change from luck. "
+                "See the layer changes, or label rows in more towns."
+            )
         return Report(
             f"From {old} to {new}",
             [f"From {old} to {new}, of {counted(int(self._rows['paired'].sum()), 'paired row')}: {moved}."],
-            ["locale", f"{level} radius", "abstention", "end-to-end coverage", "verdict"],
+            ["locale", f"{level} radius", "abstention", "within the old radius", "verdict"],
             lines,
-            "In brackets is a paired 95% interval for the change. End-to-end coverage is the share of all rows, "
-            "abstentions included, that lie inside their circle.",
+            "Within the old radius is the share of labelled rows, abstentions included, placed within that same "
+            "distance; in brackets is a 95% interval for its change. Verdicts are stricter than the intervals: "
+            "equally good resolvers get one anywhere in the table in at most 5% of comparisons.",
             "compare.csv",
             frozenset({0, 4}),
             notices=notices,
         )
 
 
-def _cell(name: str, shift: Shift) -> str:
-    if math.isnan(shift.old):
-        return "–"
-    text: Callable[[float], str] = distance_text if name == "radius_m" else share_text
-    size: Callable[[float], str] = distance_text if name == "radius_m" else lambda share: f"{100 * share:.1f}"
-    ends = " to ".join(("−" if end < 0 else "+") + size(abs(end)) for end in (shift.low, shift.high))
-    return f"{text(shift.old)} → {text(shift.new)}" + ("" if math.isnan(shift.low) else f" ({ends})")
+def _cells(shifts: dict[str, Shift]) -> list[str]:
+    within = shifts["within_old_radius"]
+    like_for_like = _from_to(within, share_text)
+    if not math.isnan(within.low):
+        like_for_like += f" ({100 * within.low:+.1f} to {100 * within.high:+.1f})".replace("-", "−")
+    return [_from_to(shifts["radius_m"], distance_text), _from_to(shifts["abstention"], share_text), like_for_like]
+
+
+def _from_to(shift: Shift, text: Callable[[float], str]) -> str:
+    return "–" if math.isnan(shift.old) else f"{text(shift.old)} → {text(shift.new)}"

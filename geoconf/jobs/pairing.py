@@ -4,17 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 
 from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
-from geoconf.conformal.paired import Shift, radius_shift, share_shift
 from geoconf.errors import GeoconfError, listed
 from geoconf.export.reopen import Exported
-from geoconf.fields import Change, Split, Status
+from geoconf.fields import Change
 from geoconf.inputs.cells import repeated
-from geoconf.options import Method
 
 FIELDS: dict[str, Any] = {
     "row_no": pl.Int64,
@@ -99,38 +96,3 @@ def change() -> pl.Expr:
         .when(notable)
         .then(pl.lit(Change.WORSE.value))
     )
-
-
-def shifts(rows: pl.DataFrame, method: Method) -> dict[str, Shift]:
-    """For one locale. A row that shaped either audit's radius never tests either."""
-    sides = ("old", "new")
-    scores = rows.select(pl.when(pl.col(f"{s}_split") != Split.TEST).then(f"{s}_error_m") for s in sides)
-    radius = radius_shift(scores.to_numpy(), method.levels[0], method.confidence)
-    rows = rows.filter("paired")
-
-    def flags(test: Any) -> Any:
-        return rows.select(test(side).fill_null(False).alias(side) for side in sides).to_numpy().T
-
-    abstains = flags(lambda side: pl.col(f"{side}_resolved_lat").is_null())
-    held_out = (abstains | flags(lambda side: pl.col(f"{side}_split") == Split.TEST)).all(axis=0)
-    # Rows placed by both are held out a quarter of the time, by one a half, and by neither always.
-    stratum = abstains[0] + 2 * abstains[1]
-    inside = flags(lambda side: pl.col(f"{side}_status") == Status.COVERED)
-    within = flags(lambda side: pl.col(f"{side}_error_m") <= radius.old)
-    return {
-        "radius_m": radius,
-        "abstention": share_shift(abstains[0], abstains[1], np.zeros_like(stratum), np.ones(len(rows), bool)),
-        "end_to_end": share_shift(inside[0], inside[1], stratum, held_out),
-        "within_old_radius": share_shift(within[0], within[1], stratum, held_out & np.isfinite(radius.old)),
-    }
-
-
-def verdict(found: dict[str, Shift]) -> str:
-    radius, abstention, within = (found[name] for name in ("radius_m", "abstention", "within_old_radius"))
-    # Even a few more abstentions explain a smaller radius, unless more rows fall within the old one.
-    explains = abstention.change > 0 and radius.high < 0 and not within.change > 0
-    if radius.new < radius.old and (abstention.low > 0 or explains):
-        return "trade-off: smaller radius, but abstains more"
-    gains = radius.high < 0 or abstention.high < 0 or within.low > 0
-    losses = radius.low > 0 or abstention.low > 0 or within.high < 0
-    return "mixed" if gains and losses else "better" if gains else "worse" if losses else "no clear change"

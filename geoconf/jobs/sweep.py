@@ -1,6 +1,8 @@
 """The price of finer groups: one to many bins over a column."""
 
+import shlex
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +13,9 @@ import polars as pl
 from geoconf import limits, progress
 from geoconf.calibration.grouping import numeric
 from geoconf.calibration.scores import with_errors
-from geoconf.calibration.splitting import with_split
+from geoconf.calibration.splitting import fewest_calibration_rows, with_split
 from geoconf.conformal.sweeping import Binned, Sample
-from geoconf.errors import GeoconfError
+from geoconf.errors import GeoconfError, listed
 from geoconf.export import pages, spreadsheet
 from geoconf.export.folder import Folder, Writers, text_file
 from geoconf.export.report import Line, Report
@@ -21,7 +23,7 @@ from geoconf.fields import Split
 from geoconf.inputs.rows import Rows, as_rows
 from geoconf.layers.layer import table_layer
 from geoconf.options import DEFAULT_OUT, Method, PathLike
-from geoconf.units import distance_text, level_text, share_text
+from geoconf.units import distance_text, level_text, parse_share, share_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,8 +39,8 @@ SCATTER_POINTS = 1_500
 def sweep(rows: Any, over: str, *, max_bins: int = 60, **method: Any) -> "Sweep":
     """Try 1 to `max_bins` bins of the column `over` (or `"COLUMN:quantile"`), at the primary level."""
     options, column = Method.parse(**method), over.removesuffix(":quantile")
-    if options.grouped or options.adaptive:
-        raise GeoconfError("A sweep makes its own groups. Leave out by, bin and adaptive.")
+    if options.grouped or options.adaptive or options.pool_small:
+        raise GeoconfError("A sweep makes its own groups. Leave out by, bin, pool_small and adaptive.")
     if not 1 <= max_bins <= limits.SWEEP_BINS:
         raise GeoconfError(f"--max-bins {max_bins} must be from 1 to {limits.SWEEP_BINS:,}.")
     rows = as_rows(rows)
@@ -74,8 +76,42 @@ def _sample(rows: pl.DataFrame) -> Sample:
     return Sample(*(rows[name].to_numpy() for name in ("value", "error_m", Split.CALIBRATION, Split.TEST)))
 
 
+def _flags_of(method: Method) -> list[str]:
+    """The flags that an audit needs for the same split and ranks: those that are not at their defaults."""
+    given, defaults = _settings(method), _settings(Method.parse())
+    flags = []
+    for flag, value in given.items():
+        if value != defaults[flag]:
+            flags += [flag, value]
+    return flags
+
+
+def _settings(method: Method) -> dict[str, str]:
+    return {
+        "--coverage": ",".join(map(_exact_text, method.levels)),
+        "--confidence": _exact_text(method.confidence),
+        "--calibration-fraction": _exact_text(method.calibration_fraction),
+        "--seed": str(method.seed),
+        "--earth": method.earth,
+        "--candidates": str(method.candidates),
+    }
+
+
+def _exact_text(share: Fraction | None) -> str:
+    """
+    >>> _exact_text(Fraction("0.9")), _exact_text(Fraction(1, 3))
+    ('90%', '1/3')
+    """
+    if share is None:
+        return ""
+    text = level_text(share)
+    return text if parse_share(text, "") == share else str(share)
+
+
 @dataclass(frozen=True, repr=False)
 class Sweep:
+    """What each number of bins gains and costs, for each locale."""
+
     _rows: Rows
     _over: str
     _method: Method
@@ -92,11 +128,39 @@ class Sweep:
 
     @cached_property
     def safe_bins(self) -> dict[str, int]:
-        """For each locale, the most bins that starve none: 0 if even one does. It rests on counts alone."""
-        return {
-            locale: max((bins for bins, each in enumerate(tried, 1) if not each.starves_a_bin), default=0)
-            for locale, tried in self._binned.items()
-        }
+        """For each locale, the count up to which no bin starves at any level. It rests on row counts alone.
+
+        It is 0 if even one bin starves or the column is blank there, and at most 1 if the column is constant.
+        """
+        return {locale: self._samples[locale].safe_bins(tried, self._fewest) for locale, tried in self._binned.items()}
+
+    @cached_property
+    def _fewest(self) -> int:
+        return fewest_calibration_rows(self._method)
+
+    def _limit(self, locale: str) -> str:
+        """What keeps the locale from more bins."""
+        sample, tried = self._samples[locale], self._binned[locale]
+        if not len(sample.known):
+            return "blank column"
+        if sample.is_constant and self.safe_bins[locale]:
+            return "constant column"
+        return "--max-bins" if self.safe_bins[locale] == len(tried) else "too few rows"
+
+    @property
+    def _notices(self) -> list[str]:
+        starved_blanks = [
+            locale
+            for locale, (one, *_) in self._binned.items()
+            if self.safe_bins[locale] and one.n_placed[-1] and one.n_calibration[-1] < self._fewest
+        ]
+        notices = []
+        if starved_blanks:
+            notices.append(
+                f"In {listed(starved_blanks, 5)}, the rows whose value is blank form a group of their own, which "
+                "starves at any count of bins. Fill them in, or label more of them."
+            )
+        return notices
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -104,6 +168,8 @@ class Sweep:
             "job": "sweep",
             "over": self._over,
             "safe_bins": self.safe_bins,
+            "limited_by": {locale: self._limit(locale) for locale in self._binned},
+            "notices": self._report.notices,
             "sweep": self._table.to_dicts(),
         }
 
@@ -133,25 +199,24 @@ class Sweep:
             one, most = tried[0], tried[safe - 1]
             coverage = f"{share_text(one.worst_coverage)} → {share_text(most.worst_coverage)}"
             radius = f"{distance_text(one.mean_finite_radius)} → {distance_text(most.mean_finite_radius)}"
-            lines.append(
-                Line(
-                    locale,
-                    [locale, f"{placed:,}", *([str(safe), coverage, radius] if safe else ["none", "–", "∞"])],
-                    placed,
-                )
-            )
+            figures = [str(safe), coverage, radius] if safe else ["none", "–", "–"]
+            lines.append(Line(locale, [locale, f"{placed:,}", *figures, self._limit(locale)], placed))
         column, kind, _ = self._over.partition(":quantile")
         level = level_text(self._method.levels[0])
+        levels = " and ".join(map(level_text, self._method.levels))
+        advice = shlex.join(["--bin", f"{column}:B{kind}", *_flags_of(self._method)])
         return Report(
             f"Bins of {column} in {self._rows.title}",
             [f"Equal-{'count' if kind else 'width'} bins of {column}, at {level} coverage."],
-            ["locale", "placed", "most bins, none starved", "worst coverage", "mean radius"],
+            ["locale", "placed", "safe up to", "worst coverage", "mean radius", "limited by"],
             lines,
             "Arrows lead from one bin to that many. Worst coverage is the lowest of ten equal slices of the test "
-            f"rows. The count of bins rests on row counts alone, so audit with --bin {column}:B{kind} up to it; "
-            "a B chosen for its coverage here must be calibrated on other rows.",
+            f"rows. No count up to the safe one starves a bin at {levels}. That rests on row counts alone, so "
+            f"audit the same rows, read the same way, with {advice}. A B chosen for its coverage here must be "
+            "calibrated on other rows.",
             "sweep.csv",
-            notices=self._rows.notices,
+            frozenset({0, 5}),
+            notices=[*self._rows.notices, *self._notices],
         )
 
     def _page(self) -> str:
@@ -165,18 +230,20 @@ class Sweep:
             "sweep/page.html",
             report=self._report,
             data=data,
+            notices=self._notices,
             style=pages.stylesheet("sweep/sweep.css"),
             script=pages.script("sweep/sweep.js"),
         )
 
     def _locale_data(self, locale: str) -> dict[str, Any]:
         sample, tried = self._samples[locale], self._binned[locale]
-        known = sample.values[~np.isnan(sample.values)]
+        known = sample.known
         shown = np.flatnonzero(sample.tests[: len(known)])
         shown = shown[:: 1 + len(shown) // SCATTER_POINTS]
         return {
             "name": locale,
             "safe": self.safe_bins[locale],
+            "limit": self._limit(locale),
             "curves": self._table.filter(locale=locale).drop("locale", "bins").to_dict(as_series=False),
             "range": known[[0, -1]].tolist() if len(known) else [0, 1],
             "values": sample.values[shown].tolist(),

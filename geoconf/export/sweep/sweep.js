@@ -54,13 +54,19 @@ function drawScatter(locale, bins) {
   });
 }
 
+function verdictOf({ name, safe, limit }) {
+  if (limit === "blank column") return `${data.column} is blank in all of ${name}, so there is nothing to bin.`;
+  if (limit === "constant column") return `${data.column} has one value in all of ${name}, so there is only one bin.`;
+  if (!safe) return `${name} has too few rows for even one bin.`;
+  const sure = `In ${name}, no count up to ${safe} starves a bin at any level.`;
+  return limit === "--max-bins" ? `${sure} No more were tried: raise --max-bins.` : `${sure} The next one does.`;
+}
+
 function draw() {
   const locale = data.locales[byId("locale").selectedIndex];
   const bins = byId("bins").valueAsNumber;
   byId("chosen").textContent = bins;
-  byId("verdict").textContent = locale.safe
-    ? `The most bins that starve none in ${locale.name}: ${locale.safe}. Every count in the grey starves some.`
-    : `${locale.name} has too few rows for even one bin.`;
+  byId("verdict").textContent = verdictOf(locale);
   for (const name of Object.keys(LABELS)) drawCurve(name, locale, bins);
   drawScatter(locale, bins);
 }
