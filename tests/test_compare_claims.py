@@ -65,6 +65,17 @@ def test_equally_good_resolvers_get_no_verdict_in_a_whole_table(kind):
 
 
 @pytest.mark.parametrize("kind", ["gazetteer", "rooftop"])
+def test_equally_good_resolvers_seldom_get_a_verdict_from_a_few_large_towns(kind):
+    verdicts = []
+    for seed in range(12):
+        truth = homes(seed, towns=8)
+        verdicts += compared(
+            resolved(truth, 100 + seed, kind), resolved(truth, 200 + seed, kind)
+        ).table.verdict.tolist()
+    assert verdicts.count("no clear change") >= 11
+
+
+@pytest.mark.parametrize("kind", ["gazetteer", "rooftop"])
 def test_a_real_change_is_found(kind):
     truth = homes(0, locales=10, towns=150)
     good, bad = resolved(truth, 1, kind), resolved(truth, 2, kind, scale=2.5)
@@ -82,6 +93,19 @@ def test_a_pure_rise_in_abstention_is_worse(which):
         "one town": truth.town % 40 == 0,
     }[which]
     assert set(compared(old, without(old, lost)).table.verdict) == {"worse"}
+
+
+def test_a_gain_across_one_city_is_found():
+    truth = homes(0, towns=1)
+    assert compared(resolved(truth, 1), resolved(truth, 1, "rooftop", scale=0.05)).table.verdict.tolist() == ["better"]
+
+
+def test_a_release_that_places_a_lost_town_again_is_better_despite_a_few_slips():
+    truth = homes(0)
+    rows = resolved(truth, 1, abstain=0)
+    new = without(rows, rows.index[truth.town == 9][:2])
+    new.loc[rows.index[truth.town == 8][:5], "resolved_lat"] += 1
+    assert compared(without(rows, truth.town == 0), new).table.verdict.tolist() == ["better"]
 
 
 def test_accuracy_that_is_paid_for_with_abstentions_is_a_trade_off_and_the_reverse_is_mixed():

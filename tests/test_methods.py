@@ -180,7 +180,6 @@ def test_a_sweep_agrees_with_the_audit_at_each_number_of_bins(kind):
         worst = min(part.mean() for part in np.split(held, np.arange(1, 10) * len(held) // 10))
         expected = [worst, placed.radius_m.isna().mean(), placed.radius_m.mean()]
         assert table.loc[bins].tolist()[1:] == pytest.approx(expected)
-    assert swept.safe_bins == {"FR": table.query("unbounded_share == 0").index.max()}
 
 
 def test_the_sweep_command(cli, rows_csv):

@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from geoconf.arrays import Floats, Ints
+from geoconf.arrays import Bools, Floats, Ints
 
 # From a neighbourhood to a city. Each grid nests in the next.
 CELLS_PER_DEGREE = (64, 16, 4)
 # Clusters merge when neighbours agree by this many standard deviations more than chance.
 AGREEMENT = 2.0
+# A locale is one city if all but a few of its pins lie this near their middle.
+CITY_DEGREES, STRAY_SHARE = 0.3, 0.05
 # Keeps round coordinates off the grid's lines.
 GRID_OFFSET = 180.113
 
@@ -34,28 +36,40 @@ class Towns:
         totals = np.bincount(self.of_row, np.where(known, changes, 0))
         means = np.bincount(self.locale, totals) / np.maximum(1, np.bincount(self.locale, sizes))
         residuals = totals - sizes * means[self.locale]
-        clusters = np.arange(len(sizes))
         if not residuals.any():
             return self.of_row
-        for per_degree in CELLS_PER_DEGREE:
-            cells = self._cells[per_degree]
+        clusters, is_merged = np.arange(len(sizes)), False
+        for cells in self._cells:
             if _neighbours_agree(residuals, clusters, cells):
-                clusters = cells
+                clusters, is_merged = cells, True
+        if is_merged:
+            # Fine cells cut towns into pieces too few to be seen to agree. Only a lone city keeps them.
+            clusters = np.where(self._is_in_lone_city, clusters, len(sizes) + self._cells[-1])
         return clusters[self.of_row]
 
     @cached_property
-    def _cells(self) -> dict[int, Ints]:
-        cells = {}
+    def _is_in_lone_city(self) -> Bools:
+        spreads = []
+        for axis in (self.lat, self.lon):
+            middles = np.bincount(self.locale, axis) / np.maximum(1, np.bincount(self.locale))
+            spreads.append(np.abs(axis - middles[self.locale]))
+        is_outside = np.maximum(*spreads) > CITY_DEGREES
+        is_lone: Bools = np.bincount(self.locale, is_outside) <= STRAY_SHARE * np.bincount(self.locale)
+        return is_lone[self.locale]
+
+    @cached_property
+    def _cells(self) -> list[Ints]:
+        cells = []
         for per_degree in CELLS_PER_DEGREE:
             row, column = (((axis + GRID_OFFSET) * per_degree).astype(np.int64) for axis in (self.lat, self.lon))
             keys = (self.locale << 32) + (row << 16) + column
-            cells[per_degree] = np.unique(keys, return_inverse=True)[1]
+            cells.append(np.unique(keys, return_inverse=True)[1])
         return cells
 
 
 def _neighbours_agree(residuals: Floats, clusters: Ints, cells: Ints) -> bool:
     """Whether the products of clusters that share a cell sum to more than random signs would give."""
-    totals = np.bincount(clusters, residuals)
+    totals = np.bincount(clusters, residuals).astype(float)
     cell_of = np.zeros(len(totals), np.int64)
     cell_of[clusters] = cells
 

@@ -41,8 +41,8 @@ def evidence(changes: Floats, clusters: Ints) -> Evidence:
 
     With clusters of one row, it is McNemar's test with a continuity correction.
 
-    >>> evidence(np.ones(9), np.arange(9)).lean == 8 / 3, evidence(np.ones(9), np.zeros(9, int)).lean
-    (True, 0.0)
+    >>> evidence(np.array([1.0] * 15 + [-1]), np.arange(16)).lean, evidence(np.ones(9), np.zeros(9, int)).lean
+    (3.25, 0.0)
     """
     moved = np.abs(changes) > 0
     which = np.unique(clusters[moved], return_inverse=True)[1]
@@ -54,8 +54,12 @@ def evidence(changes: Floats, clusters: Ints) -> Evidence:
     spread, correction = np.linalg.norm(sizes), sizes.min()
     # The rows must lean the same way as the clusters.
     direction = np.sign(changes[moved].sum())
-    lean = direction * max(0, direction * totals.sum() - correction)
-    return Evidence(float(lean / spread), float((sizes.sum() - correction) / spread))
+    lean = max(0, direction * totals.sum() - correction) / spread
+    # When all agree, the chance is known exactly, and is less than the normal curve makes it.
+    unanimous = max((sizes.sum() - correction) / spread, -NormalDist().inv_cdf(0.5 ** min(len(sizes), 50)))
+    if (direction * totals >= 0).all():
+        lean = unanimous
+    return Evidence(float(direction * lean), float(unanimous))
 
 
 def bar_for(tests: list[Evidence]) -> float:
@@ -76,7 +80,7 @@ def share_shift(old: Bools, new: Bools, weights: Floats, clusters: Ints) -> Shif
         return UNKNOWN
     before, after = float(weights @ old / total), float(weights @ new / total)
     change = after - before
-    sizes = np.bincount(clusters, weights)
+    sizes = np.bincount(clusters, weights).astype(float)
     count = np.count_nonzero(sizes)
     if count < 2:
         return Shift(before, after, change, np.nan, np.nan)
@@ -106,7 +110,8 @@ def radii_without_each(scores: Floats, level: Fraction, confidence: Fraction | N
     count = int(calibrates.sum())
     whole, less_one = (ranks.rank(n, level, confidence) - 1 for n in (count, max(0, count - 1)))
     left_out = np.where(scores <= ordered[less_one], ordered[less_one + 1], ordered[less_one])
-    return np.where(calibrates, left_out, ordered[whole])
+    radii: Floats = np.where(calibrates, left_out, ordered[whole])
+    return radii
 
 
 def radius_shift(old: Floats, new: Floats, clusters: Ints, level: Fraction, confidence: Fraction | None) -> Shift:

@@ -16,6 +16,8 @@ SIDES = ("old", "new")
 # Each is +1 for a row that gained, −1 for one that lost, and null for one that has no say.
 TESTS = ("placing", "nearness", "tail")
 NO_VERDICT = "no clear change"
+# The share of rows that may depart from a pure change in abstention.
+EXCEPTIONS = 0.05
 
 
 @dataclass(frozen=True)
@@ -95,11 +97,12 @@ def _with_clusters(rows: pl.DataFrame) -> pl.DataFrame:
     """Adds each test's clusters, and `placing_unit`: what its verdict on abstention counts as independent."""
     towns = _towns(rows)
     rows = rows.with_columns(pl.Series(f"{test}_cluster", towns.merged(rows[test].to_numpy())) for test in TESTS)
-    # Where no error changed and abstention moved one way only, there is no luck of towns to allow for: one
-    # side is the other, less some answers. So even one lost city makes a verdict.
-    is_steady = (pl.col("nearness") == 0).all().over("locale")
-    moves = rows.filter(is_steady & (pl.col("placing") != 0))["placing"]
-    is_pure = is_steady & pl.lit(moves.n_unique() == 1)
+    # Where the errors stayed and abstention moved one way, there is no luck of towns to allow for: one side is
+    # the other, less some answers. So even one lost city makes a verdict.
+    is_steady = pl.col("nearness").abs().mean().fill_null(0).over("locale") <= EXCEPTIONS
+    moves = rows.select(pl.col("placing").filter(is_steady)).to_series()
+    gained, lost = (moves > 0).sum(), (moves < 0).sum()
+    is_pure = is_steady & pl.lit(min(gained, lost) <= EXCEPTIONS * (gained + lost))
     own_point = pl.coalesce(_point("true"), pl.int_range(pl.len()))
     return rows.with_columns(placing_unit=pl.when(is_pure).then(own_point).otherwise("placing_cluster"))
 
@@ -164,7 +167,7 @@ def _shifts(rows: pl.DataFrame, method: Method) -> dict[str, Shift]:
 
 def _coarsest_clusters(rows: pl.DataFrame) -> Ints:
     coarsest = min((rows[f"{test}_cluster"] for test in TESTS), key=pl.Series.n_unique)
-    return coarsest.rank("dense").cast(pl.Int64).to_numpy() - 1
+    return (coarsest.rank("dense").cast(pl.Int64) - 1).to_numpy()
 
 
 def _is_among(values: pl.Series, *wanted: str) -> Bools:
