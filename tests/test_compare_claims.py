@@ -68,7 +68,7 @@ def test_equally_good_resolvers_get_no_verdict_in_a_whole_table(kind):
 def test_equally_good_resolvers_seldom_get_a_verdict_from_a_few_large_towns(kind):
     verdicts = []
     for seed in range(12):
-        truth = homes(seed, towns=8)
+        truth = homes(seed, towns=3 + seed % 6)
         verdicts += compared(
             resolved(truth, 100 + seed, kind), resolved(truth, 200 + seed, kind)
         ).table.verdict.tolist()
@@ -142,7 +142,7 @@ def test_the_old_radius_does_not_favour_the_rows_that_set_it():
 
 
 def test_copies_count_once():
-    truth = homes(0, rows=3)
+    truth = homes(0, rows=3, towns=1)
     old, new = (resolved(truth, 1, "rooftop", scale, 0).drop(columns="id") for scale in (1, 0.1))
     comparison = compared(pd.concat([old] * 30), pd.concat([new] * 30))
     assert comparison.table.verdict.tolist() == ["no clear change"]

@@ -29,23 +29,20 @@ class Towns:
     def merged(self, changes: Floats) -> Ints:
         """Each row's cluster, after joining neighbours whose `changes` go together. NaN rows have no say.
 
-        This finds the towns of a resolver that gives each row its own pin.
+        A pin with one row says nothing of its town, so such pins are always joined by position.
         """
         known = ~np.isnan(changes)
         sizes = np.bincount(self.of_row, known)
         totals = np.bincount(self.of_row, np.where(known, changes, 0))
         means = np.bincount(self.locale, totals) / np.maximum(1, np.bincount(self.locale, sizes))
         residuals = totals - sizes * means[self.locale]
-        if not residuals.any():
-            return self.of_row
         clusters, is_merged = np.arange(len(sizes)), False
         for cells in self._cells:
             if _neighbours_agree(residuals, clusters, cells):
                 clusters, is_merged = cells, True
-        if is_merged:
-            # Fine cells cut towns into pieces too few to be seen to agree. Only a lone city keeps them.
-            clusters = np.where(self._is_in_lone_city, clusters, len(sizes) + self._cells[-1])
-        return clusters[self.of_row]
+        # Fine cells cut a town into pieces too few to be seen to agree, so only a lone city keeps them.
+        takes_coarsest = (is_merged | (sizes <= 1)) & ~self._is_in_lone_city
+        return np.where(takes_coarsest, len(sizes) + self._cells[-1], clusters)[self.of_row]
 
     @cached_property
     def _is_in_lone_city(self) -> Bools:
