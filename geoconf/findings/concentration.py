@@ -124,7 +124,7 @@ def _distinct(leads: list[Lead], rows: pl.DataFrame, members: pl.Series, known: 
         if unexplained[hits_at].mean() <= FRESH:
             continue
         rest = unexplained & ~inside
-        rate_in_rest = np.count_nonzero(rest & hit) / max(1, np.count_nonzero(rest))
+        rate_in_rest = np.count_nonzero(rest & hit) / max(1, int(np.count_nonzero(rest)))
         usual = np.nan_to_num(expected[at], nan=rate_in_rest).mean()
         n_hits, size = len(hits_at), len(at)
         stands_out = n_hits / size >= _notable_rate(usual) and bdtrc(n_hits - 1, size, usual) < bars.rows
