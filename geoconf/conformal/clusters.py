@@ -1,5 +1,6 @@
 """Rows of one town rise and fall together, so a town is one piece of evidence."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -73,4 +74,6 @@ def _neighbours_agree(residuals: Floats, clusters: Ints, cells: Ints) -> bool:
     def sum_over_pairs(values: Floats) -> float:
         return float((np.bincount(cell_of, values) ** 2 - np.bincount(cell_of, values**2)).sum()) / 2
 
-    return sum_over_pairs(totals) > AGREEMENT * max(0, sum_over_pairs(totals**2)) ** 0.5 + 1e-6
+    chance = math.sqrt(max(0, sum_over_pairs(totals**2)))
+    # The last term is for rounding, where no two clusters share a cell.
+    return sum_over_pairs(totals) > AGREEMENT * chance + 1e-6

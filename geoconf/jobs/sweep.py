@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from geoconf import limits, progress
+from geoconf.calibration.disguises import refuse_disguised_errors
 from geoconf.calibration.grouping import numeric
 from geoconf.calibration.scores import with_errors
 from geoconf.calibration.splitting import fewest_calibration_rows, with_split
@@ -46,6 +47,7 @@ def sweep(rows: Any, over: str, *, max_bins: int = 60, **method: Any) -> "Sweep"
     rows = as_rows(rows)
     rows.columns.refuse_truth([column], "--over")
     table = with_split(with_errors(rows.labelled(), options), options)
+    refuse_disguised_errors(table, rows.columns, [("--over", column)])
     table = table.select(
         "locale",
         "resolved_lat",

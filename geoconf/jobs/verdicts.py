@@ -101,7 +101,7 @@ def _with_clusters(rows: pl.DataFrame) -> pl.DataFrame:
     # the other, less some answers. So even one lost city makes a verdict.
     is_steady = pl.col("nearness").abs().mean().fill_null(0).over("locale") <= EXCEPTIONS
     moves = rows.select(pl.col("placing").filter(is_steady)).to_series()
-    gained, lost = (moves > 0).sum(), (moves < 0).sum()
+    gained, lost = int((moves > 0).sum()), int((moves < 0).sum())
     is_pure = is_steady & pl.lit(min(gained, lost) <= EXCEPTIONS * (gained + lost))
     own_point = pl.coalesce(_point("true"), pl.int_range(pl.len()))
     return rows.with_columns(placing_unit=pl.when(is_pure).then(own_point).otherwise("placing_cluster"))
