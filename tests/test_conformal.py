@@ -94,9 +94,9 @@ def test_paired_intervals_hold_the_true_change():
     for _ in range(150):
         old = rng.lognormal(0, 1, 500)
         scores = np.where(rng.random((500, 2)) < 0.5, np.column_stack([old, old * 0.8]), np.nan)
-        radius = paired.radius_shift(scores, NINETY, None)
-        stratum = (rng.random(500) < 0.3).astype(int)
-        share = paired.share_shift(stratum == 0, rng.random(500) < 0.8, stratum, rng.random(500) < 0.25 + stratum / 4)
+        each_alone = np.arange(500)
+        radius = paired.radius_shift(scores[:, 0], scores[:, 1], each_alone, NINETY, None)
+        share = paired.share_shift(rng.random(500) < 0.7, rng.random(500) < 0.8, np.ones(500), each_alone)
         holds.append([radius.low <= -0.2 * stats.lognorm.ppf(0.9, 1) <= radius.high, share.low <= 0.1 <= share.high])
     assert (np.mean(holds, axis=0) >= 0.91).all()
 

@@ -225,7 +225,7 @@ def test_the_same_columns_cannot_be_both_points(cli, rows_csv):
 def test_repeats_are_reported():
     rows = sample(abstain=0)
     assert not geoconf.audit(rows).notices
-    assert "not independent" in geoconf.audit(pd.concat([rows, *[rows[:1]] * 30])).notices[0]
+    assert "counted once" in geoconf.audit(pd.concat([rows, *[rows[:1]] * 30])).notices[0]
 
 
 def test_rows_without_a_locale_are_counted_as_unknown():

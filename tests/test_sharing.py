@@ -240,3 +240,4 @@ def test_an_anonymous_table_gives_no_single_rows_error():
     rows.loc[others, ["true_lat", "true_lon"]] = None
     rows[rows.locale == "FR"] = with_errors(rows[rows.locale == "FR"], 200)
     assert "777 m" not in shared(rows, map_anonymous=True).panel
+    assert "777 m" in markdown()

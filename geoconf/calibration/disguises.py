@@ -38,7 +38,9 @@ WIDEST_GAP = 0.7
 
 def refuse_disguised_errors(rows: pl.DataFrame, columns: InputColumns, named: Iterable[tuple[str, str]]) -> None:
     """Refuse a column, or a pair, that gives away the error. `named` holds (flag, column); `rows` are split."""
-    named = list(named)
+    # A geocoder's tiers are its own word, however neatly they sort its errors.
+    tiers = columns.roles.get("tier")
+    named = [(flag, name) for flag, name in named if flag != "--by" or columns.find(name, flag) != tiers]
     if not named:
         return
     sample = _sample(rows)

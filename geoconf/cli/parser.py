@@ -143,7 +143,7 @@ def _layers(parser: argparse.ArgumentParser) -> None:
     add("--formats", metavar="LIST", help=f"default: {','.join(DEFAULT_FORMATS)}; also parquet, csv")
     add("--tiles", metavar="URL", help="your own street map, as a {z}/{x}/{y} template")
     add("--map-columns", metavar="COLUMN,...", help="further input columns to show in the map")
-    add("--map-anonymous", action="store_true", help="no ids, labels or true points; counts per circle")
+    add("--map-anonymous", action="store_true", help="only counts of five or more rows, on a 1 km grid")
 
 
 def _json(parser: argparse._ActionsContainer) -> None:

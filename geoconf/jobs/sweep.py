@@ -20,6 +20,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.export import pages, spreadsheet
 from geoconf.export.folder import Folder, Writers, text_file
 from geoconf.export.report import Line, Report
+from geoconf.export.sharing import Sharing
 from geoconf.fields import Split
 from geoconf.inputs.rows import Rows, as_rows
 from geoconf.layers.layer import table_layer
@@ -230,7 +231,7 @@ class Sweep:
         }
         return pages.rendered(
             "sweep/page.html",
-            report=self._report,
+            report=Sharing(self._rows).report(self._report),
             data=data,
             notices=self._notices,
             style=pages.stylesheet("sweep/sweep.css"),

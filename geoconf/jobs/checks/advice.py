@@ -9,6 +9,7 @@ from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.errors import listed
 from geoconf.fields import ALL
 from geoconf.layers.radii import NEVER_CALIBRATED, is_set_by_gross_errors
+from geoconf.quoting import Quoting
 from geoconf.units import counted, level_text, share_text
 
 MOST_NAMED = 20
@@ -58,11 +59,12 @@ def uncalibrated_notices(radii: pl.DataFrame, fitted: Fitted) -> list[str]:
         pl.col("n_rows") > pl.col("n_abstained"),
     ).sort("n_rows", descending=True, maintain_order=True)
     known = dict(fitted.groups.select(GROUP_KEY).group_by("locale", maintain_order=True).agg("group_name").iter_rows())
-    notices = []
+    notices: list[str] = []
     for line in unseen.head(MOST_NAMED).iter_rows(named=True):
         rows = counted(line["n_rows"] - line["n_abstained"], "placed row")
         hint = _hint(line["locale"], line["group_name"], known)
-        notices.append(f"{name_of(line, fitted)} was never calibrated, which leaves {rows} unbounded. {hint}")
+        fact = f"{name_of(line, fitted)} was never calibrated, which leaves {rows} unbounded."
+        notices.append(Quoting(f"{fact} {hint}").or_discreetly(fact))
     if len(unseen) > MOST_NAMED:
         notices.append(f"{len(unseen) - MOST_NAMED:,} more were never calibrated; see radii.csv.")
     return notices
