@@ -45,17 +45,19 @@ def test_apply_gives_the_audits_own_rows_the_same_circles(method):
     assert set(applied.placed.status) <= {"unchecked", "unbounded"}
 
 
+@pytest.mark.parametrize("version", ["v1", "v2"])
 @pytest.mark.parametrize("method", ["plain", "by", "bin", "confidence", "adaptive", "candidates"])
-def test_version_1_calibrations_still_give_their_radii(method):
-    expected = pd.read_csv(STORED / "v1" / "expected.csv")[method]
-    rows = geoconf.read(STORED / "v1" / "rows.csv", columns={"rank": "rank"})
-    placed = geoconf.Calibration.load(STORED / "v1" / f"{method}.json").apply(rows).placed
+def test_stored_calibrations_still_give_their_radii(method, version):
+    expected = pd.read_csv(STORED / version / "expected.csv")[method]
+    rows = geoconf.read(STORED / version / "rows.csv", columns={"rank": "rank"})
+    placed = geoconf.Calibration.load(STORED / version / f"{method}.json").apply(rows).placed
     assert placed.radius_m.tolist() == pytest.approx(expected.tolist(), nan_ok=True)
 
 
-def test_a_version_1_output_folder_still_opens():
-    assert not geoconf.verify(STORED / "v1" / "folder").failures
-    assert geoconf.compare(*[STORED / "v1" / "folder"] * 2).table.verdict.tolist() == ["no clear change"]
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_stored_output_folder_still_opens(version):
+    assert not geoconf.verify(STORED / version / "folder").failures
+    assert geoconf.compare(*[STORED / version / "folder"] * 2).table.verdict.tolist() == ["no clear change"]
 
 
 def test_an_unseen_locale_is_unbounded_and_a_near_miss_is_named(calibration):
