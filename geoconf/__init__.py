@@ -7,15 +7,15 @@ from geoconf.errors import GeoconfError
 from geoconf.version import __version__
 
 if TYPE_CHECKING:
-    from geoconf.inputs.rows import Rows, read
+    from geoconf.inputs.read import Rows, read
     from geoconf.jobs.apply import Calibration
     from geoconf.jobs.audit import audit
     from geoconf.jobs.compare import Comparison, compare
     from geoconf.jobs.inspect import inspect
-    from geoconf.jobs.result import Result
     from geoconf.jobs.selftest import self_test
     from geoconf.jobs.sweep import Sweep, sweep
     from geoconf.jobs.verify import verify
+    from geoconf.results.result import Result
 
 __all__ = [
     "Calibration",
@@ -38,13 +38,13 @@ __all__ = [
 _HOMES = {
     "Calibration": "jobs.apply",
     "Comparison": "jobs.compare",
-    "Result": "jobs.result",
-    "Rows": "inputs.rows",
+    "Result": "results.result",
+    "Rows": "inputs.read",
     "Sweep": "jobs.sweep",
     "audit": "jobs.audit",
     "compare": "jobs.compare",
     "inspect": "jobs.inspect",
-    "read": "inputs.rows",
+    "read": "inputs.read",
     "self_test": "jobs.selftest",
     "sweep": "jobs.sweep",
     "verify": "jobs.verify",

@@ -8,7 +8,6 @@ from typing import Self
 
 from geoconf import limits
 from geoconf.errors import GeoconfError, listed
-from geoconf.fields import ROLES
 from geoconf.units import Share, parse_distance, parse_probability, parse_share
 
 PathLike = str | os.PathLike[str]
@@ -19,6 +18,12 @@ DEFAULT_SEED = 20260607
 EARTHS = ("sphere", "wgs84")
 FORMATS = ("gpkg", "geojson", "html", "parquet", "csv")
 DEFAULT_FORMATS = FORMATS[:3]
+
+# What `--column ROLE=NAME` can name.
+ROLES = (
+    "id", "label", "locale", "true_lat", "true_lon", "true_point", "resolved_lat", "resolved_lon",
+    "resolved_point", "place_id", "place", "tier", "score", "split", "rank", "truth_id",
+)  # fmt: skip
 
 
 def names_of(names: Names) -> tuple[str, ...]:

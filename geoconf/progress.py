@@ -1,23 +1,55 @@
-"""Long work says what it is doing, and stops when it is no longer wanted."""
+"""Long work says what it is doing, and stops when it is no longer wanted.
 
-import threading
-from collections.abc import Callable
-from concurrent.futures import CancelledError
+Each public call sets its own watcher for as long as it runs, so calls on different threads never meet.
+"""
 
-listeners: list[Callable[[str], None]] = []
-_thread = threading.local()
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from threading import Event
+
+OnProgress = Callable[[str], object]
+
+
+@dataclass(frozen=True)
+class _Watcher:
+    on_progress: OnProgress | None = None
+    cancels: tuple[Event, ...] = ()
+
+
+_UNWATCHED = _Watcher()
+_watcher = ContextVar("watcher", default=_UNWATCHED)
+
+
+@contextmanager
+def watched(on_progress: OnProgress | None = None, cancel: Event | None = None) -> Iterator[None]:
+    """Within this block, tell `on_progress` of each step, and raise `CancelledError` once `cancel` is set."""
+    outer = _watcher.get()
+    cancels = outer.cancels if cancel is None else (*outer.cancels, cancel)
+    token = _watcher.set(_Watcher(on_progress or outer.on_progress, cancels))
+    try:
+        checkpoint()
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def thread_pool(size: int) -> ThreadPoolExecutor:
+    """Threads that report to, and are cancelled with, the call that starts them."""
+    return ThreadPoolExecutor(size, initializer=_watcher.set, initargs=(_watcher.get(),))
 
 
 def report(activity: str) -> None:
-    for listener in listeners:
-        listener(activity)
-
-
-def stop_when(event: threading.Event) -> None:
-    """Make this thread's next `checkpoint` raise once the event is set."""
-    _thread.stop = event
+    """Name the step that starts now."""
+    checkpoint()
+    on_progress = _watcher.get().on_progress
+    if on_progress is not None:
+        on_progress(activity)
 
 
 def checkpoint() -> None:
-    if hasattr(_thread, "stop") and _thread.stop.is_set():
+    """A point at which cancelled work stops."""
+    if any(cancel.is_set() for cancel in _watcher.get().cancels):
         raise CancelledError

@@ -16,11 +16,25 @@ from samples import EXAMPLES, ROOT, sample
 import geoconf
 from geoconf import limits
 from geoconf.cli.parser import build_parser
-from geoconf.fields import ROLES, Reason
 from geoconf.findings.finding import Kind
+from geoconf.options import ROLES
+from geoconf.table.fields import Reason
 
 PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
-LAYERS = ["cli", "jobs", "export", "findings", "layers", "calibration", "inputs", "conformal", "geodesy"]
+LAYERS = [
+    "cli",
+    "jobs",
+    "results",
+    "export",
+    "findings",
+    "layers",
+    "calibration",
+    "regions",
+    "inputs",
+    "table",
+    "conformal",
+    "geodesy",
+]
 
 
 def blocks(page, language):

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from geoconf.fields import COORDINATES, Split
+from geoconf.table.fields import COORDINATES, Split
 
 # Where a row stands in the input is no part of what it says.
 POSITION = ("row_no", "input_file")

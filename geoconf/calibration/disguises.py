@@ -14,10 +14,10 @@ from scipy import special
 from geoconf.arrays import Floats
 from geoconf.calibration.copies import is_evidence
 from geoconf.errors import GeoconfError
-from geoconf.fields import COORDINATES
-from geoconf.inputs.cells import as_text
-from geoconf.inputs.columns import InputColumns
-from geoconf.inputs.coordinates import numbers
+from geoconf.table.cells import as_text
+from geoconf.table.fields import COORDINATES
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.numbers import numbers
 
 MOST_ROWS = 5000
 # Errors are compared as logarithms. Smaller ones than this are all alike.

@@ -18,9 +18,10 @@ from geoconf.calibration.scale import ScaleModel
 from geoconf.calibration.scores import with_errors
 from geoconf.calibration.splitting import fewest_calibration_rows, with_split, with_training
 from geoconf.conformal.ranks import OrderedScores
-from geoconf.fields import POOL, Outcome, Split, Status
-from geoconf.inputs.columns import InputColumns
 from geoconf.options import Method
+from geoconf.table.fields import POOL, RESOLVED, Split, Status
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.schema import is_readable
 from geoconf.units import level_text
 
 GROUP_KEY = ["locale", "group_name"]
@@ -123,7 +124,7 @@ class Fitted:
         radius, error = self.radius(level), pl.col("error_m")
         named = {status: pl.lit(status.value, pl.Enum(Status)) for status in Status}
         return (
-            pl.when(pl.col("resolved_lat").is_null())
+            pl.when(pl.col(RESOLVED.lat).is_null())
             .then(None)
             .when(radius.is_null())
             .then(named[Status.UNBOUNDED])
@@ -157,7 +158,7 @@ class Fitted:
         return text + ("; adaptive, with evenness only measured" if method.adaptive else "")
 
     def _with_status(self, rows: pl.DataFrame) -> pl.DataFrame:
-        placed = pl.col("resolved_lat").is_not_null()
+        placed = pl.col(RESOLVED.lat).is_not_null()
         return rows.with_columns(radius_m=pl.when(placed).then(self.radius(0)), status=self.status(0))
 
 
@@ -165,7 +166,7 @@ def row_counts() -> dict[str, pl.Expr]:
     """How the readable rows of a group divide."""
     parts = (Split.TRAINING, Split.CALIBRATION, Split.TEST)
     in_split = {f"n_{part}": (pl.col("split") == part).sum() for part in parts}
-    counts = {"n_rows": pl.len(), "n_abstained": pl.col("resolved_lat").null_count(), **in_split}
+    counts = {"n_rows": pl.len(), "n_abstained": pl.col(RESOLVED.lat).null_count(), **in_split}
     return {name: count.cast(pl.Int64) for name, count in counts.items()}
 
 
@@ -209,14 +210,8 @@ def _error_figures(rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:
 
 
 def _counted_groups(rows: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
-    typical = pl.when(pl.col("resolved_lat").is_not_null()).then("scale").median().fill_null(1.0)
-    groups = (
-        rows.lazy()
-        .filter(pl.col("outcome") != Outcome.INVALID)
-        .group_by(GROUP_KEY)
-        .agg(**row_counts(), median_scale=typical)
-        .collect()
-    )
+    typical = pl.when(pl.col(RESOLVED.lat).is_not_null()).then("scale").median().fill_null(1.0)
+    groups = rows.lazy().filter(is_readable).group_by(GROUP_KEY).agg(**row_counts(), median_scale=typical).collect()
     keys = [grouping.sort_key(*key) for key in groups.select(GROUP_KEY).iter_rows()]
     return groups[sorted(range(len(keys)), key=keys.__getitem__)]
 

@@ -10,12 +10,13 @@ import polars as pl
 
 from geoconf.conformal.bins import bin_of, inner_edges
 from geoconf.errors import GeoconfError
-from geoconf.fields import ALL, BLANK, POOL, Outcome, Split
-from geoconf.inputs.cells import as_text
-from geoconf.inputs.columns import InputColumns
-from geoconf.inputs.coordinates import numbers
-from geoconf.inputs.spelling import Spellings
 from geoconf.options import Method
+from geoconf.table.cells import as_text
+from geoconf.table.fields import ALL, BLANK, POOL, Outcome, Split
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.numbers import numbers
+from geoconf.table.schema import is_placed
+from geoconf.table.spelling import Spellings
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Grouping:
         bins: dict[str, dict[str, Bins]] = {}
         for binning in method.bins:
             known = rows.select("locale", "outcome", value=numeric(rows, columns, binning.column, "--bin"))
-            known = known.filter(pl.col("outcome") == Outcome.PLACED).drop_nulls()
+            known = known.filter(is_placed).drop_nulls()
             bins[binning.column] = {
                 locale: Bins.of(
                     binning.column,
@@ -71,7 +72,7 @@ class Grouping:
         Without groups, the locales that have some calibration rows but too few are pooled, if there are several.
         """
         counts = (
-            grouped.filter(pl.col("outcome") == Outcome.PLACED)
+            grouped.filter(is_placed)
             .group_by("locale", "group_name")
             .agg(n=(pl.col("split") == Split.CALIBRATION).sum())
         )

@@ -10,12 +10,13 @@ import polars as pl
 from geoconf.arrays import Floats
 from geoconf.calibration.grouping import numeric
 from geoconf.errors import GeoconfError, optional_module
-from geoconf.fields import BLANK, Outcome, Split
-from geoconf.inputs.cells import as_text
-from geoconf.inputs.columns import InputColumns
-from geoconf.inputs.coordinates import numbers
-from geoconf.inputs.spelling import keys_of
 from geoconf.options import Method
+from geoconf.table.cells import as_text
+from geoconf.table.fields import BLANK, Split
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.numbers import numbers
+from geoconf.table.schema import is_placed
+from geoconf.table.spelling import keys_of
 
 MOST_CATEGORIES = 250
 # An error this many times the usual is a wrong town, which no useful circle would reach. Such rows are
@@ -38,7 +39,7 @@ class ScaleModel:
     def fit(cls, rows: pl.DataFrame, columns: InputColumns, method: Method) -> Self:
         lightgbm = optional_module("lightgbm", "adaptive")
         training = rows.filter(pl.col("split") == Split.TRAINING).sort("locale", "draw")
-        placed = rows.filter(pl.col("outcome") == Outcome.PLACED)
+        placed = rows.filter(is_placed)
         features = {
             name: _categories(columns.values(training, name, "--adaptive"))
             if _is_text(columns.values(placed, name, "--adaptive"))

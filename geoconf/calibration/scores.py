@@ -5,16 +5,15 @@ import polars as pl
 
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.earth import BY_NAME
-from geoconf.inputs.candidates import OTHER_LATS, OTHER_LONS
 from geoconf.options import Method
+from geoconf.table.fields import RESOLVED, TRUE
+from geoconf.table.schema import OTHER_LATS, OTHER_LONS
 
 
 def with_errors(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
     """Adds `error_m`. With several candidates, also `n_candidates`, `nearest_lat` and `nearest_lon`."""
     earth = BY_NAME[method.earth]
-    true_lat, true_lon, lat, lon = (
-        rows[name].to_numpy() for name in ("true_lat", "true_lon", "resolved_lat", "resolved_lon")
-    )
+    true_lat, true_lon, lat, lon = (rows[name].to_numpy() for name in (*TRUE, *RESOLVED))
     errors = earth.distance(lat, lon, true_lat, true_lon)
     if method.candidates == 1:
         rows = rows.drop(OTHER_LATS, OTHER_LONS, strict=False)
@@ -24,7 +23,7 @@ def with_errors(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
             f"These radii are for the first {method.candidates} candidates of each row, and the input has no "
             "ranked candidates. Name the column that ranks the lines of an id with --column rank=NAME."
         )
-    placed = pl.col("resolved_lat").is_not_null()
+    placed = pl.col(RESOLVED.lat).is_not_null()
     others = pl.col(OTHER_LATS, OTHER_LONS).fill_null([]).list.head(method.candidates - 1).list.drop_nulls()
     rows = rows.with_columns(pl.when(placed).then(others))
     counts = rows[OTHER_LATS].list.len()

@@ -9,8 +9,8 @@ from geoconf.arrays import Bools, Ints, scramble
 from geoconf.calibration.copies import is_evidence, only_copies, split_named, with_copies_marked
 from geoconf.conformal import ranks, split
 from geoconf.errors import GeoconfError
-from geoconf.fields import Split
 from geoconf.options import Method
+from geoconf.table.fields import Split
 
 HALF = Fraction(1, 2)
 TRAINING_SHARE = Fraction(2, 5)

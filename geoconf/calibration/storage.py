@@ -13,8 +13,8 @@ from geoconf.calibration.grouping import Bins, Grouping
 from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.scale import ScaleModel
 from geoconf.errors import GeoconfError
-from geoconf.fields import POOL
 from geoconf.options import Method
+from geoconf.table.fields import POOL
 from geoconf.version import __version__
 
 FILE_NAME = "calibration.json"

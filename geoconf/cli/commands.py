@@ -51,7 +51,7 @@ def sweep(flags: Flags) -> list[str]:
 def compare(flags: Flags) -> list[str]:
     _check_early(flags)
     result = geoconf.compare(flags["old"], flags["new"])
-    from geoconf.export.webmap.of_changes import HOLDS
+    from geoconf.export.pages.map.of_changes import HOLDS
 
     options = _some(flags, *OUTPUT)
     disclosure = [f"compare.html holds {HOLDS}."] if "html" in Output.parse(**options).formats else []

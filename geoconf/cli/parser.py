@@ -4,8 +4,7 @@ import argparse
 from functools import partial
 from typing import NoReturn
 
-from geoconf.fields import ROLES
-from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, DEFAULT_SEED, EARTHS
+from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, DEFAULT_SEED, EARTHS, ROLES
 from geoconf.version import __version__
 
 ABOUT = "Turn a geocoder's pins into honest circles: radii with a coverage guarantee, GIS layers and a map."

@@ -44,13 +44,12 @@ def progress_line() -> Iterator[None]:
                     flush=True,
                 )
 
-    progress.listeners.append(activities.append)
     ticker = threading.Thread(target=show, daemon=True)
     ticker.start()
     try:
-        yield
+        with progress.watched(activities.append):
+            yield
     finally:
         done.set()
         ticker.join()
-        progress.listeners.remove(activities.append)
         print(CLEAR, end="", file=sys.stderr, flush=True)

@@ -48,7 +48,7 @@ class Folder:
     def publish(self, writers: Writers) -> None:
         """Write these files, several at a time, in place of the job's earlier ones."""
         stop = threading.Event()
-        with self.staging(writers) as stage, ThreadPoolExecutor(3, "", progress.stop_when, (stop,)) as pool:
+        with self.staging(writers) as stage, progress.watched(cancel=stop), progress.thread_pool(3) as pool:
             try:
                 for done in as_completed([pool.submit(_write, name, writers[name], stage) for name in writers]):
                     done.result()

@@ -8,7 +8,7 @@ from typing import Any, Self
 import polars as pl
 
 from geoconf.errors import GeoconfError
-from geoconf.export.spreadsheet import unguarded
+from geoconf.export.formats.spreadsheet import unguarded
 
 SUMMARY = "summary.json"
 

@@ -14,11 +14,11 @@ import polars as pl
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.errors import listed
 from geoconf.export.report import Line, Report
-from geoconf.fields import ALL, BLANK, INPUT, POOL
 from geoconf.findings.finding import Finding, Kind
-from geoconf.inputs import names
-from geoconf.inputs.rows import Rows
+from geoconf.inputs.read import Rows
 from geoconf.quoting import Quoting
+from geoconf.table import headings
+from geoconf.table.fields import ALL, BLANK, INPUT, POOL
 
 PLACE_WORDS = frozenset(
     {"country", "nation", "continent", "state", "province", "prov", "territory", "region", "subregion", "macroregion",
@@ -33,7 +33,7 @@ PLACE_WORDS = frozenset(
 QUALIFIERS = frozenset(
     {"name", "code", "abbr", "iso", "area", "level", "type", "class", "size", "total", "band", "prefix", "sector",
      "result", "response", "components", "properties", "geocodio", "input", "billing", "shipping",
-     *names.RESOLVED_WORDS, *names.TRUE_WORDS}
+     *headings.RESOLVED_WORDS, *headings.TRUE_WORDS}
 )  # fmt: skip
 GEOCODER_ROLES = ("tier", "score", "place", "locale")
 OWN_ROLES = ("id", "label")
@@ -60,7 +60,7 @@ def is_place_like(column: str) -> bool:
     >>> [is_place_like(name) for name in ("State", "admin1_code", "email_state", "account_region_owner", "admin")]
     [True, True, False, False, False]
     """
-    words = names.words(column)
+    words = headings.words(column)
     if "admin" in words and not any(word.isdigit() or word in ("area", "level") for word in words):
         return False
     telling = {word for word in words if not word.isdigit()} - QUALIFIERS

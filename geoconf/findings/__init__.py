@@ -9,7 +9,7 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.findings import concentration, places, samples
 from geoconf.findings.finding import Finding
 from geoconf.findings.slices import evidence
-from geoconf.inputs.columns import InputColumns
+from geoconf.table.input_columns import InputColumns
 
 
 @dataclass(frozen=True)

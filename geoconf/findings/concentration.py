@@ -10,15 +10,15 @@ import polars as pl
 from scipy.special import bdtrc
 
 from geoconf.arrays import Bools, Floats
-from geoconf.fields import BLANK
 from geoconf.findings.facets import Facet, area_facets, column_facets
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding
 from geoconf.findings.restating import restates
 from geoconf.findings.slices import TROUBLES, Trouble, scored_slices, slice_counts
 from geoconf.findings.towns import POINTS, Towns
 from geoconf.geodesy.earth import SPHERE
-from geoconf.inputs.columns import InputColumns
 from geoconf.layers.extent import box_around
+from geoconf.table.fields import BLANK, RESOLVED
+from geoconf.table.input_columns import InputColumns
 from geoconf.units import counted
 
 # The chance that an audit with no real concentration reports any, over all slices (Bonferroni).
@@ -175,8 +175,8 @@ def _finding(lead: Lead, local: pl.DataFrame, inside: Bools) -> Finding:
 
 def _near(local: pl.DataFrame, lat: Floats, lon: Floats) -> str:
     middle_lat, middle_lon = np.median(lat), np.median(lon)
-    in_reach = (pl.col("resolved_lat") - middle_lat).abs() < NEAR_DEGREES
-    named = local.select("place", "resolved_lat", "resolved_lon").filter(in_reach).drop_nulls()
+    in_reach = (pl.col(RESOLVED.lat) - middle_lat).abs() < NEAR_DEGREES
+    named = local.select("place", *RESOLVED).filter(in_reach).drop_nulls()
     middle = (np.full(len(named), degrees) for degrees in (middle_lat, middle_lon))
-    gaps = SPHERE.distance(named["resolved_lat"].to_numpy(), named["resolved_lon"].to_numpy(), *middle)
+    gaps = SPHERE.distance(named[RESOLVED.lat].to_numpy(), named[RESOLVED.lon].to_numpy(), *middle)
     return f" (near {named['place'][int(gaps.argmin())]})" if len(gaps) and gaps.min() < NEAR_M else ""

@@ -10,16 +10,16 @@ import numpy as np
 import polars as pl
 
 from geoconf.conformal.bins import bin_of, inner_edges
-from geoconf.fields import BLANK, INPUT
-from geoconf.inputs import names
-from geoconf.inputs.cells import as_text
-from geoconf.inputs.columns import InputColumns
+from geoconf.table import headings
+from geoconf.table.cells import as_text
+from geoconf.table.fields import BLANK, INPUT, RESOLVED, TRUE
+from geoconf.table.input_columns import InputColumns
 
 SAMPLE = 20_000
 MOST_NUMBERS_AS_CATEGORIES = 12
 AREA_DEGREES = (0.05, 0.25, 1.0, 4.0)
 ANSWER = {"place", "place_id", "tier", "score"}
-NEVER = ("id", "true_lat", "true_lon", "resolved_lat", "resolved_lon", "locale", "split", "rank")
+NEVER = ("id", *TRUE, *RESOLVED, "locale", "split", "rank")
 PLACE_WORD = re.compile(
     "city|town|village|locality|municipality|commune|suburb|borough|neighbou?rhood|district|county|state|province"
     "|region|canton|prefecture|territory|country|admin\\d?|adm\\d|postcode|postal|postalcode|zip|zipcode|plz"
@@ -76,7 +76,7 @@ def _is_place_name(column: str) -> bool:
     >>> [_is_place_name(name) for name in ("City", "state_code", "town_colour", "code")]
     [True, True, False, False]
     """
-    words = [word for word in names.words(column) if not FILLER_WORD.fullmatch(word)]
+    words = [word for word in headings.words(column) if not FILLER_WORD.fullmatch(word)]
     return bool(words) and all(PLACE_WORD.fullmatch(word) for word in words)
 
 

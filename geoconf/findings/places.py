@@ -11,9 +11,10 @@ import polars as pl
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding, Kind
 from geoconf.geodesy.earth import SPHERE, wrapped
 from geoconf.layers.extent import box_around
+from geoconf.table.fields import RESOLVED, TRUE
 from geoconf.units import counted, distance_text
 
-PLACE = ["locale", "resolved_lat", "resolved_lon"]
+PLACE = ["locale", *RESOLVED]
 # Beyond both of these, a true point is in another town altogether.
 FAR_M = 40_000
 FAR_TIMES_MEDIAN = 20
@@ -26,10 +27,10 @@ class Survey:
         self._n_rows = len(rows)
         usual = pl.col("error_m").median().over("locale")
         # With several candidates, only rows nearest to the first say anything of its centroid.
-        own = pl.col("nearest_lat") == pl.col("resolved_lat") if "nearest_lat" in rows.columns else pl.lit(True)
+        own = pl.col("nearest_lat") == pl.col(RESOLVED.lat) if "nearest_lat" in rows.columns else pl.lit(True)
         self._rows = (
             rows.lazy()
-            .select(*PLACE, "place", "place_id", "true_lat", "true_lon", "error_m", own=own)
+            .select(*PLACE, "place", "place_id", *TRUE, "error_m", own=own)
             .with_row_index()
             .with_columns(usual=usual, far=pl.col("error_m") > pl.max_horizontal(FAR_TIMES_MEDIAN * usual, FAR_M))
             .collect()
@@ -49,8 +50,8 @@ class Survey:
             .group_by(PLACE)
             .agg(
                 "index",
-                "true_lat",
-                "true_lon",
+                TRUE.lat,
+                TRUE.lon,
                 pl.col("place", "place_id").min(),
                 pl.col("error_m").median(),
                 n_rows=pl.len(),
@@ -58,7 +59,7 @@ class Survey:
         )
         far = far.sort("n_rows", "error_m", *PLACE, descending=True).head(MOST_OF_A_KIND)
         totals = (
-            self._rows.filter(pl.col("resolved_lat").is_in(far["resolved_lat"].implode()))
+            self._rows.filter(pl.col(RESOLVED.lat).is_in(far[RESOLVED.lat].implode()))
             .group_by(PLACE)
             .agg(n_total=pl.count("error_m"))
         )
@@ -90,22 +91,20 @@ class Survey:
         needed = math.log(max(1, len(pulls)) / FALSE_ALARM)
         strength = (pl.col("y") ** 2 + pl.col("x") ** 2) / pl.col("n")
         pulls = pulls.filter(strength > needed).select(*PLACE, strength=strength)
-        suspects = (
-            near.filter(pl.col("resolved_lat").is_in(pulls["resolved_lat"].implode())).collect().join(pulls, PLACE)
-        )
+        suspects = near.filter(pl.col(RESOLVED.lat).is_in(pulls[RESOLVED.lat].implode())).collect().join(pulls, PLACE)
         suspects = suspects.with_columns(north=pl.col("y") * pl.col("error_m"), east=pl.col("x") * pl.col("error_m"))
         offsets = (pl.col(axis) - pl.col(axis).median() for axis in ("north", "east"))
         places = suspects.group_by(PLACE).agg(
             "index",
-            "true_lat",
-            "true_lon",
+            TRUE.lat,
+            TRUE.lon,
             pl.col("place", "place_id").min(),
             pl.col("north", "east", "error_m").median(),
             pl.col("usual", "strength").first(),
             spread_m=_length(*offsets).median(),
             n_rows=pl.len(),
             n_total=pl.len(),
-            distinct=pl.struct("true_lat", "true_lon").n_unique(),
+            distinct=pl.struct(*TRUE).n_unique(),
         )
         return (
             places.with_columns(offset_m=_length(pl.col("north"), pl.col("east")))
@@ -131,11 +130,9 @@ class Survey:
 
     def suggested_centroids(self) -> pl.DataFrame:
         places = self._off_centre
-        lat, lon, north, east, offset = (
-            places[name].to_numpy() for name in ("resolved_lat", "resolved_lon", "north", "east", "offset_m")
-        )
+        lat, lon, north, east, offset = (places[name].to_numpy() for name in (*RESOLVED, "north", "east", "offset_m"))
         reached, gone_east = SPHERE.travel_nearby(lat, np.degrees(np.arctan2(east, north)), offset)
-        kept = places.select("locale", "place_id", "place", "n_rows", "offset_m", "resolved_lat", "resolved_lon")
+        kept = places.select("locale", "place_id", "place", "n_rows", "offset_m", *RESOLVED)
         return kept.cast({"n_rows": pl.Int64}).with_columns(
             suggested_lat=reached.round(6), suggested_lon=wrapped(lon + gone_east).round(6)
         )
@@ -143,8 +140,8 @@ class Survey:
 
 def _with_directions(rows: pl.LazyFrame) -> pl.LazyFrame:
     """`x` and `y`: the unit vector, east and north, in which the true point lies."""
-    here, there = pl.col("resolved_lat").radians(), pl.col("true_lat").radians()
-    apart = (pl.col("true_lon") - pl.col("resolved_lon")).radians()
+    here, there = pl.col(RESOLVED.lat).radians(), pl.col(TRUE.lat).radians()
+    apart = (pl.col(TRUE.lon) - pl.col(RESOLVED.lon)).radians()
     rows = rows.with_columns(
         x=apart.sin() * there.cos(), y=here.cos() * there.sin() - here.sin() * there.cos() * apart.cos()
     )

@@ -9,8 +9,9 @@ from scipy.special import xlogy
 
 from geoconf.calibration.copies import POSITION
 from geoconf.conformal.intervals import excess_p_value
-from geoconf.fields import Outcome, Split, Status
 from geoconf.findings.finding import Kind
+from geoconf.table.fields import RESOLVED, TRUE, Split, Status
+from geoconf.table.schema import is_readable
 
 FEWEST_HITS = 5
 
@@ -27,9 +28,7 @@ class Trouble:
 
 
 TROUBLES = (
-    Trouble(
-        "abstentions", "abstain", (Kind.ABSTENTIONS, Kind.ABSTENTION_AREA), pl.col("resolved_lat").is_null(), "true"
-    ),
+    Trouble("abstentions", "abstain", (Kind.ABSTENTIONS, Kind.ABSTENTION_AREA), pl.col(RESOLVED.lat).is_null(), "true"),
     Trouble(
         "misses",
         "miss",
@@ -42,15 +41,15 @@ TROUBLES = (
 
 def evidence(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows that can be read, without the copies of any."""
-    counts = (pl.col("outcome") != Outcome.INVALID) & pl.col("split").ne_missing(Split.COPY)
+    counts = (is_readable) & pl.col("split").ne_missing(Split.COPY)
     kept = rows.select(counts).to_series().scatter(_copied_abstentions(rows), False)
     return rows if kept.all() else rows.filter(kept)
 
 
 def _copied_abstentions(rows: pl.DataFrame) -> pl.Series:
     """Their positions. The split marks only the copies that have an error."""
-    points = rows.select("true_lat", "true_lon", "resolved_lat").with_row_index()
-    points = points.filter(pl.col("resolved_lat").is_null(), pl.col("true_lat").is_not_null())
+    points = rows.select(*TRUE, RESOLVED.lat).with_row_index()
+    points = points.filter(pl.col(RESOLVED.lat).is_null(), pl.col(TRUE.lat).is_not_null())
     suspects = points["index"].filter(points.drop("index").hash_rows().is_duplicated())
     contents = rows.drop(POSITION, strict=False)[suspects]
     is_first = contents.select(pl.struct(pl.all()).is_first_distinct()).to_series()

@@ -4,11 +4,11 @@ from typing import Any
 
 import polars as pl
 
-from geoconf.fields import BLANK
 from geoconf.findings.slices import TROUBLES, evidence, scored_slices, slice_counts
 from geoconf.findings.towns import POINTS, Towns
-from geoconf.inputs.cells import as_text
-from geoconf.inputs.columns import InputColumns
+from geoconf.table.cells import as_text
+from geoconf.table.fields import BLANK
+from geoconf.table.input_columns import InputColumns
 
 FALSE_ALARM = 0.01
 MISSES = TROUBLES[1]

@@ -8,8 +8,9 @@ import polars as pl
 from geoconf.arrays import Bools
 from geoconf.conformal.intervals import exact_excess_p_value
 from geoconf.findings.slices import Trouble
+from geoconf.table.fields import RESOLVED, TRUE
 
-POINTS = ("true_lat", "true_lon", "resolved_lat", "resolved_lon")
+POINTS = (*TRUE, *RESOLVED)
 # Wide enough to hold most of a city, and narrow enough that neighbours are of one town.
 TOWN_DEGREES = 0.25
 NEIGHBOUR_DEGREES = 0.02

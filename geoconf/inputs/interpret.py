@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from geoconf.fields import INPUT, Outcome, Reason, Split
-from geoconf.inputs import dialects
-from geoconf.inputs.cells import as_key, as_text
-from geoconf.inputs.coordinates import is_failure_word, numbers
-from geoconf.inputs.gazetteer import Gazetteer
-from geoconf.inputs.layout import Layout
-from geoconf.inputs.names import squashed
-from geoconf.inputs.sanity import refuse_misread_point
-from geoconf.inputs.table import PROBLEM, QUERY, RANK
-from geoconf.inputs.truth import Truth
+from geoconf.inputs.checks.sanity import refuse_misread_point
+from geoconf.inputs.containers.table import PROBLEM, QUERY
+from geoconf.inputs.joins.gazetteer import Gazetteer
+from geoconf.inputs.joins.truth import Truth
+from geoconf.inputs.roles import dialects
+from geoconf.inputs.roles.layout import Layout
+from geoconf.table.cells import as_key, as_text
+from geoconf.table.fields import INPUT, Outcome, Reason, Split
+from geoconf.table.headings import squashed
+from geoconf.table.numbers import is_failure_word, numbers
+from geoconf.table.schema import RANK
 
 NO_TEXT = pl.lit(None, pl.String)
 NO_POINT = {

@@ -6,18 +6,10 @@ from typing import Any, Self
 import polars as pl
 
 from geoconf.errors import GeoconfError, listed
-from geoconf.fields import COORDINATES, INPUT, Outcome, Split
-from geoconf.inputs.candidates import OTHER_LATS, OTHER_LONS
-from geoconf.inputs.columns import InputColumns
-from geoconf.inputs.review import Review
-
-OWN_TYPES: dict[str, Any] = {
-    "row_no": pl.Int64,
-    "outcome": pl.Enum(Outcome),
-    "split": pl.Enum(Split),
-    **dict.fromkeys(("reason", "id", "label", "locale", "place", "place_id"), pl.String),
-    **dict.fromkeys(COORDINATES, pl.Float64),
-}
+from geoconf.inputs.checks.review import Review
+from geoconf.table.fields import COORDINATES, INPUT
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.schema import OTHER_LATS, OTHER_LONS, ROW_TYPES
 
 
 @dataclass(frozen=True)
@@ -28,7 +20,7 @@ class Shaper:
 
     @classmethod
     def of(cls, columns: InputColumns, ranked: bool, several_inputs: bool) -> Self:
-        types = OWN_TYPES | dict.fromkeys(["input_file"] * several_inputs, pl.String)
+        types = ROW_TYPES | dict.fromkeys(["input_file"] * several_inputs, pl.String)
         types |= dict.fromkeys([OTHER_LATS, OTHER_LONS] * ranked, pl.List(pl.Float64))
         types |= {INPUT + name: kind for name, kind in columns.types.items()}
         stand_ins = {INPUT + name: field for name, field in columns.stand_ins.items()}

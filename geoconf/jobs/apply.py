@@ -9,17 +9,17 @@ import polars as pl
 from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import GeoconfError
-from geoconf.fields import UNKNOWN
-from geoconf.inputs.columns import InputColumns
-from geoconf.inputs.rows import Rows, as_rows
-from geoconf.inputs.spelling import Spellings
-from geoconf.inputs.table import ahead
+from geoconf.inputs.containers.table import ahead
+from geoconf.inputs.read import Rows, as_rows
 from geoconf.jobs import checks
-from geoconf.jobs.result import Result
-from geoconf.jobs.summary import Summary
 from geoconf.layers.judged import Judged
 from geoconf.layers.tally import Tally
 from geoconf.options import Gates, PathLike
+from geoconf.results.result import Result
+from geoconf.results.summary import Summary
+from geoconf.table.fields import UNKNOWN
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.spelling import Spellings
 from geoconf.units import Share
 
 

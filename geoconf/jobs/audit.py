@@ -5,14 +5,14 @@ from typing import Any
 
 from geoconf import findings
 from geoconf.findings import tiers
-from geoconf.inputs.rows import as_rows
-from geoconf.inputs.sanity import review_repeats
+from geoconf.inputs.checks.sanity import review_repeats
+from geoconf.inputs.read import as_rows
 from geoconf.jobs.apply import Calibration
 from geoconf.jobs.checks import check_audit
-from geoconf.jobs.result import Result
-from geoconf.jobs.summary import Summary
 from geoconf.layers.judged import Judged
 from geoconf.options import Gates, Method
+from geoconf.results.result import Result
+from geoconf.results.summary import Summary
 from geoconf.units import Share
 
 

@@ -15,21 +15,21 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.errors import GeoconfError, optional_module
-from geoconf.export import geoparquet
 from geoconf.export.folder import Folder
-from geoconf.inputs.columns import InputColumns
+from geoconf.export.formats import geoparquet
+from geoconf.inputs.checks.review import Review
+from geoconf.inputs.containers.table import Part
 from geoconf.inputs.interpret import Interpreter
-from geoconf.inputs.review import Review
-from geoconf.inputs.rows import Rows
+from geoconf.inputs.read import Rows
 from geoconf.inputs.shaper import Shaper
-from geoconf.inputs.spelling import Spellings
-from geoconf.inputs.table import Part
-from geoconf.jobs.summary import Summary
 from geoconf.layers import centers, spool
 from geoconf.layers.judged import Judged, circles_layer
 from geoconf.layers.layer import Layer
 from geoconf.layers.tally import Tally
 from geoconf.options import Gates, Names, names_of
+from geoconf.results.summary import Summary
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.spelling import Spellings
 
 if TYPE_CHECKING:
     from geoconf.jobs.apply import Calibration

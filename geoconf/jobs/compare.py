@@ -11,17 +11,17 @@ import polars as pl
 from geoconf import progress
 from geoconf.conformal.paired import Shift
 from geoconf.errors import GeoconfError, listed
-from geoconf.export import spreadsheet
+from geoconf.export.dataset import Dataset
 from geoconf.export.folder import Folder, text_file
-from geoconf.export.formats import Dataset
+from geoconf.export.formats import spreadsheet
+from geoconf.export.pages.map.of_changes import content_of
 from geoconf.export.report import Line, Report
-from geoconf.export.webmap.of_changes import content_of
-from geoconf.fields import Change
 from geoconf.jobs import pairing, verdicts
 from geoconf.jobs.pairing import Side
 from geoconf.layers.extent import box_around
 from geoconf.layers.layer import point_at, table_layer
 from geoconf.options import DEFAULT_OUT, Output, PathLike
+from geoconf.table.fields import TRUE, Change
 from geoconf.units import counted, distance_text, level_text, share_text
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PARTS = ("old", "new", "change", "change_low", "change_high")
-CHANGE_FIELDS = ("id", "label", "locale", "change", "old_error_m", "new_error_m", "true_lat", "true_lon")
+CHANGE_FIELDS = ("id", "label", "locale", "change", "old_error_m", "new_error_m", *TRUE)
 
 
 def compare(old: PathLike, new: PathLike) -> "Comparison":
@@ -103,7 +103,7 @@ class Comparison:
             title=self._report.title,
             layers=[self._changes],
             map_content=partial(content_of, self._changed, self._new.fitted.method, self._report),
-            box=partial(box_around, self._rows["true_lat"].to_numpy(), self._rows["true_lon"].to_numpy()),
+            box=partial(box_around, self._rows[TRUE.lat].to_numpy(), self._rows[TRUE.lon].to_numpy()),
             label="label",
             metadata={name: version for name, version in self._versions.items() if version},
         )

@@ -8,10 +8,10 @@ import polars as pl
 
 from geoconf.errors import GeoconfError
 from geoconf.export.report import Line, Report, printable
-from geoconf.fields import INPUT, UNKNOWN
-from geoconf.inputs.containers import open_table
-from geoconf.inputs.rows import Rows, read
+from geoconf.inputs.containers.opening import open_table
+from geoconf.inputs.read import Rows, read
 from geoconf.options import Reading
+from geoconf.table.fields import INPUT, RESOLVED, TRUE, UNKNOWN
 from geoconf.units import counted
 
 SHOWN = (
@@ -20,10 +20,10 @@ SHOWN = (
     "locale",
     "outcome",
     "reason",
-    "true_lat",
-    "true_lon",
-    "resolved_lat",
-    "resolved_lon",
+    TRUE.lat,
+    TRUE.lon,
+    RESOLVED.lat,
+    RESOLVED.lon,
 )
 SAMPLE_ROWS = 5
 
@@ -67,7 +67,7 @@ def _described(rows: Rows) -> dict[str, Any]:
     for batch in rows.batches():
         batch = batch.with_columns(spellings.unify(batch["locale"], UNKNOWN))
         sample = batch.select(SHOWN).head(SAMPLE_ROWS) if sample is None else sample
-        with_truth += batch["true_lat"].count()
+        with_truth += batch[TRUE.lat].count()
         for name, counter in counts.items():
             values = batch[name].filter(batch["outcome"] == "abstained") if name == "reason" else batch[name]
             counter.update(dict(values.value_counts(sort=True).iter_rows()))

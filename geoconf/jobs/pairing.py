@@ -10,13 +10,13 @@ from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import GeoconfError, listed
 from geoconf.export.reopen import Exported
-from geoconf.fields import Change
-from geoconf.inputs.cells import repeated
+from geoconf.table.cells import repeated
+from geoconf.table.fields import RESOLVED, TRUE, Change
 
 FIELDS: dict[str, Any] = {
     "row_no": pl.Int64,
     **dict.fromkeys(("id", "locale", "status", "split", "reason"), pl.String),
-    **dict.fromkeys(("radius_m", "error_m", "resolved_lat", "resolved_lon", "true_lat", "true_lon"), pl.Float64),
+    **dict.fromkeys(("radius_m", "error_m", *RESOLVED, *TRUE), pl.Float64),
 }
 # An error has changed when it moves by more than both of these.
 NOTABLE_SHARE, NOTABLE_M = 0.1, 1.0
@@ -62,9 +62,7 @@ def paired(old: Side, new: Side) -> pl.DataFrame:
     rows = old.keyed(by_id, "old_").join(
         new.keyed(by_id, "new_"), "key", "full", coalesce=True, maintain_order="left_right"
     )
-    either = {
-        name: pl.coalesce(f"old_{name}", f"new_{name}") for name in ("id", "label", "locale", "true_lat", "true_lon")
-    }
+    either = {name: pl.coalesce(f"old_{name}", f"new_{name}") for name in ("id", "label", "locale", *TRUE)}
     rows = rows.with_columns(**either, paired=pl.col("old_row_no").is_not_null() & pl.col("new_row_no").is_not_null())
     moved = pl.sum_horizontal(
         (pl.col(f"old_true_{axis}") - pl.col(f"new_true_{axis}")).abs() for axis in ("lat", "lon")

@@ -8,9 +8,9 @@ import polars as pl
 
 from geoconf.calibration.fitted import Fitted
 from geoconf.conformal import ranks, split
-from geoconf.fields import Split
-from geoconf.inputs.rows import read
+from geoconf.inputs.read import read
 from geoconf.options import DEFAULT_SEED, Method
+from geoconf.table.fields import TRUE, Split
 
 LEVELS = (Fraction("0.8"), Fraction("0.9"), Fraction("0.95"))
 TOLERANCE = 0.003
@@ -97,13 +97,13 @@ def _realized_on_scores(random: np.random.Generator, seed: int) -> dict[float, f
 def _in_a_town(size: int, random: np.random.Generator, seed: int) -> SmallLocales:
     """Every locale samples one round Gaussian town on the equator, and goes the way that users' rows do."""
     north, east = random.normal(0, TOWN_SPREAD_M / METRES_PER_DEGREE, (2, LOCALES * size))
-    points = pl.DataFrame({"locale": np.arange(LOCALES * size) // size, "true_lat": north, "true_lon": 20 + east})
+    points = pl.DataFrame({"locale": np.arange(LOCALES * size) // size, TRUE.lat: north, TRUE.lon: 20 + east})
     rows = read(points.with_columns(resolved_lat=0.0, resolved_lon=20.0))
     method = Method.parse(coverage=TOWN_LEVEL, calibration_fraction=0.5, seed=seed)
     fitted, judged = Fitted.fit(rows.labelled(), rows.columns, method, None)
     radii = fitted.thresholds[:LOCALES, 0]
     # Distances from the middle of such a town follow the Rayleigh distribution.
     coverage = np.mean(1 - np.exp(-((radii / TOWN_SPREAD_M) ** 2) / 2))
-    calibrates = judged.sort("locale", "true_lat")["split"] == Split.CALIBRATION
+    calibrates = judged.sort("locale", TRUE.lat)["split"] == Split.CALIBRATION
     chances = calibrates.to_numpy().reshape(LOCALES, size).mean(axis=0)
     return SmallLocales(size, float(coverage), float(np.abs(chances - 0.5).max()))

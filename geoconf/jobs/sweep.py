@@ -17,14 +17,15 @@ from geoconf.calibration.scores import with_errors
 from geoconf.calibration.splitting import fewest_calibration_rows, with_split
 from geoconf.conformal.sweeping import Binned, Sample
 from geoconf.errors import GeoconfError, listed
-from geoconf.export import pages, spreadsheet
 from geoconf.export.folder import Folder, Writers, text_file
+from geoconf.export.formats import spreadsheet
+from geoconf.export.pages import rendering as pages
 from geoconf.export.report import Line, Report
 from geoconf.export.sharing import Sharing
-from geoconf.fields import Split
-from geoconf.inputs.rows import Rows, as_rows
+from geoconf.inputs.read import Rows, as_rows
 from geoconf.layers.layer import table_layer
 from geoconf.options import DEFAULT_OUT, Method, PathLike
+from geoconf.table.fields import RESOLVED, Split
 from geoconf.units import distance_text, level_text, parse_share, share_text
 
 if TYPE_CHECKING:
@@ -51,12 +52,12 @@ def sweep(rows: Any, over: str, *, max_bins: int = 60, **method: Any) -> "Sweep"
     refuse_disguised_errors(table, rows.columns, [("--over", column)])
     table = table.select(
         "locale",
-        "resolved_lat",
+        RESOLVED.lat,
         "error_m",
         "split",
         "draw",
         value=numeric(table, rows.columns, column, "--over"),
-    ).drop_nulls("resolved_lat")
+    ).drop_nulls(RESOLVED.lat)
     if not table["value"].count():
         raise GeoconfError(f"--over {column}: no placed row has a number there. Choose another column.")
     progress.report("Sweeping")

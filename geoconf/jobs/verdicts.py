@@ -9,8 +9,8 @@ from geoconf.arrays import Bools, Floats, Ints
 from geoconf.conformal import paired
 from geoconf.conformal.clusters import Towns
 from geoconf.conformal.paired import Evidence, Shift
-from geoconf.fields import Change, Split, Status
 from geoconf.options import Method
+from geoconf.table.fields import TRUE, Change, Split, Status
 
 SIDES = ("old", "new")
 # Each is +1 for a row that gained, −1 for one that lost, and null for one that has no say.
@@ -113,8 +113,8 @@ def _towns(rows: pl.DataFrame) -> Towns:
         locale=pl.col("locale").rank("dense").cast(pl.Int64),
         old=_point("old_resolved"),
         new=_point("new_resolved"),
-        lat=pl.coalesce("true_lat", "old_resolved_lat", "new_resolved_lat", 0.0),
-        lon=pl.coalesce("true_lon", "old_resolved_lon", "new_resolved_lon", 0.0),
+        lat=pl.coalesce(TRUE.lat, "old_resolved_lat", "new_resolved_lat", 0.0),
+        lon=pl.coalesce(TRUE.lon, "old_resolved_lon", "new_resolved_lon", 0.0),
         own=pl.coalesce(_point("true"), pl.int_range(pl.len())),
     )
     for side, other in (SIDES, SIDES[::-1]):
@@ -148,7 +148,7 @@ def _shifts(rows: pl.DataFrame, method: Method) -> dict[str, Shift]:
     scores = np.where(calibrates, errors, np.nan)
 
     old_radii = paired.radii_without_each(scores[0], level, confidence)
-    is_labelled = rows["true_lat"].is_not_null().to_numpy()
+    is_labelled = rows[TRUE.lat].is_not_null().to_numpy()
     is_judged = counts & is_labelled & np.isfinite(old_radii).all()
     within = [error <= old_radii for error in errors]
 

@@ -8,10 +8,11 @@ import polars as pl
 
 from geoconf.arrays import Ints, Words, scramble
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
-from geoconf.inputs.candidates import OTHER_LATS, OTHER_LONS
+from geoconf.table.fields import RESOLVED
+from geoconf.table.schema import OTHER_LATS, OTHER_LONS
 
 # With the point in the key, two centres would keep their own circles even if their ids collided.
-KEY = ["center_id", "resolved_lat", "resolved_lon"]
+KEY = ["center_id", *RESOLVED]
 ID_LIMIT = 2**63
 PART_CENTERS = 400_000
 
@@ -19,7 +20,7 @@ PART_CENTERS = 400_000
 def with_center_ids(rows: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
     """The id is a digest of what defines the circle, so every batch, worker and run agrees on it."""
     digest = _group_digests(rows, fitted)
-    for name in ("resolved_lat", "resolved_lon", "scale"):
+    for name in (*RESOLVED, "scale"):
         digest = scramble(digest ^ _bits(rows[name]))
     if OTHER_LATS in rows.columns:
         for position in range(rows["n_candidates"].fill_null(1).to_numpy().max(initial=1) - 1):
@@ -27,7 +28,7 @@ def with_center_ids(rows: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
                 other = rows[name].list.get(position, null_on_oob=True)
                 digest = np.where(other.is_null().to_numpy(), digest, scramble(digest ^ _bits(other)))
     ids = pl.Series((digest >> np.uint64(1)).astype(np.int64))
-    return rows.with_columns(center_id=pl.when(pl.col("resolved_lat").is_not_null()).then(ids))
+    return rows.with_columns(center_id=pl.when(pl.col(RESOLVED.lat).is_not_null()).then(ids))
 
 
 def _bits(values: pl.Series) -> Words:
@@ -50,10 +51,10 @@ def _group_digests(rows: pl.DataFrame, fitted: Fitted) -> Words:
 
 def centers_of(rows: pl.DataFrame) -> pl.DataFrame:
     """One batch's centres, in order of id."""
-    kept = ["center_id", *GROUP_KEY, "group_no", "resolved_lat", "resolved_lon", "scale"]
+    kept = ["center_id", *GROUP_KEY, "group_no", *RESOLVED, "scale"]
     kept += [OTHER_LATS, OTHER_LONS, "n_candidates"] * (OTHER_LATS in rows.columns)
     groups = (
-        rows.select("center_id", "resolved_lat", "resolved_lon", "place")
+        rows.select("center_id", *RESOLVED, "place")
         .with_row_index()
         .group_by(KEY)
         .agg(pl.first("index"), pl.min("place"), n_rows=pl.len().cast(pl.Int64))

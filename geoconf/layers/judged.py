@@ -8,18 +8,17 @@ from typing import Self
 import polars as pl
 
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
-from geoconf.fields import INPUT, RESOLVED, TRUE, Outcome, Status
 from geoconf.geodesy.circles import circles, unions
 from geoconf.geodesy.earth import BY_NAME, Earth
 from geoconf.geodesy.lines import geodesics
 from geoconf.geodesy.shapes import Shapes
-from geoconf.inputs.candidates import OTHER_LATS, OTHER_LONS
-from geoconf.inputs.columns import InputColumns
-from geoconf.inputs.table import RANK
 from geoconf.layers import centers
 from geoconf.layers.layer import Geometry, Layer, point_at, table_layer
 from geoconf.layers.spool import Spool
 from geoconf.layers.tally import Tally
+from geoconf.table.fields import INPUT, RESOLVED, TRUE, Outcome, Status
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.schema import OTHER_LATS, OTHER_LONS, RANK
 
 
 @dataclass(frozen=True)
@@ -128,8 +127,8 @@ def _regions(earth: Earth, frame: pl.DataFrame) -> Shapes:
     if OTHER_LATS not in frame.columns:
         return circles(earth, *(frame[name].to_numpy() for name in (*RESOLVED, "radius_m")))
     each = frame.select(
-        lat=pl.concat_list("resolved_lat", OTHER_LATS),
-        lon=pl.concat_list("resolved_lon", OTHER_LONS),
+        lat=pl.concat_list(RESOLVED.lat, OTHER_LATS),
+        lon=pl.concat_list(RESOLVED.lon, OTHER_LONS),
         radius="radius_m",
     ).explode("lat", "lon")
     lat, lon, radius = (column.to_numpy() for column in each)

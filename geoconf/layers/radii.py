@@ -10,8 +10,8 @@ from geoconf.calibration.fitted import GROUP_KEY, UNCERTAINTY_TYPES, Fitted
 from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.splitting import HALF, fewest_rows_to_halve
 from geoconf.conformal import intervals, ranks
-from geoconf.fields import POOL
 from geoconf.layers.tally import Tally
+from geoconf.table.fields import POOL
 
 NEVER_CALIBRATED = "none: never calibrated"
 STARVED = "none: too few calibration rows"

@@ -7,8 +7,9 @@ import polars as pl
 
 from geoconf.calibration.fitted import GROUP_KEY, Fitted, row_counts
 from geoconf.calibration.likeness.profile import STRATUM_KEY
-from geoconf.fields import Outcome, Split
-from geoconf.inputs.columns import InputColumns
+from geoconf.table.fields import RESOLVED, Split
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.schema import is_invalid, is_readable
 
 BINS_PER_DECADE = 10
 TOTALS = [pl.col("^n_.*$").sum(), pl.col("max_scale").max()]
@@ -26,8 +27,8 @@ class Tally:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, fitted: Fitted, columns: InputColumns) -> Self:
-        readable = rows.lazy().filter(pl.col("outcome") != Outcome.INVALID)
-        tested, placed = pl.col("split") == Split.TEST, pl.col("resolved_lat").is_not_null()
+        readable = rows.lazy().filter(is_readable)
+        tested, placed = pl.col("split") == Split.TEST, pl.col(RESOLVED.lat).is_not_null()
         covered = {
             f"n_covered_{level}": (tested & (pl.col("error_m") <= fitted.radius(level))).cast(pl.Int64)
             for level in range(len(fitted.method.levels))
@@ -46,7 +47,7 @@ class Tally:
         )
         step = (pl.col("error_m").clip(1).log10() * BINS_PER_DECADE).ceil().cast(pl.Int64)
         errors = readable.drop_nulls("error_m").group_by("locale", step=step).agg(n=pl.len().cast(pl.Int64))
-        unreadable = rows.lazy().filter(pl.col("outcome") == Outcome.INVALID)
+        unreadable = rows.lazy().filter(is_invalid)
         invalid = unreadable.group_by(GROUP_KEY).agg(n_invalid=pl.len().cast(pl.Int64))
         by_group, by_error, by_invalid = pl.collect_all([groups, errors, invalid])
         return cls(by_group, by_error, by_invalid, fitted.profile.count_unlabelled(rows, columns))

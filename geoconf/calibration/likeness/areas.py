@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from geoconf.arrays import Ints
+from geoconf.table.fields import RESOLVED
 
 FINEST_PER_DEGREE = 32
 GRIDS = 5
@@ -17,8 +18,8 @@ ROWS_PER_FINEST_CELL = 5
 def pin_cell(grid: pl.Expr) -> pl.Expr:
     """The cell of a row's resolved point in this grid, where 0 is the finest."""
     per_degree = FINEST_PER_DEGREE / pl.lit(4.0).pow(grid)
-    row = ((pl.col("resolved_lat") + 90) * per_degree).cast(pl.Int64)
-    column = ((pl.col("resolved_lon") + 180) * per_degree).cast(pl.Int64)
+    row = ((pl.col(RESOLVED.lat) + 90) * per_degree).cast(pl.Int64)
+    column = ((pl.col(RESOLVED.lon) + 180) * per_degree).cast(pl.Int64)
     return row * ROW_LENGTH + column
 
 

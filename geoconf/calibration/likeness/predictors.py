@@ -10,11 +10,12 @@ from scipy import special
 from geoconf.arrays import Floats, Ints
 from geoconf.conformal.association import association
 from geoconf.conformal.bins import bin_of
-from geoconf.inputs.cells import as_text
-from geoconf.inputs.columns import InputColumns
-from geoconf.inputs.coordinates import numbers
-from geoconf.inputs.spelling import keys_of
 from geoconf.options import Method
+from geoconf.table.cells import as_text
+from geoconf.table.fields import RESOLVED, TRUE
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.numbers import numbers
+from geoconf.table.spelling import keys_of
 
 BLANK_STRATUM, RARE_STRATUM = -1, -2
 SAMPLE_ROWS = 20_000
@@ -27,7 +28,7 @@ MOST_CODES = 12
 FEWEST_ROWS_OF_A_VALUE = 5
 FALSE_PREDICTOR = 0.01
 # Where a row lies is tested apart, and the other roles name single rows.
-SKIPPED_ROLES = ("id", "label", "locale", "split", "rank", "place", "place_id", "resolved_lat", "resolved_lon")
+SKIPPED_ROLES = ("id", "label", "locale", "split", "rank", "place", "place_id", *RESOLVED)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def find_predictors(labelled: pl.DataFrame, columns: InputColumns, method: Metho
     sample = _sample(labelled)
     closeness = (pl.col("error_m") / (pl.col("radius_m") + 1e-9)).rank()
     error_rank = sample.select(((closeness - 0.5) / pl.len() - 0.5).over("locale")).to_series().to_numpy()
-    town = sample.select(pl.struct("resolved_lat", "resolved_lon").rank("dense") - 1).to_series().to_numpy()
+    town = sample.select(pl.struct(*RESOLVED).rank("dense") - 1).to_series().to_numpy()
     found: list[tuple[float, str, Predictor]] = []
     for name in _candidates(columns, method):
         cells = columns.values(sample, name, "")
@@ -71,7 +72,7 @@ def find_predictors(labelled: pl.DataFrame, columns: InputColumns, method: Metho
 def _sample(labelled: pl.DataFrame) -> pl.DataFrame:
     """Chosen by the digits of the true point, so that the rows' order plays no part."""
     step = 1 + len(labelled) // SAMPLE_ROWS
-    digits = ((pl.col("true_lat") + 90) * 1e7).round() + ((pl.col("true_lon") + 180) * 1e7).round()
+    digits = ((pl.col(TRUE.lat) + 90) * 1e7).round() + ((pl.col(TRUE.lon) + 180) * 1e7).round()
     chosen = labelled.filter(digits.cast(pl.Int64) % 1_000_003 % step == 0)
     return chosen if len(chosen) else labelled.head(SAMPLE_ROWS)
 

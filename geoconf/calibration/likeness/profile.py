@@ -7,10 +7,10 @@ import polars as pl
 
 from geoconf.calibration.likeness import areas
 from geoconf.calibration.likeness.predictors import Predictor, find_predictors
-from geoconf.fields import Split, Status
-from geoconf.inputs import names
-from geoconf.inputs.columns import InputColumns
 from geoconf.options import Method
+from geoconf.table import headings
+from geoconf.table.fields import Split, Status
+from geoconf.table.input_columns import InputColumns
 
 # A facet is a predictor's position, or this.
 AREA = -1
@@ -60,7 +60,7 @@ class Profile:
         grid = pl.col("locale").replace_strict(self.grids, default=areas.GRIDS - 1, return_dtype=pl.Int64)
         strata = {AREA: rows.select(areas.pin_cell(grid)).to_series()}
         for facet, predictor in enumerate(self.predictors):
-            if names.first_named(columns.types, [predictor.column]):
+            if headings.first_named(columns.types, [predictor.column]):
                 strata[facet] = pl.Series(predictor.strata(columns.values(rows, predictor.column, "")))
         outcomes = rows.select("locale", missed=pl.col("status") == Status.MISSED)
         counts = [

@@ -7,9 +7,9 @@ import polars as pl
 
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.errors import listed
-from geoconf.fields import ALL
 from geoconf.layers.radii import NEVER_CALIBRATED, is_set_by_gross_errors
 from geoconf.quoting import Quoting
+from geoconf.table.fields import ALL
 from geoconf.units import counted, level_text, share_text
 
 MOST_NAMED = 20

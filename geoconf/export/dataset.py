@@ -1,0 +1,85 @@
+"""Which files a set of layers becomes in the formats asked for."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from geoconf.export import styles
+from geoconf.export.folder import Writers, text_file
+from geoconf.export.formats import geojson, spreadsheet
+from geoconf.export.pages.map.content import MapContent
+from geoconf.layers.extent import Box
+from geoconf.layers.layer import Layer
+from geoconf.options import Output
+
+if TYPE_CHECKING:
+    import folium
+
+# A format's libraries load on its own thread, only if it is asked for, and while other files are being
+# written. They take turns, because pandas cannot be imported from two threads at once.
+_IMPORTING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    stem: str
+    page_name: str
+    title: str
+    layers: Sequence[Layer]
+    map_content: Callable[[Output], MapContent]
+    box: Callable[[], Box | None]
+    levels: Sequence[str] = ()
+    # The column that names a row in a map tip.
+    label: str | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+
+    def writers(self, output: Output) -> Writers:
+        """The slowest first."""
+        formats = output.formats
+        writers: Writers = {}
+        if "gpkg" in formats:
+            writers[f"{self.stem}.gpkg"] = self._geopackage
+        if "html" in formats:
+            writers[self.page_name] = text_file(lambda: str(self.map(output).get_root().render()))
+        for layer in self.layers:
+            if "geojson" in formats and layer.geometry:
+                writers[f"{layer.name}.geojson"] = partial(geojson.write, layer, self.metadata)
+                writers[f"{layer.name}.qml"] = text_file(partial(self._qml.__getitem__, layer.name))
+            if "parquet" in formats:
+                writers[f"{layer.name}.parquet"] = partial(self._parquet, layer)
+            if "csv" in formats:
+                writers[f"{layer.name}.csv"] = partial(spreadsheet.write, layer)
+        if "gpkg" in formats:
+            writers[f"{self.stem}.qgz"] = self._project
+        return writers
+
+    def map(self, output: Output) -> "folium.Map":
+        content = self.map_content(output)
+        with _IMPORTING:
+            from geoconf.export.pages.map.page import folium_map
+        return folium_map(content, output.tiles)
+
+    @cached_property
+    def _qml(self) -> dict[str, str]:
+        return {
+            layer.name: styles.text_of(styles.style(layer.name, layer.fields(), self.levels, self.label))
+            for layer in self.layers
+        }
+
+    def _geopackage(self, path: Path) -> None:
+        with _IMPORTING:
+            from geoconf.export.formats import geopackage
+        geopackage.write(self.layers, self._qml, self.metadata, path)
+
+    def _project(self, path: Path) -> None:
+        with _IMPORTING:
+            from geoconf.export.qgis import project as qgis
+        qgis.write(f"{self.stem}.gpkg", self.layers, self._qml, self.box(), self.title, path)
+
+    def _parquet(self, layer: Layer, path: Path) -> None:
+        with _IMPORTING:
+            from geoconf.export.formats import geoparquet
+        geoparquet.write(layer, self.metadata, path)

@@ -1,0 +1,44 @@
+"""What a map shows. Nothing reaches the page but through here."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from geoconf.export.pages.map.plots import Plots
+from geoconf.export.report import Report
+from geoconf.layers.extent import Box
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """A sentence that takes the reader to a box or, without one, to its locale."""
+
+    text: str
+    locale: str
+    box: Box | None
+
+
+@dataclass(frozen=True)
+class MapContent:
+    report: Report
+    earth: str
+    levels: list[str]
+    # Keys of the palette's marks, from the bottom of the map to the top.
+    categories: list[str]
+    # locale, group_name, thresholds (one a level), guarantee.
+    groups: pl.DataFrame
+    # center_id, group, resolved_lat, resolved_lon, scale, place, n_rows; perhaps other candidates' points.
+    # With `cell_m`, each is no resolved point, but lies among those of a grid cell of that size.
+    centers: pl.DataFrame
+    # center_id, group, category_0 (and so on for each level), true_lat, true_lon, reason. Then `n_rows`
+    # if each stands for several rows, or else row_no, error_m, id, label and any `extras`.
+    marks: pl.DataFrame
+    # Caption, then column of `marks`.
+    extras: dict[str, str] = field(default_factory=dict)
+    pointers: list[Pointer] = field(default_factory=list)
+    plots: Plots | None = None
+    remark: str = ""
+
+    @property
+    def aggregated(self) -> bool:
+        return "n_rows" in self.marks.columns

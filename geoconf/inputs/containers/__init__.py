@@ -1,0 +1,1 @@
+"""Bytes to a table of named columns, with no meaning attached yet."""

@@ -1,0 +1,1 @@
+"""Gazetteers, truth files and ranked candidates, joined to rows."""

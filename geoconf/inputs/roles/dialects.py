@@ -1,0 +1,190 @@
+"""Every recognised geocoder, as data. A new one is an entry here and a sample in examples/geocoders/.
+
+A name may list alternatives with `|`. A geometry counts as the columns NAME_lat and NAME_lon.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from geoconf.table.fields import Reason
+from geoconf.table.headings import squashed
+
+# JSON responses are unpacked under these prefixes, whatever they were wrapped in.
+RESULT = "result."
+RESPONSE = "response."
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    # Columns that identify it. Without any, it only lends its name to a file whose point matches.
+    signature: tuple[str, ...] = ()
+    resolved: tuple[str, str] | None = None
+    true: tuple[str, str] | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)
+    status: str = ""
+    # None means placed. Any status that is not listed is a service error.
+    statuses: Mapping[str, Reason | None] = field(default_factory=dict)
+    no_match_if_blank: str = ""
+    error_if_given: str = ""
+    # Its own columns that look like the user's locale or true point.
+    returns: tuple[str, ...] = ()
+    from_truth: tuple[str, ...] = ()
+    # Beside the status, columns that only restate how a row went.
+    outcomes: tuple[str, ...] = ()
+
+
+GEOMETRY = ("geometry_lat", "geometry_lon")
+
+DIALECTS = (
+    Dialect(
+        "resolver dump",
+        signature=("neuralLocId",),
+        true=("lat", "lon"),
+        roles={"place_id": "neuralLocId", "place": "neuralLoc", "label": "input"},
+        from_truth=("expectedLoc", "nameMatch"),
+        outcomes=("nameMatch",),
+    ),
+    Dialect(
+        "US Census batch",
+        signature=("match", "match_type", "tiger_line_id"),
+        resolved=("lon_lat", "lon_lat"),
+        roles={"tier": "match_type"},
+        status="match",
+        statuses={"Match": None, "No_Match": Reason.NO_MATCH, "Tie": Reason.TIE},
+    ),
+    Dialect(
+        "BAN (addok)",
+        signature=("result_score", "result_type|result_label"),
+        resolved=("latitude", "longitude"),
+        roles={"tier": "result_type", "score": "result_score", "place": "result_city"},
+        status="result_status",
+        statuses={"ok": None, "not-found": Reason.NO_MATCH, "skipped": Reason.SKIPPED,
+                  "error": Reason.SERVICE_ERROR},
+        no_match_if_blank="result_score",
+    ),
+    Dialect(
+        "Geocodio",
+        signature=("Geocodio Accuracy Type|Accuracy Type", "Geocodio Accuracy Score|Accuracy Score"),
+        resolved=("Geocodio Latitude|Latitude", "Geocodio Longitude|Longitude"),
+        roles={"tier": "Geocodio Accuracy Type|Accuracy Type", "place": "Geocodio City|City",
+               "score": "Geocodio Accuracy Score|Accuracy Score"},
+        returns=("Geocodio Country|Country",),
+    ),
+    Dialect(
+        "ArcGIS",
+        signature=("Addr_type", "Score"),
+        resolved=("location_lat|geometry_lat|Y", "location_lon|geometry_lon|X"),
+        roles={"tier": "Addr_type", "score": "Score", "id": "USER_id|id|ResultID", "place": "City"},
+        status="Status",
+        statuses={"M": None, "T": None, "U": Reason.NO_MATCH},
+        returns=("Country", "X", "Y", "DisplayX", "DisplayY", "Xmin", "Ymin", "Xmax", "Ymax"),
+    ),
+    Dialect(
+        "QGIS batch Nominatim",
+        signature=("place_id", "osm_type", "class", "geometry_lat"),
+        resolved=GEOMETRY,
+        roles={"tier": "class"},
+        no_match_if_blank="place_id",
+        returns=("country",),
+    ),
+    Dialect(
+        "Nominatim",
+        signature=("place_id", "osm_type|place_rank|addresstype|display_name"),
+        resolved=("result.lat|geometry_lat|lat", "result.lon|geometry_lon|lon|long"),
+        roles={"tier": "addresstype|place_rank|type", "score": "importance"},
+        no_match_if_blank="place_id",
+        error_if_given="error|error.message",
+    ),
+    Dialect(
+        "Pelias",
+        signature=("layer", "confidence|gid"),
+        resolved=GEOMETRY,
+        roles={"tier": "layer", "score": "confidence", "place": "locality",
+               "label": "geocoding.query.text"},
+        no_match_if_blank="geometry_lat",
+        error_if_given="geocoding.errors",
+        returns=("country", "country_code"),
+    ),
+    Dialect(
+        "Photon",
+        signature=("osm_key|osm_id", "type"),
+        resolved=GEOMETRY,
+        roles={"tier": "type", "place": "city"},
+        no_match_if_blank="geometry_lat",
+        error_if_given="message",
+        returns=("country", "countrycode"),
+    ),
+    Dialect(
+        "Google",
+        resolved=("geometry.location.lat", "geometry.location.lng"),
+        signature=("geometry.location.lat",),
+        roles={"tier": "geometry.location_type"},
+        status="status",
+        statuses={"OK": None, "ZERO_RESULTS": Reason.NO_MATCH},
+        no_match_if_blank="geometry.location.lat",
+    ),
+    Dialect(
+        "OpenCage",
+        signature=("geometry.lng|components._type|_type",),
+        resolved=("geometry.lat|lat", "geometry.lng|lng"),
+        roles={"tier": "components._type|_type", "score": "confidence"},
+        status="status.code",
+        statuses={"200": None},
+        no_match_if_blank="geometry.lat|lat",
+        returns=("country", "country_code"),
+    ),
+    Dialect("tidygeocoder", resolved=("lat", "long")),
+    Dialect("geopandas.tools.geocode", resolved=GEOMETRY, roles={"label": "address"}),
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Headerless:
+    """A format with no header, known by the cells of one column."""
+
+    name: str
+    columns: tuple[str, ...]
+    telling_column: int
+    telling_pattern: str
+    fewest_columns: int
+    quoted: bool = True
+
+
+HEADERLESS = (
+    Headerless(
+        "US Census batch",
+        ("id", "address", "match", "match_type", "matched_address", "lon_lat", "tiger_line_id", "side",
+         "state_fips", "county_fips", "tract", "block"),
+        telling_column=2, telling_pattern="Match|No_Match|Tie", fewest_columns=8,
+    ),
+    Headerless(
+        "GeoNames",
+        ("geonameid", "name", "asciiname", "alternatenames", "latitude", "longitude", "feature_class",
+         "feature_code", "country_code", "cc2", "admin1_code", "admin2_code", "admin3_code", "admin4_code",
+         "population", "elevation", "dem", "timezone", "modification_date"),
+        telling_column=18, telling_pattern=r"\d{4}-\d\d-\d\d", fewest_columns=19, quoted=False,
+    ),
+)  # fmt: skip
+
+
+def find(columns: Sequence[str], alternatives: str) -> str | None:
+    """A geocoder's column. Of two alike it is the later, as geocoders append theirs to the user's."""
+    exact = {re.sub(r" \(\d+\)$", "", column): column for column in columns}
+    loose = {squashed(name): column for name, column in exact.items()}
+    for name in filter(None, alternatives.split("|")):
+        spellings = (exact.get(RESULT + name), exact.get(RESPONSE + name), exact.get(name))
+        # A JSON path is never retyped, and `_type` must not match `type`.
+        retyped = None if "." in name or name.startswith("_") else loose.get(squashed(name))
+        if found := next(filter(None, spellings), retyped):
+            return found
+    return None
+
+
+def recognise(columns: Sequence[str]) -> Dialect | None:
+    for dialect in DIALECTS:
+        needed = (*dialect.signature, *(dialect.resolved or ()))
+        if dialect.signature and all(find(columns, name) for name in needed):
+            return dialect
+    return None

@@ -1,0 +1,1 @@
+"""The row schema, its predicates, cells and spellings, once."""

@@ -1,0 +1,126 @@
+"""The vocabulary of geoconf's tables: fields, statuses and reasons."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+# While rows are in flight, users' columns carry this prefix. They then cannot collide with geoconf's
+# own, and a name such as `*` or `^a$` is never taken for a pattern.
+INPUT = "in:"
+
+ALL = "all"
+UNKNOWN = "unknown"
+BLANK = "(blank)"
+POOL = "other"
+
+
+class Status(StrEnum):
+    COVERED = "covered"
+    MISSED = "missed"
+    UNCHECKED = "unchecked"
+    UNBOUNDED = "unbounded"
+
+
+class Outcome(StrEnum):
+    PLACED = "placed"
+    ABSTAINED = "abstained"
+    INVALID = "invalid"
+
+
+class Split(StrEnum):
+    TRAINING = "training"
+    CALIBRATION = "calibration"
+    TEST = "test"
+    COPY = "copy"
+
+
+class Reason(StrEnum):
+    """Why a row abstained."""
+
+    NULL_ID = "null_id"
+    BLANK_POINT = "blank_point"
+    ZERO_POINT = "zero_point"
+    FAILURE_VALUE = "failure_value"
+    NOT_IN_GAZETTEER = "not_in_gazetteer"
+    NO_CENTROID = "no_centroid"
+    NO_MATCH = "no_match"
+    TIE = "tie"
+    SKIPPED = "skipped"
+    SERVICE_ERROR = "service_error"
+
+
+class Change(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    NEWLY_ABSTAINED = "newly_abstained"
+    NEWLY_PLACED = "newly_placed"
+
+
+# Fields of the layers that hold input rows. An input column of the same name is renamed.
+ROW_FIELDS = {
+    "row_no": "Row",
+    "input_file": "Input file",
+    "id": "ID",
+    "locale": "Locale",
+    "group_name": "Group",
+    "status": "Status",
+    "reason": "Reason",
+    "split": "Split",
+    "center_id": "Circle ID",
+    "radius_m": "Radius (m)",
+    "error_m": "Error (m)",
+    "resolved_lat": "Resolved latitude",
+    "resolved_lon": "Resolved longitude",
+    "true_lat": "True latitude",
+    "true_lon": "True longitude",
+    "n_candidates": "Candidates used",
+    "candidate_rank": "Candidate's rank",
+}
+
+
+class PointColumns(NamedTuple):
+    """The names of the two columns that hold a point."""
+
+    lat: str
+    lon: str
+
+
+TRUE = PointColumns("true_lat", "true_lon")
+RESOLVED = PointColumns("resolved_lat", "resolved_lon")
+COORDINATES = (*TRUE, *RESOLVED)
+GEOMETRY_FIELDS = ("fid", "geom", "geometry", "bbox")
+
+# What QGIS shows in place of each field's name.
+ALIASES = ROW_FIELDS | {
+    "place": "Place",
+    "coverage": "Target coverage",
+    "level_no": "Level (1 is primary)",
+    "guarantee": "Guarantee",
+    "model_version": "Resolver version",
+    "n_rows": "Rows",
+    "n_abstained": "Abstained rows",
+    "n_invalid": "Invalid rows",
+    "n_training": "Training rows",
+    "n_calibration": "Calibration rows",
+    "n_test": "Test rows",
+    "radius_low_m": "Radius, 95% interval from (m)",
+    "radius_high_m": "Radius, 95% interval to (m)",
+    "median_m": "Median error (m)",
+    "gross_share": "Share of gross errors",
+    "realized": "Realized coverage",
+    "realized_low": "Realized coverage, 95% interval from",
+    "realized_high": "Realized coverage, 95% interval to",
+    "end_to_end": "Share of all rows inside a circle",
+    "true_coverage_low": "True coverage, 5th percentile",
+    "true_coverage_high": "True coverage, 95th percentile",
+    "rows_needed": "More labelled rows needed",
+    "max_radius_m": "Largest radius (m)",
+    "mean_area_km2": "Mean circle area (km²)",
+    "suggested_lat": "Suggested latitude",
+    "suggested_lon": "Suggested longitude",
+    "offset_m": "Distance from the centroid (m)",
+    "place_id": "Place ID",
+    "change": "Change",
+    "label": "Label",
+    "old_error_m": "Old error (m)",
+    "new_error_m": "New error (m)",
+}
