@@ -28,9 +28,8 @@ def shortfall_p_value(covered: Ints, checked: Ints, rank: Ints, n: Ints) -> Floa
     Without drift every interleaving of old and new scores is as likely as any other, which allows for
     the sampling error of both. The event is that the smallest `rank + covered` hold `rank` old ones.
     """
-    from scipy.stats import hypergeom
-
-    return np.asarray(hypergeom.sf(rank - 1, n + checked, n, rank + covered))
+    tails = map(_fisher_tail, rank.tolist(), (rank + covered).tolist(), n.tolist(), (n + checked).tolist())
+    return np.fromiter(tails, float, len(rank))
 
 
 def combined_p_value(independent: Floats) -> float:
@@ -55,12 +54,17 @@ def exact_excess_p_value(hits: Ints, size: Ints, all_hits: int, all_size: int) -
     [0.1, 1.0]
     """
     pairs, pair_of = np.unique(np.column_stack([hits, size]), axis=0, return_inverse=True)
-    tails = np.empty(len(pairs))
-    for at, (n_hits, drawn) in enumerate(pairs):
-        counts = np.arange(n_hits, min(drawn, all_hits) + 1)
-        ways = _log_choose(all_hits, counts) + _log_choose(all_size - all_hits, drawn - counts)
-        tails[at] = np.exp(ways - _log_choose(all_size, drawn)).sum()
+    tails = np.array([_fisher_tail(n_hits, drawn, all_hits, all_size) for n_hits, drawn in pairs])
     return tails[pair_of.ravel()]
+
+
+def _fisher_tail(hits: int, drawn: int, all_hits: int, all_size: int) -> float:
+    """The chance of at least this many hits among those drawn. scipy.stats has it, and takes half a second to load."""
+    counts = np.arange(hits, min(drawn, all_hits) + 1)
+    ways_to_hit = _log_choose(all_hits, counts)
+    ways_to_miss = _log_choose(all_size - all_hits, drawn - counts)
+    chances = np.exp(ways_to_hit + ways_to_miss - _log_choose(all_size, np.array(drawn)))
+    return min(float(chances.sum()), 1.0)
 
 
 def _log_choose(n: int, k: Ints) -> Floats:

@@ -52,12 +52,13 @@ class Strata:
         too_many = _surplus_p_value(labelled, labelled.sum(), unlabelled, unlabelled.sum())
         return float(min(too_few.min(), too_many.min()) * 2 * len(labelled))
 
-    def plausible_shortfall(self, target_miss_rate: float, ordered: bool = False) -> float:
+    def plausible_shortfall(self, target_miss_rate: float, ordered: bool = False, of_kinds: bool = False) -> float:
         """How much more often the unlabelled rows may miss than the labelled ones.
 
         Each stratum's miss rate is estimated from its labels, shrunk towards the usual rate, and weighted by its
         unlabelled rows. Strata without a label add the spread between strata as uncertainty. If `ordered`, those
-        take after the nearest one that has labels.
+        take after the nearest one that has labels. If the strata are `of_kinds`, not areas, a new one may differ
+        however well the others agree.
         """
         seen = self.labelled > 0
         size, missed = self.labelled[seen], self.missed[seen]
@@ -78,7 +79,8 @@ class Strata:
 
         estimate = moved @ rate + unseen @ (unseen_rate - usual)
         variance = moved**2 @ rate_variance
-        variance += correlation * unseen**2 @ (unseen_rate * (1 - unseen_rate))
+        unseen_correlation = MOST_CORRELATION if of_kinds else correlation
+        variance += unseen_correlation * unseen**2 @ (unseen_rate * (1 - unseen_rate))
         if not ordered:
             # The labelled strata are themselves a sample of all strata, and may have been kind ones.
             variance += correlation * usual * (1 - usual) * unseen.sum() ** 2 * (old_share @ old_share)

@@ -160,3 +160,41 @@ def test_a_calibration_of_format_1_advises_a_new_audit():
     stored = ROOT / "tests" / "stored" / "v1"
     result = geoconf.Calibration.load(stored / "plain.json").apply(geoconf.read(stored / "rows.csv"))
     assert any("small locales" in notice and "new audit" in notice for notice in result.notices)
+
+
+def test_a_blank_adaptive_column_loses_the_guarantee():
+    rows = country(9)
+    production = rows.drop(columns=TRUE).assign(population=np.nan)
+    (failure,) = geoconf.audit(rows, adaptive="population").calibration.apply(production).failures
+    assert "population" in failure
+
+
+@pytest.mark.parametrize("column", ["score", "population", "accuracy"])
+def test_values_beyond_every_label_lose_the_guarantee_though_the_labels_show_no_trend(column):
+    rows = country(10)
+    labelled = drawn(rows, 10, 60)
+    rows[column] = np.random.default_rng(0).uniform(0, 5, len(rows)) + np.where(labelled, 95, 50)
+    (failure,) = geoconf.audit(partly_labelled(rows, labelled)).failures
+    assert column in failure
+
+
+def test_a_predictor_that_new_rows_lack_is_named():
+    rows = country(11)
+    (notice,) = geoconf.audit(rows).calibration.apply(rows.drop(columns=[*TRUE, "population"])).notices
+    assert "no population" in notice
+
+
+@pytest.mark.parametrize("column", ["locale", "kind"])
+def test_a_pool_does_not_vouch_for_one_member(column):
+    rows = country(12, 2100)
+    rows[column] = [f"K{at % 12}" for at in range(97)] + ["HARD"] * 2003
+    rows = with_errors(rows, np.where(rows[column] == "HARD", 30, 1) * errors_of(rows))
+    result = geoconf.audit(partly_labelled(rows, rows.index < 100), by={column} - {"locale"}, pool_small=True)
+    assert result.summary["withdrawn"] == ["HARD" if column == "locale" else "FR"]
+
+
+def test_test_rows_that_refute_a_given_split_withdraw_the_guarantee():
+    rows = country(13, 600)
+    rows["part"] = np.where(errors_of(rows) < np.median(errors_of(rows)), "calibration", "test")
+    result = geoconf.audit(geoconf.read(rows, columns={"split": "part"}))
+    assert result.summary["withdrawn"] == ["FR"]

@@ -14,6 +14,8 @@ from geoconf.conformal.shift import Strata
 
 # The chance that labels drawn at random are found to differ, over all locales and facets together.
 FALSE_ALARM = 0.005
+FALSE_ALARM_IN_A_POOL = 0.002
+POOL_MIX = "the mix of locales in its pool"
 # A guarantee is withdrawn once coverage is plausibly this far short of it.
 HARMFUL_SHORTFALL = 0.03
 # The shares of the labelled rows at which a numeric column is cut. Errors change most at its ends.
@@ -52,6 +54,36 @@ def find_differences(profile: Profile, unlabelled: pl.DataFrame, level: float) -
     return sorted(found, key=lambda difference: -difference.shortfall)
 
 
+def pool_differences(profile: Profile, unlabelled: pl.DataFrame, level: float, pooled: list[str]) -> list[Difference]:
+    """For locales that share a radius: one difference each, if the unlabelled rows come in another mix of them."""
+    in_pool = (pl.col("facet") == AREA) & pl.col("locale").is_in(pooled)
+    old = profile.counts.filter(in_pool).group_by("locale").agg(pl.sum("n_rows", "n_missed"))
+    new = unlabelled.filter(in_pool).group_by("locale").agg(n_unlabelled=pl.sum("n_rows"))
+    if old.is_empty() or new.is_empty():
+        return []
+    counts = old.join(new, "locale", "full", coalesce=True).fill_null(0).sort("locale")
+    strata = _strata_of(counts)
+    if strata.share_p_value(rows_per_draw=1) >= FALSE_ALARM_IN_A_POOL:
+        return []
+    shortfall = strata.plausible_shortfall(1 - level, of_kinds=True)
+    return [Difference(locale, POOL_MIX, shortfall, 0, n_rows) for locale, n_rows in new.sort("locale").iter_rows()]
+
+
+def lacking_columns(profile: Profile, unlabelled: pl.DataFrame) -> list[str]:
+    """The predictors that no unlabelled row has a value for, so that nothing could be compared."""
+    if unlabelled.is_empty():
+        return []
+    is_filled = pl.col("stratum") != BLANK_STRATUM
+    new = set(unlabelled.filter(is_filled)["facet"])
+    old = set(profile.counts.filter(is_filled)["facet"])
+    return [each.column for facet, each in enumerate(profile.predictors) if facet in old - new and not each.sets_radius]
+
+
+def _strata_of(counts: pl.DataFrame) -> Strata:
+    labelled, missed, unlabelled = counts.select("n_rows", "n_missed", "n_unlabelled").cast(pl.Float64)
+    return Strata(labelled.to_numpy(), missed.to_numpy(), unlabelled.to_numpy())
+
+
 @dataclass(frozen=True)
 class _Locale:
     name: str
@@ -75,8 +107,7 @@ class _Locale:
             by_area = by_area.merged(into)
         for facet, predictor in enumerate(profile.predictors):
             values, strata = self._strata(facet)
-            # Unless the unlabelled rows have the column, it is the labellers' own and says nothing of them.
-            if not strata.unlabelled[values != BLANK_STRATUM].any():
+            if not predictor.sets_radius and not strata.unlabelled[values != BLANK_STRATUM].any():
                 continue
             ordered = predictor.edges is not None
             if ordered:
@@ -89,11 +120,10 @@ class _Locale:
 
     def _strata(self, facet: int) -> tuple[Ints, Strata]:
         own = self.counts.filter(pl.col("facet") == facet)
-        counts = (own[name].cast(pl.Float64).to_numpy() for name in ("n_rows", "n_missed", "n_unlabelled"))
-        return own["stratum"].to_numpy(), Strata(*counts)
+        return own["stratum"].to_numpy(), _strata_of(own)
 
     def _difference(self, column: str | None, strata: Strata, ordered: bool = False) -> Difference:
-        shortfall = strata.plausible_shortfall(1 - self.level, ordered)
+        shortfall = strata.plausible_shortfall(1 - self.level, ordered, of_kinds=column is not None)
         return Difference(self.name, column, shortfall, strata.unseen_share, int(strata.unlabelled.sum()))
 
 

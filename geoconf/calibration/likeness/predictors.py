@@ -1,7 +1,7 @@
 """The input columns that predict error, each as a way to put rows in strata."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from geoconf.conformal.bins import bin_of
 from geoconf.options import Method
 from geoconf.table.cells import as_text
 from geoconf.table.fields import RESOLVED, TRUE
+from geoconf.table.headings import words
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.numbers import numbers
 from geoconf.table.spelling import keys_of
@@ -27,6 +28,7 @@ MOST_CODES = 12
 # A rarer value could be one person's, so nothing of it is stored.
 FEWEST_ROWS_OF_A_VALUE = 5
 FALSE_PREDICTOR = 0.01
+TELLING_WORDS = frozenset({"population", "pop", "density", "accuracy", "precision", "confidence", "importance"})
 # Where a row lies is tested apart, and the other roles name single rows.
 SKIPPED_ROLES = ("id", "label", "locale", "split", "rank", "place", "place_id", *RESOLVED)
 
@@ -38,6 +40,8 @@ class Predictor:
     column: str
     edges: list[float] | None = None
     digests: list[int] | None = None
+    # Whether the radius is computed from it, so that a blank changes the radius.
+    sets_radius: bool = False
 
     def strata(self, cells: pl.Series) -> Ints:
         """Each row's bin or value, by number."""
@@ -52,21 +56,32 @@ class Predictor:
 
 
 def find_predictors(labelled: pl.DataFrame, columns: InputColumns, method: Method) -> list[Predictor]:
-    """The geocoder's tier, and the columns that tell how near labelled rows come to their radius, strongest first."""
+    """The columns that bear on error by their nature, then those that the labelled rows show to, strongest first."""
     sample = _sample(labelled)
     closeness = (pl.col("error_m") / (pl.col("radius_m") + 1e-9)).rank()
     error_rank = sample.select(((closeness - 0.5) / pl.len() - 0.5).over("locale")).to_series().to_numpy()
     town = sample.select(pl.struct(*RESOLVED).rank("dense") - 1).to_series().to_numpy()
+    presumed = _presumed(columns, method)
+    adaptive = {column for name in method.adaptive for column in columns.find(name, "--adaptive")}
     found: list[tuple[float, str, Predictor]] = []
     for name in _candidates(columns, method):
         cells = columns.values(sample, name, "")
-        predictor = _predictor(name, cells)
+        predictor = replace(_predictor(name, cells), sets_radius=name in adaptive)
         p_value = 0.0
-        if name not in columns.roles.get("tier", []):
+        if name not in presumed:
             p_value = _p_value(predictor, predictor.strata(cells), error_rank, town)
         if p_value < FALSE_PREDICTOR:
             found.append((p_value, name, predictor))
-    return [predictor for _, _, predictor in sorted(found)[:MOST_PREDICTORS]]
+    return [predictor for _, _, predictor in sorted(found)[: MOST_PREDICTORS + len(presumed)]]
+
+
+def _presumed(columns: InputColumns, method: Method) -> set[str]:
+    """Labels from one end of such a column cannot show that it matters, and that is just when it does."""
+    presumed = {name for name in columns.types if TELLING_WORDS & set(words(name))}
+    presumed.update(columns.roles.get("tier", []), columns.roles.get("score", []))
+    for flag, name in method.named_columns:
+        presumed.update(columns.find(name, flag))
+    return presumed
 
 
 def _sample(labelled: pl.DataFrame) -> pl.DataFrame:
@@ -81,9 +96,12 @@ def _candidates(columns: InputColumns, method: Method) -> list[str]:
     skipped = set(columns.from_truth)
     for role in SKIPPED_ROLES:
         skipped.update(columns.roles.get(role, []))
-    # Each of their values has its own radius, so their mix is free to change.
-    for name in method.by:
-        skipped.update(columns.find(name, "--by"))
+    for flag, name in method.named_columns:
+        skipped.difference_update(columns.find(name, flag))
+    if not method.pool_small:
+        # Each of their values has its own radius, so their mix is free to change.
+        for name in method.by:
+            skipped.update(columns.find(name, "--by"))
     return [name for name in columns.types if name not in skipped]
 
 

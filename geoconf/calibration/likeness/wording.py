@@ -44,6 +44,16 @@ def harmless_notices(differences: list[Difference], withdrawn: dict[str, str]) -
     ]
 
 
+def lacking_notices(columns: list[str]) -> list[str]:
+    """A note on the columns that bear on error and could not be compared."""
+    if not columns:
+        return []
+    return [
+        f"The rows without a true point have no {listed(columns)}, so geoconf cannot tell whether they are like the "
+        "labelled rows in that, as the guarantee needs. Keep that column in the input."
+    ]
+
+
 def _cause(harmful: list[Difference], level: float) -> str:
     worst = harmful[0]
     cause = f"its labelled rows are unlike its {counted(worst.n_unlabelled)} without a true point in {_ways(harmful)}"

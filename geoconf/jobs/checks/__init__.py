@@ -6,7 +6,7 @@ import polars as pl
 
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.likeness import wording
-from geoconf.calibration.likeness.differences import find_differences
+from geoconf.calibration.likeness.differences import find_differences, lacking_columns, pool_differences
 from geoconf.jobs.checks import advice, drift
 from geoconf.jobs.checks.gates import gate_failures
 from geoconf.layers.radii import radii_table
@@ -26,10 +26,11 @@ def check_audit(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
     """For the rows that the radii were fitted on."""
     radii = radii_table(tally, fitted)
     likeness = _check_likeness(fitted, tally)
-    return replace(
-        likeness,
+    refuted_in, refutations = drift.refutation(radii)
+    return Checked(
+        withdrawn=dict.fromkeys(refuted_in, "its test rows refute its radius") | likeness.withdrawn,
         notices=likeness.notices + advice.gross_error_notices(radii, fitted),
-        failures=likeness.failures + gate_failures(radii, tally, gates),
+        failures=likeness.failures + refutations + gate_failures(radii, tally, gates),
     )
 
 
@@ -51,10 +52,14 @@ def check_apply(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
 def _check_likeness(fitted: Fitted, tally: Tally) -> Checked:
     level = float(fitted.method.levels[0])
     differences = find_differences(fitted.profile, tally.unlabelled, level)
+    if not fitted.method.grouped:
+        differences += pool_differences(fitted.profile, tally.unlabelled, level, list(fitted.grouping.pooled))
     withdrawn = wording.causes_by_locale(differences, level)
     # Labels that failed their own audit's rows are no sample of anything, however few rows come later.
     present = tally.locales.filter(pl.col("n_rows") > pl.col("n_abstained"))["locale"]
     for locale, cause in fitted.withdrawn.items():
         if locale in present:
             withdrawn.setdefault(locale, f"in the audit, {cause}")
-    return Checked(withdrawn, wording.harmless_notices(differences, withdrawn), wording.withdrawal_failures(withdrawn))
+    notices = wording.harmless_notices(differences, withdrawn)
+    notices += wording.lacking_notices(lacking_columns(fitted.profile, tally.unlabelled))
+    return Checked(withdrawn, notices, wording.withdrawal_failures(withdrawn))

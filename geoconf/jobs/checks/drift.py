@@ -14,6 +14,7 @@ from geoconf.units import level_text, share_text
 # Together, the chance that undrifted data raises the alarm.
 FALSE_ALARM_IN_ANY_GROUP = 0.007
 FALSE_ALARM_OVERALL = 0.002
+FALSE_REFUTATION = 0.00001
 FALSE_ABSTENTION_NOTICE = 0.005
 NOTABLE_ABSTENTION_RISE = 0.05
 CURE = "These rows, or the resolver, differ from the calibration's. Audit again."
@@ -21,11 +22,7 @@ CURE = "These rows, or the resolver, differ from the calibration's. Audit again.
 
 def coverage_drop(radii: pl.DataFrame, fitted: Fitted) -> tuple[list[str], list[str]]:
     """The locales where new rows with a true point are covered less than chance explains, and the failure."""
-    tested = radii.filter(pl.col("radius_m").is_not_null(), pl.col("n_test") > 0)
-    if tested.is_empty():
-        return [], []
-    counts = (tested[name].to_numpy() for name in ("n_covered", "n_test", "rank", "n_calibration"))
-    tested = tested.with_columns(p=intervals.shortfall_p_value(*counts))
+    tested = _tested(radii)
     dropped = tested.filter(pl.col("p") * len(tested) < FALSE_ALARM_IN_ANY_GROUP)
     dropped = dropped.unique(GROUP_KEY, keep="first", maintain_order=True)
     if len(dropped):
@@ -41,6 +38,27 @@ def coverage_drop(radii: pl.DataFrame, fitted: Fitted) -> tuple[list[str], list[
         failure = f"Coverage has dropped across the locales and groups together, to {realized}. {CURE}"
         return primary["locale"].to_list(), [failure]
     return [], []
+
+
+def refutation(radii: pl.DataFrame) -> tuple[list[str], list[str]]:
+    """The locales of an audit whose own test rows are covered far less than chance explains, and the failure."""
+    tested = _tested(radii)
+    refuted = tested.filter(pl.col("p") * len(tested) < FALSE_REFUTATION)
+    locales = refuted["locale"].unique(maintain_order=True).to_list()
+    if not locales:
+        return [], []
+    failure = (
+        f"The guarantee is withdrawn for {listed(locales, MOST_NAMED)}: the test rows are covered far less often than "
+        "the calibration rows, so the two are unlike. Let geoconf split the rows at random."
+    )
+    return locales, [failure]
+
+
+def _tested(radii: pl.DataFrame) -> pl.DataFrame:
+    """The lines that have a radius and test rows, with the chance `p` of so few covered."""
+    tested = radii.filter(pl.col("radius_m").is_not_null(), pl.col("n_test") > 0)
+    counts = (tested[name].to_numpy() for name in ("n_covered", "n_test", "rank", "n_calibration"))
+    return tested.with_columns(p=intervals.shortfall_p_value(*counts))
 
 
 def abstention_notices(tally: Tally, fitted: Fitted) -> list[str]:
