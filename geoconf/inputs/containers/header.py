@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from geoconf.inputs.roles.dialects import HEADERLESS, Headerless
+from geoconf.inputs.containers.headerless import HEADERLESS, Headerless
 from geoconf.table.headings import ROLE_NAMES, point_pairs, squashed
 
 HEAD_ROWS = 100

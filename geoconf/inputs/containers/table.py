@@ -15,6 +15,9 @@ from geoconf.table.fields import INPUT
 # Columns that a container may add to the user's.
 PROBLEM = "problem"
 QUERY = "query_no"
+# JSON responses are unpacked under these prefixes, whatever they were wrapped in.
+RESULT = "result."
+RESPONSE = "response."
 
 SAMPLE_ROWS = 5_000
 BATCH_CELLS = 1_200_000

@@ -7,12 +7,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from geoconf.inputs.containers.table import RESPONSE, RESULT
 from geoconf.table.fields import Reason
 from geoconf.table.headings import squashed
-
-# JSON responses are unpacked under these prefixes, whatever they were wrapped in.
-RESULT = "result."
-RESPONSE = "response."
 
 
 @dataclass(frozen=True)
@@ -137,35 +134,6 @@ DIALECTS = (
     ),
     Dialect("tidygeocoder", resolved=("lat", "long")),
     Dialect("geopandas.tools.geocode", resolved=GEOMETRY, roles={"label": "address"}),
-)  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Headerless:
-    """A format with no header, known by the cells of one column."""
-
-    name: str
-    columns: tuple[str, ...]
-    telling_column: int
-    telling_pattern: str
-    fewest_columns: int
-    quoted: bool = True
-
-
-HEADERLESS = (
-    Headerless(
-        "US Census batch",
-        ("id", "address", "match", "match_type", "matched_address", "lon_lat", "tiger_line_id", "side",
-         "state_fips", "county_fips", "tract", "block"),
-        telling_column=2, telling_pattern="Match|No_Match|Tie", fewest_columns=8,
-    ),
-    Headerless(
-        "GeoNames",
-        ("geonameid", "name", "asciiname", "alternatenames", "latitude", "longitude", "feature_class",
-         "feature_code", "country_code", "cc2", "admin1_code", "admin2_code", "admin3_code", "admin4_code",
-         "population", "elevation", "dem", "timezone", "modification_date"),
-        telling_column=18, telling_pattern=r"\d{4}-\d\d-\d\d", fewest_columns=19, quoted=False,
-    ),
 )  # fmt: skip
 
 

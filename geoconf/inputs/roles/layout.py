@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from geoconf.errors import GeoconfError, listed
-from geoconf.inputs.containers.table import Table
+from geoconf.inputs.containers.table import RESPONSE, RESULT, Table
 from geoconf.inputs.roles import dialects
 from geoconf.inputs.roles.dialects import DIALECTS, Dialect
 from geoconf.inputs.roles.points import Point, points_in
@@ -96,11 +96,7 @@ def only_point(table: Table, preferred: frozenset[str], cure: str) -> Point:
 
 
 def _roles(table: Table, dialect: Dialect, reading: Reading, returned: set[str | None]) -> dict[str, str]:
-    users = [
-        column
-        for column in table.columns
-        if column not in returned and not column.startswith((dialects.RESULT, dialects.RESPONSE))
-    ]
+    users = [column for column in table.columns if column not in returned and not column.startswith((RESULT, RESPONSE))]
     found = {role: headings.first_named(users, wanted) for role, wanted in ROLE_NAMES.items()}
     for role, name in dialect.roles.items():
         users_own = found[role] if role in ("id", "label") else None

@@ -15,9 +15,9 @@ from pyarrow.csv import InvalidRow
 from geoconf import limits
 from geoconf.errors import GeoconfError
 from geoconf.inputs.containers import table
+from geoconf.inputs.containers.headerless import Headerless
 from geoconf.inputs.containers.table import PROBLEM
 from geoconf.inputs.containers.text import decoding
-from geoconf.inputs.roles.dialects import Headerless
 
 BLOCK_BYTES = 8 * 2**20
 

@@ -11,12 +11,11 @@ from geoconf.errors import GeoconfError
 from geoconf.inputs.containers import table
 from geoconf.inputs.containers.geometry import crs_name
 from geoconf.inputs.containers.json.records import Unpacker, too_deep
+from geoconf.inputs.containers.json.replies import are_results_of_one_query
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.containers.text import open_text
-from geoconf.inputs.roles.dialects import recognise
 from geoconf.table.fields import INPUT
-from geoconf.table.headings import TRUE_WORDS, words
 
 ROW_KEYS = ("resolved", "rows", "locations", "features", "data", "records", "results")
 # No geocoder returns more for one query.
@@ -92,11 +91,7 @@ def _answers_one_query(results: list[Any], name: str) -> bool:
     unpacker = Unpacker(name, None)
     frame = unpacker.frame(results)
     columns = [column.removeprefix(INPUT) for column in frame.columns]
-    dialect = recognise(columns)
-    if table.QUERY in columns or dialect is None or dialect.name not in ("Nominatim", "Pelias", "Photon"):
-        return False
-    users_own = any(TRUE_WORDS & set(words(column)) for column in columns if "." not in column)
-    return not users_own and ("id" not in columns or "gid" in columns)
+    return table.QUERY not in columns and are_results_of_one_query(columns)
 
 
 def _declared_crs(document: Any) -> str | None:

@@ -13,8 +13,7 @@ from geoconf import limits
 from geoconf.errors import GeoconfError
 from geoconf.inputs.containers import table
 from geoconf.inputs.containers.geometry import inner_points, point_columns
-from geoconf.inputs.containers.table import PROBLEM, QUERY
-from geoconf.inputs.roles.dialects import RESPONSE, RESULT
+from geoconf.inputs.containers.table import PROBLEM, QUERY, RESPONSE, RESULT
 from geoconf.table.cells import column_of
 from geoconf.table.schema import RANK
 
