@@ -1,6 +1,5 @@
 """Printing, and a line that shows long work going on."""
 
-import re
 import shutil
 import sys
 import threading
@@ -10,20 +9,18 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from geoconf import progress
+from geoconf.printable import printable
 
 CLEAR = "\r\x1b[K"
 _screen = threading.Lock()
 
 
 def say(text: object, stream: TextIO | None = None) -> None:
+    lines = map(printable, str(text).split("\n"))
     with _screen:
         if sys.stderr.isatty():
             print(CLEAR, end="", file=sys.stderr, flush=True)
-        print(_harmless(str(text)), file=stream or sys.stdout, flush=True)
-
-
-def _harmless(text: str) -> str:
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+        print("\n".join(lines), file=stream or sys.stdout, flush=True)
 
 
 @contextmanager
@@ -35,7 +32,7 @@ def progress_line() -> Iterator[None]:
 
     def show() -> None:
         while not done.wait(0.25):
-            line = f"{time.monotonic() - start:5.1f} s  {_harmless(activities[-1])}"
+            line = f"{time.monotonic() - start:5.1f} s  {printable(activities[-1])}"
             with _screen:
                 print(
                     CLEAR + line[: shutil.get_terminal_size().columns - 1],

@@ -1,9 +1,12 @@
-"""A run's summary for people: on a terminal, or as Markdown for a pull request."""
+"""A run's summary for people: on a terminal, as Markdown for a pull request, or as HTML in a notebook."""
 
+import html
 import re
 import textwrap
 import unicodedata
 from dataclasses import dataclass, field
+
+from geoconf.printable import printable
 
 MOST_LINES = 30
 MOST_FINDINGS = 5
@@ -12,16 +15,43 @@ GAP = "  "
 
 
 @dataclass(frozen=True)
+class Cell:
+    """A figure or a name, in the parts that a page may set differently.
+
+    >>> str(Cell("92%", before="88%", aside="+1 to +7"))
+    '88% → 92% (+1 to +7)'
+    """
+
+    text: str
+    # What the figure changed from.
+    before: str | None = None
+    # What stands in brackets after it.
+    aside: str | None = None
+    # The small print beneath it, which is no part of `str(cell)`.
+    detail: str | None = None
+
+    def __str__(self) -> str:
+        text = self.text
+        if self.before is not None:
+            text = f"{self.before} → {text}"
+        if self.aside is not None:
+            text = f"{text} ({self.aside})"
+        return text
+
+
+@dataclass(frozen=True)
 class Line:
+    """A line of the table. Where there are too many to show, those with most rows are kept."""
+
     locale: str
-    cells: list[str]
+    cells: list[Cell]
     n_rows: int
-    # Smaller print under some cells, by their position.
-    details: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Report:
+    """A table, and the sentences around it."""
+
     title: str
     facts: list[str]
     headers: list[str]
@@ -39,69 +69,154 @@ class Report:
     dispensable: tuple[int, ...] = ()
 
     def text(self) -> str:
-        lines, more = self._largest()
-        sections = [
+        """For a terminal."""
+        findings = _wrapped(self._first_findings, "  - ")
+        if findings:
+            findings.insert(0, f"{self._findings_title}:")
+        return _joined(
             _wrapped(self.facts),
-            [*self._aligned(lines), *more],
+            self._text_table() + self._left_out(),
             _wrapped([self.key]),
-            [self._findings_title() + ":", *_wrapped(self.findings[:MOST_FINDINGS], "  - ")] if self.findings else [],
+            findings,
             _wrapped(self.notices, "Note: "),
             _wrapped(self.failures, "FAILED: "),
-        ]
-        return "\n\n".join("\n".join(section) for section in sections if section)
+        )
 
     def markdown(self) -> str:
-        lines, more = self._largest()
-        rule = [":--" if at in self.wordy else "--:" for at in range(len(self.headers))]
-        rows = [list(map(_escaped, self.headers)), rule, *map(_markdown_cells, lines)]
-        findings = [f"- {_escaped(text)}" for text in self.findings[:MOST_FINDINGS]]
-        sections = [
-            [f"## {_escaped(self.title)}"],
-            [f"- **Failed:** {_escaped(text)}" for text in self.failures],
-            [_escaped(" ".join(self.facts))],
-            ["| " + " | ".join(row) + " |" for row in rows],
-            more,
-            [_escaped(self.key)],
-            [f"### {self._findings_title()}", "", *findings] if findings else [],
-            [f"- Note: {_escaped(text)}" for text in self.notices],
-        ]
-        return "\n\n".join("\n".join(section) for section in sections if section) + "\n"
+        """For a pull request."""
+        findings = _bullets(self._first_findings)
+        if findings:
+            findings.insert(0, f"### {self._findings_title}\n")
+        text = _joined(
+            [f"## {_as_markdown(self.title)}"],
+            _bullets(self.failures, "**Failed:** "),
+            [_as_markdown(" ".join(self.facts))],
+            self._markdown_table(),
+            self._left_out(),
+            [_as_markdown(self.key)],
+            findings,
+            _bullets(self.notices, "Note: "),
+        )
+        return text + "\n"
 
-    def _aligned(self, lines: list[Line]) -> list[str]:
-        rows = [self.headers]
-        for line in lines:
-            rows.append(line.cells)
-            if line.details:
-                rows.append([line.details.get(at, "") for at in range(len(line.cells))])
-        rows = [list(map(printable, row)) for row in rows]
-        widths = {at: max(map(_width, column)) for at, column in enumerate(zip(*rows, strict=True))}
-        for at in self.dispensable:
-            if sum(widths.values()) + len(GAP) * (len(widths) - 1) > WIDTH:
-                del widths[at]
-        return [GAP.join(self._padded(row, at, width) for at, width in widths.items()).rstrip() for row in rows]
+    def html(self) -> str:
+        """For a notebook: a fragment with no script and no stylesheet."""
+        findings = _paragraphs(self._first_findings)
+        if findings:
+            findings.insert(0, f"<h4>{self._findings_title}</h4>")
+        return _joined(
+            # These classes keep Jupyter from reading the text between two dollar signs as a formula.
+            ['<div class="tex2jax_ignore mathjax_ignore">'],
+            [f"<h3>{_as_html(self.title)}</h3>"],
+            _paragraphs(self.failures, "<strong>Failed:</strong> "),
+            _paragraphs(self.facts),
+            self._html_table(),
+            _paragraphs(self._left_out()),
+            _paragraphs([self.key]),
+            findings,
+            _paragraphs(self.notices, "Note: "),
+            ["</div>"],
+        )
 
-    def _padded(self, row: list[str], at: int, width: int) -> str:
-        padding = " " * (width - _width(row[at]))
-        return row[at] + padding if at in self.wordy else padding + row[at]
+    @property
+    def _first_findings(self) -> list[str]:
+        return self.findings[:MOST_FINDINGS]
 
+    @property
     def _findings_title(self) -> str:
         total = len(self.findings)
-        return f"Findings ({MOST_FINDINGS} of {total:,}; see findings.csv)" if total > MOST_FINDINGS else "Findings"
+        if total <= MOST_FINDINGS:
+            return "Findings"
+        return f"Findings ({MOST_FINDINGS} of {total:,}; see findings.csv)"
 
-    def _largest(self) -> tuple[list[Line], list[str]]:
-        kept = set(sorted(range(len(self.lines)), key=lambda at: -self.lines[at].n_rows)[:MOST_LINES])
-        left_out = len(self.lines) - len(kept)
-        more = [f"... and {left_out:,} smaller ones in {self.table_file}"] * bool(left_out)
-        return [line for at, line in enumerate(self.lines) if at in kept], more
+    def _largest_lines(self) -> list[Line]:
+        """In their own order."""
+        positions = range(len(self.lines))
+        by_size = sorted(positions, key=lambda at: -self.lines[at].n_rows)
+        kept = sorted(by_size[:MOST_LINES])
+        return [self.lines[at] for at in kept]
+
+    def _left_out(self) -> list[str]:
+        n_left_out = len(self.lines) - MOST_LINES
+        if n_left_out <= 0:
+            return []
+        return [f"... and {n_left_out:,} smaller ones in {self.table_file}"]
+
+    def _text_table(self) -> list[str]:
+        rows = [[printable(header) for header in self.headers]]
+        for line in self._largest_lines():
+            rows += _text_rows(line)
+        widths = self._fitting_widths(rows)
+        return [self._aligned(row, widths) for row in rows]
+
+    def _fitting_widths(self, rows: list[list[str]]) -> dict[int, int]:
+        """The width of each column that is shown, by its position."""
+        widths = {}
+        for at, column in enumerate(zip(*rows, strict=True)):
+            widths[at] = max(map(_width, column))
+        for at in self.dispensable:
+            gaps = len(GAP) * (len(widths) - 1)
+            if sum(widths.values()) + gaps > WIDTH:
+                del widths[at]
+        return widths
+
+    def _aligned(self, row: list[str], widths: dict[int, int]) -> str:
+        padded = []
+        for at, width in widths.items():
+            text = row[at]
+            padding = " " * (width - _width(text))
+            if at in self.wordy:
+                padded.append(text + padding)
+            else:
+                padded.append(padding + text)
+        return GAP.join(padded).rstrip()
+
+    def _markdown_table(self) -> list[str]:
+        headers = [_as_markdown(header) for header in self.headers]
+        rule = [":--" if at in self.wordy else "--:" for at in range(len(headers))]
+        rows = [headers, rule]
+        for line in self._largest_lines():
+            rows.append([_markdown_cell(cell) for cell in line.cells])
+        return [f"| {' | '.join(row)} |" for row in rows]
+
+    def _html_table(self) -> list[str]:
+        headers = [Cell(header) for header in self.headers]
+        head = self._html_row("th", headers)
+        body = [self._html_row("td", line.cells) for line in self._largest_lines()]
+        return ["<table>", f"<thead>{head}</thead>", "<tbody>", *body, "</tbody>", "</table>"]
+
+    def _html_row(self, tag: str, cells: list[Cell]) -> str:
+        row = ""
+        for at, cell in enumerate(cells):
+            side = "left" if at in self.wordy else "right"
+            row += f'<{tag} style="text-align: {side}">{_html_cell(cell)}</{tag}>'
+        return f"<tr>{row}</tr>"
 
 
-def printable(text: str) -> str:
-    """Users' text cannot move a terminal's cursor or change its colours."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text)
+def _joined(*sections: list[str]) -> str:
+    """With a blank line between the sections that are not empty."""
+    texts = ["\n".join(section) for section in sections if section]
+    return "\n\n".join(texts)
+
+
+def _text_rows(line: Line) -> list[list[str]]:
+    figures = [printable(str(cell)) for cell in line.cells]
+    details = [printable(cell.detail or "") for cell in line.cells]
+    if any(details):
+        return [figures, details]
+    return [figures]
 
 
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    return sum(map(_character_width, text))
+
+
+def _character_width(character: str) -> int:
+    if unicodedata.combining(character):
+        return 0
+    if unicodedata.east_asian_width(character) in ("W", "F"):
+        return 2
+    return 1
 
 
 def _wrapped(paragraphs: list[str], lead: str = "") -> list[str]:
@@ -115,13 +230,32 @@ def _wrapped(paragraphs: list[str], lead: str = "") -> list[str]:
     return [wrapper.fill(printable(paragraph)) for paragraph in paragraphs]
 
 
-def _markdown_cells(line: Line) -> list[str]:
-    cells = list(map(_escaped, line.cells))
-    for at, detail in line.details.items():
-        cells[at] += f"<br>{_escaped(detail)}"
-    return cells
+def _bullets(texts: list[str], lead: str = "") -> list[str]:
+    return [f"- {lead}{_as_markdown(text)}" for text in texts]
 
 
-def _escaped(text: str) -> str:
+def _markdown_cell(cell: Cell) -> str:
+    text = _as_markdown(str(cell))
+    if cell.detail:
+        text += f"<br>{_as_markdown(cell.detail)}"
+    return text
+
+
+def _as_markdown(text: str) -> str:
     marked = re.sub(r"([\\`*_\[\]|~#@$])", r"\\\1", printable(text))
     return marked.replace("&", "&amp;").replace("<", "&lt;")
+
+
+def _paragraphs(texts: list[str], lead: str = "") -> list[str]:
+    return [f"<p>{lead}{_as_html(text)}</p>" for text in texts]
+
+
+def _html_cell(cell: Cell) -> str:
+    text = _as_html(str(cell))
+    if cell.detail:
+        text += f"<br><small>{_as_html(cell.detail)}</small>"
+    return text
+
+
+def _as_html(text: str) -> str:
+    return html.escape(printable(text))

@@ -13,7 +13,7 @@ import polars as pl
 
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.errors import listed
-from geoconf.export.report import Line, Report
+from geoconf.export.report import Cell, Line, Report
 from geoconf.findings.finding import Finding, Kind
 from geoconf.inputs.read import Rows
 from geoconf.quoting import Quoting
@@ -222,7 +222,11 @@ class Sharing:
 
     def _line(self, line: Line) -> Line:
         locale, second, *rest = line.cells
-        cells = [self.locale(locale), self._groups.get(second, second), *rest]
+        cells = [
+            Cell(self.locale(locale.text)),
+            replace(second, text=self._groups.get(second.text, second.text)),
+            *rest,
+        ]
         return replace(line, locale=self.locale(line.locale), cells=cells)
 
     def _with_locales_renamed(self, message: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from geoconf.export.dataset import Dataset
 from geoconf.export.folder import Folder, text_file
 from geoconf.export.formats import spreadsheet
 from geoconf.export.pages.map.of_changes import content_of
-from geoconf.export.report import Line, Report
+from geoconf.export.report import Cell, Line, Report
 from geoconf.jobs import pairing, verdicts
 from geoconf.jobs.pairing import Side
 from geoconf.layers.extent import box_around
@@ -131,7 +132,11 @@ class Comparison:
     def _report(self) -> Report:
         level = level_text(self._old.fitted.method.levels[0])
         lines = [
-            Line(locale, [locale, *_cells(judgement.shifts), judgement.verdict], self._counts[locale]["n_paired"])
+            Line(
+                locale,
+                [Cell(locale), *_cells(judgement.shifts), Cell(judgement.verdict)],
+                self._counts[locale]["n_paired"],
+            )
             for locale, judgement in self._judged.items()
         ]
         counts = dict(self._changed["change"].value_counts().iter_rows())
@@ -165,13 +170,14 @@ class Comparison:
         )
 
 
-def _cells(shifts: dict[str, Shift]) -> list[str]:
+def _cells(shifts: dict[str, Shift]) -> list[Cell]:
     within = shifts["within_old_radius"]
     like_for_like = _from_to(within, share_text)
     if not math.isnan(within.low):
-        like_for_like += f" ({100 * within.low:+.1f} to {100 * within.high:+.1f})".replace("-", "−")
+        interval = f"{100 * within.low:+.1f} to {100 * within.high:+.1f}".replace("-", "−")
+        like_for_like = replace(like_for_like, aside=interval)
     return [_from_to(shifts["radius_m"], distance_text), _from_to(shifts["abstention"], share_text), like_for_like]
 
 
-def _from_to(shift: Shift, text: Callable[[float], str]) -> str:
-    return "–" if math.isnan(shift.old) else f"{text(shift.old)} → {text(shift.new)}"
+def _from_to(shift: Shift, text: Callable[[float], str]) -> Cell:
+    return Cell("–") if math.isnan(shift.old) else Cell(text(shift.new), before=text(shift.old))

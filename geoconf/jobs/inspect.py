@@ -7,10 +7,11 @@ from typing import Any
 import polars as pl
 
 from geoconf.errors import GeoconfError
-from geoconf.export.report import Line, Report, printable
+from geoconf.export.report import Cell, Line, Report
 from geoconf.inputs.containers.opening import open_table
 from geoconf.inputs.read import Rows, read
 from geoconf.options import Reading
+from geoconf.printable import printable
 from geoconf.table.fields import INPUT, RESOLVED, TRUE, UNKNOWN
 from geoconf.units import counted
 
@@ -36,7 +37,7 @@ class Inspection:
         about = {name: value for name, value in self.summary.items() if name != "sample" and value}
         lines = [f"{name.replace('_', ' '):<13}{printable(_words(value))}" for name, value in about.items()]
         sample = self.summary["sample"]
-        cells = [["" if value is None else str(value)[:40] for value in row.values()] for row in sample]
+        cells = [[Cell("" if value is None else str(value)[:40]) for value in row.values()] for row in sample]
         headers = list(sample[0]) if sample else []
         table = Report("", [], headers, [Line("", row, 0) for row in cells], "", "", frozenset(range(len(headers))))
         return "\n".join([*lines, "", table.text().strip("\n")])

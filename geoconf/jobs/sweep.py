@@ -20,7 +20,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.export.folder import Folder, Writers, text_file
 from geoconf.export.formats import spreadsheet
 from geoconf.export.pages import rendering as pages
-from geoconf.export.report import Line, Report
+from geoconf.export.report import Cell, Line, Report
 from geoconf.export.sharing import Sharing
 from geoconf.inputs.read import Rows, as_rows
 from geoconf.layers.layer import table_layer
@@ -201,10 +201,10 @@ class Sweep:
         for locale, tried in self._binned.items():
             safe, placed = self.safe_bins[locale], len(self._samples[locale].values)
             one, most = tried[0], tried[safe - 1]
-            coverage = f"{share_text(one.worst_coverage)} → {share_text(most.worst_coverage)}"
-            radius = f"{distance_text(one.mean_finite_radius)} → {distance_text(most.mean_finite_radius)}"
-            figures = [str(safe), coverage, radius] if safe else ["none", "–", "–"]
-            lines.append(Line(locale, [locale, f"{placed:,}", *figures, self._limit(locale)], placed))
+            coverage = Cell(share_text(most.worst_coverage), before=share_text(one.worst_coverage))
+            radius = Cell(distance_text(most.mean_finite_radius), before=distance_text(one.mean_finite_radius))
+            figures = [Cell(str(safe)), coverage, radius] if safe else [Cell("none"), Cell("–"), Cell("–")]
+            lines.append(Line(locale, [Cell(locale), Cell(f"{placed:,}"), *figures, Cell(self._limit(locale))], placed))
         column, kind, _ = self._over.partition(":quantile")
         level = level_text(self._method.levels[0])
         levels = " and ".join(map(level_text, self._method.levels))

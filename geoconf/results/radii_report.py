@@ -1,12 +1,12 @@
 """The table of radii as people read it, with the sentence that says what it promises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
-from geoconf.export.report import Line, Report
+from geoconf.export.report import Cell, Line, Report
 from geoconf.layers.radii import NEVER_CALIBRATED, is_set_by_gross_errors
 from geoconf.table.fields import POOL
 from geoconf.units import counted, distance_text, level_text, share_text
@@ -77,39 +77,37 @@ class RadiiReport:
     def _line(self, levels: list[RadiiLine]) -> Line:
         first = levels[0]
         is_withdrawn = first["locale"] in self.fitted.withdrawn
-        cells = [first["locale"]]
+        cells = [Cell(first["locale"])]
         if self.fitted.method.grouped:
-            cells.append(first["group_name"])
-        cells += [f"{first['n_rows'] + first['n_invalid']:,}", self._resolved_cell(first)]
+            cells.append(Cell(first["group_name"]))
+        cells += [Cell(f"{first['n_rows'] + first['n_invalid']:,}"), self._resolved_cell(first)]
         if self.is_audit:
-            cells.append("–" if first["median_m"] is None else distance_text(first["median_m"]))
-            cells.append(share_text(first["gross_share"]))
-        details = {}
+            cells.append(Cell("–" if first["median_m"] is None else distance_text(first["median_m"])))
+            cells.append(Cell(share_text(first["gross_share"])))
         for line in levels:
-            if detail := self._radius_detail(line, is_withdrawn):
-                details[len(cells)] = detail
-            cells.append(self._radius_cell(line, is_withdrawn))
+            radius = self._radius_cell(line, is_withdrawn)
+            cells.append(replace(radius, detail=self._radius_detail(line, is_withdrawn)))
         if self.is_audit:
-            cells.append("withdrawn" if is_withdrawn else _coverage_cell(first))
-        return Line(first["locale"], cells, first["n_rows"], details)
+            cells.append(Cell("withdrawn" if is_withdrawn else _coverage_cell(first)))
+        return Line(first["locale"], cells, first["n_rows"])
 
-    def _resolved_cell(self, line: RadiiLine) -> str:
+    def _resolved_cell(self, line: RadiiLine) -> Cell:
         resolved = share_text((line["n_rows"] - line["n_abstained"]) / (line["n_rows"] + line["n_invalid"]))
         if self.is_audit or line["resolved_before"] is None:
-            return resolved
-        return f"{resolved} (was {share_text(line['resolved_before'])})"
+            return Cell(resolved)
+        return Cell(resolved, aside=f"was {share_text(line['resolved_before'])}")
 
-    def _radius_cell(self, line: RadiiLine, is_withdrawn: bool) -> str:
+    def _radius_cell(self, line: RadiiLine, is_withdrawn: bool) -> Cell:
         if line["radius_m"] is None:
             return _unbounded_cell(line)
         radius = distance_text(line["radius_m"])
         if line["is_gross"]:
             radius += SET_BY_GROSS
         if self._is_pooled_locale(line):
-            return f"{radius} (pooled)"
+            return Cell(radius, aside="pooled")
         if line["realized"] is None or is_withdrawn:
-            return radius
-        return f"{radius} ({share_text(line['realized'])})"
+            return Cell(radius)
+        return Cell(radius, aside=share_text(line["realized"]))
 
     def _radius_detail(self, line: RadiiLine, is_withdrawn: bool) -> str | None:
         if line["radius_m"] is None:
@@ -170,12 +168,12 @@ def interval_text(low_m: float, high_m: float | None) -> str:
     return f"{figure}–{high}" if high.endswith(f" {unit}") else f"{low}–{high}"
 
 
-def _unbounded_cell(line: RadiiLine) -> str:
+def _unbounded_cell(line: RadiiLine) -> Cell:
     if line["n_abstained"] == line["n_rows"]:
-        return "∞ (none placed)"
+        return Cell("∞", aside="none placed")
     if line["guarantee"] == NEVER_CALIBRATED:
-        return "∞ (never calibrated)"
-    return f"∞ (needs {line['rows_needed']:,} more)"
+        return Cell("∞", aside="never calibrated")
+    return Cell("∞", aside=f"needs {line['rows_needed']:,} more")
 
 
 def _coverage_cell(line: RadiiLine) -> str:

@@ -12,7 +12,7 @@ from geoconf.export.pages.map import of_audit
 from geoconf.export.pages.map.content import MapContent, Pointer
 from geoconf.export.pages.map.counting import aggregated
 from geoconf.export.pages.map.plots import plots_of
-from geoconf.export.report import Line, Report
+from geoconf.export.report import Cell, Line, Report
 from geoconf.export.sharing import ABOUT_GROUPS, PERSONAL, Sharing
 from geoconf.findings.finding import Finding, Kind
 from geoconf.layers.judged import Judged
@@ -185,10 +185,10 @@ def _without_few_errors(report: Report, judged: Judged) -> Report:
     few = set(judged.tally.groups.group_by(key).agg(n_rows=labelled).filter(~_ENOUGH).select(key).iter_rows())
 
     def blanked(line: Line) -> Line:
-        if tuple(line.cells[: len(key)]) not in few:
+        if tuple(cell.text for cell in line.cells[: len(key)]) not in few:
             return line
         cells = zip(report.headers, line.cells, strict=True)
-        return replace(line, cells=["–" if header in ERROR_HEADERS else cell for header, cell in cells])
+        return replace(line, cells=[Cell("–") if header in ERROR_HEADERS else cell for header, cell in cells])
 
     return replace(report, lines=list(map(blanked, report.lines)))
 
