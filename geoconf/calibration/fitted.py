@@ -15,10 +15,11 @@ from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.scale import ScaleModel
-from geoconf.calibration.scores import with_errors
 from geoconf.calibration.splitting import fewest_calibration_rows, with_split, with_training
 from geoconf.conformal.ranks import OrderedScores
 from geoconf.options import Method
+from geoconf.regions.kinds import region_for
+from geoconf.regions.region import Region
 from geoconf.table.fields import POOL, RESOLVED, Split, Status
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_readable
@@ -50,6 +51,7 @@ ROUNDING_GUARD = 1 + 2.0**-50
 @dataclass(frozen=True, repr=False, eq=False)
 class Fitted:
     method: Method
+    region: Region
     model_version: str | None
     groups: pl.DataFrame
     grouping: Grouping
@@ -70,7 +72,8 @@ class Fitted:
         progress.report("Calibrating")
         for flag, name in method.named_columns:
             columns.refuse_truth([name], flag)
-        rows = with_split(with_errors(rows, method), method)
+        region = region_for(method)
+        rows = with_split(region.scored(rows), method)
         refuse_disguised_errors(rows, columns, method.named_columns)
         grouping = Grouping.learn(rows, columns, method)
         if method.pool_small:
@@ -87,13 +90,13 @@ class Fitted:
         groups = groups.join(_error_figures(rows, GROUP_KEY), GROUP_KEY, "left", maintain_order="left")
         locale_errors = _error_figures(rows, ["locale"]) if method.grouped else groups.select("locale", *ERROR_TYPES)
         locale_errors = locale_errors.drop_nulls().sort("locale")
-        fitted = cls(method, model_version, groups, grouping, scale, locale_errors)
+        fitted = cls(method, region, model_version, groups, grouping, scale, locale_errors)
         rows = fitted._with_status(rows)
         return replace(fitted, profile=Profile.of(rows, columns, method)), rows
 
     def judge(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
         """New rows with their group, radius and status. Those with a true point are test rows, or copies of one."""
-        rows = with_copies_marked(with_errors(rows, self.method))
+        rows = with_copies_marked(self.region.scored(rows))
         rows = _with_scales(self.grouping.grouped(rows, columns), columns, self.scale)
         rows = rows.with_columns(split=pl.when(is_evidence()).then(split_named(Split.TEST)).otherwise(only_copies()))
         return self._with_status(_with_group_numbers(rows, self.groups))
@@ -121,7 +124,7 @@ class Fitted:
         return pl.lit(thresholds).gather(pl.col("group_no")) * pl.col("scale")
 
     def status(self, level: int) -> pl.Expr:
-        radius, error = self.radius(level), pl.col("error_m")
+        radius, error = self.radius(level), pl.col("score")
         named = {status: pl.lit(status.value, pl.Enum(Status)) for status in Status}
         return (
             pl.when(pl.col(RESOLVED.lat).is_null())
@@ -153,8 +156,8 @@ class Fitted:
             text = "about the target, for the pool as a whole in the labelled mix only, not for any member"
         if method.confidence and not pooled:
             text += f", with {level_text(method.confidence)} confidence"
-        if method.candidates > 1:
-            text += f", for the union of up to {method.candidates} candidates' circles"
+        if self.region.guarantee_clause:
+            text += f", {self.region.guarantee_clause}"
         return text + ("; adaptive, with evenness only measured" if method.adaptive else "")
 
     def _with_status(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -183,7 +186,7 @@ def _sample_numbers(groups: pl.DataFrame, method: Method) -> Ints:
 
 
 def _with_thresholds(groups: pl.DataFrame, rows: pl.DataFrame, method: Method) -> pl.DataFrame:
-    calibrating = rows.select("group_no", "split", score=pl.col("error_m") / pl.col("scale"))
+    calibrating = rows.select("group_no", "split", score=pl.col("score") / pl.col("scale"))
     calibrating = calibrating.filter(pl.col("split") == Split.CALIBRATION)
     samples = _sample_numbers(groups, method)
     sample_of_row = samples[calibrating["group_no"].to_numpy()]

@@ -48,7 +48,7 @@ class ScaleModel:
         }
         model = cls(features, sorted(training["locale"].unique()), "")
         inputs = model._inputs(training, columns).to_numpy()
-        log_error = (pl.col("error_m") + 1).log()
+        log_error = (pl.col("score") + 1).log()
         # Locales share one model, of the error relative to their own usual one.
         target = training.select(log_error - log_error.median().over("locale")).to_series().to_numpy()
         categorical = [at for at, known in enumerate([*features.values(), model.locales]) if known is not None]

@@ -14,6 +14,7 @@ from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.scale import ScaleModel
 from geoconf.errors import GeoconfError
 from geoconf.options import Method
+from geoconf.regions.kinds import region_for
 from geoconf.table.fields import POOL
 from geoconf.version import __version__
 
@@ -125,4 +126,15 @@ def _from_document(kind: type[AnyFitted], document: dict[str, Any]) -> AnyFitted
     profile = Profile.from_document(document["labelled_rows"])
     withdrawn = {locale: str(cause) for locale, cause in document["withdrawn"].items()}
     version = int(document["fitted_in_version"])
-    return kind(method, document["model_version"], groups, grouping, scale, locale_errors, version, profile, withdrawn)
+    return kind(
+        method,
+        region_for(method),
+        document["model_version"],
+        groups,
+        grouping,
+        scale,
+        locale_errors,
+        version,
+        profile,
+        withdrawn,
+    )

@@ -13,7 +13,6 @@ import polars as pl
 from geoconf import limits, progress
 from geoconf.calibration.disguises import refuse_disguised_errors
 from geoconf.calibration.grouping import numeric
-from geoconf.calibration.scores import with_errors
 from geoconf.calibration.splitting import fewest_calibration_rows, with_split
 from geoconf.conformal.sweeping import Binned, Sample
 from geoconf.errors import GeoconfError, listed
@@ -25,6 +24,7 @@ from geoconf.export.sharing import Sharing
 from geoconf.inputs.read import Rows, as_rows
 from geoconf.layers.layer import table_layer
 from geoconf.options import DEFAULT_OUT, Method, PathLike
+from geoconf.regions.kinds import region_for
 from geoconf.table.fields import RESOLVED, Split
 from geoconf.units import distance_text, level_text, parse_share, share_text
 
@@ -48,12 +48,12 @@ def sweep(rows: Any, over: str, *, max_bins: int = 60, **method: Any) -> "Sweep"
         raise GeoconfError(f"--max-bins {max_bins} must be from 1 to {limits.SWEEP_BINS:,}.")
     rows = as_rows(rows)
     rows.columns.refuse_truth([column], "--over")
-    table = with_split(with_errors(rows.labelled(), options), options)
+    table = with_split(region_for(options).scored(rows.labelled()), options)
     refuse_disguised_errors(table, rows.columns, [("--over", column)])
     table = table.select(
         "locale",
         RESOLVED.lat,
-        "error_m",
+        "score",
         "split",
         "draw",
         value=numeric(table, rows.columns, column, "--over"),
@@ -73,11 +73,11 @@ def _sample(rows: pl.DataFrame) -> Sample:
     rows = rows.select(
         "value",
         "draw",
-        "error_m",
+        "score",
         *(pl.col("split").eq_missing(part).alias(part) for part in ("calibration", "test")),
     )
     rows = rows.sort("value", "draw", nulls_last=True)
-    return Sample(*(rows[name].to_numpy() for name in ("value", "error_m", Split.CALIBRATION, Split.TEST)))
+    return Sample(*(rows[name].to_numpy() for name in ("value", "score", Split.CALIBRATION, Split.TEST)))
 
 
 def _flags_of(method: Method) -> list[str]:

@@ -15,9 +15,12 @@ import pyproj
 import shapely
 
 from geoconf import progress
+from geoconf.calibration import storage
+from geoconf.calibration.fitted import Fitted
 from geoconf.errors import GeoconfError, listed
 from geoconf.export.reopen import Exported
 from geoconf.options import PathLike
+from geoconf.regions.region import Region
 from geoconf.units import counted
 
 EARTHS = {"sphere": pyproj.Geod(a=6_371_008.8, f=0), "wgs84": pyproj.Geod(ellps="WGS84")}
@@ -71,6 +74,7 @@ def verify(folder: PathLike) -> Verification:
             with warnings.catch_warnings(action="ignore"):
                 failures += [f"{name}: {fault}." for fault in _Files(exported, name == "GeoPackage").faults()]
         except (
+            GeoconfError,
             ValueError,
             KeyError,
             TypeError,
@@ -102,12 +106,15 @@ class _Files:
         for name, subset in subsets.items():
             if not self._table(name, ROW)["row_no"].sort().equals(placed.filter(subset)["row_no"].sort()):
                 yield f"{name} does not hold the rows that placed says it should"
-        inside = pl.when(pl.col("error_m") <= pl.col("radius_m")).then(pl.lit("covered")).otherwise(pl.lit("missed"))
+        region = storage.load(Fitted, self.exported.path / storage.FILE_NAME).region
+        error, radius = pl.col("error_m"), pl.col("radius_m")
+        may_be_covered = (pl.col("status") == "covered") & (error <= radius)
+        may_be_missed = (pl.col("status") == "missed") & (error > region.inner_radius(radius))
         judged = placed.drop_nulls(["error_m", "radius_m"])
-        yield from _named(judged.filter(pl.col("status") != inside)["row_no"], "have the wrong status", "row")
-        yield from self._circle_faults(placed)
+        yield from _named(judged.filter(~(may_be_covered | may_be_missed))["row_no"], "have the wrong status", "row")
+        yield from self._circle_faults(placed, region)
 
-    def _circle_faults(self, placed: pl.DataFrame) -> Iterator[str]:
+    def _circle_faults(self, placed: pl.DataFrame, region: Region) -> Iterator[str]:
         earth = EARTHS[json.loads((self.exported.path / "calibration.json").read_bytes())["options"]["earth"]]
         covered = placed.filter(status="covered")
         invalid, narrow, outside, primaries = [], [], [], []
@@ -116,9 +123,8 @@ class _Files:
             valid = shapely.is_valid(polygons) & ~shapely.is_empty(polygons)
             invalid.append(circles["center_id"].filter(~valid))
             shapely.prepare(polygons)
-            lon, lat, radius = (
-                circles[name].to_numpy()[:, None] for name in ("resolved_lon", "resolved_lat", "radius_m")
-            )
+            discs = circles.select("resolved_lon", "resolved_lat", region.inner_radius(pl.col("radius_m")))
+            lon, lat, radius = (column.to_numpy()[:, None] for column in discs)
             lon, lat, bearing, radius = np.broadcast_arrays(lon, lat, BEARINGS, radius)
             x, y, _ = earth.fwd(lon, lat, bearing, radius)
             narrow.append(

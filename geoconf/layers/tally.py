@@ -30,7 +30,7 @@ class Tally:
         readable = rows.lazy().filter(is_readable)
         tested, placed = pl.col("split") == Split.TEST, pl.col(RESOLVED.lat).is_not_null()
         covered = {
-            f"n_covered_{level}": (tested & (pl.col("error_m") <= fitted.radius(level))).cast(pl.Int64)
+            f"n_covered_{level}": (tested & (pl.col("score") <= fitted.radius(level))).cast(pl.Int64)
             for level in range(len(fitted.method.levels))
         }
         scale = pl.when(placed).then("scale")

@@ -58,7 +58,7 @@ class Predictor:
 def find_predictors(labelled: pl.DataFrame, columns: InputColumns, method: Method) -> list[Predictor]:
     """The columns that bear on error by their nature, then those that the labelled rows show to, strongest first."""
     sample = _sample(labelled)
-    closeness = (pl.col("error_m") / (pl.col("radius_m") + 1e-9)).rank()
+    closeness = (pl.col("score") / (pl.col("radius_m") + 1e-9)).rank()
     error_rank = sample.select(((closeness - 0.5) / pl.len() - 0.5).over("locale")).to_series().to_numpy()
     town = sample.select(pl.struct(*RESOLVED).rank("dense") - 1).to_series().to_numpy()
     presumed = _presumed(columns, method)

@@ -7,6 +7,7 @@ import polars as pl
 from geoconf.export.pages.map.plots import Plots
 from geoconf.export.report import Report
 from geoconf.layers.extent import Box
+from geoconf.regions.region import Region
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class MapContent:
     pointers: list[Pointer] = field(default_factory=list)
     plots: Plots | None = None
     remark: str = ""
+    # None where the centres are drawn as plain circles, whatever the calibration.
+    region: Region | None = None
 
     @property
     def aggregated(self) -> bool:

@@ -69,6 +69,7 @@ def content_of(
         [Pointer(sharing.sentence(each), sharing.locale(each.locale), each.box) for each in findings],
         plots_of(sharing.renamed(judged.tally.errors), sharing.renamed(radii.select("locale", "level_no", "radius_m"))),
         remark,
+        fitted.region,
     )
 
 

@@ -13,7 +13,6 @@ from geoconf.export import styles
 from geoconf.export.pages.map.content import MapContent
 from geoconf.geodesy.earth import BY_NAME
 from geoconf.table.fields import RESOLVED, TRUE
-from geoconf.table.schema import OTHER_LATS, OTHER_LONS
 
 NO_DEGREES = -(2**31)
 
@@ -45,10 +44,9 @@ def packed(content: MapContent, tiles: str | None) -> str:
         columns |= {name: _texts(marks[name]) for name in ("id", "label", *content.extras.values())}
     if "cell_m" in centers.columns:
         columns["cellSize"] = _numbers(centers["cell_m"], "<f4")
-    if OTHER_LATS in centers.columns:
-        others = centers.select(OTHER_LATS, OTHER_LONS).with_row_index().explode(OTHER_LATS, OTHER_LONS).drop_nulls()
-        columns["otherCenter"] = _numbers(others["index"], "<i4")
-        columns["otherLat"], columns["otherLon"] = _degrees(others[OTHER_LATS]), _degrees(others[OTHER_LONS])
+    if content.region:
+        for name, values in content.region.page_columns(centers).items():
+            columns[name] = _degrees(values) if values.dtype.is_float() else _numbers(values, "<i4")
     columns["about"] = "json", json.dumps(_about(content, reasons, tiles), allow_nan=False).encode()
     with ThreadPoolExecutor(2) as pool:
         compressed = pool.map(lambda column: zlib.compress(column[1], 1, wbits=31), columns.values())
