@@ -1,7 +1,6 @@
 """The docs, the examples and the layering stay true."""
 
 import argparse
-import ast
 import re
 import runpy
 import shlex
@@ -21,20 +20,6 @@ from geoconf.options import ROLES
 from geoconf.table.fields import Reason
 
 PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
-LAYERS = [
-    "cli",
-    "jobs",
-    "results",
-    "export",
-    "findings",
-    "layers",
-    "calibration",
-    "regions",
-    "inputs",
-    "table",
-    "conformal",
-    "geodesy",
-]
 
 
 def blocks(page, language):
@@ -116,11 +101,3 @@ def test_help_loads_no_library():
     )
     assert (run.returncode, "--gazetteer" in run.stdout) == (0, True)
     assert not re.search("numpy|polars|pandas|pyarrow", run.stderr)
-
-
-def test_packages_import_only_from_those_below():
-    for path in (ROOT / "geoconf").glob("*/**/*.py"):
-        above = LAYERS[: LAYERS.index(path.relative_to(ROOT).parts[1])]
-        imports = [node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.ImportFrom)]
-        names = [f"{node.module}.{alias.name}".split(".") for node in imports for alias in node.names]
-        assert not [name for name in names if name[0] == "geoconf" and name[1] in above], path

@@ -8,19 +8,23 @@ from geoconf.arrays import Floats, Ints
 def association(feature: Floats, error_rank: Floats, town: Ints) -> float:
     """The larger of two z-scores, without sign: across towns, each counting once, and among rows of one town.
 
-    `error_rank` is centred on zero, and towns are numbered from zero without gaps.
+    Towns are numbered from zero without gaps.
     """
-    size = np.bincount(town)
+    feature_across, feature_within = _deviations(feature, town)
+    error_across, error_within = _deviations(error_rank, town)
+    across = _z_score(feature_across * error_across)
+    within = _z_score(feature_within * error_within)
+    return max(across, within)
 
-    def town_means(values: Floats) -> Floats:
-        return np.bincount(town, values) / size
 
-    feature_mean, error_mean = town_means(feature), town_means(error_rank)
-    across = (feature_mean - feature_mean.mean()) * (error_mean - error_mean.mean())
-    within = (feature - feature_mean[town]) * (error_rank - error_mean[town])
-    return max(_z_score(across), _z_score(within))
+def _deviations(values: Floats, town: Ints) -> tuple[Floats, Floats]:
+    """How far each town's mean lies from the average town's, and each row from its own town's mean."""
+    means = np.bincount(town, values) / np.bincount(town)
+    return means - means.mean(), values - means[town]
 
 
 def _z_score(terms: Floats) -> float:
-    length = float(np.sqrt(terms @ terms))
-    return abs(float(terms.sum())) / length if length > 1e-9 else 0.0
+    length = float(np.linalg.norm(terms))
+    if length < 1e-9:
+        return 0.0
+    return abs(float(terms.sum())) / length

@@ -16,7 +16,11 @@ def inner_edges(ascending: Floats, bins: int, quantile: bool) -> Floats:
         return ascending
     steps = np.arange(1, bins)
     low, high = ascending[0], ascending[-1]
-    cuts = ascending[steps * len(ascending) // bins] if quantile else low + (high - low) * steps / bins
+    if quantile:
+        positions = steps * len(ascending) // bins
+        cuts = ascending[positions]
+    else:
+        cuts = low + (high - low) * steps / bins
     return np.unique(cuts[cuts > low])
 
 

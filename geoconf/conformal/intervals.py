@@ -1,16 +1,27 @@
 """Exact intervals and tests for coverage."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from geoconf.arrays import Floats, Ints
 
+# Counts may be fractions, where several rows stand for one draw.
+Counts = NDArray[np.number[Any]] | float
+
 
 def proportion_interval(hits: Ints, trials: Ints) -> tuple[Floats, Floats]:
     """The Clopper-Pearson 95% interval; NaN without trials."""
-    low = np.where(hits == 0, 0.0, special.betaincinv(hits, trials - hits + 1, 0.025))
-    high = np.where(hits == trials, 1.0, special.betaincinv(hits + 1, trials - hits, 0.975))
-    return np.where(trials > 0, low, np.nan), np.where(trials > 0, high, np.nan)
+    misses = trials - hits
+    low = special.betaincinv(hits, misses + 1, 0.025)
+    high = special.betaincinv(hits + 1, misses, 0.975)
+    low[hits == 0] = 0
+    high[misses == 0] = 1
+    low[trials == 0] = np.nan
+    high[trials == 0] = np.nan
+    return low, high
 
 
 def true_coverage_range(rank: Ints, n: Ints) -> tuple[Floats, Floats]:
@@ -19,7 +30,10 @@ def true_coverage_range(rank: Ints, n: Ints) -> tuple[Floats, Floats]:
     >>> [round(float(end[0]), 2) for end in true_coverage_range(np.array([18]), np.array([19]))]
     [0.77, 0.98]
     """
-    return special.betaincinv(rank, n + 1 - rank, 0.05), special.betaincinv(rank, n + 1 - rank, 0.95)
+    above = n + 1 - rank
+    low = special.betaincinv(rank, above, 0.05)
+    high = special.betaincinv(rank, above, 0.95)
+    return low, high
 
 
 def shortfall_p_value(covered: Ints, checked: Ints, rank: Ints, n: Ints) -> Floats:
@@ -34,17 +48,21 @@ def shortfall_p_value(covered: Ints, checked: Ints, rank: Ints, n: Ints) -> Floa
 
 def combined_p_value(independent: Floats) -> float:
     """Fisher's method."""
-    return float(special.chdtrc(2 * len(independent), -2 * np.log(np.maximum(independent, 1e-300)).sum()))
+    logarithms = np.log(np.maximum(independent, 1e-300))
+    freedom = 2 * len(independent)
+    return float(special.chdtrc(freedom, -2 * logarithms.sum()))
 
 
-def excess_p_value(hits: Ints, size: Ints, all_hits: Ints, all_size: Ints) -> Floats:
+def excess_p_value(hits: Counts, size: Counts, all_hits: Counts, all_size: Counts) -> Floats:
     """An upper bound on Fisher's exact test that a subset of rows holds more than its share of hits.
 
     Drawing with replacement has the heavier tail past the mean, and costs far less to compute.
     """
-    by_rows = special.bdtrc(hits - 1, size, all_hits / all_size)
-    by_hits = special.bdtrc(hits - 1, all_hits, size / all_size)
-    return np.where(hits > size * all_hits / all_size + 1, np.minimum(by_rows, by_hits), 1.0)
+    by_rows = special.betainc(hits, size - hits + 1, all_hits / all_size)
+    by_hits = special.betainc(hits, all_hits - hits + 1, size / all_size)
+    expected = size * all_hits / all_size
+    bound = np.minimum(by_rows, by_hits)
+    return np.where(hits > expected + 1, bound, 1.0)
 
 
 def exact_excess_p_value(hits: Ints, size: Ints, all_hits: int, all_size: int) -> Floats:

@@ -27,7 +27,11 @@ def rank(n: int, level: Fraction, confidence: Fraction | None = None) -> int:
     """
     if confidence is None:
         return math.ceil(level * (n + 1))
-    return 1 + bisect_left(range(n), True, key=lambda below: _binomial_cdf(below, n, level) >= confidence)
+
+    def is_sure_enough(n_below: int) -> bool:
+        return _binomial_cdf(n_below, n, level) >= confidence
+
+    return 1 + bisect_left(range(n), True, key=is_sure_enough)
 
 
 def _binomial_cdf(most: int, n: int, p: Fraction) -> Fraction | float:
@@ -41,6 +45,7 @@ def _binomial_cdf(most: int, n: int, p: Fraction) -> Fraction | float:
 
 
 def ranks(sizes: Ints, level: Fraction, confidence: Fraction | None = None) -> Ints:
+    """`rank` for each of these sizes."""
     distinct, which = np.unique(sizes, return_inverse=True)
     return np.array([rank(n, level, confidence) for n in distinct.tolist()], dtype=np.int64)[which]
 
@@ -54,7 +59,11 @@ def fewest_rows(level: Fraction, confidence: Fraction | None = None) -> int:
     """
     if confidence is None:
         return math.ceil(level / (1 - level))
-    return bisect_left(range(2**62), True, lo=1, key=lambda n: _binomial_cdf(n - 1, n, level) >= confidence)
+
+    def largest_suffices(n: int) -> bool:
+        return _binomial_cdf(n - 1, n, level) >= confidence
+
+    return bisect_left(range(2**62), True, lo=1, key=largest_suffices)
 
 
 def thresholds(
@@ -79,8 +88,11 @@ class OrderedScores:
     def of(cls, scores: Floats, groups: Ints, n_groups: int) -> Self:
         """`groups` holds each score's group, numbered from 0."""
         by_score = np.argsort(scores)
-        by_group = np.argsort(groups[by_score].astype(np.min_scalar_type(n_groups)), kind="stable")
-        return cls(scores[by_score[by_group]], np.bincount(groups, minlength=n_groups))
+        # NumPy sorts narrow integers by radix, in one pass.
+        narrow = groups[by_score].astype(np.min_scalar_type(n_groups))
+        order = by_score[np.argsort(narrow, kind="stable")]
+        sizes = np.bincount(groups, minlength=n_groups)
+        return cls(scores[order], sizes)
 
     def thresholds(self, levels: tuple[Fraction, ...], confidence: Fraction | None) -> Floats:
         """Shaped (groups, levels); infinite where starved."""
@@ -95,12 +107,17 @@ class OrderedScores:
         >>> [end.item() for end in scores.intervals((Fraction("0.5"),))]
         [40.0, 61.0]
         """
-        return self._at(self._ranks(levels, TAIL) - 1), self._at(self._ranks(levels, 1 - TAIL))
+        low = self._ranks(levels, TAIL) - 1
+        high = self._ranks(levels, 1 - TAIL)
+        return self._at(low), self._at(high)
 
     def _ranks(self, levels: tuple[Fraction, ...], confidence: Fraction | None) -> Ints:
         return np.column_stack([ranks(self.sizes, level, confidence) for level in levels])
 
     def _at(self, chosen: Ints) -> Floats:
         starts = np.cumsum(self.sizes) - self.sizes
-        places = np.where(chosen <= self.sizes[:, None], starts[:, None] + chosen - 1, -1)
-        return np.where(chosen > 0, np.append(self.ordered, np.inf)[places], 0.0)
+        places = starts[:, None] + chosen - 1
+        is_starved = chosen > self.sizes[:, None]
+        places[is_starved] = len(self.ordered)
+        scores = np.append(self.ordered, np.inf)[places]
+        return np.where(chosen > 0, scores, 0.0)

@@ -1,16 +1,20 @@
 """Whether unlabelled rows are spread like the labelled ones, and how much coverage a difference may cost."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import special
 
 from geoconf.arrays import Floats, Ints
+from geoconf.conformal.intervals import Counts, excess_p_value
 
 # A shortfall is plausible up to this many standard errors above its estimate: a one-sided 90% bound.
 PLAUSIBLE = 1.28
 # How alike two rows of one stratum are taken to be when the labels hold too few strata to tell.
 MOST_CORRELATION = 0.5
+# A handful of labels may hold no miss. The target counts as this many rows, so that their rate is not zero.
+PRIOR_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,9 @@ class Strata:
         """
         alone = np.count_nonzero(self.labelled == 1)
         unseen = self.unlabelled[self.labelled == 0].sum()
+        counts = np.array([unseen, self.unlabelled.sum(), alone, self.labelled.sum()])
         # Halved counts allow for the estimate's variance, which is up to twice a binomial's.
-        return float(_surplus_p_value(unseen / 2, self.unlabelled.sum() / 2, alone / 2, self.labelled.sum() / 2))
+        return float(_surplus_p_value(*counts / 2))
 
     def share_p_value(self, rows_per_draw: float) -> float:
         """A bound on the chance that any stratum's two shares differ so much, were the labels drawn at random.
@@ -50,62 +55,83 @@ class Strata:
         unlabelled = self.unlabelled / rows_per_draw
         too_few = _surplus_p_value(unlabelled, unlabelled.sum(), labelled, labelled.sum())
         too_many = _surplus_p_value(labelled, labelled.sum(), unlabelled, unlabelled.sum())
-        return float(min(too_few.min(), too_many.min()) * 2 * len(labelled))
+        p_values = np.concatenate([too_few, too_many])
+        return float(p_values.min() * len(p_values))
 
     def plausible_shortfall(self, target_miss_rate: float, ordered: bool = False, of_kinds: bool = False) -> float:
         """How much more often the unlabelled rows may miss than the labelled ones.
 
-        Each stratum's miss rate is estimated from its labels, shrunk towards the usual rate, and weighted by its
-        unlabelled rows. Strata without a label add the spread between strata as uncertainty. If `ordered`, those
-        take after the nearest one that has labels. If the strata are `of_kinds`, not areas, a new one may differ
-        however well the others agree.
+        Each stratum's miss rate is estimated from its labels, and weighted by its unlabelled rows. Strata without
+        a label add the spread between strata as uncertainty. If `ordered`, those take after the nearest one that
+        has labels. If the strata are `of_kinds`, not areas, a new one may differ however well the others agree.
         """
         seen = self.labelled > 0
-        size, missed = self.labelled[seen], self.missed[seen]
-        # A handful of labels may hold no miss, and yet say nothing for a rate below the target.
-        usual = (missed.sum() + 10 * target_miss_rate) / (size.sum() + 10)
-        correlation = _correlation_bound(size, missed, usual)
-        trust = size * correlation / (1 + (size - 1) * correlation)
-        rate = trust * missed / size + (1 - trust) * usual
-        rate_variance = (1 - trust) * correlation * rate * (1 - rate)
-
-        old_share = size / size.sum()
+        rates = _MissRates.of(self.labelled[seen], self.missed[seen], target_miss_rate)
+        old_share = self.labelled[seen] / self.labelled.sum()
         new_share = self.unlabelled / self.unlabelled.sum()
-        moved = new_share[seen] - old_share * new_share[seen].sum()
-        unseen = new_share[~seen]
-        unseen_rate = np.full(len(unseen), usual)
-        if ordered:
-            unseen_rate = np.interp(np.flatnonzero(~seen), np.flatnonzero(seen), rate)
 
-        estimate = moved @ rate + unseen @ (unseen_rate - usual)
-        variance = moved**2 @ rate_variance
-        unseen_correlation = MOST_CORRELATION if of_kinds else correlation
-        variance += unseen_correlation * unseen**2 @ (unseen_rate * (1 - unseen_rate))
-        if not ordered:
+        moved = new_share[seen] - old_share * new_share[seen].sum()
+        estimate = moved @ rates.estimates
+        variance = moved**2 @ rates.variances
+
+        unseen = new_share[~seen]
+        if ordered:
+            unseen_rate = np.interp(np.flatnonzero(~seen), np.flatnonzero(seen), rates.estimates)
+        else:
+            unseen_rate = np.full(len(unseen), rates.usual)
             # The labelled strata are themselves a sample of all strata, and may have been kind ones.
-            variance += correlation * usual * (1 - usual) * unseen.sum() ** 2 * (old_share @ old_share)
+            between = rates.correlation * _variance(rates.usual)
+            variance += between * unseen.sum() ** 2 * (old_share @ old_share)
+        correlation = MOST_CORRELATION if of_kinds else rates.correlation
+        estimate += unseen @ (unseen_rate - rates.usual)
+        variance += correlation * unseen**2 @ _variance(unseen_rate)
         return float(estimate + PLAUSIBLE * np.sqrt(variance))
 
 
-def _surplus_p_value(count: Floats | float, total: float, other: Floats | float, other_total: float) -> Floats:
-    """A bound on Fisher's exact test that `count / total` is above `other / other_total`. Counts may be fractions."""
+@dataclass(frozen=True)
+class _MissRates:
+    """Each labelled stratum's miss rate, shrunk towards the usual one as far as its labels are few."""
+
+    usual: float
+    correlation: float
+    estimates: Floats
+    variances: Floats
+
+    @classmethod
+    def of(cls, size: Floats, missed: Floats, target: float) -> Self:
+        usual = (missed.sum() + PRIOR_ROWS * target) / (size.sum() + PRIOR_ROWS)
+        correlation = _correlation_bound(size, missed, usual)
+        inflation = 1 + (size - 1) * correlation
+        trust = size * correlation / inflation
+        estimates = usual + trust * (missed / size - usual)
+        variances = trust * _variance(estimates) / size
+        return cls(usual, correlation, estimates, variances)
+
+
+def _variance(rate: Floats | float) -> Floats:
+    return np.asarray(rate * (1 - rate))
+
+
+def _surplus_p_value(count: Counts, total: float, other: Counts, other_total: float) -> Floats:
+    """A bound on Fisher's exact test that `count / total` is above `other / other_total`."""
     everyone = total + other_total
     together = count + other
-    expected = together * total / everyone
-    # Drawing with replacement has the heavier tail, whichever margin is taken as the draws.
-    by_stratum = special.betainc(count, other + 1, total / everyone)
-    by_sample = special.betainc(count, total - count + 1, together / everyone)
-    by_rest = special.betainc(other_total - other, other + 1, 1 - together / everyone)
-    return np.where(count > expected, np.fmin(np.fmin(by_stratum, by_sample), by_rest), 1.0)
+    by_surplus = excess_p_value(count, total, together, everyone)
+    # The same event, seen from the other side: the bound is tighter from whichever has fewer rows.
+    by_deficit = excess_p_value(other_total - other, other_total, everyone - together, everyone)
+    return np.minimum(by_surplus, by_deficit)
 
 
 def _correlation_bound(size: Floats, missed: Floats, usual: float) -> float:
-    """An upper bound on how alike two rows of one stratum are in missing, from the spread between strata."""
+    """An upper 80% bound on how alike two rows of one stratum are in missing, from the spread between strata."""
     freedom = len(size) - 1
     if not freedom:
         return MOST_CORRELATION
-    spread = (size * (missed / size - missed.sum() / size.sum()) ** 2).sum() / (usual * (1 - usual))
-    typical_size = (size.sum() - size @ size / size.sum()) / freedom
+    n_rows = size.sum()
+    deviations = missed / size - missed.sum() / n_rows
+    spread = size @ deviations**2 / _variance(usual)
     # Strata that agree better than chance allows are not thereby known to be the same.
     inflation = max(spread, freedom) / special.chdtri(freedom, 0.8)
-    return float(min((inflation - 1) / max(typical_size - 1, 0.1), MOST_CORRELATION))
+    typical_size = (n_rows - size @ size / n_rows) / freedom
+    correlation = (inflation - 1) / max(typical_size - 1, 0.1)
+    return float(min(correlation, MOST_CORRELATION))

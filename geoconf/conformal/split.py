@@ -16,12 +16,15 @@ def draws(words: Words, sizes: Ints, seed: int) -> Ints:
     The seed and a digest of the stratum's words fix its permutation. With the seed alone, the same positions of
     sorted rows would always be drawn, and those are no random sample.
     """
-    digests = np.add.reduceat(scramble(words), np.cumsum(sizes) - sizes)
-    starts = scramble(digests + scramble(np.array([seed % 2**64], dtype=np.uint64)))
+    firsts = np.cumsum(sizes) - sizes
+    digests = np.add.reduceat(scramble(words), firsts)
+    seed_word = np.array([seed % 2**64], dtype=np.uint64)
+    starts = scramble(digests + scramble(seed_word))
     positions = positions_within(sizes)
-    chance = scramble(np.repeat(starts, sizes) + positions.astype(np.uint64))
-    strata = np.repeat(np.arange(len(sizes), dtype=np.uint64), sizes)
-    keys = (strata << np.uint64(64 - STRATUM_BITS)) | (chance >> np.uint64(STRATUM_BITS))
+    counters = np.repeat(starts, sizes) + positions.astype(np.uint64)
+    chance = scramble(counters) >> np.uint64(STRATUM_BITS)
+    strata = np.arange(len(sizes), dtype=np.uint64) << np.uint64(64 - STRATUM_BITS)
+    keys = np.repeat(strata, sizes) | chance
     return positions[np.argsort(keys, kind="stable")]
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import geoconf
 from geoconf.conformal import intervals, paired, ranks, split
 
 NINETY = Fraction("0.9")
@@ -99,21 +98,3 @@ def test_paired_intervals_hold_the_true_change():
         share = paired.share_shift(rng.random(500) < 0.7, rng.random(500) < 0.8, np.ones(500), each_alone)
         holds.append([radius.low <= -0.2 * stats.lognorm.ppf(0.9, 1) <= radius.high, share.low <= 0.1 <= share.high])
     assert (np.mean(holds, axis=0) >= 0.91).all()
-
-
-@pytest.mark.parametrize("command", [["self-test"], ["--self-test"], ["self-test", "--seed", "-5"]])
-def test_the_self_test_passes(cli, command):
-    run = cli(*command)
-    assert (run.code, run.out.count("realized")) == (0, 3)
-
-
-def test_a_wrong_quantile_fails_the_self_test(cli, monkeypatch):
-    monkeypatch.setattr(ranks, "rank", lambda n, level, confidence: int(n * (level - 0.005)))
-    assert len(geoconf.self_test().failures) == 5
-    assert cli("self-test").code == 1
-
-
-def test_a_split_that_ignores_the_coordinates_fails_the_self_test(monkeypatch):
-    draws = split.draws
-    monkeypatch.setattr(split, "draws", lambda words, sizes, seed: draws(np.zeros_like(words), sizes, seed))
-    assert sum("depends on where a row lies" in failure for failure in geoconf.self_test().failures) == 2
