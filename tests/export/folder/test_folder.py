@@ -35,10 +35,9 @@ def before(cli, rows_csv):
 def test_a_rerun_leaves_nothing_stale_and_keeps_other_files(cli, before):
     assert cli("sweep", "rows.csv", "--over", "population").code == 0
     assert cli("audit", "rows.csv", "--formats", "html").code == 0
-    assert {path.name for path in OUT.iterdir() if path.name[0] != "."} == {
-        "map.html", "radii.csv", "calibration.json", "findings.csv", "summary.json", "summary.md", "notes.txt",
-        "sweep.csv", "sweep.html",
-    }  # fmt: skip
+    of_audit = {"map.html", "radii.csv", "calibration.json", "findings.csv", "summary.json", "summary.md"}
+    visible = {name for name in contents() if not name.startswith(".")}
+    assert visible == of_audit | {"notes.txt", "sweep.csv", "sweep.html"}
     assert not (OUT / ".geoconf-work").exists()
 
 
@@ -47,11 +46,9 @@ def test_an_edited_file_is_neither_replaced_nor_removed(cli, before, formats):
     edited = before["placed.geojson"].replace(b"covered", b"COVERED")
     (OUT / "placed.geojson").write_bytes(edited)
     run = cli("audit", "rows.csv", "--seed", "1", "--formats", formats)
-    assert (run.code, "placed.geojson has been edited" in run.err, "--overwrite" in run.err) == (
-        2,
-        True,
-        True,
-    )
+    assert run.code == 2
+    assert "placed.geojson has been edited" in run.err
+    assert "--overwrite" in run.err
     assert contents() == before | {"placed.geojson": edited}
     assert cli("audit", "rows.csv", "--formats", formats, "--overwrite").code == 0
     assert edited not in contents().values()
@@ -68,7 +65,8 @@ def test_an_input_is_never_replaced(cli, before):
     shutil.copy("rows.csv", "placed.csv")
     assert "is an input" in cli("audit", "placed.csv", "--out", ".", "--formats", "csv", "--overwrite").err
     assert "is an input" in cli("apply", OUT / "calibration.json", "rows.csv", "--overwrite").err
-    assert (contents(), Path("placed.csv").read_bytes()) == (before, Path("rows.csv").read_bytes())
+    assert contents() == before
+    assert Path("placed.csv").read_bytes() == Path("rows.csv").read_bytes()
 
 
 def test_unsaved_edits_in_an_open_geopackage_are_respected(cli, before):
@@ -100,30 +98,32 @@ def test_a_full_disk_leaves_the_previous_output_whole(before, formats, limit):
     sample(3000).to_csv("more.csv", index=False)
     prelude = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit}))"
     run = run_with(prelude, "audit", "more.csv", "--formats", formats)
-    assert (run.returncode, "Cannot write" in run.stderr, "Traceback" in run.stderr) == (2, True, False)
+    assert run.returncode == 2
+    assert "Cannot write" in run.stderr
+    assert "Traceback" not in run.stderr
     assert contents() == before
 
 
 def test_a_run_killed_while_writing_leaves_the_previous_output_whole(cli, before):
-    prelude = "import os, geoconf.export.geojson as g; g.write = lambda *_: os.kill(os.getpid(), 9)"
+    prelude = "import os, geoconf.export.formats.geojson as g; g.write = lambda *_: os.kill(os.getpid(), 9)"
     assert run_with(prelude, "audit", "rows.csv", "--seed", "1").returncode == -9
     assert contents() == before
     assert cli("audit", "rows.csv").code == 0
 
 
-@pytest.mark.parametrize("moves", [3, 30])
-def test_a_swap_that_fails_midway_is_undone(before, monkeypatch, moves):
-    result, rename, count = geoconf.audit("rows.csv", seed=1), Path.rename, iter(range(1000))
-
-    def failing(source, target):
-        if next(count) == moves:
-            raise OSError("no")
-        return rename(source, target)
-
-    monkeypatch.setattr(Path, "rename", failing)
-    with pytest.raises(geoconf.GeoconfError):
-        result.export()
-    assert contents() == before
+def test_an_audit_killed_during_the_renames_is_undone_by_the_next_run(cli, before):
+    prelude = """
+import os, sys
+def kill(event, paths):
+    if event == "os.rename" and paths[1].endswith("geoconf-out/placed.geojson"):
+        os.kill(os.getpid(), 9)
+sys.addaudithook(kill)
+"""
+    assert run_with(prelude, "audit", "rows.csv", "--seed", "1").returncode == -9
+    assert "summary.json" not in contents()
+    assert cli("sweep", "rows.csv", "--over", "population").code == 0
+    assert contents().items() >= before.items()
+    assert cli("verify", OUT).code == 0
 
 
 def test_a_manifest_cannot_point_outside_its_folder(cli, before):
@@ -153,7 +153,7 @@ def test_apply_does_not_replace_an_audit_unasked(cli, before):
 
 
 def test_apply_spares_an_audit_of_format_1(cli):
-    stored = Path(__file__).parents[1] / "stored" / "v1"
+    stored = Path(__file__).parents[2] / "stored" / "v1"
     shutil.copytree(stored / "folder", OUT)
     run = cli("apply", stored / "plain.json", stored / "rows.csv")
     assert run.code == 2

@@ -1,0 +1,149 @@
+"""The output folder: a run's files are replaced all together, and only those that are geoconf's to replace."""
+
+import math
+import shutil
+import threading
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import as_completed
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import filelock
+import polars as pl
+
+from geoconf import progress
+from geoconf.errors import GeoconfError
+from geoconf.export.folder import manifest
+from geoconf.export.folder.replacing import Replacing
+from geoconf.export.folder.swap import Swap
+
+WRITING_THREADS = 3
+
+Writer = Callable[[Path], object]
+# By the name of the file that each one writes.
+Writers = dict[str, Writer]
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Where one job writes."""
+
+    path: Path
+    # An audit, a sweep and a comparison can share a folder; each keeps a manifest of its own files.
+    job: str
+    overwrite: bool
+    inputs: Collection[Path]
+    # `apply` writes under an audit's names, but cannot make its findings or its calibration again.
+    spares_audit: bool = False
+
+    @classmethod
+    def of_run(cls, path: Path, job: str, overwrite: bool, inputs: Collection[Path]) -> Self:
+        """For an audit or an apply, which share a manifest."""
+        return cls(path, "audit", overwrite, inputs, spares_audit=job == "apply")
+
+    def check(self) -> None:
+        """Refuse now, before any long work, what the folder's earlier run already rules out."""
+        self._replaced_by([], edits_since=math.inf)
+
+    def publish(self, writers: Writers) -> None:
+        """Write these files, several at a time, in place of the job's earlier ones."""
+        with self.staging(writers) as stage:
+            _write_all(writers, stage)
+
+    @contextmanager
+    def staging(self, expected: Collection[str]) -> Iterator[Path]:
+        """A folder to write in. On success its files replace the earlier ones; else nothing changes."""
+        swap = Swap(self.path)
+        with self._held(swap) as started:
+            if not self.overwrite:
+                swap.refuse_undoing_edits()
+            swap.undo()
+            try:
+                self._replaced_by(expected, edits_since=-math.inf)
+                swap.stage.mkdir()
+                yield swap.stage
+                self._commit(swap, started)
+            finally:
+                swap.undo()
+                shutil.rmtree(swap.work, ignore_errors=True)
+
+    @contextmanager
+    def _held(self, swap: Swap) -> Iterator[float]:
+        """Keep other runs out, and put failures into words. Gives the time by the file system's own clock."""
+        is_new = not self.path.exists()
+        if not is_new and not self.path.is_dir():
+            raise GeoconfError(f"{self.path} is a file, not a folder. Choose another --out.")
+        lock = swap.work / "lock"
+        try:
+            swap.work.mkdir(parents=True, exist_ok=True)
+            with filelock.FileLock(lock, timeout=0):
+                lock.touch()
+                yield lock.stat().st_mtime
+        except filelock.Timeout as error:
+            raise GeoconfError(f"Another run is writing to {self.path}. Wait, or choose another --out.") from error
+        except (OSError, pl.exceptions.ComputeError) as error:
+            raise self._write_failure(error, swap) from error
+        finally:
+            if is_new:
+                # It goes only if it is still empty.
+                with suppress(OSError):
+                    self.path.rmdir()
+
+    def _write_failure(self, error: Exception, swap: Swap) -> GeoconfError:
+        cause = getattr(error, "strerror", None) or error
+        earlier = "Any earlier output is untouched."
+        if swap.is_cut_short:
+            earlier = f"Some earlier output is set aside in {swap.work}, and the next run here puts it back."
+        return GeoconfError(
+            f"Cannot write to {self.path}: {cause}. {earlier} "
+            "Check the disk's free space and the folder's permissions, or choose another --out."
+        )
+
+    def _replaced_by(self, new: Collection[str], edits_since: float) -> list[str]:
+        """The present files that these would replace or leave stale. Refuses any that must stay."""
+        replacing = Replacing(self.path, manifest.read(self.path, self.job), new)
+        replacing.refuse_inputs(self.inputs)
+        replacing.refuse_folders()
+        if not self.overwrite:
+            if self.spares_audit:
+                replacing.refuse_audit()
+            replacing.refuse_others_work(edits_since)
+        return replacing.files + replacing.sidecars
+
+    def _commit(self, swap: Swap, started: float) -> None:
+        new = swap.staged()
+        manifest.write(swap.stage, self.job, new)
+        # Files that are older than this run were checked before it wrote anything.
+        old = self._replaced_by(new, edits_since=started)
+        listing = manifest.name_for(self.job)
+        if (self.path / listing).exists():
+            old.append(listing)
+        swap.commit(old, [*new, listing])
+
+
+def text_file(text: Callable[[], str]) -> Writer:
+    """A writer of this text, as UTF-8."""
+
+    def write(path: Path) -> None:
+        path.write_bytes(text().encode(errors="replace"))
+
+    return write
+
+
+def _write_all(writers: Writers, stage: Path) -> None:
+    """The first failure stops the others."""
+
+    def write(name: str) -> None:
+        progress.report(f"Writing {name}")
+        writers[name](stage / name)
+
+    stop = threading.Event()
+    with progress.watched(cancel=stop), progress.thread_pool(WRITING_THREADS) as pool:
+        try:
+            tasks = [pool.submit(write, name) for name in writers]
+            for task in as_completed(tasks):
+                task.result()
+        finally:
+            stop.set()
