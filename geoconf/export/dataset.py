@@ -1,9 +1,9 @@
 """Which files a set of layers becomes in the formats asked for."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,8 @@ _IMPORTING = threading.Lock()
 
 @dataclass(frozen=True)
 class Dataset:
+    """A run's layers, with what a map or a QGIS project needs to show them."""
+
     stem: str
     page_name: str
     title: str
@@ -37,37 +39,53 @@ class Dataset:
     metadata: dict[str, str] = field(default_factory=dict)
 
     def writers(self, output: Output) -> Writers:
-        """The slowest first."""
+        """A writer for each file, the slowest first."""
         formats = output.formats
         writers: Writers = {}
         if "gpkg" in formats:
-            writers[f"{self.stem}.gpkg"] = self._geopackage
+            writers[self._package_name] = self._geopackage
         if "html" in formats:
-            writers[self.page_name] = text_file(lambda: str(self.map(output).get_root().render()))
+            writers[self.page_name] = text_file(partial(self._page, output))
         for layer in self.layers:
-            if "geojson" in formats and layer.geometry:
-                writers[f"{layer.name}.geojson"] = partial(geojson.write, layer, self.metadata)
-                writers[f"{layer.name}.qml"] = text_file(partial(self._qml.__getitem__, layer.name))
-            if "parquet" in formats:
-                writers[f"{layer.name}.parquet"] = partial(self._parquet, layer)
-            if "csv" in formats:
-                writers[f"{layer.name}.csv"] = partial(spreadsheet.write, layer)
+            writers |= self._writers_of(layer, formats)
         if "gpkg" in formats:
             writers[f"{self.stem}.qgz"] = self._project
         return writers
 
     def map(self, output: Output) -> "folium.Map":
+        """The offline map."""
         content = self.map_content(output)
         with _IMPORTING:
             from geoconf.export.pages.map.page import folium_map
         return folium_map(content, output.tiles)
 
-    @cached_property
+    def _writers_of(self, layer: Layer, formats: Collection[str]) -> Writers:
+        name = layer.name
+        writers: Writers = {}
+        if "geojson" in formats and layer.geometry:
+            writers[f"{name}.geojson"] = partial(geojson.write, layer, self.metadata)
+            writers[f"{name}.qml"] = text_file(partial(self._qml_of, layer))
+        if "parquet" in formats:
+            writers[f"{name}.parquet"] = partial(self._parquet, layer)
+        if "csv" in formats:
+            writers[f"{name}.csv"] = partial(spreadsheet.write, layer)
+        return writers
+
+    @property
+    def _package_name(self) -> str:
+        return f"{self.stem}.gpkg"
+
+    @property
     def _qml(self) -> dict[str, str]:
-        return {
-            layer.name: styles.text_of(styles.style(layer.name, layer.fields(), self.levels, self.label))
-            for layer in self.layers
-        }
+        return {layer.name: self._qml_of(layer) for layer in self.layers}
+
+    def _qml_of(self, layer: Layer) -> str:
+        style = styles.style(layer.name, layer.fields(), self.levels, self.label)
+        return styles.text_of(style)
+
+    def _page(self, output: Output) -> str:
+        document = self.map(output).get_root()
+        return str(document.render())
 
     def _geopackage(self, path: Path) -> None:
         with _IMPORTING:
@@ -77,7 +95,7 @@ class Dataset:
     def _project(self, path: Path) -> None:
         with _IMPORTING:
             from geoconf.export.qgis import project as qgis
-        qgis.write(f"{self.stem}.gpkg", self.layers, self._qml, self.box(), self.title, path)
+        qgis.write(self._package_name, self.layers, self._qml, self.box(), self.title, path)
 
     def _parquet(self, layer: Layer, path: Path) -> None:
         with _IMPORTING:

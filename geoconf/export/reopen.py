@@ -11,21 +11,26 @@ from geoconf.errors import GeoconfError
 from geoconf.export.formats.spreadsheet import unguarded
 
 SUMMARY = "summary.json"
+GEOPACKAGE = "geoconf.gpkg"
 
 
 @dataclass(frozen=True)
 class Exported:
+    """What `audit` or `apply` wrote."""
+
     path: Path
     summary: dict[str, Any]
 
     @classmethod
     def open(cls, path: Path) -> Self:
+        """Refuses a folder that has no whole summary."""
         try:
             summary = json.loads((path / SUMMARY).read_bytes())
             if summary["format_version"] != 1:
                 raise GeoconfError(f"{path} was written by a later geoconf. Upgrade geoconf.")
-            summary["counts"]["rows"]
-        except (OSError, json.JSONDecodeError, KeyError, TypeError) as error:
+            if "rows" not in summary["counts"]:
+                raise KeyError("rows")
+        except (OSError, ValueError, KeyError, TypeError) as error:
             raise GeoconfError(
                 f"{path} has no whole {SUMMARY}. Give the output folder of `geoconf audit` or `geoconf apply`."
             ) from error
@@ -33,33 +38,48 @@ class Exported:
 
     def layer(self, name: str, types: dict[str, Any]) -> pl.DataFrame:
         """These fields of a layer; any that it lacks are null."""
-        import pyogrio
+        from pyogrio.errors import DataLayerError, DataSourceError
 
         try:
             frame = self._read(name, list(types))
-        except (
-            pyogrio.errors.DataSourceError,
-            pyogrio.errors.DataLayerError,
-            pl.exceptions.PolarsError,
-        ) as error:
+        except (DataSourceError, DataLayerError, pl.exceptions.PolarsError) as error:
             raise GeoconfError(f"{self.path}: the layer {name} cannot be read ({error}). Audit again.") from error
         missing = pl.repeat(None, len(frame), eager=True)
-        return pl.DataFrame(
-            frame.get_column(field, default=missing).cast(kind).alias(field) for field, kind in types.items()
-        )
+        columns = {}
+        for field, kind in types.items():
+            columns[field] = frame.get_column(field, default=missing).cast(kind)
+        return pl.DataFrame(columns)
 
     def _read(self, name: str, fields: list[str]) -> pl.DataFrame:
-        import pyogrio
-
-        if (path := self.path / f"{name}.parquet").exists():
-            present = pl.read_parquet_schema(path)
-            return pl.read_parquet(path, glob=False, columns=[field for field in fields if field in present])
-        for path in (self.path / "geoconf.gpkg", self.path / f"{name}.geojson"):
-            if path.exists():
-                options = {"DATE_AS_STRING": "YES"} if path.suffix == ".geojson" else {}
-                return pl.DataFrame(
-                    pyogrio.read_arrow(path, layer=name, columns=fields, read_geometry=False, **options)[1]
-                )
-        if (path := self.path / f"{name}.csv").exists():
-            return pl.read_csv(path, glob=False, infer_schema=False).select(unguarded(pl.all()))
+        """From the quickest format that is there."""
+        parquet = self.path / f"{name}.parquet"
+        if parquet.exists():
+            return _read_parquet(parquet, fields)
+        package = self.path / GEOPACKAGE
+        if package.exists():
+            return _read_with_gdal(package, name, fields)
+        geojson = self.path / f"{name}.geojson"
+        if geojson.exists():
+            return _read_with_gdal(geojson, name, fields, DATE_AS_STRING="YES")
+        csv = self.path / f"{name}.csv"
+        if csv.exists():
+            return _read_csv(csv)
         raise GeoconfError(f"{self.path} has no layers. Audit again with --formats gpkg, geojson, parquet or csv.")
+
+
+def _read_parquet(path: Path, fields: list[str]) -> pl.DataFrame:
+    schema = pl.read_parquet_schema(path)
+    present = [field for field in fields if field in schema]
+    return pl.read_parquet(path, glob=False, columns=present)
+
+
+def _read_with_gdal(path: Path, layer: str, fields: list[str], **options: str) -> pl.DataFrame:
+    import pyogrio
+
+    _, table = pyogrio.read_arrow(path, layer=layer, columns=fields, read_geometry=False, **options)
+    return pl.DataFrame(table)
+
+
+def _read_csv(path: Path) -> pl.DataFrame:
+    texts = pl.read_csv(path, glob=False, infer_schema=False)
+    return texts.select(unguarded(pl.all()))

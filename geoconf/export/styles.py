@@ -10,45 +10,89 @@ from typing import Any
 from geoconf.table.fields import ALIASES
 
 _PACKAGE = Path(__file__).parent.parent
-# Inside the package in a wheel, and beside it in a checkout.
-FOLDER = _PACKAGE / "styles" if (_PACKAGE / "styles").is_dir() else _PACKAGE.parent / "styles"
+_IN_A_WHEEL = _PACKAGE / "styles"
+_IN_A_CHECKOUT = _PACKAGE.parent / "styles"
+FOLDER = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else _IN_A_CHECKOUT
 LAND = FOLDER / "land.geojson.gz"
 
 TIP_FIELDS = (
-    "id", "place", "locale", "group_name", "status", "change", "reason", "coverage", "radius_m", "error_m",
-    "old_error_m", "new_error_m", "offset_m", "n_rows", "guarantee", "model_version",
-)  # fmt: skip
+    "id",
+    "place",
+    "locale",
+    "group_name",
+    "status",
+    "change",
+    "reason",
+    "coverage",
+    "radius_m",
+    "error_m",
+    "old_error_m",
+    "new_error_m",
+    "offset_m",
+    "n_rows",
+    "guarantee",
+    "model_version",
+)
 
 
 @cache
 def palette() -> dict[str, Any]:
-    return dict(json.loads((FOLDER / "palette.json").read_bytes()))
+    """The colours, and each status's mark."""
+    path = FOLDER / "palette.json"
+    return dict(json.loads(path.read_bytes()))
 
 
 def style(name: str, fields: Sequence[str] = (), levels: Sequence[str] = (), label: str | None = None) -> ET.Element:
     """A layer's QML with aliases and a map tip for these fields, and the levels named in its legend."""
     root = ET.parse(FOLDER / f"{name}.qml").getroot()
-    names = {"{primary}": levels[:1], "{second}": levels[1:2], "{further}": levels[2:]}
     for rules in root.iter("rules"):
-        for rule in list(rules):
-            slot, _, rest = rule.attrib["label"].partition(" ")
-            if names.get(slot):
-                rule.set("label", f"{', '.join(names[slot])} {rest}")
-            elif slot in names:
-                rules.remove(rule)
-    aliases = ET.SubElement(root, "aliases")
-    for index, field in enumerate(fields):
-        if field in ALIASES:
-            ET.SubElement(aliases, "alias", field=field, index=str(index), name=ALIASES[field])
-    lines = [f"{ALIASES[field]}: [% {_shown(field)} %]" for field in TIP_FIELDS if field in fields]
-    if label and label in fields and label.isprintable() and "%" not in label:
-        lines.insert(0, f"<b>[% {_shown(label)} %]</b>")
-    ET.SubElement(root, "mapTip").text = "<br>".join(lines)
+        _name_levels(rules, levels)
+    _add_aliases(root, fields)
+    tip = ET.SubElement(root, "mapTip")
+    tip.text = _tip(fields, label)
     return root
 
 
 def text_of(element: ET.Element) -> str:
-    return "<!DOCTYPE qgis>\n" + ET.tostring(element, encoding="unicode") + "\n"
+    """A style or a project, as QGIS stores it."""
+    xml = ET.tostring(element, encoding="unicode")
+    return f"<!DOCTYPE qgis>\n{xml}\n"
+
+
+def _name_levels(rules: ET.Element, levels: Sequence[str]) -> None:
+    """Fill the slots that begin the rules' labels, and drop the rules that no level needs."""
+    slots = {"{primary}": levels[:1], "{second}": levels[1:2], "{further}": levels[2:]}
+    for rule in list(rules):
+        slot, _, rest = rule.attrib["label"].partition(" ")
+        if slot not in slots:
+            continue
+        names = ", ".join(slots[slot])
+        if names:
+            rule.set("label", f"{names} {rest}")
+        else:
+            rules.remove(rule)
+
+
+def _add_aliases(root: ET.Element, fields: Sequence[str]) -> None:
+    aliases = ET.SubElement(root, "aliases")
+    for index, field in enumerate(fields):
+        if field in ALIASES:
+            ET.SubElement(aliases, "alias", field=field, index=str(index), name=ALIASES[field])
+
+
+def _tip(fields: Sequence[str], label: str | None) -> str:
+    lines = []
+    if label and label in fields and _fits_an_expression(label):
+        lines.append(f"<b>[% {_shown(label)} %]</b>")
+    for field in TIP_FIELDS:
+        if field in fields:
+            lines.append(f"{ALIASES[field]}: [% {_shown(field)} %]")
+    return "<br>".join(lines)
+
+
+def _fits_an_expression(field: str) -> bool:
+    """XML holds no control characters, and a percent sign could end the expression."""
+    return field.isprintable() and "%" not in field
 
 
 def _shown(field: str) -> str:

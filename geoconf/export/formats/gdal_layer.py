@@ -21,6 +21,10 @@ OPTIONS = {
 
 
 def write(batches: Any, path: str, name: str, kind: str | None, metadata: dict[str, str]) -> None:
+    """Add a layer to the file. `kind` is its type of geometry, if it has one."""
+    spatial = {}
+    if kind:
+        spatial = {"geometry_name": GEOMETRY, "geometry_type": kind, "crs": "EPSG:4326"}
     before = {option: pyogrio.get_gdal_config_option(option) for option in OPTIONS}
     pyogrio.set_gdal_config_options(OPTIONS)
     try:
@@ -31,7 +35,7 @@ def write(batches: Any, path: str, name: str, kind: str | None, metadata: dict[s
             driver="GPKG",
             dataset_options={"VERSION": "1.2"},  # later versions make QGIS 3.22 warn
             layer_metadata=metadata or None,
-            **({"geometry_name": GEOMETRY, "geometry_type": kind, "crs": "EPSG:4326"} if kind else {}),
+            **spatial,
         )
     finally:
         pyogrio.set_gdal_config_options(before)
@@ -39,4 +43,5 @@ def write(batches: Any, path: str, name: str, kind: str | None, metadata: dict[s
 
 if __name__ == "__main__":
     source, *arguments = json.loads(sys.argv[1])
-    write(pa.ipc.open_stream(pa.OSFile(source)), *arguments)
+    stream = pa.ipc.open_stream(pa.OSFile(source))
+    write(stream, *arguments)

@@ -1,21 +1,19 @@
 """One GeoPackage with every layer, and the styles that QGIS applies on opening it."""
 
-import json
 import sqlite3
-import subprocess
-import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
-from itertools import chain
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from itertools import chain, starmap
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 import pyarrow as pa
-import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
 
 from geoconf.export.formats import gdal_layer
 from geoconf.export.formats.gdal_layer import GEOMETRY
+from geoconf.export.formats.gdal_process import LayerProcess
 from geoconf.geodesy.shapes import Shapes
 from geoconf.layers.layer import Layer
 
@@ -30,110 +28,99 @@ STYLES_TABLE = """CREATE TABLE layer_styles (
 ADD_STYLE = """INSERT INTO layer_styles (
     f_table_catalog, f_table_schema, f_table_name, f_geometry_column, styleName, styleQML, useAsDefault
 ) VALUES ('', '', ?, ?, 'geoconf', ?, 1)"""
+REGISTER_STYLES = """INSERT INTO gpkg_contents (table_name, data_type, identifier)
+VALUES ('layer_styles', 'attributes', 'layer_styles')"""
 
 
 def write(layers: Sequence[Layer], styles: Mapping[str, str], metadata: dict[str, str], path: Path) -> None:
+    """`styles` holds each layer's QML. Any failure is an `OSError`."""
     # GDAL builds the spatial index on a thread of its own, but only for a file's first layer.
-    layers = sorted(layers, key=lambda layer: -layer.size_hint)
-    aside = next((layer for layer in layers[1:] if layer.size_hint in ROWS_WORTH_A_PROCESS), None)
+    largest_first = sorted(layers, key=lambda layer: -layer.size_hint)
     try:
-        with ExitStack() as stack:
-            streams = {layer.name: _Stream(layer) for layer in layers}
-            helper = aside and _Helper(stack, streams[aside.name], path.parent)
-            for layer in layers:
-                stream = streams[layer.name]
-                batches = stream.schema.empty_table() if layer is aside else stream.reader()
-                gdal_layer.write(batches, str(path), layer.name, stream.kind, metadata)
-            database = stack.enter_context(closing(sqlite3.connect(path, isolation_level=None)))
-            database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF")
-            if helper:
-                helper.copy_into(database)
-            for stream in streams.values():
-                stream.confirm(database)
-            _add_styles(database, layers, styles)
-    except (sqlite3.Error, pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-        raise OSError(f"{path.name} could not be written ({str(error)[-200:]})") from error
+        _write_layers(largest_first, metadata, path)
+        with _opened(path) as database:
+            _add_styles(database, largest_first, styles)
+    except (sqlite3.Error, DataSourceError, DataLayerError) as error:
+        cause = str(error)[-200:]
+        raise OSError(f"{path.name} could not be written ({cause})") from error
 
 
-class _Stream:
-    """A layer as Arrow batches, counted as they go by."""
-
-    def __init__(self, layer: Layer) -> None:
-        self.layer, self.count = layer, 0
-        self.kind = layer.geometry.kind if layer.geometry else None
-        self.schema = pa.schema([])
-
-    def reader(self) -> pa.RecordBatchReader:
-        tables = (_arrow(*piece) for piece in self.layer.pieces())
-        first = next(tables)
-        self.schema = first.schema
-
-        def batches() -> Iterator[pa.RecordBatch]:
-            for table in chain([first], tables):
-                self.count += len(table)
-                yield from table.to_batches(BATCH_ROWS)
-
-        return pa.RecordBatchReader.from_batches(self.schema, batches())
-
-    def confirm(self, database: sqlite3.Connection) -> None:
-        """GDAL does not report a disk that fills while it closes a layer."""
-        name = self.layer.name
-        (last,) = database.execute(f"SELECT coalesce(max(fid), 0) FROM {name}").fetchone()
-        if self.kind:
-            database.execute(f"SELECT max(rowid) FROM rtree_{name}_{GEOMETRY}_rowid").fetchone()
-        if last != self.count:
-            raise sqlite3.DatabaseError(f"{name} has {last} of {self.count} features")
+def _write_layers(layers: list[Layer], metadata: dict[str, str], path: Path) -> None:
+    aside = _worth_a_process(layers)
+    counts = {layer.name: _Count() for layer in layers}
+    with ExitStack() as stack:
+        if aside:
+            stream = _batches(aside, counts[aside.name])
+            process = LayerProcess(stack, stream, aside.name, _kind(aside), path.parent)
+        for layer in layers:
+            batches = stream.schema.empty_table() if layer is aside else _batches(layer, counts[layer.name])
+            gdal_layer.write(batches, str(path), layer.name, _kind(layer), metadata)
+        database = stack.enter_context(_opened(path))
+        if aside:
+            process.copy_into(database)
+        for layer in layers:
+            _confirm(database, layer, counts[layer.name].n_features)
 
 
-class _Helper:
-    """A process that writes one spatial layer to a GeoPackage of its own."""
+def _worth_a_process(layers: list[Layer]) -> Layer | None:
+    """One to write beside the first."""
+    for layer in layers[1:]:
+        if layer.size_hint in ROWS_WORTH_A_PROCESS:
+            return layer
+    return None
 
-    def __init__(self, stack: ExitStack, stream: _Stream, folder: Path) -> None:
-        scratch = Path(stack.enter_context(TemporaryDirectory(dir=folder)))
-        self._name, self._path = stream.layer.name, str(scratch / "layer.gpkg")
-        batches = stream.reader()
-        with pa.ipc.new_stream(str(scratch / "batches"), batches.schema) as file:
-            for batch in batches:
-                file.write_batch(batch)
-        arguments = json.dumps([str(scratch / "batches"), self._path, self._name, stream.kind, {}])
-        command = [sys.executable, "-P", gdal_layer.__file__, arguments]
-        self._process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE))
-        stack.callback(self._process.kill)
 
-    def copy_into(self, database: sqlite3.Connection) -> None:
-        """Fill the empty layer of the same name, index and all, with its triggers out of the way."""
-        _, complaint = self._process.communicate()
-        if self._process.returncode:
-            raise sqlite3.DatabaseError(complaint.decode(errors="replace").strip() or "its writer was stopped")
-        name = self._name
-        database.execute("ATTACH ? AS aside", [self._path])
-        triggers = database.execute(
-            "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ?", [name]
-        ).fetchall()
-        tables = [name, *(f"rtree_{name}_{GEOMETRY}_{part}" for part in ("node", "parent", "rowid"))]
-        corners, own = "min_x, min_y, max_x, max_y", f"WHERE table_name = '{name}'"
-        statements = [
-            *(f'DROP TRIGGER main."{trigger}"' for trigger, _ in triggers),
-            *(f"DELETE FROM main.{table}; INSERT INTO main.{table} SELECT * FROM aside.{table}" for table in tables),
-            f"UPDATE main.gpkg_contents SET ({corners}) = (SELECT {corners} FROM aside.gpkg_contents {own}) {own}",
-            f"UPDATE main.gpkg_ogr_contents SET feature_count = (SELECT max(fid) FROM main.{name}) {own}",
-            "DETACH aside",
-            *(sql for _, sql in triggers),
-        ]
-        database.executescript(";\n".join(statements))
+def _kind(layer: Layer) -> str | None:
+    return layer.geometry.kind if layer.geometry else None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF")
+        yield database
+
+
+@dataclass
+class _Count:
+    """GDAL draws the batches itself, and does not say how many features it got."""
+
+    n_features: int = 0
+
+
+def _batches(layer: Layer, count: _Count) -> pa.RecordBatchReader:
+    tables = starmap(_arrow, layer.pieces())
+    first = next(tables)
+
+    def counted() -> Iterator[pa.RecordBatch]:
+        for table in chain([first], tables):
+            count.n_features += len(table)
+            yield from table.to_batches(BATCH_ROWS)
+
+    return pa.RecordBatchReader.from_batches(first.schema, counted())
 
 
 def _arrow(fields: pl.DataFrame, shapes: Shapes | None) -> pa.Table:
     table = fields.to_arrow(compat_level=pl.CompatLevel.oldest())
-    return table.append_column(GEOMETRY, shapes.wkb()) if shapes else table
+    if shapes is None:
+        return table
+    return table.append_column(GEOMETRY, shapes.wkb())
+
+
+def _confirm(database: sqlite3.Connection, layer: Layer, n_features: int) -> None:
+    """GDAL does not report a disk that fills while it closes a layer."""
+    name = layer.name
+    (last,) = database.execute(f"SELECT coalesce(max(fid), 0) FROM {name}").fetchone()
+    if layer.geometry:
+        # This fails if the spatial index is missing or cut off.
+        database.execute(f"SELECT max(rowid) FROM rtree_{name}_{GEOMETRY}_rowid").fetchone()
+    if last != n_features:
+        raise sqlite3.DatabaseError(f"{name} has {last} of {n_features} features")
 
 
 def _add_styles(database: sqlite3.Connection, layers: Sequence[Layer], styles: Mapping[str, str]) -> None:
     database.execute(STYLES_TABLE)
-    database.execute(
-        "INSERT INTO gpkg_contents (table_name, data_type, identifier) "
-        "VALUES ('layer_styles', 'attributes', 'layer_styles')"
-    )
-    database.executemany(
-        ADD_STYLE, [(layer.name, GEOMETRY if layer.geometry else "", styles[layer.name]) for layer in layers]
-    )
+    database.execute(REGISTER_STYLES)
+    for layer in layers:
+        column = GEOMETRY if layer.geometry else ""
+        database.execute(ADD_STYLE, [layer.name, column, styles[layer.name]])

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 
 import numpy as np
@@ -20,32 +20,39 @@ REPETITIVE = ("locale", "group_name", "status", "split", "reason", "guarantee", 
 
 
 def write(layer: Layer, metadata: Mapping[str, str], path: Path) -> None:
-    tables = (_arrow(*piece) for piece in layer.pieces())
+    """A layer with no geometry becomes plain Parquet."""
+    tables = starmap(_arrow, layer.pieces())
     first = next(tables)
     described = dict(metadata)
     if layer.geometry:
-        column = {
-            "encoding": "WKB",
-            "geometry_types": [layer.geometry.kind],
-            "covering": {"bbox": {corner: ["bbox", corner] for corner in CORNERS}},
-        }
-        described["geo"] = json.dumps(
-            {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": column}}
-        )
+        described["geo"] = _description(layer.geometry.kind)
+    box_fields = [f"bbox.{corner}" for corner in CORNERS]
     with pq.ParquetWriter(
         path,
         first.schema.with_metadata(described),
         use_dictionary=list(REPETITIVE),
-        write_statistics=["row_no", "locale", *(f"bbox.{corner}" for corner in CORNERS)],
+        write_statistics=["row_no", "locale", *box_fields],
     ) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
+
+
+def _description(kind: str) -> str:
+    box = {corner: ["bbox", corner] for corner in CORNERS}
+    column = {"encoding": "WKB", "geometry_types": [kind], "covering": {"bbox": box}}
+    return json.dumps({"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": column}})
 
 
 def _arrow(fields: pl.DataFrame, shapes: Shapes | None) -> pa.Table:
     table = fields.to_arrow(compat_level=pl.CompatLevel.oldest())
     if shapes is None:
         return table
+    table = table.append_column("geometry", shapes.wkb().cast(pa.binary()))
+    return table.append_column("bbox", _boxes(shapes))
+
+
+def _boxes(shapes: Shapes) -> pa.StructArray:
     bounds = shapes.bounds()
-    boxes = pa.StructArray.from_arrays(list(map(pa.array, bounds.T)), CORNERS, mask=pa.array(np.isnan(bounds[:, 0])))
-    return table.append_column("geometry", shapes.wkb().cast(pa.binary())).append_column("bbox", boxes)
+    corners = [pa.array(corner) for corner in bounds.T]
+    is_missing = np.isnan(bounds[:, 0])
+    return pa.StructArray.from_arrays(corners, CORNERS, mask=pa.array(is_missing))
