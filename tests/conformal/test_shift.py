@@ -69,7 +69,16 @@ def test_a_feature_of_towns_is_tested_on_towns_and_any_other_on_rows():
     rng = np.random.default_rng(1)
     town = np.repeat(np.arange(40), 100)
     own = rng.normal(size=len(town))
-    error = rng.normal(size=40)[town] + 0.3 * own
-    by_chance = [association(rng.normal(size=40)[town], error, town) for _ in range(300)]
+    error = 50 + rng.normal(size=40)[town] + 0.3 * own
+    by_chance = [association(rng.normal(9, size=40)[town], error, town) for _ in range(300)]
     assert 0.02 < np.mean(np.array(by_chance) > 1.96) < 0.08
     assert association(own + rng.normal(size=len(town)), error, town) > 10
+
+
+def test_the_spread_between_labelled_areas_sets_the_doubt_about_a_new_one():
+    missed = [5] * 10 + [15] * 10
+    shifted = strata([100] * 20 + [0], [*missed, 0], [0] * 20 + [7])
+    spread = stats.chi2_contingency([missed, 100 - np.array(missed)]).statistic
+    correlation = (spread / stats.chi2.ppf(0.2, 19) - 1) / 99
+    assert shifted.unseen_share == 1
+    assert shifted.plausible_shortfall(0.1) == pytest.approx(1.28 * np.sqrt(correlation * 0.09 * (1 + 1 / 20)))

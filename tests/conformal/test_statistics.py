@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from geoconf.conformal import intervals, paired, ranks, split
+from geoconf.conformal import bins, intervals, paired, ranks, split
 
 NINETY = Fraction("0.9")
 DRAWS = {
@@ -58,6 +58,7 @@ def test_confidence_is_unbounded_with_too_few_rows_and_exact_at_a_tie():
     assert ranks.fewest_rows(NINETY, Fraction("0.95")) == 29
     assert ranks.rank(28, NINETY, Fraction("0.95")) == 29
     assert ranks.rank(2, NINETY, Fraction("0.19")) == 2
+    assert ranks.fewest_rows(NINETY, Fraction("0.19")) == 2
 
 
 def test_every_row_is_equally_likely_to_calibrate():
@@ -86,6 +87,33 @@ def test_the_concentration_test_never_beats_fishers():
     hits = rng.integers(1, np.minimum(size, all_hits) + 1)
     bound = intervals.excess_p_value(hits, size, all_hits, np.full(2000, 400))
     assert (bound >= stats.hypergeom.sf(hits - 1, 400, all_hits, size) * (1 - 1e-9)).all()
+
+
+def test_the_concentration_test_has_its_known_value():
+    assert intervals.excess_p_value(4, 4, 50, 100) == pytest.approx(0.5**4)
+
+
+def test_p_values_combine_by_fishers_method():
+    p_values = np.array([0.2, 0.04, 0.5])
+    assert intervals.combined_p_value(p_values) == pytest.approx(stats.combine_pvalues(p_values).pvalue)
+
+
+def test_an_interval_end_that_few_scores_cannot_give_is_zero_or_infinite():
+    scores = ranks.OrderedScores(np.array([7.0, 1, 2, 3]), np.array([1, 3]))
+    low, high = scores.intervals((Fraction("0.5"),))
+    assert low.ravel().tolist() == [0, 0]
+    assert high.ravel().tolist() == [np.inf, np.inf]
+
+
+def test_each_stratum_is_shuffled_within_itself():
+    sizes = np.array([5, 300, 40])
+    drawn = split.draws(np.arange(345, dtype=np.uint64), sizes, seed=1)
+    for stratum in np.split(drawn, sizes.cumsum()[:-1]):
+        assert sorted(stratum) == list(range(len(stratum)))
+
+
+def test_no_bin_lies_below_the_smallest_value():
+    assert bins.inner_edges(np.array([1.0, 1, 1, 1, 5, 6]), 3, quantile=True).tolist() == [5]
 
 
 def test_paired_intervals_hold_the_true_change():
