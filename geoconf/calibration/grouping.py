@@ -49,10 +49,10 @@ class Grouping:
 
     @classmethod
     def learn(cls, rows: pl.DataFrame, columns: InputColumns, method: Method) -> Self:
-        values = {
-            name: sorted(Spellings().unify(as_text(columns.values(rows, name, "--by")), BLANK).unique())
-            for name in method.by
-        }
+        values = {}
+        for name in method.by:
+            typed = as_text(columns.values(rows, name, "--by"))
+            values[name] = sorted(Spellings().with_commonest(typed).unify(typed, BLANK).unique())
         bins: dict[str, dict[str, Bins]] = {}
         for binning in method.bins:
             known = rows.select("locale", "outcome", value=numeric(rows, columns, binning.column, "--bin"))

@@ -15,10 +15,10 @@ from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.errors import listed
 from geoconf.export.report import Cell, Line, Report
 from geoconf.findings.finding import Finding, Kind
-from geoconf.inputs.read import Rows
+from geoconf.inputs.read import Provenance
 from geoconf.quoting import Quoting
 from geoconf.table import headings
-from geoconf.table.fields import ALL, BLANK, INPUT, POOL
+from geoconf.table.fields import ALL, BLANK, POOL
 
 PLACE_WORDS = frozenset(
     {"country", "nation", "continent", "state", "province", "prov", "territory", "region", "subregion", "macroregion",
@@ -74,9 +74,9 @@ def is_personal(value: str) -> bool:
 class Sharing:
     """What one file may say of these rows. It remembers what it withheld, for `note`."""
 
-    def __init__(self, rows: Rows, map_columns: Iterable[str] = ()) -> None:
-        self._rows, self._columns = rows, rows.columns
-        self._asked = {column for name in map_columns for column in rows.columns.find(name, "--map-columns")}
+    def __init__(self, source: Provenance, map_columns: Iterable[str] = ()) -> None:
+        self._source, self._columns = source, source.columns
+        self._asked = {column for name in map_columns for column in source.columns.find(name, "--map-columns")}
         self._verdicts: dict[str, bool] = {}
         self._withheld_columns: set[str] = set()
         self._withheld_details: set[str] = set()
@@ -92,7 +92,7 @@ class Sharing:
         """Number the groups, of these rows and of the calibration, and the locales whose names may not be shown."""
         known = pl.concat([fitted.groups.select(GROUP_KEY), groups.select(GROUP_KEY).sort(GROUP_KEY)])
         # Inputs with the same file name take their paths as locales.
-        paths = [each.table.name for each in self._rows.inputs if Path(each.table.name).parent.name]
+        paths = [name for name in self._source.input_names if Path(name).parent.name]
         locales = known["locale"].unique().sort()
         hidden = locales.filter(locales.is_in(paths) | locales.str.contains(EMAIL))
         self._locales = {name: f"locale {number}" for number, name in enumerate(hidden, 1)}
@@ -173,16 +173,14 @@ class Sharing:
 
     def _may_name(self, column: str) -> bool:
         if column not in self._verdicts:
-            geocoders = self._playing(GEOCODER_ROLES) | self._rows.gazetteer_columns
+            geocoders = self._playing(GEOCODER_ROLES) | self._source.gazetteer_columns
             harmless = column in geocoders or is_place_like(column)
             own = column in self._playing(OWN_ROLES)
             self._verdicts[column] = harmless and not own and not self._holds_personal_values(column)
         return column in self._asked or self._verdicts[column]
 
     def _sample(self, column: str) -> pl.Series:
-        samples = [each.table.sample.get_column(INPUT + column, default=None) for each in self._rows.inputs]
-        texts = [cells for cells in samples if cells is not None and cells.dtype == pl.String]
-        return pl.concat([pl.Series(dtype=pl.String), *texts]).drop_nulls()
+        return self._source.sample(column)
 
     def _holds_personal_values(self, column: str) -> bool:
         cells = self._sample(column)
@@ -257,13 +255,12 @@ class Sharing:
     @cached_property
     def _paths(self) -> list[tuple[str, str]]:
         """Longest first, as one may hold another."""
-        inputs = self._rows.inputs
-        first = inputs[0].interpreter
-        called = {each.table.name: Path(each.table.name).name if inputs[1:] else "the input" for each in inputs}
-        if first.truth:
-            called[first.truth.name] = "the truth file"
-        if first.gazetteer:
-            called[first.gazetteer.name] = "the gazetteer"
+        source = self._source
+        called = {name: Path(name).name if source.inputs[1:] else "the input" for name in source.input_names}
+        if source.truth_name:
+            called[source.truth_name] = "the truth file"
+        if source.gazetteer_name:
+            called[source.gazetteer_name] = "the gazetteer"
         paths = [(name, other) for name, other in called.items() if name != other and re.search(r"[./\\]", name)]
         return sorted(paths, key=lambda pair: -len(pair[0]))
 

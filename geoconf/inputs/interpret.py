@@ -41,10 +41,9 @@ class Interpreter:
     gazetteer: Gazetteer | None
     truth: Truth | None
 
-    def __str__(self) -> str:
-        locale = self.locale or f"from {self.layout.roles.get('locale') or 'the truth file'}"
-        geocoder = f", {self.layout.dialect.name} output" if self.layout.dialect.name else ""
-        return f"{geocoder}: resolved point {self.resolved_text}; true point {self.true_text}; locale {locale}"
+    @property
+    def locale_text(self) -> str:
+        return self.locale or f"from {self.layout.roles.get('locale') or 'the truth file'}"
 
     @property
     def resolved_text(self) -> str:

@@ -1,5 +1,6 @@
 """Saved radii, put on new rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +11,7 @@ from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import GeoconfError
 from geoconf.inputs.containers.table import ahead
-from geoconf.inputs.read import Rows, as_rows
+from geoconf.inputs.read import Review, Rows, as_rows
 from geoconf.jobs import checks
 from geoconf.layers.judged import Judged
 from geoconf.layers.tally import Tally
@@ -57,9 +58,15 @@ class Calibration(Fitted):
         self.require_version(model_version)
         rows = as_rows(rows)
         spellings = self.spellings(rows)
-        batches = (self.judge_batch(batch, rows.columns, spellings) for batch in rows.batches())
-        judged = Judged.gather(ahead(batches), self, rows.columns)
-        summary = self.summarise(rows, judged.tally, gates)
+        reviews = []
+
+        def batches() -> Iterator[pl.DataFrame]:
+            for batch in rows.batches():
+                reviews.append(batch.review)
+                yield self.judge_batch(batch.rows, rows.columns, spellings)
+
+        judged = Judged.gather(ahead(batches()), self, rows.columns)
+        summary = self.summarise(rows, sum(reviews, Review()), judged.tally, gates)
         return Result(replace(judged, fitted=summary.fitted), summary)
 
     def apply_on_cluster(self, rows: Any, scheduler: str, out: PathLike, **options: Any) -> Summary:
@@ -92,7 +99,8 @@ class Calibration(Fitted):
     def judge_batch(self, batch: pl.DataFrame, columns: InputColumns, spellings: Spellings) -> pl.DataFrame:
         return self.judge(batch.with_columns(spellings.unify(batch["locale"], UNKNOWN)), columns)
 
-    def summarise(self, rows: Rows, tally: Tally, gates: Gates) -> Summary:
+    def summarise(self, rows: Rows, review: Review, tally: Tally, gates: Gates) -> Summary:
+        notices = rows.notices_from(review)
         checked = checks.check_apply(self, tally, gates)
         fitted = replace(self, withdrawn=checked.withdrawn)
-        return Summary("apply", rows, self, fitted, tally, [*rows.notices, *checked.notices], checked.failures)
+        return Summary("apply", rows, self, fitted, tally, [*notices, *checked.notices], checked.failures)

@@ -5,8 +5,7 @@ from typing import Any
 
 from geoconf import findings
 from geoconf.findings import tiers
-from geoconf.inputs.checks.sanity import review_repeats
-from geoconf.inputs.read import as_rows
+from geoconf.inputs.read import as_rows, repeat_notices
 from geoconf.jobs.apply import Calibration
 from geoconf.jobs.checks import check_audit
 from geoconf.layers.judged import Judged
@@ -38,7 +37,7 @@ def audit(
     checked = check_audit(calibration, judged.tally, gates)
     calibration = replace(calibration, withdrawn=checked.withdrawn)
     judged = replace(judged, fitted=calibration)
-    notices = [*rows.notices, *review_repeats(table), *checked.notices]
+    notices = [*rows.whole.notices, *repeat_notices(table), *checked.notices]
     if not options.grouped and not options.adaptive:
         notices += tiers.advice(table, rows.columns)
     summary = Summary("audit", rows, calibration, calibration, judged.tally, notices, checked.failures)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import accumulate
 from operator import add
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,11 +16,7 @@ from geoconf import progress
 from geoconf.errors import GeoconfError, optional_module
 from geoconf.export.folder import Folder
 from geoconf.export.formats import geoparquet
-from geoconf.inputs.checks.review import Review
-from geoconf.inputs.containers.table import Part
-from geoconf.inputs.interpret import Interpreter
-from geoconf.inputs.read import Rows
-from geoconf.inputs.shaper import Shaper
+from geoconf.inputs.read import Part, Review, Rows
 from geoconf.layers import centers, spool
 from geoconf.layers.judged import Judged, circles_layer
 from geoconf.layers.layer import Layer
@@ -42,29 +37,25 @@ class _Job:
     """What every task needs. Tasks can be run again: each file appears whole, under a fixed name."""
 
     calibration: "Calibration"
-    readers: list[Interpreter]
     columns: InputColumns
-    shaper: Shaper
     spellings: Spellings
     stage: Path
     scratch: Path
 
-    def apply_part(self, number: int, reader: int, part: Part, rows_before: int) -> tuple[Tally, Review, int]:
-        review, interpreter = Review(), self.readers[reader]
+    def apply_part(self, number: int, part: Part) -> tuple[Tally, Review, int]:
+        reviews = []
 
         def batches() -> Iterator[pl.DataFrame]:
-            done = rows_before
             for batch in part.batches():
-                rows = self.shaper.finished(interpreter.rows(batch), done, interpreter.name, review)
-                yield self.calibration.judge_batch(rows, self.columns, self.spellings)
-                done += len(rows)
+                reviews.append(batch.review)
+                yield self.calibration.judge_batch(batch.rows, self.columns, self.spellings)
 
         judged = Judged.gather(batches(), self.calibration, self.columns)
         for layer in judged.row_layers():
             self._write(layer, number)
         own = pl.concat(judged.centers())
         self._atomically(self._centers_path(number), lambda path: spool.stored(own, path, searchable=True))
-        return judged.tally, review, len(own)
+        return judged.tally, sum(reviews, Review()), len(own)
 
     def draw_circles(self, number: int, ids: tuple[int, int], n_parts: int) -> None:
         partial = [pl.scan_parquet(self._centers_path(part), glob=False) for part in range(n_parts)]
@@ -96,19 +87,8 @@ def run(
     overwrite: bool = False,
     map_columns: Names = (),
 ) -> Summary:
-    readers = [each.interpreter for each in rows.inputs]
-    if (
-        rows.ranked
-        or readers[0].truth
-        or not all(each.table.parts and "zip" not in each.table.form for each in rows.inputs)
-    ):
-        raise GeoconfError(
-            "--scheduler reads Parquet files, or folders of them, with one line a row and no --truth. "
-            "Convert the input, or leave the flag out."
-        )
-    parts = [(at, part) for at, each in enumerate(rows.inputs) for part in each.table.parts]
-    starts = accumulate((part.n_rows for _, part in parts), initial=0)
-    folder = Folder.of_run(out.resolve(), "apply", overwrite, [*rows.paths, *calibration.paths])
+    parts = rows.parts()
+    folder = Folder.of_run(out.resolve(), "apply", overwrite, [*rows.source.paths, *calibration.paths])
     folder.check()
     shown = names_of(map_columns)
     for name in shown:
@@ -117,20 +97,14 @@ def run(
         with TemporaryDirectory(dir=stage.parent) as scratch:
             job = _Job(
                 calibration,
-                readers,
                 rows.columns,
-                rows.shaper,
                 calibration.spellings(rows),
                 stage,
                 Path(scratch),
             )
-            tasks = [(number, *part, start) for number, (part, start) in enumerate(zip(parts, starts, strict=False))]
-            tallies, found, n_centers = zip(*_gathered(client, job.apply_part, tasks, "rows"), strict=True)
-            reviews = [Review() for _ in readers]
-            for (at, _), review in zip(parts, found, strict=True):
-                reviews[at].absorb(review)
-            rows.conclude(reviews)
-            summary = calibration.summarise(rows, reduce(add, tallies), gates)
+            tasks = list(enumerate(parts))
+            tallies, reviews, n_centers = zip(*_gathered(client, job.apply_part, tasks, "rows"), strict=True)
+            summary = calibration.summarise(rows, reduce(add, reviews), reduce(add, tallies), gates)
             job = replace(job, calibration=replace(calibration, withdrawn=summary.fitted.withdrawn))
             ranges = enumerate(centers.id_ranges(sum(n_centers)))
             _gathered(client, job.draw_circles, [(*each, len(parts)) for each in ranges], "circles")

@@ -4,15 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-import polars as pl
-
 from geoconf.errors import GeoconfError
 from geoconf.export.report import Cell, Line, Report
-from geoconf.inputs.containers.opening import open_table
-from geoconf.inputs.read import Rows, read
+from geoconf.inputs.read import Review, Rows, preview, read
 from geoconf.options import Reading
 from geoconf.printable import printable
-from geoconf.table.fields import INPUT, RESOLVED, TRUE, UNKNOWN
+from geoconf.table.fields import RESOLVED, TRUE, UNKNOWN
 from geoconf.units import counted
 
 SHOWN = (
@@ -52,42 +49,42 @@ def glimpse(source: Any, **options: Any) -> Inspection | None:
     """What can be said of a file whose columns could not be given roles."""
     reading = Reading(**{name: options[name] for name in ("sheet", "layer", "encoding") if options.get(name)})
     try:
-        table = open_table(source, reading)
-        first = table.first.select(pl.selectors.starts_with(INPUT)).head(SAMPLE_ROWS)
+        table = preview(source, reading, SAMPLE_ROWS)
     except GeoconfError:
         return None
-    sample = [dict(zip(table.columns[:12], row, strict=False)) for row in first.iter_rows()]
+    sample = [dict(zip(table.columns[:12], row, strict=False)) for row in table.first_rows]
     about = {"file": table.name, "format": table.form, "layers": table.layers, "columns": table.columns}
     return Inspection(about | {"crs": table.geometries, "sample": sample})
 
 
 def _described(rows: Rows) -> dict[str, Any]:
-    table, reader = rows.inputs[0].table, rows.inputs[0].interpreter
+    table, review = rows.source.inputs[0], Review()
     counts: dict[str, Counter[str]] = {name: Counter() for name in ("outcome", "reason", "locale")}
     spellings, sample, with_truth = rows.spellings(), None, 0
-    for batch in rows.batches():
+    for batch, found in rows.batches():
+        review += found
+        spellings = spellings.with_commonest(batch["locale"])
         batch = batch.with_columns(spellings.unify(batch["locale"], UNKNOWN))
         sample = batch.select(SHOWN).head(SAMPLE_ROWS) if sample is None else sample
         with_truth += batch[TRUE.lat].count()
         for name, counter in counts.items():
             values = batch[name].filter(batch["outcome"] == "abstained") if name == "reason" else batch[name]
             counter.update(dict(values.value_counts(sort=True).iter_rows()))
-    layout = reader.layout
     return {
         "file": table.name,
         "format": table.form,
         "layers": table.layers,
-        "geocoder": layout.dialect.name,
+        "geocoder": table.geocoder,
         "crs": {name: crs or "none stated" for name, crs in table.geometries.items()} or "EPSG:4326, or as below",
         "columns": table.columns,
-        "resolved": reader.resolved_text,
-        "true": reader.true_text,
-        "roles": layout.roles,
+        "resolved": table.resolved,
+        "true": table.true,
+        "roles": table.roles,
         "rows": f"{counted(counts['outcome'].total())}, {with_truth:,} with a true point",
         "outcomes": dict(counts["outcome"]),
         "abstentions": dict(counts["reason"]),
         "locales": dict(counts["locale"].most_common(30)),
-        "notices": rows.notices,
+        "notices": rows.notices_from(review),
         "sample": [] if sample is None else sample.to_dicts(),
     }
 

@@ -183,7 +183,7 @@ class Sweep:
             "sweep.csv": partial(spreadsheet.write, table_layer("sweep", self._table)),
             "sweep.html": text_file(self._page),
         }
-        Folder(Path(out), "sweep", overwrite, self._rows.paths).publish(writers)
+        Folder(Path(out), "sweep", overwrite, self._rows.source.paths).publish(writers)
         return Path(out)
 
     @cached_property
@@ -210,7 +210,7 @@ class Sweep:
         levels = " and ".join(map(level_text, self._method.levels))
         advice = shlex.join(["--bin", f"{column}:B{kind}", *_flags_of(self._method)])
         return Report(
-            f"Bins of {column} in {self._rows.title}",
+            f"Bins of {column} in {self._rows.source.title}",
             [f"Equal-{'count' if kind else 'width'} bins of {column}, at {level} coverage."],
             ["locale", "placed", "safe up to", "worst coverage", "mean radius", "limited by"],
             lines,
@@ -220,7 +220,7 @@ class Sweep:
             "calibrated on other rows.",
             "sweep.csv",
             frozenset({0, 5}),
-            notices=[*self._rows.notices, *self._notices],
+            notices=[*self._rows.whole.notices, *self._notices],
         )
 
     def _page(self) -> str:
@@ -232,7 +232,7 @@ class Sweep:
         }
         return pages.rendered(
             "sweep/page.html",
-            report=Sharing(self._rows).report(self._report),
+            report=Sharing(self._rows.source).report(self._report),
             data=data,
             notices=self._notices,
             style=pages.stylesheet("sweep/sweep.css"),

@@ -146,7 +146,7 @@ class Result:
             *judged.row_layers(),
             self._summary.radii_layer,
         ]
-        if rows.ranked and (further := rows.whole.further) is not None:
+        if rows.source.ranked and (further := rows.whole.further) is not None:
             layers.append(candidates_layer(further, judged.columns))
         if self._findings:
             layers.append(table_layer("suggested_centroids", self._findings.suggested_centroids, point_at("suggested")))
@@ -155,7 +155,7 @@ class Result:
     def _map_content(self, output: Output) -> MapContent:
         summary = self._summary
         results = self._judged, summary.radii, summary.report, summary.findings
-        sharing = Sharing(summary.rows, output.map_columns)
+        sharing = Sharing(summary.rows.source, output.map_columns)
         if output.map_anonymous:
             return anonymous.content_of(*results, sharing)
         return of_audit.content_of(*results, sharing, output.map_columns)

@@ -45,7 +45,7 @@ class Summary:
     @property
     def inputs(self) -> list[Path]:
         """The files that must never be written over."""
-        return [*self.rows.paths, *self.calibration.paths]
+        return [*self.rows.source.paths, *self.calibration.paths]
 
     @cached_property
     def radii(self) -> pl.DataFrame:
@@ -89,7 +89,7 @@ class Summary:
 
     def withheld(self, map_columns: Iterable[str] = (), anonymous: bool = False) -> list[str]:
         """For the sender: what summary.md leaves out, and how to show it."""
-        sharing = Sharing(self.rows, map_columns)
+        sharing = Sharing(self.rows.source, map_columns)
         self.shared(sharing)
         return sharing.note(anonymous)
 
@@ -99,12 +99,12 @@ class Summary:
             "radii.csv": partial(spreadsheet.write, self.radii_layer),
             storage.FILE_NAME: text_file(partial(storage.to_json, self.calibration)),
             reopen.SUMMARY: text_file(lambda: json_text(self.summary)),
-            "summary.md": text_file(self.shared(Sharing(self.rows, map_columns)).markdown),
+            "summary.md": text_file(self.shared(Sharing(self.rows.source, map_columns)).markdown),
         }
 
     @cached_property
     def report(self) -> Report:
-        table = RadiiReport(self.job == "audit", self.rows.title, self.fitted, self.radii, self.tally.counts)
+        table = RadiiReport(self.job == "audit", self.rows.source.title, self.fitted, self.radii, self.tally.counts)
         return table.report([each.sentence for each in self.findings], self.notices, self.failures)
 
 

@@ -1,4 +1,8 @@
-"""What is learnt about one input while its batches go by, and the verdict once they have."""
+"""The evidence that each batch gives about its input, and the verdict once every batch has gone by."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -8,73 +12,141 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.checks import sanity
 from geoconf.inputs.interpret import Interpreter
 from geoconf.quoting import Quoting
-from geoconf.table.fields import RESOLVED, Reason
-from geoconf.table.schema import is_invalid
+from geoconf.table.fields import Reason
+from geoconf.table.schema import is_invalid, is_placed
 from geoconf.units import counted
 
+EXAMPLES = 5
 
+
+@dataclass(frozen=True)
+class _Evidence:
+    """What some rows of one input showed."""
+
+    input_no: int
+    counts: pl.DataFrame
+    # The first few rows with each `fault`.
+    examples: pl.DataFrame
+    pair_counts: pl.DataFrame
+    # The rows of the truth file that were joined.
+    partners: Ints
+
+
+@dataclass(frozen=True)
 class Review:
-    def __init__(self) -> None:
-        self._counts: list[pl.DataFrame] = []
-        self._pairs: list[pl.DataFrame] = []
-        self._examples: list[pl.DataFrame] = []
-        self._partners: list[Ints] = []
+    """What some batches showed. Reviews add up with `+`, in the order of their rows, from the empty `Review()`."""
 
-    def observe(self, rows: pl.DataFrame) -> None:
-        reason = pl.col("reason")
-        kinds = {
-            "invalid": is_invalid,
-            "lacking": reason.eq_missing(Reason.NOT_IN_GAZETTEER.value),
-            "unmatched": pl.col("partner").is_null() if "partner" in rows.columns else pl.col("row_no") < 0,
-        }
-        with_id = pl.col("place_id").is_not_null() & reason.ne_missing(Reason.NULL_ID.value)
-        self._counts.append(
-            rows.select(
-                rows=pl.len(),
-                placed=pl.col(RESOLVED.lat).count(),
-                with_id=with_id.sum(),
-                **{kind: test.sum() for kind, test in kinds.items()},
-            )
+    _evidence: tuple[_Evidence, ...] = ()
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, input_no: int) -> Self:
+        """The review of one batch of numbered rows."""
+        faults = _faults(rows)
+        evidence = _Evidence(
+            input_no,
+            counts=_counts(rows, faults),
+            examples=_examples(rows, faults),
+            pair_counts=sanity.evidence(rows),
+            partners=_partners(rows),
         )
-        for kind, test in kinds.items():
-            first = rows.select(test.arg_true().head(5)).to_series()
-            self._examples.append(
-                rows.select("row_no", "id", "place_id", "reason")[first].with_columns(kind=pl.lit(kind))
-            )
-        self._pairs.append(sanity.evidence(rows))
-        if "partner" in rows.columns:
-            self._partners.append(rows["partner"].drop_nulls().cast(pl.Int64).to_numpy())
+        return cls((evidence,))
 
-    def absorb(self, other: "Review") -> None:
-        for name, gathered in vars(self).items():
-            gathered += getattr(other, name)
+    def __add__(self, other: "Review") -> "Review":
+        return Review(self._evidence + other._evidence)
 
-    @property
-    def partners(self) -> Ints:
-        return np.concatenate([np.empty(0, np.int64), *self._partners])
-
-    def conclude(self, source: Interpreter) -> list[str]:
-        """Notices for the user, or an error if the input as a whole cannot be trusted."""
-        name = source.name
-        counts = pl.concat(self._counts).cast(pl.Int64).sum().row(0, named=True)
-        examples = pl.concat(self._examples)
-        invalid, lacking, unmatched = (examples.filter(kind=kind) for kind in ("invalid", "lacking", "unmatched"))
-        if not counts["rows"]:
-            raise GeoconfError(f"{name} has column names but no rows. Export it again.")
-        if source.gazetteer and counts["lacking"] * 2 > counts["with_id"]:
-            raise GeoconfError(
-                f"{source.gazetteer.name} is the wrong gazetteer for {name}: it lacks the place id of "
-                f"{counts['lacking']:,} of {counted(counts['with_id'])} ({listed(lacking['place_id'].head(3))}). "
-                "Pass the gazetteer that the resolver used."
-            )
-        first = f"row {invalid['row_no'][0]:,}: {invalid['reason'][0]}" if len(invalid) else ""
-        if not counts["placed"] and counts["invalid"] * 2 > counts["rows"]:
-            raise GeoconfError(f"No row of {name} has a point that can be read. In {first}.")
-        notices = sanity.review_pairs(pl.concat(self._pairs), name)
-        if counts["invalid"]:
-            fact = f"{counted(counts['invalid'])} of {name} went to the layer 'invalid'."
-            notices.append(Quoting(f"{fact} The first is {first}.").or_discreetly(fact))
-        if source.truth:
-            ids = unmatched["id"].fill_null("(blank)").to_list()
-            notices += source.truth.report(name, self.partners, counts["unmatched"], ids)
+    def conclude(self, makers: Sequence[Interpreter]) -> list[str]:
+        """Notices for the user, or an error if an input as a whole cannot be trusted."""
+        notices = []
+        partners = []
+        for input_no, maker in enumerate(makers):
+            evidence = self._total(input_no)
+            notices += _verdict(evidence, maker)
+            partners.append(evidence.partners)
+        truth = makers[0].truth
+        if truth:
+            notices += truth.report_unused(np.concatenate(partners))
         return notices
+
+    def _total(self, input_no: int) -> _Evidence:
+        own = [each for each in self._evidence if each.input_no == input_no]
+        counts = pl.concat(each.counts for each in own)
+        return _Evidence(
+            input_no,
+            counts=counts.cast(pl.Int64).sum(),
+            examples=pl.concat(each.examples for each in own),
+            pair_counts=pl.concat(each.pair_counts for each in own),
+            partners=np.concatenate([each.partners for each in own]),
+        )
+
+
+def _faults(rows: pl.DataFrame) -> dict[str, pl.Expr]:
+    is_unmatched = pl.lit(False)
+    if "partner" in rows.columns:
+        is_unmatched = pl.col("partner").is_null()
+    return {
+        "invalid": is_invalid,
+        "lacking": pl.col("reason").eq_missing(Reason.NOT_IN_GAZETTEER.value),
+        "unmatched": is_unmatched,
+    }
+
+
+def _counts(rows: pl.DataFrame, faults: dict[str, pl.Expr]) -> pl.DataFrame:
+    has_id = pl.col("place_id").is_not_null()
+    is_real_id = pl.col("reason").ne_missing(Reason.NULL_ID.value)
+    return rows.select(
+        rows=pl.len(),
+        placed=is_placed.sum(),
+        with_id=(has_id & is_real_id).sum(),
+        **{fault: test.sum() for fault, test in faults.items()},
+    )
+
+
+def _examples(rows: pl.DataFrame, faults: dict[str, pl.Expr]) -> pl.DataFrame:
+    shown = rows.select("row_no", "id", "place_id", "reason")
+    examples = []
+    for fault, test in faults.items():
+        first = rows.select(test.arg_true().head(EXAMPLES)).to_series()
+        examples.append(shown[first].with_columns(fault=pl.lit(fault)))
+    return pl.concat(examples)
+
+
+def _partners(rows: pl.DataFrame) -> Ints:
+    if "partner" not in rows.columns:
+        return np.empty(0, np.int64)
+    return rows["partner"].drop_nulls().cast(pl.Int64).to_numpy()
+
+
+def _verdict(evidence: _Evidence, maker: Interpreter) -> list[str]:
+    counts = evidence.counts.row(0, named=True)
+    if not counts["rows"]:
+        raise GeoconfError(f"{maker.name} has column names but no rows. Export it again.")
+    _refuse_wrong_gazetteer(counts, evidence.examples, maker)
+    on_invalid_rows = _invalid_notices(counts, evidence.examples, maker.name)
+    notices = sanity.review_pairs(evidence.pair_counts, maker.name) + on_invalid_rows
+    if maker.truth:
+        unmatched = evidence.examples.filter(fault="unmatched")
+        ids = unmatched["id"].fill_null("(blank)").to_list()
+        notices += maker.truth.report(maker.name, evidence.partners, counts["unmatched"], ids)
+    return notices
+
+
+def _refuse_wrong_gazetteer(counts: dict[str, int], examples: pl.DataFrame, maker: Interpreter) -> None:
+    if maker.gazetteer is None or counts["lacking"] * 2 <= counts["with_id"]:
+        return
+    ids = examples.filter(fault="lacking")["place_id"].head(3)
+    raise GeoconfError(
+        f"{maker.gazetteer.name} is the wrong gazetteer for {maker.name}: it lacks the place id of "
+        f"{counts['lacking']:,} of {counted(counts['with_id'])} ({listed(ids)}). "
+        "Pass the gazetteer that the resolver used."
+    )
+
+
+def _invalid_notices(counts: dict[str, int], examples: pl.DataFrame, name: str) -> list[str]:
+    if not counts["invalid"]:
+        return []
+    row = examples.filter(fault="invalid").row(0, named=True)
+    first = f"row {row['row_no']:,}: {row['reason']}"
+    if not counts["placed"] and counts["invalid"] * 2 > counts["rows"]:
+        raise GeoconfError(f"No row of {name} has a point that can be read. In {first}.")
+    fact = f"{counted(counts['invalid'])} of {name} went to the layer 'invalid'."
+    return [Quoting(f"{fact} The first is {first}.").or_discreetly(fact)]

@@ -1,0 +1,68 @@
+"""An input's batches as finished rows: numbered, reviewed and of one schema."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from geoconf.inputs.checks.review import Review
+from geoconf.inputs.containers.table import QUERY, Table
+from geoconf.inputs.interpret import Interpreter
+from geoconf.inputs.uniform import UniformSchema
+
+
+@dataclass(frozen=True)
+class Input:
+    """One file or frame, and the way to make rows of it."""
+
+    table: Table
+    maker: Interpreter
+
+    @property
+    def ranked(self) -> bool:
+        """Whether several of its lines may answer one query."""
+        return QUERY in self.table.sample.columns or "rank" in self.maker.layout.roles
+
+
+class Batch(NamedTuple):
+    """Some rows, with their locales as typed, and what they showed about their input."""
+
+    rows: pl.DataFrame
+    review: Review
+
+
+@dataclass(frozen=True)
+class Start:
+    """Where a run of batches stands among the rows of all inputs."""
+
+    input_no: int
+    input_name: str
+    rows_before: int
+
+
+def finished(made: Iterable[pl.DataFrame], start: Start, schema: UniformSchema) -> Iterator[Batch]:
+    """Number and review batches of rows that follow one another."""
+    first = start.rows_before + 1
+    for rows in made:
+        numbered = rows.with_columns(
+            row_no=pl.int_range(first, first + pl.len(), dtype=pl.Int64),
+            input_file=pl.lit(start.input_name),
+        )
+        yield Batch(schema.conform(numbered), Review.of(numbered, start.input_no))
+        first += len(rows)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A stretch of the rows that can be pickled, and read on any machine that sees its file."""
+
+    _read: Callable[[], Iterator[pl.DataFrame]]
+    _maker: Interpreter
+    _start: Start
+    _schema: UniformSchema
+
+    def batches(self) -> Iterator[Batch]:
+        """Its rows, as `Rows.batches` would give them."""
+        made = map(self._maker.rows, self._read())
+        return finished(made, self._start, self._schema)

@@ -1,0 +1,189 @@
+"""The rows of all inputs as one sequence: all at once, in batches, or in parts for a cluster."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+import pyarrow as pa
+
+from geoconf import progress
+from geoconf.errors import GeoconfError, listed
+from geoconf.inputs.batches import Batch, Input, Part, Start, finished
+from geoconf.inputs.checks.review import Review
+from geoconf.inputs.containers.table import QUERY
+from geoconf.inputs.joins import candidates
+from geoconf.inputs.provenance import Provenance
+from geoconf.inputs.roles.gathering import gather_columns
+from geoconf.inputs.uniform import UniformSchema
+from geoconf.table.fields import TRUE, UNKNOWN
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.spelling import Spellings
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedRows:
+    """Every row, in memory, with each locale in its commonest spelling."""
+
+    rows: pl.DataFrame
+    # The second and later candidates, with the `row_no` they belong to.
+    further: pl.DataFrame | None
+    notices: list[str]
+    # The same rows with their locales as typed. It shares the other columns' memory.
+    as_batch: Batch
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rows:
+    """What `read` returns, to be passed to `audit`, `sweep` or `Calibration.apply`.
+
+    It never changes, and can be used any number of times. Large CSV and Parquet files stay on disk until
+    they are needed. `len(rows)` counts the rows, and `rows.descriptions` says how each input is read.
+    """
+
+    _inputs: Sequence[Input]
+
+    def __len__(self) -> int:
+        return len(self.whole.rows)
+
+    def __repr__(self) -> str:
+        return f"<geoconf.Rows from {self._name}>"
+
+    def __dir__(self) -> list[str]:
+        # Completion offers users their one name. The other members are for geoconf's own jobs.
+        special = [name for name in super().__dir__() if name.startswith("__")]
+        return [*special, "descriptions"]
+
+    @property
+    def descriptions(self) -> list[str]:
+        """How each input is read, in a line."""
+        return [each.sentence for each in self.source.inputs]
+
+    @cached_property
+    def columns(self) -> InputColumns:
+        """The users' own columns, over all inputs."""
+        makers = [each.maker for each in self._inputs]
+        empty = [each.maker.rows(each.table.sample.clear()) for each in self._inputs]
+        return gather_columns([rows.schema for rows in empty], [maker.layout for maker in makers], self._name)
+
+    @cached_property
+    def source(self) -> Provenance:
+        """Where the rows came from. A result holds this in place of the rows."""
+        return Provenance.of(self._inputs, self.columns)
+
+    @cached_property
+    def whole(self) -> LoadedRows:
+        """Every row in memory, checked."""
+        further: list[pl.DataFrame] = []
+        rows, review = _in_one_piece(self._stream(further))
+        spellings = self.spellings().with_commonest(rows["locale"])
+        return LoadedRows(
+            rows=rows.with_columns(spellings.unify(rows["locale"], UNKNOWN)),
+            further=pl.concat(further) if further else None,
+            notices=self.notices_from(review),
+            as_batch=Batch(rows, review),
+        )
+
+    @property
+    def streams(self) -> bool:
+        """Whether the rows can go by in batches without ever being in memory together."""
+        is_large = any(each.table.streams for each in self._inputs)
+        return is_large and not self.source.ranked
+
+    def labelled(self) -> pl.DataFrame:
+        """All the rows, if any has a true point."""
+        rows = self.whole.rows
+        if rows[TRUE.lat].count():
+            return rows
+        spare = [point for each in self._inputs for point in each.maker.layout.spare]
+        flags = " or ".join(point.flags("true") for point in spare)
+        flags = flags or "--column true_lat=NAME --column true_lon=NAME"
+        raise GeoconfError(
+            f"{self._name} has no true points, so no error can be measured. Pass a file of them with --truth PATH "
+            f"(joined by id), or name their columns with {flags}. To put saved radii on rows that have no truth, "
+            "use `geoconf apply`."
+        )
+
+    def spellings(self, known: Iterable[str] = ()) -> Spellings:
+        """For the locales of `batches`. A `known` spelling outranks one that names an input."""
+        named = [each.maker.locale for each in self._inputs if each.maker.locale]
+        return Spellings([*named, *known], capital_codes=True)
+
+    def batches(self) -> Iterator[Batch]:
+        """Every row once. Give the sum of the reviews to `notices_from`, which may refuse the input."""
+        is_loaded = "whole" in vars(self)
+        if self.streams and not is_loaded:
+            return self._stream(further=[])
+        return iter([self.whole.as_batch])
+
+    def parts(self) -> list[Part]:
+        """Every row once, in pieces that the workers of a cluster can read."""
+        if not self._has_parts:
+            raise GeoconfError(
+                "--scheduler reads Parquet files, or folders of them, with one line a row and no --truth. "
+                "Convert the input, or leave the flag out."
+            )
+        parts = []
+        rows_before = 0
+        for input_no, each in enumerate(self._inputs):
+            for stretch in each.table.parts:
+                start = Start(input_no, each.table.name, rows_before)
+                parts.append(Part(stretch.batches, each.maker, start, self._schema))
+                rows_before += stretch.n_rows
+        return parts
+
+    def notices_from(self, review: Review) -> list[str]:
+        """What the review of every batch has to tell the user, or an error if the input cannot be trusted."""
+        makers = [each.maker for each in self._inputs]
+        return review.conclude(makers) + self.columns.notices
+
+    @property
+    def _name(self) -> str:
+        return listed((each.table.name for each in self._inputs), 3)
+
+    @cached_property
+    def _schema(self) -> UniformSchema:
+        return UniformSchema.of(self.columns, self.source.ranked, several_inputs=len(self._inputs) > 1)
+
+    @property
+    def _has_parts(self) -> bool:
+        if self.source.ranked or self.source.truth_name is not None:
+            return False
+        return all(each.table.parts and "zip" not in each.table.form for each in self._inputs)
+
+    def _stream(self, further: list[pl.DataFrame]) -> Iterator[Batch]:
+        """Read the files. The lines of further candidates are put in `further`."""
+        done = 0
+        for input_no, each in enumerate(self._inputs):
+            start = Start(input_no, each.table.name, done)
+            made: Iterable[pl.DataFrame] = map(each.maker.rows, each.table.every_batch())
+            if each.ranked:
+                folded, lines = candidates.fold(pl.concat(made), start.input_name)
+                further.append(self._finished_lines(lines, start))
+                made = [folded]
+            for batch in finished(made, start, self._schema):
+                yield batch
+                done += len(batch.rows)
+                progress.report(f"Reading {start.input_name}: {done:,} rows")
+
+    def _finished_lines(self, lines: pl.DataFrame, start: Start) -> pl.DataFrame:
+        numbered = lines.with_columns(
+            row_no=pl.col(QUERY) + start.rows_before + 1,
+            input_file=pl.lit(start.input_name),
+        )
+        return self._schema.with_rank().conform(numbered)
+
+
+def _in_one_piece(batches: Iterable[Batch]) -> Batch:
+    """Joined a column at a time, so that the table is never in memory twice."""
+    columns, review = _chunked_columns(list(batches))
+    for at in range(len(columns)):
+        columns[at] = columns[at].rechunk()
+    pa.default_memory_pool().release_unused()
+    return Batch(pl.DataFrame(columns), review)
+
+
+def _chunked_columns(batches: list[Batch]) -> tuple[list[pl.Series], Review]:
+    rows = pl.concat(batch.rows for batch in batches)
+    review = sum((batch.review for batch in batches), Review())
+    return rows.get_columns(), review
