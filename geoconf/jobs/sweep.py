@@ -232,7 +232,7 @@ class Sweep:
         }
         return pages.rendered(
             "sweep/page.html",
-            report=Sharing(self._rows.source).report(self._report),
+            report=Sharing.of(self._rows.source).report(self._report),
             data=data,
             notices=self._notices,
             style=pages.stylesheet("sweep/sweep.css"),

@@ -155,7 +155,7 @@ class Result:
     def _map_content(self, output: Output) -> MapContent:
         summary = self._summary
         results = self._judged, summary.radii, summary.report, summary.findings
-        sharing = Sharing(summary.rows.source, output.map_columns)
+        sharing = Sharing.of(summary.rows.source, output.map_columns)
         if output.map_anonymous:
             return anonymous.content_of(*results, sharing)
         return of_audit.content_of(*results, sharing, output.map_columns)

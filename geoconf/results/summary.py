@@ -84,14 +84,14 @@ class Summary:
 
     def shared(self, sharing: Sharing) -> Report:
         """The report as it may be sent on."""
-        sharing.rename(self.calibration, self.tally.groups)
+        sharing = sharing.with_groups(self.calibration, self.tally.groups)
         return sharing.report(self.report, self.findings)
 
     def withheld(self, map_columns: Iterable[str] = (), anonymous: bool = False) -> list[str]:
         """For the sender: what summary.md leaves out, and how to show it."""
-        sharing = Sharing(self.rows.source, map_columns)
-        self.shared(sharing)
-        return sharing.note(anonymous)
+        sharing = Sharing.of(self.rows.source, map_columns)
+        sharing = sharing.with_groups(self.calibration, self.tally.groups)
+        return sharing.note_on(self.report, self.findings, anonymous)
 
     def writers(self, map_columns: Iterable[str] = ()) -> Writers:
         """The files that every run writes, whatever its formats."""
@@ -99,7 +99,7 @@ class Summary:
             "radii.csv": partial(spreadsheet.write, self.radii_layer),
             storage.FILE_NAME: text_file(partial(storage.to_json, self.calibration)),
             reopen.SUMMARY: text_file(lambda: json_text(self.summary)),
-            "summary.md": text_file(self.shared(Sharing(self.rows.source, map_columns)).markdown),
+            "summary.md": text_file(self.shared(Sharing.of(self.rows.source, map_columns)).markdown),
         }
 
     @cached_property

@@ -13,7 +13,8 @@ from geoconf.export.pages.map.content import MapContent, Pointer
 from geoconf.export.pages.map.counting import aggregated
 from geoconf.export.pages.map.plots import plots_of
 from geoconf.export.report import Cell, Line, Report
-from geoconf.export.sharing import ABOUT_GROUPS, PERSONAL, Sharing
+from geoconf.export.sharing import ABOUT_GROUPS, Sharing
+from geoconf.export.sharing.personal import PERSONAL
 from geoconf.findings.finding import Finding, Kind
 from geoconf.layers.judged import Judged
 from geoconf.table.fields import ALL, RESOLVED, TRUE
@@ -40,7 +41,7 @@ def content_of(
     judged: Judged, radii: pl.DataFrame, report: Report, findings: list[Finding], sharing: Sharing
 ) -> MapContent:
     """Only the primary level, since each further one would cut the counts smaller."""
-    sharing.rename(judged.fitted, judged.tally.groups)
+    sharing = sharing.with_groups(judged.fitted, judged.tally.groups)
     members = _with_shown_groups(of_audit.groups_of(judged, radii), sharing)
     counts, size = aggregated(_rows(judged, members, sharing), FINEST_DEGREES, of_audit.MOST_AGGREGATES)
     placed = _gathered(counts.drop_nulls(TRUE.lat), size)

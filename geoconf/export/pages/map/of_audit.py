@@ -33,8 +33,8 @@ def content_of(
 ) -> MapContent:
     fitted, too_many = judged.fitted, _has_too_many_rows(judged)
     if not too_many:
-        sharing.allow_roles("id", "label", "place")
-    sharing.rename(fitted, judged.tally.groups)
+        sharing = sharing.with_roles_shown("id", "label", "place")
+    sharing = sharing.with_groups(fitted, judged.tally.groups)
     groups = groups_of(judged, radii).drop("n_rows")
     numbered = groups.select(GROUP_KEY).with_row_index("group")
     categories = {f"category_{level}": category(fitted, level) for level in range(len(fitted.method.levels))}
