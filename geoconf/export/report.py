@@ -253,7 +253,7 @@ def _paragraphs(texts: list[str], lead: str = "") -> list[str]:
 def _html_cell(cell: Cell) -> str:
     text = _as_html(str(cell))
     if cell.detail:
-        text += f"<br><small>{_as_html(cell.detail)}</small>"
+        text += f"<br/><small>{_as_html(cell.detail)}</small>"
     return text
 
 

@@ -205,3 +205,63 @@ def test_each_file_is_reported_and_new_parents_are_made():
     with progress.watched(said.append):
         Folder(OUT / "deeper", "audit", False, []).publish({"a": Path.touch})
     assert said == ["Writing a"]
+
+
+def test_a_refusal_of_one_file_gives_the_cause_and_the_cure():
+    OUT.mkdir()
+    (OUT / "a").touch()
+    with pytest.raises(GeoconfError, match=r"a was not written by geoconf\. Move it"):
+        write("a")
+
+
+def test_an_output_folder_behind_a_link_is_guarded_alike():
+    Path("real").mkdir()
+    OUT.symlink_to("real")
+    write("a")
+    with pytest.raises(GeoconfError, match="is an input"):
+        write("a", inputs=[Path("real/a")])
+    write("b")
+    assert not Path("real/a").exists()
+
+
+def test_deep_files_are_published_and_replaced():
+    with Folder(OUT, "audit", False, []).staging([]) as stage:
+        (stage / "x/y").mkdir(parents=True)
+        (stage / "x/y/a").touch()
+    assert (OUT / "x/y/a").exists()
+    write("b")
+    assert not (OUT / "x/y").exists()
+
+
+def test_an_edit_in_the_runs_first_tick_is_seen():
+    def edit():
+        started = (OUT / ".geoconf-work" / "lock").stat().st_mtime_ns
+        (OUT / "a").write_text("mine")
+        os.utime(OUT / "a", ns=(started, started))
+
+    write("a")
+    with pytest.raises(GeoconfError, match="a has been edited"):
+        write("a", meanwhile=edit)
+
+
+def test_an_untouched_file_is_read_only_once(monkeypatch):
+    def digest_of(path):
+        read.append(path.name)
+        return manifest.digest_of(path)
+
+    read = []
+    write("a")
+    os.utime(OUT / "a", (0, 0))
+    monkeypatch.setattr("geoconf.export.folder.replacing.digest_of", digest_of)
+    write("a")
+    assert read == ["a"]
+
+
+def test_a_work_folder_that_cannot_be_removed_fails_no_run(monkeypatch):
+    def busy(*_, **__):
+        raise PermissionError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "rmdir", busy)
+        write("a")
+    assert (OUT / "a").read_text() == "new"

@@ -150,3 +150,18 @@ def test_a_plan_reaches_nothing_outside_the_folder(before):
     (Swap(OUT).work / "plan").write_text('{"old": [], "new": ["../outside"]}')
     recover()
     assert Path("outside").exists()
+
+
+def test_what_a_finished_swap_set_aside_never_comes_back(before, failing):
+    leftovers = Swap(OUT).work / "old"
+    leftovers.mkdir(parents=True)
+    (leftovers / "both").write_text("older still")
+    failing(lambda: write(NEW, "new"), [0])
+    assert contents() == before
+
+
+def test_a_file_written_in_the_same_tick_as_the_plan_is_no_edit(before, cut_short):
+    planned = (Swap(OUT).work / "plan").stat().st_mtime_ns
+    os.utime(OUT / "fresh", ns=(planned, planned))
+    recover()
+    assert contents() == before

@@ -13,6 +13,8 @@ import pytest
 from samples import ANSWER, EXAMPLES, GLOBE, sample, with_errors
 
 import geoconf
+from geoconf.export.report import Report
+from geoconf.export.sharing import Sharing
 
 TYPES = {"degrees": "<i4", "i4": "<i4", "f4": "<f4", "u1": "u1"}
 
@@ -59,13 +61,15 @@ def with_a_failing_value(column, value, other="Ordinary"):
 
 def homes(n=200, lat=40.0, spread=0.3):
     rng = np.random.default_rng(0)
-    rows = pd.DataFrame({
-        "id": [f"REC-{number:04}" for number in range(n)],
-        "address": [f"{number} Elm St" for number in range(n)],
-        "place_name": [f"{number // 8} Elm Street, Springfield" for number in range(n)],
-        "resolved_lat": (lat + rng.uniform(0, spread, n)).round(6),
-        "resolved_lon": rng.uniform(0, spread, n).round(6) - 79,
-    })  # fmt: skip
+    rows = pd.DataFrame(
+        {
+            "id": [f"REC-{number:04}" for number in range(n)],
+            "address": [f"{number} Elm St" for number in range(n)],
+            "place_name": [f"{number // 8} Elm Street, Springfield" for number in range(n)],
+            "resolved_lat": (lat + rng.uniform(0, spread, n)).round(6),
+            "resolved_lon": rng.uniform(0, spread, n).round(6) - 79,
+        }
+    )
     return with_errors(rows, rng.lognormal(2, 1, n))
 
 
@@ -99,6 +103,15 @@ def test_map_columns_names_a_value_in_both_files():
     page = shared(with_a_failing_value("email", "ada@example.org"), map_columns="email")
     assert "email = ada@example.org" in page.panel
     assert "email = ada@example.org" in markdown()
+
+
+def test_the_senders_note_does_not_depend_on_what_was_shared_before():
+    sharing = Sharing.of(geoconf.read(sample()).source)
+    plain = Report("", [], [], [], "", "")
+    delicate = Report("", [], [], [], "", "", failures=["Ask ada@example.org."])
+    assert sharing.report(delicate).failures == ["Ask (withheld)."]
+    assert "email addresses" in sharing.note_on(delicate, [])[0]
+    assert sharing.note_on(plain, []) == []
 
 
 def test_a_label_is_named_only_where_every_row_shows_it():

@@ -33,11 +33,12 @@ def qgis():
     def probe(sources, *views):
         command = [
             PYTHON,
-            Path(__file__).parents[1] / "qgis_probe.py",
+            ROOT / "tests" / "qgis_probe.py",
             json.dumps({"open": sources, "views": views}),
         ]
         run = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"QT_QPA_PLATFORM": "offscreen"})
-        assert (run.returncode, "Warning" in run.stderr) == (0, False), run.stderr
+        assert run.returncode == 0, run.stderr
+        assert "Warning" not in run.stderr
         report = json.loads(run.stdout)
         assert report["messages"] == []
         assert all(layer["valid"] for layer in report["layers"].values())
@@ -71,7 +72,8 @@ def test_the_geopackage_opens_styled_indexed_and_aliased(qgis, folder):
     layers = assert_drawn_in_the_palette(qgis, [f"{folder}/geoconf.gpkg|layername={name}" for name in names])
     assert all(layers[name]["indexed"] for name in names[:-1])
     assert layers["circles"]["legend"][:2] == ["90% circle", "95% circle"]
-    assert layers["placed"]["aliases"]["radius_m"] == layers["radii"]["aliases"]["radius_m"] == "Radius (m)"
+    assert layers["placed"]["aliases"]["radius_m"] == "Radius (m)"
+    assert layers["radii"]["aliases"]["radius_m"] == "Radius (m)"
 
 
 def test_each_geojson_opens_styled(qgis, folder):
@@ -83,10 +85,13 @@ def test_each_geojson_opens_styled(qgis, folder):
 def test_the_project_opens_after_a_move_zoomed_to_the_data(qgis, folder):
     layers = assert_drawn_in_the_palette(qgis, f"{folder}/geoconf.qgz")
     assert list(layers)[1:6] == ["abstained", "truth", "placed", "misses", "circles"]
-    assert (layers["OpenStreetMap"]["visible"], layers["placed"]["count"]) == (False, 63)
+    assert not layers["OpenStreetMap"]["visible"]
+    assert layers["placed"]["count"] == 63
     assert layers["placed"]["tip"].startswith("<b>&lt;b>1 &amp; 2&lt;/b></b><br>ID: 00000")
     pixels = np.array(qgis(f"{folder}/geoconf.qgz", {"png": "view.png", "points": list(POINTS.values())})["pixels"][0])
-    assert (pixels.min() > 0, pixels.max() < 800, np.ptp(pixels, axis=0).max() > 500) == (True, True, True)
+    assert pixels.min() > 0
+    assert pixels.max() < 800
+    assert np.ptp(pixels, axis=0).max() > 500
 
 
 def test_a_comparison_opens_styled(qgis):
