@@ -1,4 +1,11 @@
-"""Turn a geocoder's pins into honest circles."""
+"""Turn a geocoder's pins into honest circles.
+
+`read` opens a geocoder's output, `audit` calibrates radii on it, and `Calibration.apply` puts them on new rows.
+
+>>> result = geoconf.audit("examples/airports.csv")
+>>> result.export("out", formats="gpkg").name
+'out'
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,14 +15,13 @@ from geoconf.version import __version__
 
 if TYPE_CHECKING:
     from geoconf.inputs.read import Rows, read
-    from geoconf.jobs.apply import Calibration
+    from geoconf.jobs.apply import Calibration, Result
     from geoconf.jobs.audit import audit
     from geoconf.jobs.compare import Comparison, compare
     from geoconf.jobs.inspect import inspect
     from geoconf.jobs.selftest import self_test
     from geoconf.jobs.sweep import Sweep, sweep
     from geoconf.jobs.verify import verify
-    from geoconf.results.result import Result
 
 __all__ = [
     "Calibration",
@@ -38,7 +44,7 @@ __all__ = [
 _HOMES = {
     "Calibration": "jobs.apply",
     "Comparison": "jobs.compare",
-    "Result": "results.result",
+    "Result": "jobs.apply",
     "Rows": "inputs.read",
     "Sweep": "jobs.sweep",
     "audit": "jobs.audit",
@@ -54,7 +60,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'geoconf' has no attribute {name!r}")
-    return getattr(import_module(f"geoconf.{_HOMES[name]}"), name)
+    home = import_module(f"geoconf.{_HOMES[name]}")
+    return getattr(home, name)
 
 
 def __dir__() -> list[str]:

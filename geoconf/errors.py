@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
 
+LONGEST_NAME = 80
+
 
 class GeoconfError(ValueError):
     """Bad input or usage. The message names the cause and the cure."""
@@ -15,11 +17,16 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     >>> listed("abcd", most=2)
     'a, b and 2 more'
     """
-    texts = [str(name)[:80] for name in names]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+    texts = [str(name)[:LONGEST_NAME] for name in names]
+    shown = ", ".join(texts[:most])
+    n_more = len(texts) - most
+    if n_more > 0:
+        return f"{shown} and {n_more:,} more"
+    return shown
 
 
 def optional_module(name: str, extra: str) -> ModuleType:
+    """Import a library that only one of geoconf's extras installs, or say how to get it."""
     try:
         return import_module(name)
     except ImportError as error:

@@ -12,24 +12,39 @@ from geoconf.units import Share, parse_distance, parse_probability, parse_share
 
 PathLike = str | os.PathLike[str]
 Names = str | Iterable[str]
+Levels = Share | Iterable[Share]
 
 DEFAULT_OUT = "geoconf-out"
+DEFAULT_COVERAGE = (0.9, 0.95)
 DEFAULT_SEED = 20260607
 EARTHS = ("sphere", "wgs84")
-FORMATS = ("gpkg", "geojson", "html", "parquet", "csv")
-DEFAULT_FORMATS = FORMATS[:3]
+DEFAULT_FORMATS = ("gpkg", "geojson", "html")
+FORMATS = (*DEFAULT_FORMATS, "parquet", "csv")
 
 # What `--column ROLE=NAME` can name.
 ROLES = (
     "id", "label", "locale", "true_lat", "true_lon", "true_point", "resolved_lat", "resolved_lon",
     "resolved_point", "place_id", "place", "tier", "score", "split", "rank", "truth_id",
-)  # fmt: skip
+)
 
 
 def names_of(names: Names) -> tuple[str, ...]:
-    """A list, or one comma-separated string, without repeats."""
-    parts = names.split(",") if isinstance(names, str) else names
-    return tuple(dict.fromkeys(part.strip() for part in parts if part.strip()))
+    """A list, or one comma-separated string, without blanks or repeats.
+
+    >>> names_of("gpkg, csv,,gpkg")
+    ('gpkg', 'csv')
+    """
+    if isinstance(names, str):
+        names = names.split(",")
+    stripped = [name.strip() for name in names]
+    return tuple(dict.fromkeys(filter(None, stripped)))
+
+
+def _whole_names_of(names: Names) -> tuple[str, ...]:
+    """For a repeatable flag, where a comma is part of a column's name."""
+    if isinstance(names, str):
+        names = [names]
+    return names_of(names)
 
 
 @dataclass(frozen=True)
@@ -45,30 +60,37 @@ class Reading:
     is_side_file: bool = False
 
     def for_side_file(self) -> Self:
+        """How to read the gazetteer or truth file that goes with the input."""
         return replace(self, encoding=None, is_side_file=True)
 
     def __post_init__(self) -> None:
-        if unknown := set(self.columns) - set(ROLES):
+        unknown = [role for role in self.columns if role not in ROLES]
+        if unknown:
             raise GeoconfError(f"--column has no role {listed(unknown)}. The roles: {listed(ROLES, 99)}.")
 
 
 @dataclass(frozen=True)
 class Binning:
+    """A numeric column, cut into bins of equal width or at its quantiles."""
+
     column: str
     bins: int
     quantile: bool = False
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        column, _, bins = text.removesuffix(":quantile").rpartition(":")
-        if not (column and bins.isdecimal() and 1 <= int(bins) <= limits.BINS):
+        """From `COLUMN:B` or `COLUMN:B:quantile`."""
+        column, _, count = text.removesuffix(":quantile").rpartition(":")
+        bins = int(count) if count.isdecimal() else 0
+        if not column or not 1 <= bins <= limits.BINS:
             raise GeoconfError(
                 f"--bin {text} should be COLUMN:B or COLUMN:B:quantile, with B from 1 to {limits.BINS:,}."
             )
-        return cls(column, int(bins), text.endswith(":quantile"))
+        return cls(column, bins, quantile=text.endswith(":quantile"))
 
     def __str__(self) -> str:
-        return f"{self.column}:{self.bins}{':quantile' if self.quantile else ''}"
+        text = f"{self.column}:{self.bins}"
+        return f"{text}:quantile" if self.quantile else text
 
 
 @dataclass(frozen=True)
@@ -91,7 +113,7 @@ class Method:
     def parse(
         cls,
         *,
-        coverage: Share | Iterable[Share] = (0.9, 0.95),
+        coverage: Levels = DEFAULT_COVERAGE,
         seed: int = DEFAULT_SEED,
         calibration_fraction: Share | None = None,
         earth: str = "sphere",
@@ -102,17 +124,16 @@ class Method:
         adaptive: Names = (),
         candidates: int = 1,
     ) -> Self:
-        coverage = names_of(coverage) if isinstance(coverage, str) else coverage
-        levels = coverage if isinstance(coverage, Iterable) else [coverage]
+        """From the keywords of `audit`."""
         return cls(
-            levels=tuple(dict.fromkeys(parse_probability(level, "--coverage") for level in levels)),
+            levels=_levels(coverage),
             seed=int(seed),
             calibration_fraction=_calibration_fraction(calibration_fraction),
             earth=earth.lower(),
-            by=names_of([by] if isinstance(by, str) else by),
-            bins=tuple(map(Binning.parse, names_of([bin] if isinstance(bin, str) else bin))),
+            by=_whole_names_of(by),
+            bins=tuple(map(Binning.parse, _whole_names_of(bin))),
             pool_small=pool_small,
-            confidence=None if confidence is None else parse_probability(confidence, "--confidence"),
+            confidence=_confidence(confidence),
             adaptive=names_of(adaptive),
             candidates=int(candidates),
         )
@@ -124,11 +145,13 @@ class Method:
             raise GeoconfError(f"--earth {self.earth} is unknown. Choose {' or '.join(EARTHS)}.")
         if self.candidates < 1:
             raise GeoconfError(f"--candidates {self.candidates} must be 1 or more.")
-        if len({binning.column for binning in self.bins}) < len(self.bins):
+        binned = {binning.column for binning in self.bins}
+        if len(binned) < len(self.bins):
             raise GeoconfError("--bin names one column twice. Keep one of the two.")
 
     @property
     def grouped(self) -> bool:
+        """Whether a locale has several radii at each level."""
         return bool(self.by or self.bins)
 
     @property
@@ -136,7 +159,23 @@ class Method:
         """Each column that a radius depends on, after the flag that names it."""
         named = [("--by", name) for name in self.by]
         named += [("--bin", binning.column) for binning in self.bins]
-        return named + [("--adaptive", name) for name in self.adaptive]
+        named += [("--adaptive", name) for name in self.adaptive]
+        return named
+
+
+def _levels(coverage: Levels) -> tuple[Fraction, ...]:
+    if isinstance(coverage, str):
+        coverage = names_of(coverage)
+    elif not isinstance(coverage, Iterable):
+        coverage = [coverage]
+    levels = [parse_probability(level, "--coverage") for level in coverage]
+    return tuple(dict.fromkeys(levels))
+
+
+def _confidence(given: Share | None) -> Fraction | None:
+    if given is None:
+        return None
+    return parse_probability(given, "--confidence")
 
 
 def _calibration_fraction(given: Share | None) -> Fraction | None:
@@ -168,16 +207,28 @@ class Output:
         map_columns: Names = (),
         map_anonymous: bool = False,
     ) -> Self:
-        chosen = tuple(name.lower() for name in names_of(formats))
-        return cls(chosen, overwrite, tiles, names_of(map_columns), map_anonymous)
+        """From the keywords of `export`."""
+        return cls(
+            formats=tuple(name.lower() for name in names_of(formats)),
+            overwrite=overwrite,
+            tiles=tiles,
+            map_columns=names_of(map_columns),
+            map_anonymous=map_anonymous,
+        )
 
     def __post_init__(self) -> None:
-        if unknown := set(self.formats) - set(FORMATS):
+        unknown = [name for name in self.formats if name not in FORMATS]
+        if unknown:
             raise GeoconfError(f"--formats has no {listed(unknown)}. Choose from {listed(FORMATS)}.")
-        if self.tiles and not all(part in self.tiles for part in ("{z}", "{x}", "y}")):
+        if self.tiles and not _is_tile_template(self.tiles):
             raise GeoconfError("--tiles takes a URL template, like https://example.org/{z}/{x}/{y}.png.")
         if self.map_anonymous and self.map_columns:
             raise GeoconfError("--map-anonymous shows no single rows, so it cannot show --map-columns.")
+
+
+def _is_tile_template(url: str) -> bool:
+    # The row is {y}, or {-y} where tiles count from the south.
+    return all(part in url for part in ("{z}", "{x}", "y}"))
 
 
 @dataclass(frozen=True)
@@ -189,7 +240,10 @@ class Gates:
 
     @classmethod
     def parse(cls, max_radius: str | float | None, max_abstention: Share | None) -> Self:
-        return cls(
-            None if max_radius is None else parse_distance(max_radius, "--max-radius"),
-            None if max_abstention is None else parse_share(max_abstention, "--max-abstention"),
-        )
+        """From a distance like `10km` and a share like `5%`. None sets no limit."""
+        radius_m, abstention = None, None
+        if max_radius is not None:
+            radius_m = parse_distance(max_radius, "--max-radius")
+        if max_abstention is not None:
+            abstention = parse_share(max_abstention, "--max-abstention")
+        return cls(radius_m, abstention)

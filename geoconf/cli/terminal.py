@@ -1,5 +1,6 @@
 """Printing, and a line that shows long work going on."""
 
+import re
 import shutil
 import sys
 import threading
@@ -9,44 +10,65 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from geoconf import progress
-from geoconf.printable import printable
 
 CLEAR = "\r\x1b[K"
+REDRAW_SECONDS = 0.25
 _screen = threading.Lock()
 
 
 def say(text: object, stream: TextIO | None = None) -> None:
-    lines = map(printable, str(text).split("\n"))
+    """Print to standard output, or to `stream`, in place of any progress line."""
     with _screen:
         if sys.stderr.isatty():
-            print(CLEAR, end="", file=sys.stderr, flush=True)
-        print("\n".join(lines), file=stream or sys.stdout, flush=True)
+            _draw("")
+        print(_harmless(str(text)), file=stream or sys.stdout, flush=True)
+
+
+def _harmless(text: str) -> str:
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
 @contextmanager
 def progress_line() -> Iterator[None]:
+    """On a terminal, keep showing the time taken and the current step while the block runs."""
     if not sys.stderr.isatty():
         yield
         return
-    activities, done, start = ["Starting"], threading.Event(), time.monotonic()
-
-    def show() -> None:
-        while not done.wait(0.25):
-            line = f"{time.monotonic() - start:5.1f} s  {printable(activities[-1])}"
-            with _screen:
-                print(
-                    CLEAR + line[: shutil.get_terminal_size().columns - 1],
-                    end="",
-                    file=sys.stderr,
-                    flush=True,
-                )
-
-    ticker = threading.Thread(target=show, daemon=True)
+    ticker = _Ticker()
     ticker.start()
     try:
-        with progress.watched(activities.append):
+        with progress.watched(ticker.follow):
             yield
     finally:
-        done.set()
-        ticker.join()
-        print(CLEAR, end="", file=sys.stderr, flush=True)
+        ticker.stop()
+
+
+class _Ticker(threading.Thread):
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self._activity = "Starting"
+        self._is_done = threading.Event()
+
+    def follow(self, activity: str) -> None:
+        """Show this step from now on."""
+        self._activity = activity
+
+    def run(self) -> None:
+        """Redraw the line until stopped."""
+        start = time.monotonic()
+        while not self._is_done.wait(REDRAW_SECONDS):
+            seconds = time.monotonic() - start
+            with _screen:
+                _draw(f"{seconds:5.1f} s  {self._activity}")
+
+    def stop(self) -> None:
+        """End the thread, and wipe its line."""
+        self._is_done.set()
+        self.join()
+        _draw("")
+
+
+def _draw(line: str) -> None:
+    width = shutil.get_terminal_size().columns - 1
+    sys.stderr.write(CLEAR + _harmless(line)[:width])
+    sys.stderr.flush()

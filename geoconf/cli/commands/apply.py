@@ -1,0 +1,47 @@
+"""`geoconf apply`, on this machine or on a cluster."""
+
+from argparse import ArgumentParser
+
+import geoconf
+from geoconf.cli import flags as shared
+from geoconf.cli import steps
+from geoconf.cli.flags import GATES, Flags, given
+from geoconf.errors import GeoconfError
+
+USAGE = "CALIBRATION INPUT..."
+SUMMARY = "put saved radii on new rows"
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    """Declare the arguments."""
+    parser.add_argument("calibration", metavar="CALIBRATION", help="an audit's calibration.json")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run over Parquet parts on this Dask cluster")
+    shared.add_inputs(parser)
+    shared.add_gates(parser)
+    shared.add_output(parser)
+
+
+def run(flags: Flags) -> list[str]:
+    """Apply and export. Returns the gates and checks that failed."""
+    from geoconf.jobs.apply import check_folder
+
+    shared.check_early(flags)
+    calibration = geoconf.Calibration.load(flags["calibration"])
+    check_folder(calibration, flags["out"], overwrite="overwrite" in flags)
+    if "scheduler" in flags:
+        return _run_on_cluster(calibration, flags)
+    rows = steps.read_rows(flags)
+    result = calibration.apply(rows, **given(flags, *GATES))
+    return steps.export_layers(result, flags)
+
+
+def _run_on_cluster(calibration: "geoconf.Calibration", flags: Flags) -> list[str]:
+    wants_other_formats = flags.get("formats", "parquet") != "parquet"
+    if wants_other_formats or given(flags, "tiles", "map_anonymous"):
+        raise GeoconfError("--scheduler writes only GeoParquet. Leave out --formats, --tiles and --map-anonymous.")
+    rows = steps.read_rows(flags)
+    keywords = given(flags, *GATES, "overwrite", "map_columns")
+    result = calibration.apply_on_cluster(rows, flags["scheduler"], flags["out"], **keywords)
+    failures = steps.conclude(result, flags)
+    steps.remark(result.disclosure(), flags)
+    return failures

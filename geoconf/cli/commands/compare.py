@@ -1,0 +1,33 @@
+"""`geoconf compare`."""
+
+from argparse import ArgumentParser
+
+import geoconf
+from geoconf.cli import flags as shared
+from geoconf.cli import steps
+from geoconf.cli.flags import OUTPUT, Flags, given
+from geoconf.options import Output
+
+USAGE = "OLD_DIR NEW_DIR"
+SUMMARY = "pair two audits of the same rows and show what changed"
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    """Declare the arguments."""
+    parser.add_argument("old", metavar="OLD_DIR", help="the earlier audit's output folder")
+    parser.add_argument("new", metavar="NEW_DIR", help="the later audit's output folder")
+    shared.add_output(parser)
+
+
+def run(flags: Flags) -> list[str]:
+    """Compare and export. Returns what failed."""
+    from geoconf.export.pages.map.of_changes import HOLDS
+
+    shared.check_early(flags)
+    result = geoconf.compare(flags["old"], flags["new"])
+    output = given(flags, *OUTPUT)
+    result.export(flags["out"], **output)
+    failures = steps.conclude(result, flags, to_open=["compare.html", "compare.qgz"])
+    if "html" in Output.parse(**output).formats:
+        steps.remark([f"compare.html holds {HOLDS}."], flags)
+    return failures

@@ -1,0 +1,116 @@
+"""The groups of flags that commands share, and the API keywords that each group fills."""
+
+from argparse import ArgumentParser, _ActionsContainer
+from typing import Any
+
+from geoconf.errors import GeoconfError
+from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, DEFAULT_SEED, EARTHS, ROLES, Gates, Method, Output
+
+Flags = dict[str, Any]
+
+READING = ("gazetteer", "truth", "sheet", "layer", "crs", "encoding")
+CALIBRATION = ("coverage", "confidence", "candidates", "earth", "calibration_fraction", "seed")
+GROUPING = ("by", "bin", "pool_small", "adaptive")
+GATES = ("model_version", "max_radius", "max_abstention")
+OUTPUT = ("formats", "overwrite", "tiles", "map_columns", "map_anonymous")
+
+
+def given(flags: Flags, *names: str) -> Flags:
+    """Those of these flags that the user gave, as keywords."""
+    return {name: flags[name] for name in names if name in flags}
+
+
+def reading_keywords(flags: Flags) -> Flags:
+    """The keywords of `read`."""
+    columns = {}
+    for pair in flags.get("column", []):
+        role, _, name = pair.partition("=")
+        if not name:
+            raise GeoconfError(f"--column {pair} should be ROLE=NAME, like true_lat=Y.")
+        columns[role.strip().lower()] = name
+    return given(flags, *READING) | {"columns": columns}
+
+
+def check_early(flags: Flags) -> None:
+    """A mistyped flag should not wait for a large file to be read."""
+    Method.parse(**given(flags, *CALIBRATION, *GROUPING))
+    Output.parse(**given(flags, *OUTPUT))
+    Gates.parse(flags.get("max_radius"), flags.get("max_abstention"))
+
+
+def add_inputs(parser: ArgumentParser) -> None:
+    """The input files, and how to read them."""
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="geocoder output; FR=FILE names its locale, - is standard input",
+    )
+    add_reading(parser)
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    """The flags of `READING`, and `--column`."""
+    add = parser.add_argument_group("reading").add_argument
+    add("--gazetteer", metavar="PATH", help="centroids for the input's place ids")
+    add("--truth", metavar="PATH", help="true points, joined to the input by id")
+    add("--column", action="append", metavar="ROLE=NAME", help=f"repeatable; roles: {' '.join(ROLES)}")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--layer", metavar="NAME", help="the layer of a GIS file, or the file in a zip")
+    add("--crs", help="for projected columns, like EPSG:2056")
+    add("--encoding", metavar="NAME", help="for text that is not UTF-8, UTF-16 or Windows-1252")
+
+
+def add_calibration(parser: ArgumentParser) -> None:
+    """The flags of `CALIBRATION`."""
+    add = parser.add_argument_group("calibration").add_argument
+    add("--coverage", metavar="LEVELS", help="like 0.9,0.95 (the default) or 90%%; the first is primary")
+    add("--confidence", metavar="P", help="reach the coverage with this probability, not only on average")
+    add("--candidates", type=int, metavar="K", help="guarantee the union of the first K candidates' circles")
+    add("--earth", choices=EARTHS, type=str.lower, help="for distances and circles (default: sphere)")
+    add(
+        "--calibration-fraction",
+        metavar="F",
+        help="the share of rows that calibrates, up to 100%% (default: half, or all of a small locale)",
+    )
+    add("--seed", type=int, metavar="N", help=f"for the split (default: {DEFAULT_SEED})")
+
+
+def add_grouping(parser: ArgumentParser) -> None:
+    """The flags of `GROUPING`."""
+    add = parser.add_argument_group("beyond one radius per locale").add_argument
+    add("--by", action="append", metavar="COLUMN", help="a radius for each value, such as tier; repeatable")
+    add("--bin", action="append", metavar="COLUMN:B[:quantile]", help="a radius for each of B bins; repeatable")
+    add("--pool-small", action="store_true", help="calibrate starved groups, or else locales, together as 'other'")
+    add("--adaptive", metavar="COLUMN,...", help="scale each row's radius by a model of these columns")
+
+
+def add_gates(parser: ArgumentParser) -> None:
+    """The flags of `GATES`."""
+    add = parser.add_argument_group("version and gates").add_argument
+    add("--model-version", metavar="TEXT", help="the resolver's version; apply refuses any other")
+    add("--max-radius", metavar="DISTANCE", help="exit 1 if a primary radius is larger, like 10km")
+    add("--max-abstention", metavar="SHARE", help="exit 1 if a locale abstains more often, like 5%%")
+
+
+def add_folder(parser: ArgumentParser) -> None:
+    """Where to write, and `--json`."""
+    group = parser.add_argument_group("output")
+    group.add_argument("--out", metavar="DIR", default=DEFAULT_OUT, help="the folder to write (default: %(default)s)")
+    group.add_argument("--overwrite", action="store_true", help="replace even files that are edited or not geoconf's")
+    add_json(group)
+
+
+def add_output(parser: ArgumentParser) -> None:
+    """The folder's flags, and the rest of `OUTPUT`."""
+    add_folder(parser)
+    add = parser.add_argument_group("layers and map").add_argument
+    add("--formats", metavar="LIST", help=f"default: {','.join(DEFAULT_FORMATS)}; also parquet, csv")
+    add("--tiles", metavar="URL", help="your own street map, as a {z}/{x}/{y} template")
+    add("--map-columns", metavar="COLUMN,...", help="further input columns to show in the map")
+    add("--map-anonymous", action="store_true", help="only counts of five or more rows, on a 1 km grid")
+
+
+def add_json(parser: _ActionsContainer) -> None:
+    """`--json`, on a parser or in one of its groups."""
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")

@@ -1,0 +1,68 @@
+"""What commands do before and after their API call."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import geoconf
+from geoconf.cli.flags import OUTPUT, Flags, given, reading_keywords
+from geoconf.cli.terminal import say
+
+
+class Summarised(Protocol):
+    """Any result: it prints as text, and has a summary for scripts."""
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+
+
+def read_rows(flags: Flags) -> "geoconf.Rows":
+    """Read the inputs, and say how they were understood."""
+    rows = geoconf.read(*flags["inputs"], **reading_keywords(flags))
+    remark(rows.descriptions, flags)
+    return rows
+
+
+def show(result: Summarised, flags: Flags) -> None:
+    """Print a result, as text or as JSON."""
+    if "json" in flags:
+        say(json.dumps(result.summary, indent=1, allow_nan=False))
+    else:
+        say(result)
+
+
+def remark(lines: Sequence[str], flags: Flags) -> None:
+    """Print lines for people. With `--json`, standard output holds the JSON alone."""
+    stream = sys.stderr if "json" in flags else sys.stdout
+    for line in lines:
+        say(line, stream)
+
+
+def conclude(result: Summarised, flags: Flags, to_open: Sequence[str] = ()) -> list[str]:
+    """Print a result that has been written, point to those of `to_open` that exist, and return what failed."""
+    show(result, flags)
+    failures: list[str] = result.summary.get("failures", [])
+    if "json" in flags:
+        remark([f"FAILED: {failure}" for failure in failures], flags)
+    else:
+        say(_where_written(Path(flags["out"]), to_open))
+    return failures
+
+
+def export_layers(result: "geoconf.Result", flags: Flags) -> list[str]:
+    """Write and print the result of an audit or an apply, and return what failed."""
+    output = given(flags, *OUTPUT)
+    result.export(flags["out"], **output)
+    failures = conclude(result, flags, to_open=["map.html", "geoconf.qgz"])
+    remark(result.disclosure(**output), flags)
+    return failures
+
+
+def _where_written(out: Path, to_open: Sequence[str]) -> str:
+    present = [name for name in to_open if (out / name).exists()]
+    if not present:
+        return f"\nWrote {out}."
+    return f"\nWrote {out}: open {' or '.join(present)}."
