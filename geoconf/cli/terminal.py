@@ -1,6 +1,5 @@
 """Printing, and a line that shows long work going on."""
 
-import re
 import shutil
 import sys
 import threading
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from geoconf import progress
+from geoconf.printable import printable
 
 CLEAR = "\r\x1b[K"
 REDRAW_SECONDS = 0.25
@@ -18,14 +18,11 @@ _screen = threading.Lock()
 
 def say(text: object, stream: TextIO | None = None) -> None:
     """Print to standard output, or to `stream`, in place of any progress line."""
+    lines = map(printable, str(text).split("\n"))
     with _screen:
         if sys.stderr.isatty():
             _draw("")
-        print(_harmless(str(text)), file=stream or sys.stdout, flush=True)
-
-
-def _harmless(text: str) -> str:
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+        print("\n".join(lines), file=stream or sys.stdout, flush=True)
 
 
 @contextmanager
@@ -70,5 +67,5 @@ class _Ticker(threading.Thread):
 
 def _draw(line: str) -> None:
     width = shutil.get_terminal_size().columns - 1
-    sys.stderr.write(CLEAR + _harmless(line)[:width])
+    sys.stderr.write(CLEAR + printable(line)[:width])
     sys.stderr.flush()

@@ -14,6 +14,8 @@ from geoconf.units import counted, distance_text, level_text, share_text
 RadiiLine = dict[str, Any]
 
 SET_BY_GROSS = "!"
+# The columns that a narrow terminal leaves out, in this order.
+DISPENSABLE = ("gross", "median", "resolved")
 
 
 @dataclass(frozen=True)
@@ -29,29 +31,25 @@ class RadiiReport:
     def report(self, findings: list[str], notices: list[str], failures: list[str]) -> Report:
         """The table, with these sentences below it."""
         headers = self._headers()
-        title = f"Geocoder audit of {self.source}" if self.is_audit else f"Radii for {self.source}"
+        subject = "Geocoder audit of" if self.is_audit else "Radii for"
+        wordy = {0, 1} if self.fitted.method.grouped else {0}
+        dispensable = [name for name in DISPENSABLE if name in headers]
         return Report(
-            title=title,
+            title=f"{subject} {self.source}",
             facts=self._facts(),
             headers=headers,
             lines=list(map(self._line, self._by_group())),
             key=" ".join(self._key()),
             table_file="radii.csv",
-            wordy=frozenset({0, 1} if self.fitted.method.grouped else {0}),
+            wordy=frozenset(wordy),
             findings=findings,
             notices=notices,
             failures=failures,
-            dispensable=tuple(headers.index(name) for name in ("gross", "median", "resolved") if name in headers),
+            dispensable=tuple(map(headers.index, dispensable)),
         )
 
     def _facts(self) -> list[str]:
-        counts = self.counts
-        placed = f"{counts['placed']:,} placed"
-        if 0 < counts["checked"] < counts["placed"]:
-            placed += f" ({counts['placed'] - counts['checked']:,} of them with no true point)"
-        facts = [
-            f"{counted(counts['rows'])}: {placed}, {counts['abstained']:,} abstained, {counts['invalid']:,} invalid."
-        ]
+        facts = [_counts_text(self.counts)]
         if self.fitted.model_version is not None:
             facts.append(f"The radii belong to resolver version {self.fitted.model_version}.")
         return facts
@@ -69,10 +67,13 @@ class RadiiReport:
         return headers
 
     def _by_group(self) -> list[list[RadiiLine]]:
-        saved = self.fitted.groups.select(*GROUP_KEY, resolved_before=1 - pl.col("n_abstained") / pl.col("n_rows"))
+        """The lines of each group: one for each level."""
+        abstention = pl.col("n_abstained") / pl.col("n_rows")
+        saved = self.fitted.groups.select(*GROUP_KEY, resolved_before=1 - abstention)
         radii = self.radii.join(saved, GROUP_KEY, "left", maintain_order="left")
         radii = radii.with_columns(is_gross=is_set_by_gross_errors())
-        return list(radii.rows_by_key(GROUP_KEY, named=True, include_key=True).values())
+        by_group = radii.rows_by_key(GROUP_KEY, named=True, include_key=True)
+        return list(by_group.values())
 
     def _line(self, levels: list[RadiiLine]) -> Line:
         first = levels[0]
@@ -80,22 +81,25 @@ class RadiiReport:
         cells = [Cell(first["locale"])]
         if self.fitted.method.grouped:
             cells.append(Cell(first["group_name"]))
-        cells += [Cell(f"{first['n_rows'] + first['n_invalid']:,}"), self._resolved_cell(first)]
+        cells.append(Cell(f"{_n_all(first):,}"))
+        cells.append(self._resolved_cell(first))
         if self.is_audit:
-            cells.append(Cell("–" if first["median_m"] is None else distance_text(first["median_m"])))
-            cells.append(Cell(share_text(first["gross_share"])))
+            cells += _error_cells(first)
         for line in levels:
             radius = self._radius_cell(line, is_withdrawn)
-            cells.append(replace(radius, detail=self._radius_detail(line, is_withdrawn)))
+            detail = _radius_detail(line, is_withdrawn)
+            cells.append(replace(radius, detail=detail))
         if self.is_audit:
-            cells.append(Cell("withdrawn" if is_withdrawn else _coverage_cell(first)))
+            cells.append(_coverage_cell(first, is_withdrawn))
         return Line(first["locale"], cells, first["n_rows"])
 
     def _resolved_cell(self, line: RadiiLine) -> Cell:
-        resolved = share_text((line["n_rows"] - line["n_abstained"]) / (line["n_rows"] + line["n_invalid"]))
-        if self.is_audit or line["resolved_before"] is None:
+        n_placed = line["n_rows"] - line["n_abstained"]
+        resolved = share_text(n_placed / _n_all(line))
+        before = line["resolved_before"]
+        if self.is_audit or before is None:
             return Cell(resolved)
-        return Cell(resolved, aside=f"was {share_text(line['resolved_before'])}")
+        return Cell(resolved, aside=f"was {share_text(before)}")
 
     def _radius_cell(self, line: RadiiLine, is_withdrawn: bool) -> Cell:
         if line["radius_m"] is None:
@@ -109,15 +113,6 @@ class RadiiReport:
             return Cell(radius)
         return Cell(radius, aside=share_text(line["realized"]))
 
-    def _radius_detail(self, line: RadiiLine, is_withdrawn: bool) -> str | None:
-        if line["radius_m"] is None:
-            return None
-        if is_withdrawn:
-            return "no guarantee"
-        if line["radius_low_m"] is None:
-            return None
-        return interval_text(line["radius_low_m"], line["radius_high_m"])
-
     def _is_pooled_locale(self, line: RadiiLine) -> bool:
         return line["group_name"] == POOL and not self.fitted.method.grouped
 
@@ -125,8 +120,9 @@ class RadiiReport:
         fitted = self.fitted
         level = level_text(fitted.method.levels[0])
         bounded = self.radii.drop_nulls("radius_m")
-        promised = bounded.filter(~pl.col("locale").is_in(list(fitted.withdrawn)))
-        pooled = promised.filter(pl.col("guarantee") == fitted.guarantee_text(pooled=True))
+        is_withdrawn = pl.col("locale").is_in(list(fitted.withdrawn))
+        promised = bounded.filter(~is_withdrawn)
+        pooled = promised.filter(guarantee=fitted.guarantee_text(pooled=True))
         sentences = []
         if len(promised) > len(pooled):
             sentences.append(
@@ -159,13 +155,47 @@ class RadiiReport:
 
 
 def interval_text(low_m: float, high_m: float | None) -> str:
-    """
+    """A range of distances, with its unit once where both ends share it.
+
     >>> interval_text(12_100, 15_000), interval_text(850, 1200), interval_text(19_000, None)
     ('12.1–15 km', '850 m–1.2 km', '19 km–∞')
     """
     low, high = distance_text(low_m), distance_text(high_m)
     figure, unit = low.split()
-    return f"{figure}–{high}" if high.endswith(f" {unit}") else f"{low}–{high}"
+    if high.endswith(f" {unit}"):
+        return f"{figure}–{high}"
+    return f"{low}–{high}"
+
+
+def _counts_text(counts: dict[str, int]) -> str:
+    placed = f"{counts['placed']:,} placed"
+    n_unchecked = counts["placed"] - counts["checked"]
+    if counts["checked"] and n_unchecked:
+        placed += f" ({n_unchecked:,} of them with no true point)"
+    rows = counted(counts["rows"])
+    return f"{rows}: {placed}, {counts['abstained']:,} abstained, {counts['invalid']:,} invalid."
+
+
+def _n_all(line: RadiiLine) -> int:
+    return int(line["n_rows"] + line["n_invalid"])
+
+
+def _error_cells(line: RadiiLine) -> list[Cell]:
+    median_m = line["median_m"]
+    median = "–" if median_m is None else distance_text(median_m)
+    gross = share_text(line["gross_share"])
+    return [Cell(median), Cell(gross)]
+
+
+def _radius_detail(line: RadiiLine, is_withdrawn: bool) -> str | None:
+    if line["radius_m"] is None:
+        return None
+    if is_withdrawn:
+        return "no guarantee"
+    if line["radius_low_m"] is None:
+        return None
+    return interval_text(line["radius_low_m"], line["radius_high_m"])
+
 
 
 def _unbounded_cell(line: RadiiLine) -> Cell:
@@ -176,10 +206,15 @@ def _unbounded_cell(line: RadiiLine) -> Cell:
     return Cell("∞", aside=f"needs {line['rows_needed']:,} more")
 
 
-def _coverage_cell(line: RadiiLine) -> str:
+def _coverage_cell(line: RadiiLine, is_withdrawn: bool) -> Cell:
+    if is_withdrawn:
+        return Cell("withdrawn")
     low, high = line["true_coverage_low"], line["true_coverage_high"]
     if low is None:
-        return "–"
+        return Cell("–")
     digits = 1 if high - low < 0.03 else 0
+    # No sample proves 100%, so rounding must not show it.
     below_certain = 1 - 0.01 / 10**digits
-    return f"{min(low, below_certain) * 100:.{digits}f}–{min(high, below_certain):.{digits}%}"
+    low = min(low, below_certain)
+    high = min(high, below_certain)
+    return Cell(f"{low * 100:.{digits}f}–{high:.{digits}%}")

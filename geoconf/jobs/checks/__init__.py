@@ -1,14 +1,13 @@
 """What can make a run fail or deserves a note, once all its rows are counted."""
 
-from dataclasses import dataclass, replace
-
-import polars as pl
+from dataclasses import dataclass
 
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.likeness import wording
 from geoconf.calibration.likeness.differences import find_differences, lacking_columns, pool_differences
 from geoconf.jobs.checks import advice, drift
 from geoconf.jobs.checks.gates import gate_failures
+from geoconf.jobs.checks.lines import has_placed_rows
 from geoconf.layers.radii import radii_table
 from geoconf.layers.tally import Tally
 from geoconf.options import Gates
@@ -16,6 +15,8 @@ from geoconf.options import Gates
 
 @dataclass(frozen=True)
 class Checked:
+    """What the checks of one run found."""
+
     # The locales whose guarantee these rows do not have, each with the cause.
     withdrawn: dict[str, str]
     notices: list[str]
@@ -26,9 +27,10 @@ def check_audit(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
     """For the rows that the radii were fitted on."""
     radii = radii_table(tally, fitted)
     likeness = _check_likeness(fitted, tally)
-    refuted_in, refutations = drift.refutation(radii)
+    refuted_in, refutations = drift.refutation(radii, fitted)
+    refuted = dict.fromkeys(refuted_in, "its test rows refute its radius")
     return Checked(
-        withdrawn=dict.fromkeys(refuted_in, "its test rows refute its radius") | likeness.withdrawn,
+        withdrawn=refuted | likeness.withdrawn,
         notices=likeness.notices + advice.gross_error_notices(radii, fitted),
         failures=likeness.failures + refutations + gate_failures(radii, tally, gates),
     )
@@ -38,15 +40,18 @@ def check_apply(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
     """For new rows."""
     radii = radii_table(tally, fitted)
     likeness = _check_likeness(fitted, tally)
-    dropped_in, drift_failures = drift.coverage_drop(radii, fitted)
-    withdrawn = dict.fromkeys(dropped_in, "coverage has dropped") | likeness.withdrawn
-    notices = [
-        *likeness.notices,
-        *drift.abstention_notices(tally, fitted),
-        *advice.uncalibrated_notices(radii, fitted),
-        *advice.old_calibration_notices(radii, fitted),
-    ]
-    return Checked(withdrawn, notices, [*likeness.failures, *drift_failures, *gate_failures(radii, tally, gates)])
+    dropped_in, drops = drift.coverage_drop(radii, fitted)
+    dropped = dict.fromkeys(dropped_in, "coverage has dropped")
+    return Checked(
+        withdrawn=dropped | likeness.withdrawn,
+        notices=[
+            *likeness.notices,
+            *drift.abstention_notices(tally, fitted),
+            *advice.uncalibrated_notices(radii, fitted),
+            *advice.old_calibration_notices(radii, fitted),
+        ],
+        failures=likeness.failures + drops + gate_failures(radii, tally, gates),
+    )
 
 
 def _check_likeness(fitted: Fitted, tally: Tally) -> Checked:
@@ -55,11 +60,14 @@ def _check_likeness(fitted: Fitted, tally: Tally) -> Checked:
     if not fitted.method.grouped:
         differences += pool_differences(fitted.profile, tally.unlabelled, level, list(fitted.grouping.pooled))
     withdrawn = wording.causes_by_locale(differences, level)
-    # Labels that failed their own audit's rows are no sample of anything, however few rows come later.
-    present = tally.locales.filter(pl.col("n_rows") > pl.col("n_abstained"))["locale"]
-    for locale, cause in fitted.withdrawn.items():
-        if locale in present:
-            withdrawn.setdefault(locale, f"in the audit, {cause}")
+    for locale, cause in _withdrawn_in_the_audit(fitted, tally).items():
+        withdrawn.setdefault(locale, cause)
     notices = wording.harmless_notices(differences, withdrawn)
     notices += wording.lacking_notices(lacking_columns(fitted.profile, tally.unlabelled))
     return Checked(withdrawn, notices, wording.withdrawal_failures(withdrawn))
+
+
+def _withdrawn_in_the_audit(fitted: Fitted, tally: Tally) -> dict[str, str]:
+    """Labels that failed their own audit's rows are no sample of anything, however few rows come later."""
+    present = tally.locales.filter(has_placed_rows)["locale"]
+    return {locale: f"in the audit, {cause}" for locale, cause in fitted.withdrawn.items() if locale in present}

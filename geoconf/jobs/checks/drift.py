@@ -1,14 +1,17 @@
 """Signs that new rows, or the resolver, are not what the radii were calibrated on."""
 
+from itertools import chain
+
 import numpy as np
 import polars as pl
 
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.conformal import intervals
 from geoconf.errors import listed
-from geoconf.jobs.checks.advice import MOST_NAMED, name_of
 from geoconf.jobs.checks.gates import unanswered
+from geoconf.jobs.checks.lines import MOST_NAMED, RadiiLine, is_primary, name_of
 from geoconf.layers.tally import Tally
+from geoconf.table.fields import POOL
 from geoconf.units import level_text, share_text
 
 # Together, the chance that undrifted data raises the alarm.
@@ -22,29 +25,39 @@ CURE = "These rows, or the resolver, differ from the calibration's. Audit again.
 
 def coverage_drop(radii: pl.DataFrame, fitted: Fitted) -> tuple[list[str], list[str]]:
     """The locales where new rows with a true point are covered less than chance explains, and the failure."""
-    tested = _tested(radii)
-    dropped = tested.filter(pl.col("p") * len(tested) < FALSE_ALARM_IN_ANY_GROUP)
-    dropped = dropped.unique(GROUP_KEY, keep="first", maintain_order=True)
+    tested = _tested(radii, fitted)
+    dropped = _beyond_chance(tested, FALSE_ALARM_IN_ANY_GROUP)
     if len(dropped):
-        names = [
-            f"{name_of(line, fitted)} ({share_text(line['realized'])} of {line['n_test']:,} at "
-            f"{level_text(line['coverage'])})"
-            for line in dropped.iter_rows(named=True)
-        ]
-        return dropped["locale"].to_list(), [f"Coverage has dropped in {listed(names, MOST_NAMED)}. {CURE}"]
-    primary = tested.filter(pl.col("level_no") == 1)
-    if len(primary) and intervals.combined_p_value(primary["p"].to_numpy()) < FALSE_ALARM_OVERALL:
-        realized = share_text(int(primary["n_covered"].sum()) / int(primary["n_test"].sum()))
-        failure = f"Coverage has dropped across the locales and groups together, to {realized}. {CURE}"
-        return primary["locale"].to_list(), [failure]
-    return [], []
+        dropped = dropped.unique(GROUP_KEY, keep="first", maintain_order=True)
+        names = [_drop_text(line, fitted) for line in dropped.iter_rows(named=True)]
+        failure = f"Coverage has dropped in {listed(names, MOST_NAMED)}. {CURE}"
+        return _locales_of(dropped), [failure]
+    return _combined_drop(tested.filter(is_primary))
 
 
-def refutation(radii: pl.DataFrame) -> tuple[list[str], list[str]]:
+def _combined_drop(primary: pl.DataFrame) -> tuple[list[str], list[str]]:
+    """A drop that is too small to see in any one group can be plain in all together."""
+    if primary.is_empty():
+        return [], []
+    if intervals.combined_p_value(primary["p"].to_numpy()) >= FALSE_ALARM_OVERALL:
+        return [], []
+    n_covered, n_test = primary.select("n_covered", "n_test").sum().row(0)
+    realized = share_text(n_covered / n_test)
+    failure = f"Coverage has dropped across the locales and groups together, to {realized}. {CURE}"
+    return _locales_of(primary), [failure]
+
+
+def _drop_text(line: RadiiLine, fitted: Fitted) -> str:
+    name = "the pooled locales" if line["locale"] is None else name_of(line, fitted)
+    realized = share_text(line["n_covered"] / line["n_test"])
+    level = level_text(line["coverage"])
+    return f"{name} ({realized} of {line['n_test']:,} at {level})"
+
+
+def refutation(radii: pl.DataFrame, fitted: Fitted) -> tuple[list[str], list[str]]:
     """The locales of an audit whose own test rows are covered far less than chance explains, and the failure."""
-    tested = _tested(radii)
-    refuted = tested.filter(pl.col("p") * len(tested) < FALSE_REFUTATION)
-    locales = refuted["locale"].unique(maintain_order=True).to_list()
+    refuted = _beyond_chance(_tested(radii, fitted), FALSE_REFUTATION)
+    locales = _locales_of(refuted)
     if not locales:
         return [], []
     failure = (
@@ -54,26 +67,41 @@ def refutation(radii: pl.DataFrame) -> tuple[list[str], list[str]]:
     return locales, [failure]
 
 
-def _tested(radii: pl.DataFrame) -> pl.DataFrame:
-    """The lines that have a radius and test rows, with the chance `p` of so few covered."""
-    tested = radii.filter(pl.col("radius_m").is_not_null(), pl.col("n_test") > 0)
-    counts = (tested[name].to_numpy() for name in ("n_covered", "n_test", "rank", "n_calibration"))
-    return tested.with_columns(p=intervals.shortfall_p_value(*counts))
+def _tested(radii: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
+    """A line for each promise that has test rows, with its `members` and the chance `p` of so few covered.
+
+    Nothing is promised for one pooled locale, so those make a single line, whose locale is null.
+    """
+    lines = radii.drop_nulls("radius_m")
+    lines = lines.with_columns(members="locale")
+    if not fitted.method.grouped:
+        stands_alone = pl.col("group_name") != POOL
+        lines = lines.with_columns(pl.when(stands_alone).then("locale"))
+    promises = lines.group_by(*GROUP_KEY, "level_no", maintain_order=True).agg(
+        "members",
+        pl.sum("n_covered", "n_test"),
+        pl.first("coverage", "rank", "n_calibration"),
+    )
+    tested = promises.filter(pl.col("n_test") > 0)
+    counts = tested.select("n_covered", "n_test", "rank", "n_calibration")
+    p_values = intervals.shortfall_p_value(*counts.to_numpy().T)
+    return tested.with_columns(p=p_values)
+
+
+def _beyond_chance(tests: pl.DataFrame, false_alarm: float) -> pl.DataFrame:
+    """The lines whose `p` stays under `false_alarm` when their number is allowed for (Bonferroni)."""
+    return tests.filter(pl.col("p") * len(tests) < false_alarm)
+
+
+def _locales_of(tested: pl.DataFrame) -> list[str]:
+    members = chain.from_iterable(tested["members"].to_list())
+    return list(dict.fromkeys(members))
 
 
 def abstention_notices(tally: Tally, fitted: Fitted) -> list[str]:
     """A note on the locales that leave clearly more rows unanswered than they did in the audit."""
-    before = fitted.groups.group_by("locale").agg(was_all=pl.sum("n_rows"), was_abstained=pl.sum("n_abstained"))
-    locales = unanswered(tally).join(before, "locale", maintain_order="left")
-    hits, size, old_hits, old_size = (
-        locales[name].to_numpy() for name in ("n_unanswered", "n_all", "was_abstained", "was_all")
-    )
-    p_values = intervals.excess_p_value(np.maximum(hits, 1), size, np.maximum(hits + old_hits, 1), size + old_size)
-    locales = locales.with_columns(now=hits / size, was=old_hits / old_size, p=p_values)
-    risen = locales.filter(
-        pl.col("p") * len(locales) < FALSE_ABSTENTION_NOTICE,
-        pl.col("now") > pl.col("was") + NOTABLE_ABSTENTION_RISE,
-    )
+    risen = _beyond_chance(_abstention_rates(tally, fitted), FALSE_ABSTENTION_NOTICE)
+    risen = risen.filter(pl.col("now") > pl.col("was") + NOTABLE_ABSTENTION_RISE)
     if risen.is_empty():
         return []
     names = [
@@ -84,3 +112,21 @@ def abstention_notices(tally: Tally, fitted: Fitted) -> list[str]:
         f"Abstention, with any invalid rows, has risen since the audit in {listed(names, MOST_NAMED)}. "
         "Check that the resolver and its input are unchanged; --max-abstention makes this a failure."
     ]
+
+
+def _abstention_rates(tally: Tally, fitted: Fitted) -> pl.DataFrame:
+    """Each locale's rate as it `was` and is `now`, with the chance `p` of such a rise."""
+    before = fitted.groups.group_by("locale").agg(
+        was_abstained=pl.sum("n_abstained"),
+        was_all=pl.sum("n_rows"),
+    )
+    locales = unanswered(tally).join(before, "locale", maintain_order="left")
+    counts = locales.select("n_unanswered", "n_all", "was_abstained", "was_all")
+    hits, size, old_hits, old_size = counts.to_numpy().T
+    p_values = intervals.excess_p_value(
+        np.maximum(hits, 1),
+        size,
+        np.maximum(hits + old_hits, 1),
+        size + old_size,
+    )
+    return locales.with_columns(now=hits / size, was=old_hits / old_size, p=p_values)

@@ -2,10 +2,12 @@
 
 import math
 from fractions import Fraction
+from typing import NamedTuple
 
 import polars as pl
 
 from geoconf.errors import listed
+from geoconf.jobs.checks.lines import has_placed_rows, is_primary
 from geoconf.layers.tally import Tally
 from geoconf.options import Gates
 from geoconf.units import counted, distance_text, level_text, share_text
@@ -30,7 +32,9 @@ def unanswered(tally: Tally) -> pl.DataFrame:
     invalid = tally.invalid.group_by("locale").agg(pl.sum("n_invalid"))
     readable = tally.locales.select("locale", "n_rows", "n_abstained")
     locales = readable.join(invalid, "locale", "full", coalesce=True).fill_null(0)
-    locales = locales.filter((pl.col("n_rows") > 0) | (pl.col("n_invalid") >= FEWEST_INVALID_ROWS_OF_A_LOCALE))
+    has_readable_rows = pl.col("n_rows") > 0
+    is_repeated = pl.col("n_invalid") >= FEWEST_INVALID_ROWS_OF_A_LOCALE
+    locales = locales.filter(has_readable_rows | is_repeated)
     return locales.sort("locale").with_columns(
         n_all=pl.col("n_rows") + pl.col("n_invalid"),
         n_unanswered=pl.col("n_abstained") + pl.col("n_invalid"),
@@ -38,12 +42,8 @@ def unanswered(tally: Tally) -> pl.DataFrame:
 
 
 def _radius_failures(radii: pl.DataFrame, tally: Tally, most_m: float) -> list[str]:
-    primary = radii.filter(pl.col("level_no") == 1)
-    # A group that holds only abstentions has no radius to judge, unless its whole locale is like it.
-    placed = primary.filter(pl.col("n_rows") > pl.col("n_abstained"))
-    widest = placed.group_by("locale").agg(radius=pl.col("max_radius_m").fill_null(math.inf).max())
-    widest = unanswered(tally).select("locale").join(widest, "locale", "left", maintain_order="left")
-    over = widest.fill_null(math.inf).filter(pl.col("radius") > most_m)
+    primary = radii.filter(is_primary)
+    over = _widest_radii(primary, tally).filter(pl.col("radius") > most_m)
     if over.is_empty():
         return []
     names = [f"{locale} ({distance_text(radius)})" for locale, radius in over.iter_rows()]
@@ -51,18 +51,50 @@ def _radius_failures(radii: pl.DataFrame, tally: Tally, most_m: float) -> list[s
     return [f"The {level} radius is over {distance_text(most_m)} in {listed(names, MOST_NAMED)}."]
 
 
+def _widest_radii(primary: pl.DataFrame, tally: Tally) -> pl.DataFrame:
+    """Each locale's largest `radius`, which is infinite where it has none."""
+    # A group that holds only abstentions has no radius to judge, unless its whole locale is like it.
+    placed = primary.filter(has_placed_rows)
+    radius = pl.col("max_radius_m").fill_null(math.inf)
+    widest = placed.group_by("locale").agg(radius=radius.max())
+    locales = unanswered(tally).select("locale")
+    widest = locales.join(widest, "locale", "left", maintain_order="left")
+    return widest.fill_null(math.inf)
+
+
+class _Abstention(NamedTuple):
+    name: str
+    n_unanswered: int
+    n_invalid: int
+    n_all: int
+
+    def __str__(self) -> str:
+        rate = share_text(self.n_unanswered / self.n_all)
+        if self.n_invalid:
+            rate += f", counting {counted(self.n_invalid, 'invalid row')}"
+        return f"{self.name} ({rate})"
+
+    def exceeds(self, most: Fraction) -> bool:
+        """Exactly, so that a rate on the limit passes."""
+        return self.n_unanswered > most * self.n_all
+
+
 def _abstention_failures(tally: Tally, most: Fraction) -> list[str]:
-    counts = tally.counts
-    lines = unanswered(tally).select("locale", "n_unanswered", "n_invalid", "n_all").rows()
-    everywhere = ("all rows together", counts["abstained"] + counts["invalid"], counts["invalid"], counts["rows"])
-    over = [line for line in lines if line[1] > most * line[3]]
-    if not over and everywhere[1] > most * everywhere[3]:
-        over = [everywhere]
+    table = unanswered(tally).select("locale", "n_unanswered", "n_invalid", "n_all")
+    locales = map(_Abstention._make, table.iter_rows())
+    over = [locale for locale in locales if locale.exceeds(most)]
+    overall = _overall_abstention(tally.counts)
+    if not over and overall.exceeds(most):
+        over = [overall]
     if not over:
         return []
-    return [f"Abstention is over {level_text(most)} in {listed((_rate_text(*line) for line in over), MOST_NAMED)}."]
+    return [f"Abstention is over {level_text(most)} in {listed(over, MOST_NAMED)}."]
 
 
-def _rate_text(name: str, n_unanswered: int, n_invalid: int, n_all: int) -> str:
-    rate = share_text(n_unanswered / n_all)
-    return f"{name} ({rate}, counting {counted(n_invalid, 'invalid row')})" if n_invalid else f"{name} ({rate})"
+def _overall_abstention(counts: dict[str, int]) -> _Abstention:
+    return _Abstention(
+        name="all rows together",
+        n_unanswered=counts["abstained"] + counts["invalid"],
+        n_invalid=counts["invalid"],
+        n_all=counts["rows"],
+    )
