@@ -23,8 +23,22 @@ FORMATS = (*DEFAULT_FORMATS, "parquet", "csv")
 
 # What `--column ROLE=NAME` can name.
 ROLES = (
-    "id", "label", "locale", "true_lat", "true_lon", "true_point", "resolved_lat", "resolved_lon",
-    "resolved_point", "place_id", "place", "tier", "score", "split", "rank", "truth_id",
+    "id",
+    "label",
+    "locale",
+    "true_lat",
+    "true_lon",
+    "true_point",
+    "resolved_lat",
+    "resolved_lon",
+    "resolved_point",
+    "place_id",
+    "place",
+    "tier",
+    "score",
+    "split",
+    "rank",
+    "truth_id",
 )
 
 

@@ -1,49 +1,113 @@
-"""Saved radii, put on new rows."""
+"""Saved radii, put on new rows. A calibration makes a result and a result has a calibration, so both live here."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from threading import Event
+from typing import TYPE_CHECKING, Any, Self
 
-import polars as pl
-
+from geoconf import progress
 from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import GeoconfError
-from geoconf.inputs.containers.table import ahead
-from geoconf.inputs.read import Review, Rows, as_rows
-from geoconf.jobs import checks
-from geoconf.layers.judged import Judged
-from geoconf.layers.tally import Tally
-from geoconf.options import Gates, PathLike
-from geoconf.results.result import Result
-from geoconf.results.summary import Summary
-from geoconf.table.fields import UNKNOWN
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.spelling import Spellings
-from geoconf.units import Share
+from geoconf.export.folder import Folder
+from geoconf.inputs.read import as_rows
+from geoconf.jobs import applying
+from geoconf.options import Gates, Names, PathLike, names_of
+from geoconf.progress import OnProgress
+from geoconf.results.reported import ClusterResult
+from geoconf.results.result import LayeredResult
+from geoconf.results.saved import saved_radii
+from geoconf.units import Share, counted
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Calibration(Fitted):
-    """The radii of one version of one resolver."""
+class Result(LayeredResult):
+    """What `audit` and `Calibration.apply` return: radii, layers and a report.
 
-    # The file that it came from, which is never written over.
-    paths: list[Path] = field(default_factory=list)
+    It never changes, and can be pickled. Printed, it is what the command prints; in a notebook it is a table.
+    """
+
+    @property
+    def calibration(self) -> "Calibration":
+        """The radii, to save or to put on other rows."""
+        return Calibration(self._summary.saved, self._summary.calibration_files)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Calibration:
+    """The radii of one version of one resolver. Get one from `Calibration.load` or `Result.calibration`."""
+
+    _fitted: Fitted
+    # Any file that it came from, which is never written over.
+    _files: tuple[Path, ...] = ()
+
+    def __repr__(self) -> str:
+        locales = counted(self._fitted.groups["locale"].n_unique(), "locale")
+        text = f"{locales}, {self._fitted.guarantee_text()}"
+        if self._fitted.withdrawn:
+            text += f"; withdrawn for {len(self._fitted.withdrawn):,}"
+        return f"<geoconf.Calibration of {text}>"
+
+    @property
+    def model_version(self) -> str | None:
+        """The resolver's version, if the audit was told it."""
+        return self._fitted.model_version
+
+    @property
+    def radii(self) -> "pd.DataFrame":
+        """The `radius_m`, `n_calibration` and `guarantee` of each `locale`, `group_name` and `coverage`.
+
+        An unbounded radius is NaN. An adaptive one is the median over the audited rows.
+        """
+        return saved_radii(self._fitted).to_pandas()
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """From a calibration.json, or from the folder that holds it."""
-        file = Path(path) / storage.FILE_NAME if Path(path).is_dir() else Path(path)
-        loaded = storage.load(cls, file)
-        loaded.paths.append(file)
-        return loaded
+        """Open the radii that an audit saved, in this or any earlier release.
+
+        Parameters
+        ----------
+        path : str or path
+            A calibration.json, or the folder that holds it.
+
+        Returns
+        -------
+        Calibration
+
+        Examples
+        --------
+        >>> out = geoconf.audit("examples/airports.csv", model_version="4.1").export("out", formats=[])
+        >>> geoconf.Calibration.load(out).model_version
+        '4.1'
+        """
+        file = Path(path)
+        if file.is_dir():
+            file /= storage.FILE_NAME
+        return cls(storage.load(Fitted, file), (file,))
 
     def save(self, path: PathLike) -> None:
-        Path(path).write_bytes(storage.to_json(self).encode())
+        """Write the radii as JSON, for `load`.
 
-    def __repr__(self) -> str:
-        return f"<geoconf.Calibration of {self.groups['locale'].n_unique()} locales, {self.guarantee_text()}>"
+        Parameters
+        ----------
+        path : str or path
+            The file, which is replaced if it exists.
+
+        Returns
+        -------
+        None
+
+        Examples
+        --------
+        >>> calibration = geoconf.audit("examples/airports.csv").calibration
+        >>> calibration.save("radii.json")
+        >>> geoconf.Calibration.load("radii.json").radii.equals(calibration.radii)
+        True
+        """
+        Path(path).write_bytes(storage.to_json(self._fitted).encode())
 
     def apply(
         self,
@@ -52,55 +116,118 @@ class Calibration(Fitted):
         model_version: str | None = None,
         max_radius: str | float | None = None,
         max_abstention: Share | None = None,
+        on_progress: OnProgress | None = None,
+        cancel: Event | None = None,
     ) -> Result:
-        """Put the radii on `rows`: what `read` returns, or anything that it reads. Memory stays flat."""
-        gates = Gates.parse(max_radius, max_abstention)
-        self.require_version(model_version)
-        rows = as_rows(rows)
-        spellings = self.spellings(rows)
-        reviews = []
+        """Put the radii on new rows. Large CSV and Parquet files are read in batches, so memory stays flat.
 
-        def batches() -> Iterator[pl.DataFrame]:
-            for batch in rows.batches():
-                reviews.append(batch.review)
-                yield self.judge_batch(batch.rows, rows.columns, spellings)
+        Parameters
+        ----------
+        rows : Rows, path or DataFrame
+            What `read` returns, or anything that it reads. Rows need no true point; those with one test for drift.
+        model_version : str, optional
+            The version of the resolver that placed these rows. Any but the calibration's is refused.
+        max_radius, max_abstention, on_progress, cancel
+            As for `geoconf.audit`.
 
-        judged = Judged.gather(ahead(batches()), self, rows.columns)
-        summary = self.summarise(rows, sum(reviews, Review()), judged.tally, gates)
-        return Result(replace(judged, fitted=summary.fitted), summary)
+        Returns
+        -------
+        Result
+            A locale or group that was never calibrated is unbounded. Drift is in `failures`, and is not raised.
 
-    def apply_on_cluster(self, rows: Any, scheduler: str, out: PathLike, **options: Any) -> Summary:
-        """`apply` and `export` in one, over Parquet on a Dask cluster that shares a file system with this machine.
-
-        Takes the options of `apply`, and `overwrite`. Returns what has a `summary` and `failures`.
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> calibration = geoconf.audit("examples/airports.csv").calibration
+        >>> rows = pd.DataFrame({"locale": ["US", "Mars"], "resolved_lat": 40.7, "resolved_lon": -74.0})
+        >>> calibration.apply(rows).placed.status.tolist()
+        ['unchecked', 'unbounded']
         """
-        from geoconf.jobs.cluster import run
+        run = self._run(model_version, max_radius, max_abstention)
+        with progress.watched(on_progress, cancel):
+            rows = as_rows(rows)
+            judged, summary = run.on(rows)
+            further = rows.whole.further if rows.source.ranked else None
+        return Result(summary, _judged=judged, _further=further)
 
-        self.require_version(options.pop("model_version", None))
-        gates = Gates.parse(options.pop("max_radius", None), options.pop("max_abstention", None))
-        return run(self, as_rows(rows), scheduler, Path(out), gates, **options)
+    def apply_on_cluster(
+        self,
+        rows: Any,
+        scheduler: str,
+        out: PathLike,
+        *,
+        model_version: str | None = None,
+        max_radius: str | float | None = None,
+        max_abstention: Share | None = None,
+        overwrite: bool = False,
+        map_columns: Names = (),
+        on_progress: OnProgress | None = None,
+        cancel: Event | None = None,
+    ) -> ClusterResult:
+        """`apply` and `export` in one, on a Dask cluster. Needs the `dask` extra.
 
-    @property
-    def metadata(self) -> dict[str, str]:
-        """What every exported layer says of itself."""
-        return {} if self.model_version is None else {"model_version": self.model_version}
+        Parameters
+        ----------
+        rows : Rows or path
+            Parquet files, or folders of them, with one line a row.
+        scheduler : str
+            The cluster's address, like "tcp://HOST:8786".
+        out : str or path
+            The folder to write, with a folder of GeoParquet parts for each layer. The workers and this machine must
+            all see it, and the input, under the same paths.
+        model_version, max_radius, max_abstention, on_progress, cancel
+            As for `apply`.
+        overwrite, map_columns
+            As for `Result.export`. There is no map, so `map_columns` only lets summary.md name values.
 
-    def require_version(self, model_version: str | None) -> None:
-        if model_version is not None and str(model_version) != self.model_version:
-            saved = "no stated version" if self.model_version is None else f"version {self.model_version}"
-            raise GeoconfError(
-                f"These radii were calibrated for {saved} of the resolver, not for version {model_version}, and "
-                f"guarantee nothing for another. Audit that version, with --model-version {model_version}."
-            )
+        Returns
+        -------
+        ClusterResult
+            It has `summary`, `notices`, `failures` and `disclosure()`.
 
-    def spellings(self, rows: Rows) -> Spellings:
-        return rows.spellings(known=self.groups["locale"].unique())
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from distributed import LocalCluster
+        >>> calibration = geoconf.audit("examples/airports.csv").calibration
+        >>> pd.DataFrame({"locale": ["US"], "resolved_lat": 40.7, "resolved_lon": -74.0}).to_parquet("new.parquet")
+        >>> with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        ...     result = calibration.apply_on_cluster("new.parquet", cluster.scheduler_address, "out")
+        >>> result.summary["counts"]["placed"]
+        1
+        """
+        from geoconf.jobs import cluster
 
-    def judge_batch(self, batch: pl.DataFrame, columns: InputColumns, spellings: Spellings) -> pl.DataFrame:
-        return self.judge(batch.with_columns(spellings.unify(batch["locale"], UNKNOWN)), columns)
+        run = self._run(model_version, max_radius, max_abstention)
+        shown = names_of(map_columns)
+        with progress.watched(on_progress, cancel):
+            rows = as_rows(rows)
+            inputs = [*rows.source.paths, *self._files]
+            folder = Folder.of_run(Path(out).resolve(), "apply", overwrite, inputs)
+            summary = cluster.apply(run, rows, scheduler, folder, shown)
+        return ClusterResult(summary, shown)
 
-    def summarise(self, rows: Rows, review: Review, tally: Tally, gates: Gates) -> Summary:
-        notices = rows.notices_from(review)
-        checked = checks.check_apply(self, tally, gates)
-        fitted = replace(self, withdrawn=checked.withdrawn)
-        return Summary("apply", rows, self, fitted, tally, [*notices, *checked.notices], checked.failures)
+    def _run(
+        self,
+        model_version: str | None,
+        max_radius: str | float | None,
+        max_abstention: Share | None,
+    ) -> applying.Run:
+        gates = Gates.parse(max_radius, max_abstention)
+        if model_version is not None:
+            self._require_version(str(model_version))
+        return applying.Run(self._fitted, self._files, gates)
+
+    def _require_version(self, given: str) -> None:
+        if given == self.model_version:
+            return
+        saved = "no stated version" if self.model_version is None else f"version {self.model_version}"
+        raise GeoconfError(
+            f"These radii were calibrated for {saved} of the resolver, not for version {given}, and "
+            f"guarantee nothing for another. Audit that version, with --model-version {given}."
+        )
+
+
+def check_folder(calibration: Calibration, out: PathLike, overwrite: bool) -> None:
+    """Refuse, before any row is read, a folder that an apply of this calibration could not be exported to."""
+    Folder.of_run(Path(out), "apply", overwrite, calibration._files).check()

@@ -1,16 +1,21 @@
 """The main job: calibrate, put the radii on the same rows, and check them."""
 
 from dataclasses import replace
+from threading import Event
 from typing import Any
 
-from geoconf import findings
+import polars as pl
+
+from geoconf import findings, progress
+from geoconf.calibration.fitted import Fitted
 from geoconf.findings import tiers
-from geoconf.inputs.read import as_rows, repeat_notices
-from geoconf.jobs.apply import Calibration
+from geoconf.inputs.read import Rows, as_rows, repeat_notices
+from geoconf.jobs.apply import Result
 from geoconf.jobs.checks import check_audit
 from geoconf.layers.judged import Judged
-from geoconf.options import Gates, Method
-from geoconf.results.result import Result
+from geoconf.layers.radii import radii_table
+from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Gates, Levels, Method, Names
+from geoconf.progress import OnProgress
 from geoconf.results.summary import Summary
 from geoconf.units import Share
 
@@ -18,29 +23,136 @@ from geoconf.units import Share
 def audit(
     rows: Any,
     *,
+    coverage: Levels = DEFAULT_COVERAGE,
+    seed: int = DEFAULT_SEED,
+    calibration_fraction: Share | None = None,
+    earth: str = "sphere",
+    by: Names = (),
+    bin: Names = (),
+    pool_small: bool = False,
+    confidence: Share | None = None,
+    adaptive: Names = (),
+    candidates: int = 1,
     model_version: str | None = None,
     max_radius: str | float | None = None,
     max_abstention: Share | None = None,
-    **method: Any,
+    on_progress: OnProgress | None = None,
+    cancel: Event | None = None,
 ) -> Result:
-    """Calibrate radii on `rows`: what `read` returns, or anything that it reads.
+    """Calibrate a radius for each locale on rows whose true points are known, and check it.
 
-    The method's options are named like the command's flags: `coverage`, `seed`, `calibration_fraction`,
-    `earth`, `by`, `bin`, `pool_small`, `confidence`, `adaptive` and `candidates`.
+    Parameters
+    ----------
+    rows : Rows, path or DataFrame
+        What `read` returns, or anything that it reads.
+    coverage : float, str or list of them, default (0.9, 0.95)
+        The share of placed rows that a radius must cover, like 0.9 or "90%". The first level is the primary one.
+    seed : int, default 20260607
+        For the random split into calibration and test rows.
+    calibration_fraction : float or str, optional
+        The share of labelled rows that calibrates, up to "100%". By default half, or all of a small locale.
+    earth : {"sphere", "wgs84"}, default "sphere"
+        For both the distances and the circles.
+    by : str or list of str, optional
+        Columns whose values each get a radius of their own, such as the geocoder's tier.
+    bin : str or list of str, optional
+        "COLUMN:B" or "COLUMN:B:quantile": a radius for each of B bins of a numeric column.
+    pool_small : bool, default False
+        Calibrate groups, or else locales, that have too few rows together. Nothing is promised for one member.
+    confidence : float or str, optional
+        Reach the coverage with this probability, not only on average over samples.
+    adaptive : str or list of str, optional
+        Scale each row's radius by a model of these columns. Needs the `adaptive` extra.
+    candidates : int, default 1
+        Guarantee the union of the circles round this many of each row's ranked answers.
+    model_version : str, optional
+        The resolver's version. It is saved with the radii, and `apply` refuses to be given any other.
+    max_radius : str or float, optional
+        Fail if a primary radius is larger: metres, or text like "10km".
+    max_abstention : float or str, optional
+        Fail if a locale leaves a larger share of rows unanswered, like "5%".
+    on_progress : callable, optional
+        Called with a few words as each step starts, possibly from another thread.
+    cancel : threading.Event, optional
+        Once it is set, the call stops at its next step with `concurrent.futures.CancelledError`.
+
+    Returns
+    -------
+    Result
+        The radii, layers and findings. A failed gate or check is in `failures`, and is not raised.
+
+    Raises
+    ------
+    GeoconfError
+        For bad input or options.
+
+    Examples
+    --------
+    Of 19 errors of 1 to 19 km, the 90% radius is the 18th. So few rows bound no 99% radius.
+
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"km": range(1, 20)})
+    >>> rows["resolved_lat"] = 45.0
+    >>> rows["resolved_lon"] = rows["true_lon"] = 2 + rows.km / 2
+    >>> rows["true_lat"] = 45 + rows.km / 111.195
+    >>> result = geoconf.audit(rows, coverage=[0.9, 0.99])
+    >>> result.radii[["coverage", "radius_m"]].round({"radius_m": 0})
+       coverage  radius_m
+    0      0.90   18000.0
+    1      0.99       NaN
     """
-    options, gates = Method.parse(**method), Gates.parse(max_radius, max_abstention)
-    rows = as_rows(rows)
-    table = rows.labelled()
+    method = Method.parse(
+        coverage=coverage,
+        seed=seed,
+        calibration_fraction=calibration_fraction,
+        earth=earth,
+        by=by,
+        bin=bin,
+        pool_small=pool_small,
+        confidence=confidence,
+        adaptive=adaptive,
+        candidates=candidates,
+    )
+    gates = Gates.parse(max_radius, max_abstention)
     version = None if model_version is None else str(model_version)
-    calibration, table = Calibration.fit(table, rows.columns, options, version)
-    judged = Judged.gather([table], calibration, rows.columns)
-    checked = check_audit(calibration, judged.tally, gates)
-    calibration = replace(calibration, withdrawn=checked.withdrawn)
-    judged = replace(judged, fitted=calibration)
-    notices = [*rows.whole.notices, *repeat_notices(table), *checked.notices]
-    if not options.grouped and not options.adaptive:
-        notices += tiers.advice(table, rows.columns)
-    summary = Summary("audit", rows, calibration, calibration, judged.tally, notices, checked.failures)
-    found = findings.find(table, rows.columns, calibration, summary.radii)
-    summary.findings = found.found
-    return Result(judged, summary, found)
+    with progress.watched(on_progress, cancel):
+        return _audit(as_rows(rows), method, gates, version)
+
+
+def _audit(rows: Rows, method: Method, gates: Gates, model_version: str | None) -> Result:
+    fitted, table = Fitted.fit(rows.labelled(), rows.columns, method, model_version)
+    judged = Judged.gather([table], fitted, rows.columns)
+    checked = check_audit(fitted, judged.tally, gates)
+    fitted = replace(fitted, withdrawn=checked.withdrawn)
+    radii = radii_table(judged.tally, fitted)
+    notices = (
+        *rows.whole.notices,
+        *repeat_notices(table),
+        *checked.notices,
+        *_tier_advice(table, rows, method),
+    )
+    found = findings.find(table, rows.columns, fitted, radii)
+    summary = Summary(
+        job="audit",
+        source=rows.source,
+        saved=fitted,
+        fitted=fitted,
+        tally=judged.tally,
+        radii=radii,
+        notices=notices,
+        failures=tuple(checked.failures),
+        findings=tuple(found.found),
+    )
+    return Result(
+        summary,
+        _judged=replace(judged, fitted=fitted),
+        _further=rows.whole.further,
+        _suggested_centroids=found.suggested_centroids,
+    )
+
+
+def _tier_advice(table: pl.DataFrame, rows: Rows, method: Method) -> list[str]:
+    """Whoever already varies the radius within a locale needs no hint to do so."""
+    if method.grouped or method.adaptive:
+        return []
+    return tiers.advice(table, rows.columns)

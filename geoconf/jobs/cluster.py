@@ -1,73 +1,97 @@
 """`apply` over Parquet parts on a Dask cluster, with the same batch function as on one machine."""
 
+import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import dataclass
+from functools import partial, reduce
 from operator import add
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from geoconf import progress
+from geoconf.calibration.fitted import Fitted
 from geoconf.errors import GeoconfError, optional_module
 from geoconf.export.folder import Folder
 from geoconf.export.formats import geoparquet
 from geoconf.inputs.read import Part, Review, Rows
+from geoconf.jobs.applying import Judge, Run
 from geoconf.layers import centers, spool
-from geoconf.layers.judged import Judged, circles_layer
+from geoconf.layers.judged import circles_layer
 from geoconf.layers.layer import Layer
 from geoconf.layers.tally import Tally
-from geoconf.options import Gates, Names, names_of
+from geoconf.results.saved import metadata_of
 from geoconf.results.summary import Summary
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.spelling import Spellings
-
-if TYPE_CHECKING:
-    from geoconf.jobs.apply import Calibration
 
 CONNECT_SECONDS = 10
+POLL_SECONDS = 0.02
+
+
+def apply(run: Run, rows: Rows, scheduler: str, folder: Folder, map_columns: Sequence[str]) -> Summary:
+    """Write the layers to `folder` from the cluster at `scheduler`, and the summaries from here."""
+    parts = rows.parts()
+    folder.check()
+    for name in map_columns:
+        rows.columns.find(name, "--map-columns")
+    with (
+        _client(scheduler) as client,
+        folder.staging(["radii.csv", "calibration.json"]) as stage,
+        TemporaryDirectory(dir=stage.parent) as scratch,
+    ):
+        tasks = _Tasks(run.judge_of(rows), stage, Path(scratch))
+        written = _map(client, tasks.write_rows, parts, "rows")
+        tallies, reviews, n_centers = zip(*written, strict=True)
+        summary = run.summarise(rows, reduce(add, reviews), reduce(add, tallies))
+        # Circles come last: they say which guarantees are withdrawn, and that takes every row to know.
+        write_circles = partial(tasks.write_circles, fitted=summary.fitted, n_parts=len(parts))
+        _map(client, write_circles, list(centers.id_ranges(sum(n_centers))), "circles")
+        for name, write in summary.writers(map_columns).items():
+            write(stage / name)
+    return summary
+
+
+class _Written(NamedTuple):
+    tally: Tally
+    review: Review
+    n_centers: int
 
 
 @dataclass(frozen=True)
-class _Job:
-    """What every task needs. Tasks can be run again: each file appears whole, under a fixed name."""
+class _Tasks:
+    """What workers do. A task can be run again: each file appears whole, under a fixed name."""
 
-    calibration: "Calibration"
-    columns: InputColumns
-    spellings: Spellings
+    judge: Judge
     stage: Path
     scratch: Path
 
-    def apply_part(self, number: int, part: Part) -> tuple[Tally, Review, int]:
-        reviews = []
-
-        def batches() -> Iterator[pl.DataFrame]:
-            for batch in part.batches():
-                reviews.append(batch.review)
-                yield self.calibration.judge_batch(batch.rows, self.columns, self.spellings)
-
-        judged = Judged.gather(batches(), self.calibration, self.columns)
+    def write_rows(self, number: int, part: Part) -> _Written:
+        """Write one part of each row layer, and set its centres aside."""
+        judged, review = self.judge.gather(part.batches())
         for layer in judged.row_layers():
             self._write(layer, number)
-        own = pl.concat(judged.centers())
-        self._atomically(self._centers_path(number), lambda path: spool.stored(own, path, searchable=True))
-        return judged.tally, sum(reviews, Review()), len(own)
+        own_centers = pl.concat(judged.centers())
+        store = partial(spool.stored, own_centers, searchable=True)
+        self._atomically(self._centers_path(number), store)
+        return _Written(judged.tally, review, len(own_centers))
 
-    def draw_circles(self, number: int, ids: tuple[int, int], n_parts: int) -> None:
-        partial = [pl.scan_parquet(self._centers_path(part), glob=False) for part in range(n_parts)]
-        merged = centers.merged_range(partial, ids)
-        self._write(circles_layer(lambda: [merged], self.calibration), number)
+    def write_circles(self, number: int, ids: tuple[int, int], fitted: Fitted, n_parts: int) -> None:
+        """Write the circles of one range of centre ids, from all the parts."""
+        paths = map(self._centers_path, range(n_parts))
+        set_aside = [pl.scan_parquet(path, glob=False) for path in paths]
+        merged = centers.merged_range(set_aside, ids)
+        self._write(circles_layer(lambda: [merged], fitted), number)
 
     def _centers_path(self, number: int) -> Path:
         return self.scratch / f"centers-{number}"
 
     def _write(self, layer: Layer, number: int) -> None:
         target = self.stage / layer.name / f"part-{number:05}.parquet"
-        self._atomically(target, lambda path: geoparquet.write(layer, self.calibration.metadata, path))
+        metadata = metadata_of(self.judge.fitted)
+        self._atomically(target, partial(geoparquet.write, layer, metadata))
 
     def _atomically(self, target: Path, write: Callable[[Path], object]) -> None:
         if not self.scratch.is_dir():
@@ -76,41 +100,6 @@ class _Job:
         write(draft)
         target.parent.mkdir(exist_ok=True)
         draft.replace(target)
-
-
-def run(
-    calibration: "Calibration",
-    rows: Rows,
-    scheduler: str,
-    out: Path,
-    gates: Gates,
-    overwrite: bool = False,
-    map_columns: Names = (),
-) -> Summary:
-    parts = rows.parts()
-    folder = Folder.of_run(out.resolve(), "apply", overwrite, [*rows.source.paths, *calibration.paths])
-    folder.check()
-    shown = names_of(map_columns)
-    for name in shown:
-        rows.columns.find(name, "--map-columns")
-    with _client(scheduler) as client, folder.staging(["radii.csv", "calibration.json"]) as stage:
-        with TemporaryDirectory(dir=stage.parent) as scratch:
-            job = _Job(
-                calibration,
-                rows.columns,
-                calibration.spellings(rows),
-                stage,
-                Path(scratch),
-            )
-            tasks = list(enumerate(parts))
-            tallies, reviews, n_centers = zip(*_gathered(client, job.apply_part, tasks, "rows"), strict=True)
-            summary = calibration.summarise(rows, reduce(add, reviews), reduce(add, tallies), gates)
-            job = replace(job, calibration=replace(calibration, withdrawn=summary.fitted.withdrawn))
-            ranges = enumerate(centers.id_ranges(sum(n_centers)))
-            _gathered(client, job.draw_circles, [(*each, len(parts)) for each in ranges], "circles")
-        for name, write in summary.writers(shown).items():
-            write(stage / name)
-    return summary
 
 
 @contextmanager
@@ -132,16 +121,31 @@ def _client(scheduler: str) -> Iterator[Any]:
             ) from error
 
 
-def _gathered(client: Any, function: Callable[..., Any], tasks: list[tuple[Any, ...]], what: str) -> list[Any]:
+def _map(client: Any, task: Callable[..., Any], items: Sequence[Any], what: str) -> list[Any]:
+    """`task(number, item)` for each item, in order."""
+    pending = {}
+    for number, item in enumerate(items):
+        future = client.submit(task, number, item, pure=False)
+        pending[future] = number
+    results = {}
+    try:
+        progress.report(f"Waiting for the cluster to write {what}")
+        for future, result in _as_finished(client, list(pending)):
+            number = pending.pop(future)
+            results[number] = result
+            progress.report(f"Writing {what}: {len(results):,} of {len(items):,} parts")
+    finally:
+        client.cancel(list(pending))
+    return [results[number] for number in sorted(results)]
+
+
+def _as_finished(client: Any, futures: list[Any]) -> Iterator[tuple[Any, Any]]:
     """Results are fetched as they come, so a worker that dies later takes none with it."""
     distributed = optional_module("distributed", "dask")
-    futures = {client.submit(function, *task, pure=False): at for at, task in enumerate(tasks)}
-    results: dict[int, Any] = {}
-    progress.report(f"Waiting for the cluster to write {what}")
-    try:
-        for future, result in distributed.as_completed(futures, with_results=True, loop=client.loop):
-            results[futures.pop(future)] = result
-            progress.report(f"Writing {what}: {len(results):,} of {len(tasks):,} parts")
-    finally:
-        client.cancel(list(futures))
-    return [results[at] for at in range(len(tasks))]
+    finished = distributed.as_completed(futures, with_results=True, loop=client.loop)
+    for _ in futures:
+        # Not a blocking wait, which could not be cancelled while the cluster has no free worker.
+        while not finished.has_ready():
+            progress.checkpoint()
+            time.sleep(POLL_SECONDS)
+        yield next(finished)

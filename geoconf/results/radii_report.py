@@ -197,7 +197,6 @@ def _radius_detail(line: RadiiLine, is_withdrawn: bool) -> str | None:
     return interval_text(line["radius_low_m"], line["radius_high_m"])
 
 
-
 def _unbounded_cell(line: RadiiLine) -> Cell:
     if line["n_abstained"] == line["n_rows"]:
         return Cell("∞", aside="none placed")

@@ -1,23 +1,29 @@
-"""What `audit` and `apply` return."""
+"""The layers of an audit or an apply: as DataFrames, as a map and as files."""
 
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from geoconf import progress
+from geoconf.errors import GeoconfError, listed
 from geoconf.export.dataset import Dataset
-from geoconf.export.folder import Folder
+from geoconf.export.folder import Folder, Writers
 from geoconf.export.formats import spreadsheet
 from geoconf.export.pages.map import anonymous, of_audit
 from geoconf.export.pages.map.content import MapContent
 from geoconf.export.sharing import Sharing
-from geoconf.findings import Findings, finding
 from geoconf.layers.extent import Box, box_around
 from geoconf.layers.judged import Judged, candidates_layer, circles_layer
 from geoconf.layers.layer import Layer, point_at, table_layer
-from geoconf.options import DEFAULT_OUT, Output, PathLike
-from geoconf.results.summary import Summary
+from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Names, Output, PathLike
+from geoconf.progress import OnProgress
+from geoconf.results.reported import Reported
+from geoconf.results.saved import metadata_of
+from geoconf.table.fields import RESOLVED, TRUE
 from geoconf.units import level_text
 
 if TYPE_CHECKING:
@@ -25,143 +31,274 @@ if TYPE_CHECKING:
     import geopandas as gpd
     import pandas as pd
 
-    from geoconf.jobs.apply import Calibration
-
 EXTENT_SAMPLE = 200_000
+# The share of points on each side that the first view may leave out, so that a stray one does not set it.
+EXTENT_TRIM = 0.0004
 
 
-class Result:
-    """Radii and layers. Tables are DataFrames, and layers with a geometry are GeoDataFrames."""
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class LayeredResult(Reported):
+    """All of `Result` but its `calibration`, which can start a job and so belongs with the jobs."""
 
-    def __init__(self, judged: Judged, summary: Summary, findings: Findings | None = None) -> None:
-        self._judged, self._summary, self._findings = judged, summary, findings
+    _judged: Judged
+    # The second and later candidates, where the input has them.
+    _further: pl.DataFrame | None
+    _suggested_centroids: pl.DataFrame | None = None
+    # Drawing a layer is slow, so each is drawn once. Callers get copies.
+    _drawn: dict[str, "pd.DataFrame"] = field(default_factory=dict, init=False)
 
-    def __repr__(self) -> str:
-        return self._summary.report.text()
-
-    @property
-    def calibration(self) -> "Calibration":
-        return self._summary.calibration
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return self._summary.summary
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_drawn": {}}
 
     @property
-    def notices(self) -> list[str]:
-        return list(map(str, self._summary.notices))
-
-    @property
-    def failures(self) -> list[str]:
-        """The gates and checks that failed."""
-        return self._summary.failures
-
-    @cached_property
     def radii(self) -> "pd.DataFrame":
+        """A line for each locale, group and level, as in radii.csv."""
         return self.layer("radii")
 
-    @cached_property
+    @property
     def circles(self) -> "gpd.GeoDataFrame":
+        """A polygon for each distinct resolved point, group and level with a finite radius."""
         return self.layer("circles")
 
-    @cached_property
+    @property
     def placed(self) -> "gpd.GeoDataFrame":
+        """The rows that the resolver gave a point, with their radius and status."""
         return self.layer("placed")
 
-    @cached_property
+    @property
     def truth(self) -> "gpd.GeoDataFrame":
+        """The true points of placed rows."""
         return self.layer("truth")
 
-    @cached_property
+    @property
     def misses(self) -> "gpd.GeoDataFrame":
+        """A line from the resolved to the true point, where the radius fell short."""
         return self.layer("misses")
 
-    @cached_property
+    @property
     def abstained(self) -> "gpd.GeoDataFrame":
+        """The rows that the resolver gave no point, with the reason."""
         return self.layer("abstained")
 
-    @cached_property
+    @property
     def invalid(self) -> "pd.DataFrame":
+        """The rows that cannot be read, with the reason."""
         return self.layer("invalid")
 
-    @cached_property
+    @property
     def findings(self) -> "pd.DataFrame":
-        """Empty for `apply`."""
-        return finding.table_of(self._summary.findings).to_pandas()
+        """What the audit found wrong, and where. Empty for `apply`."""
+        return self._summary.findings_table.to_pandas()
 
     def layer(self, name: str) -> "pd.DataFrame":
-        """Any layer by its name, such as `suggested_centroids` or `candidates`."""
-        return self._layers[name].to_pandas()
+        """Any layer by its name.
 
-    def map(self, **options: Any) -> "folium.Map":
-        """The page that `export` saves. Takes `tiles`, `map_columns` and `map_anonymous`."""
-        return self._dataset.map(Output.parse(**options))
+        Parameters
+        ----------
+        name : str
+            `circles`, `placed`, `truth`, `misses`, `abstained`, `invalid` or `radii`. An audit also has
+            `suggested_centroids`, and an input with ranked answers has `candidates`.
 
-    def export(self, out: PathLike = DEFAULT_OUT, **options: Any) -> Path:
-        """Write the output folder. Takes `formats`, `overwrite` and the options of `map`."""
-        output = Output.parse(**options)
-        for name in output.map_columns:
-            self._judged.columns.find(name, "--map-columns")
-        writers = self._dataset.writers(output)
-        if self._judged.tally.n_invalid:
-            writers["invalid.csv"] = partial(spreadsheet.write, self._layers["invalid"])
-        if self._findings:
-            table = table_layer("findings", finding.table_of(self._findings.found))
-            writers["findings.csv"] = partial(spreadsheet.write, table)
-        writers |= self._summary.writers(output.map_columns)
-        Folder.of_run(Path(out), self._summary.job, output.overwrite, self._summary.inputs).publish(writers)
+        Returns
+        -------
+        pandas.DataFrame
+            A GeoDataFrame in EPSG:4326, if the layer has a geometry. Changing it does not change the result.
+
+        Examples
+        --------
+        >>> result = geoconf.audit("examples/airports.csv")
+        >>> set(result.layer("misses").geom_type)
+        {'MultiLineString'}
+        """
+        if name not in self._drawn:
+            self._drawn[name] = self._layer_named(name).to_pandas()
+        # pandas copies the data only when it is written to.
+        return self._drawn[name].copy(deep=False)
+
+    def map(
+        self,
+        *,
+        tiles: str | None = None,
+        map_columns: Names = (),
+        map_anonymous: bool = False,
+    ) -> "folium.Map":
+        """The page that `export` saves as map.html.
+
+        Parameters
+        ----------
+        tiles : str, optional
+            Your own street map, as a URL template with `{z}`, `{x}` and `{y}`.
+        map_columns : str or list of str, optional
+            Further input columns to show.
+        map_anonymous : bool, default False
+            Show only counts of five or more rows, on a 1 km grid.
+
+        Returns
+        -------
+        folium.Map
+
+        Examples
+        --------
+        >>> result = geoconf.audit("examples/airports.csv")
+        >>> result.map(map_columns=["population"]).save("airports.html")
+        """
+        output = Output.parse(tiles=tiles, map_columns=map_columns, map_anonymous=map_anonymous)
+        return self._dataset().map(output)
+
+    def export(
+        self,
+        out: PathLike = DEFAULT_OUT,
+        *,
+        formats: Names = DEFAULT_FORMATS,
+        overwrite: bool = False,
+        tiles: str | None = None,
+        map_columns: Names = (),
+        map_anonymous: bool = False,
+        on_progress: OnProgress | None = None,
+        cancel: Event | None = None,
+    ) -> Path:
+        """Write the output folder. If that fails or is cancelled, any earlier output is untouched.
+
+        Parameters
+        ----------
+        out : str or path, default "geoconf-out"
+            The folder.
+        formats : str or list of str, default ("gpkg", "geojson", "html")
+            Also "parquet" and "csv". radii.csv, calibration.json and the summaries are always written.
+        overwrite : bool, default False
+            Replace even files that were edited, or are not geoconf's. An input is never replaced.
+        tiles, map_columns, map_anonymous
+            As for `map`.
+        on_progress, cancel
+            As for `geoconf.audit`.
+
+        Returns
+        -------
+        pathlib.Path
+            The folder.
+
+        Examples
+        --------
+        >>> out = geoconf.audit("examples/airports.csv").export("out", formats=["gpkg"])
+        >>> sorted(path.name for path in out.glob("geoconf.*"))
+        ['geoconf.gpkg', 'geoconf.qgz']
+        """
+        output = Output.parse(
+            formats=formats,
+            overwrite=overwrite,
+            tiles=tiles,
+            map_columns=map_columns,
+            map_anonymous=map_anonymous,
+        )
+        folder = Folder.of_run(Path(out), self._summary.job, overwrite, self._summary.inputs)
+        with progress.watched(on_progress, cancel):
+            folder.publish(self._writers(output))
         return Path(out)
 
-    def disclosure(self, **options: Any) -> list[str]:
-        """What the map holds, and what it and summary.md withhold, when `export` is given these options."""
-        output = Output.parse(**options)
+    def disclosure(
+        self,
+        *,
+        formats: Names = DEFAULT_FORMATS,
+        overwrite: bool = False,
+        tiles: str | None = None,
+        map_columns: Names = (),
+        map_anonymous: bool = False,
+    ) -> list[str]:
+        """What the map holds, and what it and summary.md withhold. Read it before sending them on.
+
+        Parameters
+        ----------
+        formats, overwrite, tiles, map_columns, map_anonymous
+            What `export` is given.
+
+        Returns
+        -------
+        list of str
+            The sentences that the command prints last.
+
+        Examples
+        --------
+        >>> result = geoconf.audit("examples/airports.csv")
+        >>> result.disclosure(map_anonymous=True)[0]  # doctest: +ELLIPSIS
+        'map.html holds ... The other files are not anonymous.'
+        """
+        output = Output.parse(
+            formats=formats,
+            overwrite=overwrite,
+            tiles=tiles,
+            map_columns=map_columns,
+            map_anonymous=map_anonymous,
+        )
         withheld = self._summary.withheld(output.map_columns, output.map_anonymous)
         if "html" not in output.formats:
             return withheld
-        if output.map_anonymous:
-            return [f"map.html holds {anonymous.HOLDS}. The other files are not anonymous.", *withheld]
-        holds = of_audit.holds(self._judged, output.map_columns)
-        return [f"map.html holds {holds}. To send it on without them, pass --map-anonymous.", *withheld]
+        return [self._map_holds(output), *withheld]
 
-    @property
+    def _map_holds(self, output: Output) -> str:
+        if output.map_anonymous:
+            return f"map.html holds {anonymous.HOLDS}. The other files are not anonymous."
+        holds = of_audit.holds(self._judged, output.map_columns)
+        return f"map.html holds {holds}. To send it on without them, pass --map-anonymous."
+
+    def _writers(self, output: Output) -> Writers:
+        summary = self._summary
+        writers = self._dataset().writers(output)
+        if summary.tally.n_invalid:
+            writers["invalid.csv"] = partial(spreadsheet.write, self._layer_named("invalid"))
+        if summary.job == "audit":
+            findings = table_layer("findings", summary.findings_table)
+            writers["findings.csv"] = partial(spreadsheet.write, findings)
+        return writers | summary.writers(output.map_columns)
+
     def _dataset(self) -> Dataset:
+        fitted = self._summary.fitted
         return Dataset(
             stem="geoconf",
             page_name="map.html",
             title=self._summary.report.title,
-            layers=list(self._layers.values()),
+            layers=self._layers(),
             map_content=self._map_content,
             box=self._box,
-            levels=[level_text(level) for level in self.calibration.method.levels],
+            levels=[level_text(level) for level in fitted.method.levels],
             label=self._judged.columns.label,
-            metadata=self.calibration.metadata,
+            metadata=metadata_of(fitted),
         )
 
-    @cached_property
-    def _layers(self) -> dict[str, Layer]:
-        judged, rows = self._judged, self._summary.rows
+    def _layers(self) -> list[Layer]:
+        judged = self._judged
         layers = [
             circles_layer(judged.centers, judged.fitted),
             *judged.row_layers(),
             self._summary.radii_layer,
         ]
-        if rows.source.ranked and (further := rows.whole.further) is not None:
-            layers.append(candidates_layer(further, judged.columns))
-        if self._findings:
-            layers.append(table_layer("suggested_centroids", self._findings.suggested_centroids, point_at("suggested")))
-        return {layer.name: layer for layer in layers}
+        if self._further is not None:
+            layers.append(candidates_layer(self._further, judged.columns))
+        if self._suggested_centroids is not None:
+            geometry = point_at("suggested")
+            layers.append(table_layer("suggested_centroids", self._suggested_centroids, geometry))
+        return layers
+
+    def _layer_named(self, name: str) -> Layer:
+        by_name = {layer.name: layer for layer in self._layers()}
+        if name not in by_name:
+            raise GeoconfError(f"This result has no layer {name}. Choose from {listed(by_name)}.")
+        return by_name[name]
 
     def _map_content(self, output: Output) -> MapContent:
         summary = self._summary
-        results = self._judged, summary.radii, summary.report, summary.findings
-        sharing = Sharing.of(summary.rows.source, output.map_columns)
+        results = self._judged, summary.radii, summary.report, list(summary.findings)
+        sharing = Sharing.of(summary.source, output.map_columns)
         if output.map_anonymous:
             return anonymous.content_of(*results, sharing)
         return of_audit.content_of(*results, sharing, output.map_columns)
 
     def _box(self) -> Box | None:
+        """Where the rows lie, judged from an even sample of them."""
         step = 1 + self._judged.rows.n_rows // EXTENT_SAMPLE
-        where = [pl.coalesce(f"true_{axis}", f"resolved_{axis}").gather_every(step) for axis in ("lat", "lon")]
-        lat, lon = pl.concat(rows.select(where).collect() for rows in self._judged.rows)
-        return box_around(lat.to_numpy(), lon.to_numpy(), trim=0.0004)
+        point = [
+            pl.coalesce(TRUE.lat, RESOLVED.lat).gather_every(step),
+            pl.coalesce(TRUE.lon, RESOLVED.lon).gather_every(step),
+        ]
+        samples = [rows.select(point).collect() for rows in self._judged.rows]
+        lat, lon = pl.concat(samples)
+        return box_around(lat.to_numpy(), lon.to_numpy(), trim=EXTENT_TRIM)

@@ -88,7 +88,7 @@ def test_gross_errors_are_far_beyond_the_median_and_over_a_kilometre(usual, shar
     result = geoconf.audit(rows)
     assert result.radii.median_m[0] == pytest.approx(usual, abs=0.02)
     assert result.radii.gross_share[0] == share
-    assert geoconf.audit(rows, by="place").calibration.locale_errors["gross_share"].to_list() == [share]
+    assert geoconf.audit(rows, by="place").calibration._fitted.locale_errors["gross_share"].to_list() == [share]
 
 
 @pytest.mark.parametrize("fraction", [None, "100%", 0.3])
@@ -97,9 +97,9 @@ def test_a_saved_calibration_keeps_its_method_and_its_intervals(fraction):
     result.calibration.save("saved.json")
     loaded = geoconf.Calibration.load("saved.json")
     fields = ["radius_low_m", "radius_m", "radius_high_m", "median_m", "gross_share"]
-    assert loaded.method == result.calibration.method
+    assert loaded._fitted.method == result.calibration._fitted.method
     assert loaded.stored_version == 2
-    assert loaded.locale_errors.equals(result.calibration.locale_errors)
+    assert loaded._fitted.locale_errors.equals(result.calibration._fitted.locale_errors)
     assert loaded.apply(country(3, 5, seed=1)).radii[fields].equals(result.radii[fields])
 
 

@@ -137,7 +137,7 @@ def test_only_training_rows_shape_the_adaptive_model(monkeypatch):
         moved = rows.assign(resolved_lat=rows.resolved_lat + 0.02 * (first.placed.split == part))
         second = geoconf.audit(moved, adaptive="population")
         assert second.placed.split.equals(first.placed.split)
-        assert (second.calibration.scale.lightgbm == first.calibration.scale.lightgbm) == same
+        assert (second.calibration._fitted.scale.lightgbm == first.calibration._fitted.scale.lightgbm) == same
 
 
 @pytest.mark.parametrize("column", ["true_lat", "error_m", "Distance", "expected_city"])

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -199,7 +200,8 @@ def test_other_columns_and_anonymous_rows_stay_out_of_the_page(visit):
 )
 def test_cards_give_the_guarantee_of_the_radii_table(visit, guarantee, shown):
     result = geoconf.audit(sample(abstain=0))
-    result._summary.radii = result._summary.radii.with_columns(guarantee=pl.lit(guarantee))
+    radii = result._summary.radii.with_columns(guarantee=pl.lit(guarantee))
+    result = replace(result, _summary=replace(result._summary, radii=radii))
     page = visit(result.export("out", formats="html") / "map.html")
     search(page, "00001")
     expect(page.locator("#card")).to_contain_text(shown)

@@ -1,0 +1,82 @@
+"""The steps of `apply`, which are the same on one machine and on a cluster."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from geoconf.calibration.fitted import Fitted
+from geoconf.inputs.containers.table import ahead
+from geoconf.inputs.read import Batch, Review, Rows
+from geoconf.jobs.checks import check_apply
+from geoconf.layers.judged import Judged
+from geoconf.layers.radii import radii_table
+from geoconf.layers.tally import Tally
+from geoconf.options import Gates
+from geoconf.results.summary import Summary
+from geoconf.table.fields import UNKNOWN
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.spelling import Spellings
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Puts the radii on batches of one input. It is small, and can be sent to a worker."""
+
+    fitted: Fitted
+    columns: InputColumns
+    spellings: Spellings
+
+    def gather(self, batches: Iterable[Batch]) -> tuple[Judged, Review]:
+        """The rows with their radii, and what reading them brought to light."""
+        reviews = []
+
+        def judged_batches() -> Iterator[pl.DataFrame]:
+            for batch in batches:
+                reviews.append(batch.review)
+                yield self._judged(batch.rows)
+
+        judged = Judged.gather(ahead(judged_batches()), self.fitted, self.columns)
+        return judged, sum(reviews, Review())
+
+    def _judged(self, rows: pl.DataFrame) -> pl.DataFrame:
+        locales = self.spellings.unify(rows["locale"], UNKNOWN)
+        return self.fitted.judge(rows.with_columns(locales), self.columns)
+
+
+@dataclass(frozen=True)
+class Run:
+    """The radii to apply, and the limits to hold the rows to."""
+
+    saved: Fitted
+    calibration_files: tuple[Path, ...]
+    gates: Gates
+
+    def on(self, rows: Rows) -> tuple[Judged, Summary]:
+        """Judge and summarise the rows on this machine."""
+        judged, review = self.judge_of(rows).gather(rows.batches())
+        summary = self.summarise(rows, review, judged.tally)
+        return replace(judged, fitted=summary.fitted), summary
+
+    def judge_of(self, rows: Rows) -> Judge:
+        """A judge that spells locales as the calibration does."""
+        locales = self.saved.groups["locale"].unique()
+        return Judge(self.saved, rows.columns, rows.spellings(known=locales))
+
+    def summarise(self, rows: Rows, review: Review, tally: Tally) -> Summary:
+        """Check the rows, once all are counted."""
+        notices = rows.notices_from(review)
+        checked = check_apply(self.saved, tally, self.gates)
+        fitted = replace(self.saved, withdrawn=checked.withdrawn)
+        return Summary(
+            job="apply",
+            source=rows.source,
+            saved=self.saved,
+            fitted=fitted,
+            tally=tally,
+            radii=radii_table(tally, fitted),
+            notices=(*notices, *checked.notices),
+            failures=tuple(checked.failures),
+            calibration_files=self.calibration_files,
+        )
