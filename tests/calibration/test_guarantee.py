@@ -98,7 +98,7 @@ def test_a_saved_calibration_keeps_its_method_and_its_intervals(fraction):
     loaded = geoconf.Calibration.load("saved.json")
     fields = ["radius_low_m", "radius_m", "radius_high_m", "median_m", "gross_share"]
     assert loaded._fitted.method == result.calibration._fitted.method
-    assert loaded.stored_version == 2
+    assert loaded._fitted.stored_version == 2
     assert loaded._fitted.locale_errors.equals(result.calibration._fitted.locale_errors)
     assert loaded.apply(country(3, 5, seed=1)).radii[fields].equals(result.radii[fields])
 
@@ -108,8 +108,8 @@ def test_a_version_1_calibration_is_still_known_as_one_when_saved_again():
     geoconf.Calibration.load(stored / "plain.json").save("again.json")
     again = geoconf.Calibration.load("again.json")
     assert json.loads(Path("again.json").read_bytes())["format_version"] == 2
-    assert again.stored_version == 1
-    assert again.method.calibration_fraction == 0.5
+    assert again._fitted.stored_version == 1
+    assert again._fitted.method.calibration_fraction == 0.5
     assert again.apply(stored / "rows.csv").radii[["radius_low_m", "median_m"]].isna().all(axis=None)
 
 
@@ -170,7 +170,7 @@ def test_starved_locales_share_the_pools_radius():
     rows = pd.concat([country(13, 3), country(1, 60, seed=1).assign(locale="large")])
     result = geoconf.audit(rows, coverage=0.9, pool_small=True)
     pool = result.radii.query("locale != 'large'")
-    assert result.calibration.has_pool
+    assert result.calibration._fitted.has_pool
     assert set(pool.group_name) == {"other"}
     assert set(pool.n_calibration) == {3}
     assert pool.radius_m.to_numpy() == pytest.approx(np.sort(errors_of(rows[:39]))[35])
