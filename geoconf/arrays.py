@@ -1,5 +1,7 @@
 """Array types, and the few index manoeuvres that several layers share."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,25 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Words = NDArray[np.uint64]
 Geometries = NDArray[np.object_]
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+def owners_of(sizes: Ints) -> Ints:
+    """The number of the run that each item is in.
+
+    >>> owners_of(np.array([2, 0, 3])).tolist()
+    [0, 0, 2, 2, 2]
+    """
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def alternating(first: NDArray[Scalar], second: NDArray[Scalar]) -> NDArray[Scalar]:
+    """One item from each array in turn.
+
+    >>> alternating(np.array([1, 2]), np.array([8, 9])).tolist()
+    [1, 8, 2, 9]
+    """
+    return np.column_stack([first, second]).ravel()
 
 
 def positions_within(sizes: Ints) -> Ints:
@@ -16,7 +37,8 @@ def positions_within(sizes: Ints) -> Ints:
     >>> positions_within(np.array([2, 0, 3])).tolist()
     [0, 1, 0, 1, 2]
     """
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    starts = np.cumsum(sizes) - sizes
+    return np.arange(sizes.sum()) - np.repeat(starts, sizes)
 
 
 def scramble(words: Words) -> Words:

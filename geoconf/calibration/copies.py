@@ -10,16 +10,19 @@ POSITION = ("row_no", "input_file")
 
 def with_copies_marked(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows with `error_m`, where each scored row that repeats an earlier one has the split `copy`."""
-    scored = rows.select(*COORDINATES, "error_m").with_row_index().drop_nulls("error_m")
+    numbered = rows.select(*COORDINATES, "error_m").with_row_index()
+    scored = numbered.drop_nulls("error_m")
+    # Whole rows are slow to compare, so only those that share both points are.
     points = scored.select(COORDINATES).hash_rows()
     if points.n_unique() == len(points):
         return rows
     suspects = scored["index"].filter(points.is_duplicated())
     contents = rows.drop(POSITION, strict=False)[suspects]
-    is_first = contents.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    is_first = contents.to_struct().is_first_distinct()
     copies = suspects.filter(~is_first)
     is_copy = pl.row_index().is_in(copies.implode())
-    return rows.with_columns(split=pl.when(is_copy).then(split_named(Split.COPY)).otherwise("split"))
+    split = pl.when(is_copy).then(split_named(Split.COPY)).otherwise("split")
+    return rows.with_columns(split=split)
 
 
 def is_evidence() -> pl.Expr:

@@ -38,27 +38,36 @@ WIDEST_GAP = 0.7
 
 def refuse_disguised_errors(rows: pl.DataFrame, columns: InputColumns, named: Iterable[tuple[str, str]]) -> None:
     """Refuse a column, or a pair, that gives away the error. `named` holds (flag, column); `rows` are split."""
-    # A geocoder's tiers are its own word, however neatly they sort its errors.
-    tiers = columns.roles.get("tier")
-    named = [(flag, name) for flag, name in named if flag != "--by" or columns.find(name, flag) != tiers]
-    if not named:
+    suspects = [(flag, name) for flag, name in named if not _groups_by_tier(columns, flag, name)]
+    if not suspects:
         return
     sample = _sample(rows)
     errors = sample.select("locale", error=pl.col("error_m").clip(SMALLEST_ERROR_M).log())
     numeric: dict[str, pl.Series] = {}
-    for flag, name in named:
-        cells = columns.values(sample, name, flag)
-        values, unreadable = numbers(cells)
-        if len(unreadable) > values.count():
-            values = as_text(cells)
-        else:
-            numeric[f"{flag} {name}"] = values
+    for flag, name in suspects:
+        option = f"{flag} {name}"
+        values = _numbers_or_text(columns.values(sample, name, flag))
         if _anywhere(errors.with_columns(value=values), _gives_away):
-            raise _refusal(f"{flag} {name}: that column's values give away each row's error")
+            raise _refusal(f"{option}: that column's values give away each row's error")
+        if values.dtype.is_numeric():
+            numeric[option] = values
+    # The offsets north and east each say little alone.
     for one, other in combinations(numeric, 2):
-        length = (numeric[one] ** 2 + numeric[other] ** 2).sqrt()
-        if _anywhere(errors.with_columns(value=length), _follows_the_error):
+        squared = numeric[one] ** 2 + numeric[other] ** 2
+        if _anywhere(errors.with_columns(value=squared.sqrt()), _follows_the_error):
             raise _refusal(f"{one} and {other}: together, those columns' values give away each row's error")
+
+
+def _groups_by_tier(columns: InputColumns, flag: str, name: str) -> bool:
+    """A geocoder's tiers are its own word, however neatly they sort its errors."""
+    return flag == "--by" and columns.find(name, flag) == columns.roles.get("tier")
+
+
+def _numbers_or_text(cells: pl.Series) -> pl.Series:
+    values, unreadable = numbers(cells)
+    if len(unreadable) > values.count():
+        return as_text(cells)
+    return values
 
 
 def _refusal(finding: str) -> GeoconfError:
@@ -70,49 +79,67 @@ def _refusal(finding: str) -> GeoconfError:
 
 def _sample(rows: pl.DataFrame) -> pl.DataFrame:
     """Scored rows, in an order that has nothing to do with the input's, or with their errors."""
-    keys = rows.select(*COORDINATES, "error_m", "split").with_row_index().filter(is_evidence())
-    keys = keys.select("index", key=keys.select(COORDINATES).hash_rows())
-    return rows[keys.bottom_k(MOST_ROWS, by="key").sort("key")["index"]]
+    numbered = rows.select(*COORDINATES, "error_m", "split").with_row_index()
+    evidence = numbered.filter(is_evidence())
+    keys = evidence.select("index", key=evidence.select(COORDINATES).hash_rows())
+    chosen = keys.bottom_k(MOST_ROWS, by="key").sort("key")
+    return rows[chosen["index"]]
 
 
 def _anywhere(rows: pl.DataFrame, test: Callable[[pl.DataFrame], bool]) -> bool:
     """Over all rows, or in the largest locale: a rank, or an earlier audit's status, is relative to its locale."""
     if rows.is_empty():
         return False
+    if test(rows):
+        return True
     largest = rows.filter(locale=rows["locale"].mode().min())
-    return test(rows) or (len(largest) < len(rows) and test(largest))
+    return len(largest) < len(rows) and test(largest)
 
 
 def _gives_away(rows: pl.DataFrame) -> bool:
-    return (rows["value"].dtype.is_numeric() and _follows_the_error(rows)) or _cuts_the_error(rows)
+    if rows["value"].dtype.is_numeric() and _follows_the_error(rows):
+        return True
+    return _cuts_the_error(rows)
 
 
 def _follows_the_error(rows: pl.DataFrame) -> bool:
     """A copy in other units, rounded, logged, ranked or a little noisy: alike values have alike errors."""
-    rows = rows.drop_nulls("value").filter(pl.col("error") > np.log(SMALLEST_ERROR_M) + OVERLAP)
+    floor = np.log(SMALLEST_ERROR_M) + OVERLAP
+    rows = rows.drop_nulls("value").filter(pl.col("error") > floor)
     # One row for each value, or the rows of one town would vouch for each other.
     distinct = rows.unique("value", keep="first", maintain_order=True)
     if len(distinct) < FEWEST_VALUES:
         return False
-    steps = np.diff(distinct.sort("value")["error"].to_numpy())
-    if (steps > 0).all() or (steps < 0).all():
+    by_value = distinct.sort("value")
+    steps = np.diff(by_value["error"].to_numpy())
+    if np.all(steps > 0) or np.all(steps < 0):
         return True
+
     # Where errors hardly vary, any two rows are alike.
-    step_by_chance = np.median(np.abs(np.diff(distinct["error"].to_numpy())))
-    n_alike = int((np.abs(steps) < min(ALIKE, step_by_chance / 2)).sum())
-    return bool(2 * n_alike > len(steps) and special.bdtrc(n_alike - 1, len(steps), HONESTLY_ALIKE) < FALSE_REFUSAL)
+    random_steps = np.diff(distinct["error"].to_numpy())
+    step_by_chance = np.median(np.abs(random_steps))
+    is_alike = np.abs(steps) < min(ALIKE, step_by_chance / 2)
+    n_alike = int(is_alike.sum())
+    if 2 * n_alike <= len(steps):
+        return False
+    chance_if_honest = special.bdtrc(n_alike - 1, len(steps), HONESTLY_ALIKE)
+    return bool(chance_if_honest < FALSE_REFUSAL)
 
 
 def _cuts_the_error(rows: pl.DataFrame) -> bool:
     """Bands or a flag: the values' errors never overlap, and yet they touch. Honest tiers overlap or lie apart."""
+    # Beside a single mark, the blank is the other band.
     if rows["value"].drop_nulls().n_unique() > 1:
         rows = rows.drop_nulls("value")
     error = pl.col("error")
-    bands = rows.group_by("value").agg(error.sort(), low=error.min(), high=error.max()).sort("low", "high")
-    if (bands["high"].shift() > bands["low"] + OVERLAP).any():
+    bands = rows.group_by("value").agg(error.sort(), low=error.min(), high=error.max())
+    bands = bands.sort("low", "high")
+    overlaps = bands["high"].shift() > bands["low"] + OVERLAP
+    if overlaps.any():
         return False
-    large = bands.filter(error.list.len() >= FEWEST_AT_BORDER)["error"]
-    borders = [_touch(lower.to_numpy(), upper.to_numpy()) for lower, upper in pairwise(large)]
+    large = bands.filter(error.list.len() >= FEWEST_AT_BORDER)
+    errors = [band.to_numpy() for band in large["error"]]
+    borders = [_touch(lower, upper) for lower, upper in pairwise(errors)]
     return any(borders) and 2 * sum(borders) >= len(borders)
 
 
@@ -120,17 +147,25 @@ def _touch(lower: Floats, upper: Floats) -> bool:
     """Whether sorted errors run on across the border, without thinning out as two separate kinds would."""
     if np.median(upper) - np.median(lower) < 5 * OVERLAP:
         return False
-    gap = upper[0] - lower[-1]
-    nearest = upper[FEWEST_AT_BORDER - 1] - lower[-FEWEST_AT_BORDER]
+    gap = _width(lower, upper, 1)
+    nearest = _width(lower, upper, FEWEST_AT_BORDER)
     if gap > WIDEST_GAP * nearest:
         return False
+    if nearest < ALIKE:
+        return True
     # A cut through one hump is at least as crowded as the middle of one of its sides.
     side = min(len(lower) // 4, len(upper) // 4, MOST_AT_BORDER)
-    across = upper[side - 1] - lower[-side]
+    if side < 3:
+        return False
     within = max(_middle_width(lower, side), _middle_width(upper, side))
-    return bool(nearest < ALIKE or (side >= 3 and across < within))
+    return _width(lower, upper, side) < within
+
+
+def _width(lower: Floats, upper: Floats, side: int) -> float:
+    """The span of this many errors on each side of a border."""
+    return float(upper[side - 1] - lower[-side])
 
 
 def _middle_width(errors: Floats, side: int) -> float:
     middle = len(errors) // 2
-    return float(errors[middle + side - 1] - errors[middle - side])
+    return _width(errors[:middle], errors[middle:], side)

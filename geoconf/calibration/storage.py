@@ -26,65 +26,66 @@ AnyFitted = TypeVar("AnyFitted", bound=Fitted)
 
 
 def to_json(fitted: Fitted) -> str:
-    method = fitted.method
-    guarantee = f"Coverage holds for placed rows like the calibration rows, {fitted.guarantee_text()}."
-    if fitted.withdrawn:
-        guarantee += f" It is withdrawn for {', '.join(fitted.withdrawn)}."
-    if fitted.has_pool:
-        guarantee += f" For '{POOL}' it is {fitted.guarantee_text(pooled=True)}."
+    """The text of calibration.json, in the newest format."""
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "fitted_in_version": fitted.stored_version,
         "geoconf_version": __version__,
         "model_version": fitted.model_version,
-        "guarantee": guarantee,
-        "options": {
-            "coverage": [_exact(level) for level in method.levels],
-            "seed": method.seed,
-            "calibration_fraction": _exact_fraction(method.calibration_fraction),
-            "earth": method.earth,
-            "by": method.by,
-            "bin": [str(binning) for binning in method.bins],
-            "pool_small": method.pool_small,
-            "confidence": method.confidence and _exact(method.confidence),
-            "adaptive": method.adaptive,
-            "candidates": method.candidates,
-        },
+        "guarantee": _guarantee(fitted),
+        "options": _options(fitted.method),
         "groups": fitted.groups.with_columns(guarantee=fitted.guarantee()).to_dicts(),
         "locale_errors": fitted.locale_errors.to_dicts(),
         "withdrawn": fitted.withdrawn,
         "labelled_rows": fitted.profile.to_document(),
         "grouping": asdict(fitted.grouping),
-        "scale": fitted.scale and asdict(fitted.scale),
+        "scale": asdict(fitted.scale) if fitted.scale else None,
     }
     return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def _exact(share: Fraction) -> float | str:
-    return float(share) if Fraction(str(float(share))) == share else str(share)
+def _guarantee(fitted: Fitted) -> str:
+    text = f"Coverage holds for placed rows like the calibration rows, {fitted.guarantee_text()}."
+    if fitted.withdrawn:
+        text += f" It is withdrawn for {', '.join(fitted.withdrawn)}."
+    if fitted.has_pool:
+        text += f" For '{POOL}' it is {fitted.guarantee_text(pooled=True)}."
+    return text
 
 
-def _exact_fraction(fraction: Fraction | None) -> float | str | None:
-    if fraction == 1:
+def _options(method: Method) -> dict[str, Any]:
+    """The keywords from which `Method.parse` makes this method again."""
+    return {
+        "coverage": [_exact(level) for level in method.levels],
+        "seed": method.seed,
+        "calibration_fraction": _exact(method.calibration_fraction),
+        "earth": method.earth,
+        "by": method.by,
+        "bin": [str(binning) for binning in method.bins],
+        "pool_small": method.pool_small,
+        "confidence": _exact(method.confidence),
+        "adaptive": method.adaptive,
+        "candidates": method.candidates,
+    }
+
+
+def _exact(share: Fraction | None) -> float | str | None:
+    """A number if its decimals are exact, or else text such as 2/3."""
+    if share is None:
+        return None
+    if share == 1:
+        # A bare 1 could mean 1%.
         return "100%"
-    return None if fraction is None else _exact(fraction)
+    decimal = float(share)
+    if Fraction(str(decimal)) == share:
+        return decimal
+    return str(share)
 
 
 def load(kind: type[AnyFitted], path: Path) -> AnyFitted:
-    try:
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise GeoconfError(f"{path} cannot be opened: {error.strerror}. Give an audit's {FILE_NAME}.") from error
-    except (ValueError, RecursionError):
-        document = None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise GeoconfError(f"{path} is not a whole geoconf calibration. Give the {FILE_NAME} that an audit wrote.")
-    if document.get("format_version") not in READABLE_VERSIONS:
-        raise GeoconfError(
-            f"{path} has format version {document.get('format_version')}, and this geoconf reads versions "
-            f"1 to {FORMAT_VERSION}. Upgrade geoconf."
-        )
+    """Read a calibration.json of any released format."""
+    document = _document_at(path)
     try:
         if document["format_version"] == 1:
             document = _from_version_1(document)
@@ -93,48 +94,77 @@ def load(kind: type[AnyFitted], path: Path) -> AnyFitted:
         raise GeoconfError(f"{path} is damaged ({error!r:.200}). Restore it, or audit again.") from error
 
 
+def _document_at(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise GeoconfError(f"{path} cannot be opened: {error.strerror}. Give an audit's {FILE_NAME}.") from error
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise GeoconfError(f"{path} is not a whole geoconf calibration. Give the {FILE_NAME} that an audit wrote.")
+    version = document.get("format_version")
+    if version not in READABLE_VERSIONS:
+        raise GeoconfError(
+            f"{path} has format version {version}, and this geoconf reads versions "
+            f"1 to {FORMAT_VERSION}. Upgrade geoconf."
+        )
+    return document
+
+
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     """Version 1 always states its calibration fraction, and knows no intervals, error figures or counts of labels."""
-    groups = [group | dict.fromkeys(UNCERTAINTY_TYPES) for group in document["groups"]]
-    unknown = {"locale_errors": [], "withdrawn": {}, "labelled_rows": Profile().to_document()}
-    return document | unknown | {"fitted_in_version": 1, "groups": groups}
-
-
-def _table(records: list[dict[str, Any]], types: dict[str, Any]) -> pl.DataFrame:
-    return pl.DataFrame({name: [record[name] for record in records] for name in types}, types)
+    unknown = dict.fromkeys(UNCERTAINTY_TYPES)
+    return document | {
+        "fitted_in_version": 1,
+        "groups": [group | unknown for group in document["groups"]],
+        "locale_errors": [],
+        "withdrawn": {},
+        "labelled_rows": Profile().to_document(),
+    }
 
 
 def _from_document(kind: type[AnyFitted], document: dict[str, Any]) -> AnyFitted:
     method = Method.parse(**document["options"])
-    groups = _table(document["groups"], GROUP_TYPES | UNCERTAINTY_TYPES)
-    sound = pl.all_horizontal(
+    causes = document["withdrawn"]
+    return kind(
+        method=method,
+        region=region_for(method),
+        model_version=document["model_version"],
+        groups=_groups(document["groups"], len(method.levels)),
+        grouping=_grouping(document["grouping"]),
+        scale=ScaleModel(**document["scale"]) if method.adaptive else None,
+        locale_errors=_table(document["locale_errors"], {"locale": pl.String, **ERROR_TYPES}),
+        stored_version=int(document["fitted_in_version"]),
+        profile=Profile.from_document(document["labelled_rows"]),
+        withdrawn={locale: str(cause) for locale, cause in causes.items()},
+    )
+
+
+def _groups(records: list[dict[str, Any]], n_levels: int) -> pl.DataFrame:
+    groups = _table(records, GROUP_TYPES | UNCERTAINTY_TYPES)
+    thresholds = pl.col("thresholds").list
+    is_distance = pl.element().is_finite() & pl.element().ge(0)
+    is_sound = pl.all_horizontal(
         pl.col(list(GROUP_TYPES)).is_not_null(),
-        pl.col("thresholds").list.len() == len(method.levels),
-        pl.col("thresholds").list.eval(pl.element().is_finite() & (pl.element() >= 0)).list.all(),
+        thresholds.len() == n_levels,
+        thresholds.eval(is_distance).list.all(),
         pl.struct(GROUP_KEY).is_unique(),
     )
-    if not len(groups) or not groups.select(sound.all()).item():
+    if groups.is_empty() or not groups.select(is_sound.all()).item():
         raise ValueError("a group is repeated, incomplete, or has a radius that is not a distance")
-    saved = document["grouping"]
-    bins = {
-        column: {locale: Bins(**each) for locale, each in by_locale.items()}
-        for column, by_locale in saved["bins"].items()
-    }
-    scale = ScaleModel(**document["scale"]) if method.adaptive else None
-    grouping = Grouping(saved["values"], bins, saved["pooled"])
-    locale_errors = _table(document["locale_errors"], {"locale": pl.String, **ERROR_TYPES})
-    profile = Profile.from_document(document["labelled_rows"])
-    withdrawn = {locale: str(cause) for locale, cause in document["withdrawn"].items()}
-    version = int(document["fitted_in_version"])
-    return kind(
-        method,
-        region_for(method),
-        document["model_version"],
-        groups,
-        grouping,
-        scale,
-        locale_errors,
-        version,
-        profile,
-        withdrawn,
-    )
+    return groups
+
+
+def _grouping(saved: dict[str, Any]) -> Grouping:
+    bins = {}
+    for column, by_locale in saved["bins"].items():
+        bins[column] = {locale: Bins(**each) for locale, each in by_locale.items()}
+    return Grouping(saved["values"], bins, saved["pooled"])
+
+
+def _table(records: list[dict[str, Any]], types: dict[str, Any]) -> pl.DataFrame:
+    columns = {}
+    for name in types:
+        columns[name] = [record[name] for record in records]
+    return pl.DataFrame(columns, types)

@@ -7,7 +7,7 @@ docs/geometry.md gives the reasoning behind the margins.
 import numpy as np
 import shapely
 
-from geoconf.arrays import Floats, Geometries, Ints, positions_within
+from geoconf.arrays import Bools, Floats, Geometries, Ints, owners_of, positions_within
 from geoconf.geodesy.earth import NEARBY_M, Earth
 from geoconf.geodesy.outlines import fitted_outlines
 from geoconf.geodesy.shapes import Shapes
@@ -15,92 +15,151 @@ from geoconf.geodesy.shapes import Shapes
 SIDES = 64
 EAST_BEARINGS = np.linspace(180, 0, SIDES // 2 + 1)
 WORLD = shapely.box(-180, -90, 180, 90)
+# Vertices lie this far out, so that the edges between them stay outside the circle.
+VERTEX_FACTOR = 1.0022
+VERTEX_MARGIN_M = 0.035
+# No polygon reaches beyond this many radii.
+OUTER_FACTOR = 1.0025
+# The limits within which a 64-gon follows a circle closely enough.
+HIGHEST_LATITUDE = np.radians(89.99)
+WIDEST_ARC = 0.4
+MOST_BEND = 0.5
+BINARY_GRID = 2.0**36
 
 
 def circles(earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Shapes:
-    arc = radius / earth.equatorial_radius
-    poleward = np.radians(np.abs(lat)) + arc
-    # How much a straight lon/lat edge bends on the ground, against how much the circle bends.
-    ordinary = (poleward < np.radians(89.99)) & (arc < 0.4) & (arc * np.tan(poleward) < 0.5)
-    rings = _rings(earth, lat[ordinary], lon[ordinary], radius[ordinary])
-    crosses = np.abs(rings[..., 0]).max(axis=1, initial=0) > 180
-    is_plain = ordinary.copy()
-    is_plain[ordinary] = ~crosses
+    """A MultiPolygon for each centre and radius in metres, cut at the antimeridian."""
+    is_regular = _is_regular(earth, lat, radius)
+    rings = _rings(earth, lat[is_regular], lon[is_regular], radius[is_regular])
+    ring_lon = rings[..., 0]
+    crosses = np.abs(ring_lon).max(axis=1, initial=0) > 180
+    is_plain = is_regular.copy()
+    is_plain[is_regular] = ~crosses
     if is_plain.all():
         return Shapes("MultiPolygon", is_plain, rings)
+
+    is_cut = is_regular & ~is_plain
+    is_wide = ~is_regular
     others = np.empty(len(lat), object)
-    others[ordinary & ~is_plain] = _cut_rings(rings[crosses])
-    others[~ordinary] = _wide(earth, lat[~ordinary], lon[~ordinary], radius[~ordinary])
+    others[is_cut] = _cut_rings(rings[crosses])
+    others[is_wide] = _wide(earth, lat[is_wide], lon[is_wide], radius[is_wide])
     return Shapes("MultiPolygon", is_plain, rings[~crosses], others[~is_plain])
 
 
 def unions(earth: Earth, lat: Floats, lon: Floats, radius: Floats, sizes: Ints) -> Shapes:
     """One region for each run of circles, where `sizes` gives the lengths of the runs."""
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    alone = sizes[owner] == 1
-    single = circles(earth, lat[alone], lon[alone], radius[alone])
-    several = sizes[sizes > 1]
-    grid = np.full((len(several), several.max(initial=0)), None)
-    members = circles(earth, lat[~alone], lon[~alone], radius[~alone]).geometries()
-    grid[np.repeat(np.arange(len(several)), several), positions_within(several)] = members
+    is_single = sizes == 1
+    alone = np.repeat(is_single, sizes)
+    shared = ~alone
+    singles = circles(earth, lat[alone], lon[alone], radius[alone])
+    members = circles(earth, lat[shared], lon[shared], radius[shared])
+
     is_plain = np.zeros(len(sizes), bool)
-    is_plain[sizes == 1] = single.is_plain
+    is_plain[is_single] = singles.is_plain
     others = np.empty(len(sizes), object)
-    others[(sizes == 1) & ~is_plain] = single.others
-    others[sizes > 1] = _tidy(shapely.union_all(grid, axis=1))
-    return Shapes("MultiPolygon", is_plain, single.plain, others[~is_plain])
+    others[is_single & ~is_plain] = singles.others
+    others[~is_single] = _joined(members.geometries(), sizes[~is_single])
+    return Shapes("MultiPolygon", is_plain, singles.plain, others[~is_plain])
+
+
+def multipolygons(shapes: Geometries) -> Geometries:
+    """Anticlockwise MultiPolygons, without the stray lines and points that cutting can leave."""
+    parts, owner = shapely.get_parts(shapes, return_index=True)
+    is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
+    whole = np.empty(len(shapes), object)
+    if is_polygon.any():
+        oriented = shapely.orient_polygons(parts[is_polygon])
+        shapely.multipolygons(oriented, indices=owner[is_polygon], out=whole)
+    return whole
+
+
+def _is_regular(earth: Earth, lat: Floats, radius: Floats) -> Bools:
+    """Whether a 64-gon will do."""
+    arc = radius / earth.equatorial_radius
+    poleward = np.radians(np.abs(lat)) + arc
+    # How much a straight lon/lat edge bends on the ground, against how much the circle bends.
+    bend = arc * np.tan(poleward)
+    clears_the_pole = poleward < HIGHEST_LATITUDE
+    is_small = arc < WIDEST_ARC
+    return np.asarray(clears_the_pole & is_small & (bend < MOST_BEND))
+
+
+def _joined(members: Geometries, sizes: Ints) -> Geometries:
+    """The union of each run of shapes."""
+    grid = np.full((len(sizes), sizes.max(initial=0)), None)
+    grid[owners_of(sizes), positions_within(sizes)] = members
+    return multipolygons(shapely.union_all(grid, axis=1))
 
 
 def _rings(earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Floats:
     """Closed anticlockwise 64-gons. Only the east half is computed; the west is its mirror image."""
-    reach = (radius * 1.0022 + 0.035)[:, None]
-    north, east = earth.travel_nearby(lat[:, None], EAST_BEARINGS, reach)
-    if earth.flattening and (far := radius > NEARBY_M).any():
-        north[far], east[far] = earth.travel(lat[far, None], EAST_BEARINGS, reach[far])
-    east[:, [0, -1]] = 0
-    rings = np.empty((len(lat), SIDES + 1, 2))
+    north, east = _east_halves(earth, lat, radius)
+    center_lon = lon[:, None]
     half = len(EAST_BEARINGS)
-    rings[:, :half, 0], rings[:, half:, 0] = lon[:, None] + east, lon[:, None] - east[:, -2::-1]
-    rings[:, :half, 1], rings[:, half:, 1] = north, north[:, -2::-1]
+    backwards = slice(-2, None, -1)
+    rings = np.empty((len(lat), SIDES + 1, 2))
+    rings[:, :half, 0] = center_lon + east
+    rings[:, :half, 1] = north
+    rings[:, half:, 0] = center_lon - east[:, backwards]
+    rings[:, half:, 1] = north[:, backwards]
+
     # Fewer decimals make smaller files; each step costs far less than the margin at its radius.
-    grid = np.select([radius >= 2000, radius >= 10], [1e6, 1e7], 1e9)[:, None, None]
+    steps_per_degree = np.select([radius >= 2000, radius >= 10], [1e6, 1e7], 1e9)
+    grid = steps_per_degree.reshape(-1, 1, 1)
+    # In place, as this is the largest array of an export.
     rings *= grid
     np.rint(rings, out=rings)
     rings /= grid
     return rings
 
 
+def _east_halves(earth: Earth, lat: Floats, radius: Floats) -> tuple[Floats, Floats]:
+    """Each vertex's latitude and degrees east of its centre, from south to north."""
+    reach = radius * VERTEX_FACTOR + VERTEX_MARGIN_M
+    reach = reach[:, None]
+    start = lat[:, None]
+    north, east = earth.travel_nearby(start, EAST_BEARINGS, reach)
+    is_far = radius > NEARBY_M
+    if earth.flattening and is_far.any():
+        north[is_far], east[is_far] = earth.travel(start[is_far], EAST_BEARINGS, reach[is_far])
+    east[:, 0] = 0
+    east[:, -1] = 0
+    return north, east
+
+
 def _cut_rings(rings: Floats) -> Geometries:
     """Cut 64-gons at the antimeridian, and bring the overhang round to the other side."""
-    turn = np.where(rings[..., 0].max(axis=1, initial=0) > 180, -360, 360)
+    lon = rings[..., 0]
+    hangs_east = lon.max(axis=1, initial=0) > 180
+    turn = np.where(hangs_east, -360, 360)
     moved = rings.copy()
-    moved[..., 0] = np.round(moved[..., 0] + turn[:, None], 9)
-    halves = shapely.clip_by_rect(shapely.polygons(np.stack([rings, moved], axis=1)), -180, -90, 180, 90)
-    return _tidy(shapely.multipolygons(np.where(shapely.is_empty(halves), None, halves)))
+    moved[..., 0] = np.round(lon + turn[:, None], 9)
+    both = shapely.polygons(np.stack([rings, moved], axis=1))
+    halves = shapely.clip_by_rect(both, *WORLD.bounds)
+    halves = np.where(shapely.is_empty(halves), None, halves)
+    return multipolygons(shapely.multipolygons(halves))
 
 
 def _wide(earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Geometries:
     """Circles near or over a pole, or too large for 64 straight edges."""
     shapes = np.full(len(lat), WORLD, object)
-    partial = radius * 1.0025 < earth.farthest
-    if partial.any():
-        east, north, owner = fitted_outlines(earth, lat[partial], radius[partial])
-        # On a binary grid whole turns add exactly, so the two sides of a polar cap's seam coincide.
-        x = _on_binary_grid(lon[partial])[owner] + _on_binary_grid(east)
-        turns = [shapely.polygons(shapely.linearrings(x + turn, north, indices=owner)) for turn in (-360, 0, 360)]
-        shapes[partial] = shapely.intersection(shapely.union_all(turns, axis=0), WORLD)
-    return _tidy(shapes)
+    has_edge = radius * OUTER_FACTOR < earth.farthest
+    if has_edge.any():
+        shapes[has_edge] = _outlined(earth, lat[has_edge], lon[has_edge], radius[has_edge])
+    return multipolygons(shapes)
+
+
+def _outlined(earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Geometries:
+    east, north, owner = fitted_outlines(earth, lat, radius)
+    # On a binary grid whole turns add exactly, so the two sides of a polar cap's seam coincide.
+    x = _on_binary_grid(lon)[owner] + _on_binary_grid(east)
+    copies = []
+    for turn in (-360, 0, 360):
+        rings = shapely.linearrings(x + turn, north, indices=owner)
+        copies.append(shapely.polygons(rings))
+    joined = shapely.union_all(copies, axis=0)
+    return np.asarray(shapely.intersection(joined, WORLD))
 
 
 def _on_binary_grid(degrees: Floats) -> Floats:
-    return np.rint(degrees * 2.0**36) / 2.0**36
-
-
-def _tidy(shapes: Geometries) -> Geometries:
-    """Anticlockwise MultiPolygons, without the stray lines and points that cutting can leave."""
-    parts, owner = shapely.get_parts(shapes, return_index=True)
-    areal = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
-    whole = np.empty(len(shapes), object)
-    if areal.any():
-        shapely.multipolygons(shapely.orient_polygons(parts[areal]), indices=owner[areal], out=whole)
-    return whole
+    return np.rint(degrees * BINARY_GRID) / BINARY_GRID

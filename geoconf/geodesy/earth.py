@@ -10,15 +10,22 @@ from geoconf.arrays import Floats
 if TYPE_CHECKING:
     import pyproj
 
+NEARBY_M = 50_000
+NEAR_ANTIPODE = 0.9999
+
 
 @dataclass(frozen=True)
 class Earth:
+    """A sphere or an ellipsoid. Angles are in degrees, and lengths in metres."""
+
     equatorial_radius: float
     flattening: float
+    # The longest distance between any two points.
     farthest: float
 
     @property
     def geod(self) -> "pyproj.Geod":
+        """The same earth for pyproj, which is imported late because most runs need none of it."""
         import pyproj
 
         return pyproj.Geod(a=self.equatorial_radius, f=self.flattening)
@@ -31,15 +38,23 @@ class Earth:
     def distance(self, lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> Floats:
         """Metres between points; NaN where one is missing."""
         if self.flattening:
-            return np.asarray(self.geod.inv(lon1, lat1, lon2, lat2)[2])
-        north = np.sin(np.radians(lat2 - lat1) / 2) ** 2
-        east = np.sin(np.radians(lon2 - lon1) / 2) ** 2 * np.cos(np.radians(lat1)) * np.cos(np.radians(lat2))
-        haversine = north + east
-        metres: Floats = 2 * self.equatorial_radius * np.arcsin(np.sqrt(np.minimum(haversine, 1)))
+            _, _, metres = self.geod.inv(lon1, lat1, lon2, lat2)
+            return np.asarray(metres)
+        cos_lat1 = np.cos(np.radians(lat1))
+        cos_lat2 = np.cos(np.radians(lat2))
+        north = _haversine(lat2 - lat1)
+        east = _haversine(lon2 - lon1) * cos_lat1 * cos_lat2
+        haversine = np.minimum(north + east, 1)
+        half_arc = np.arcsin(np.sqrt(haversine))
+        metres = 2 * self.equatorial_radius * half_arc
         # The haversine loses decimetres at the antipode, so those few pairs are measured from there.
-        if (far := np.flatnonzero(haversine > 0.9999)).size:
-            metres[far] = self.farthest - self.distance(lat1[far], lon1[far], -lat2[far], lon2[far] + 180)
-        return metres
+        far = np.flatnonzero(haversine > NEAR_ANTIPODE)
+        if far.size:
+            antipode_lat = -lat2[far]
+            antipode_lon = lon2[far] + 180
+            to_antipode = self.distance(lat1[far], lon1[far], antipode_lat, antipode_lon)
+            metres[far] = self.farthest - to_antipode
+        return np.asarray(metres)
 
     def travel(self, lat: Floats, bearing: Floats, metres: Floats) -> tuple[Floats, Floats]:
         """The latitude reached and the degrees gone east, from a start on the zero meridian."""
@@ -52,23 +67,43 @@ class Earth:
 
         It walks on the sphere that touches the ellipsoid along the start's parallel.
         """
-        sin_lat, cos_lat = np.sin(np.radians(lat)), np.cos(np.radians(lat))
-        eccentricity2 = self.flattening * (2 - self.flattening)
-        shrink = 1 - eccentricity2 * sin_lat**2
+        sin_lat = np.sin(np.radians(lat))
+        cos_lat = np.cos(np.radians(lat))
+        heading = np.radians(bearing)
+        eccentricity_squared = self.flattening * (2 - self.flattening)
+        shrink = 1 - eccentricity_squared * sin_lat**2
         arc = metres * np.sqrt(shrink) / self.equatorial_radius
-        northward = np.sin(arc) * np.cos(np.radians(bearing))
-        x = cos_lat * np.cos(arc) - sin_lat * northward
-        y = np.sin(arc) * np.sin(np.radians(bearing))
-        z = sin_lat * np.cos(arc) + cos_lat * northward
-        gone_north = np.degrees(np.arctan2(z, np.sqrt(x * x + y * y))) - lat
-        return lat + gone_north * (shrink / (1 - eccentricity2)), np.degrees(np.arctan2(y, x))
+        sin_arc = np.sin(arc)
+        cos_arc = np.cos(arc)
+
+        # The end of the walk, as a unit vector from the earth's centre.
+        northward = sin_arc * np.cos(heading)
+        x = cos_lat * cos_arc - sin_lat * northward
+        y = sin_arc * np.sin(heading)
+        z = sin_lat * cos_arc + cos_lat * northward
+
+        from_axis = np.sqrt(x * x + y * y)
+        gone_north = np.degrees(np.arctan2(z, from_axis)) - lat
+        gone_east = np.degrees(np.arctan2(y, x))
+        # Along its meridian, the ellipsoid curves more tightly than that sphere.
+        stretch = shrink / (1 - eccentricity_squared)
+        return lat + gone_north * stretch, gone_east
 
 
-NEARBY_M = 50_000
 SPHERE = Earth(6_371_008.8, 0.0, farthest=np.pi * 6_371_008.8)
 WGS84 = Earth(6_378_137.0, 1 / 298.257223563, farthest=20_003_931.459)
 BY_NAME = {"sphere": SPHERE, "wgs84": WGS84}
 
 
 def wrapped(lon: Floats) -> Floats:
-    return np.where(np.abs(lon) > 180, (lon + 180) % 360 - 180, lon)
+    """Longitudes brought within ±180. Those already there keep every bit.
+
+    >>> wrapped(np.array([181.0, 180.0, -190.0])).tolist()
+    [-179.0, 180.0, 170.0]
+    """
+    turned = (lon + 180) % 360 - 180
+    return np.where(np.abs(lon) > 180, turned, lon)
+
+
+def _haversine(degrees: Floats) -> Floats:
+    return np.sin(np.radians(degrees) / 2) ** 2

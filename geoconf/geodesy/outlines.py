@@ -1,61 +1,106 @@
 """Outlines of circles that a regular polygon cannot follow, refined until every edge is close enough."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from geoconf.arrays import Floats, Ints
+from geoconf.arrays import Bools, Floats, Ints, alternating
 from geoconf.geodesy.earth import Earth
 
 FIRST_BEARINGS = np.linspace(180, 0, 17)
+# Where along each edge its distance from the centre is measured.
 PROBES = np.array([0.25, 0.5, 0.75])
 MOST_HALVINGS = 48
+# Vertices lie midway through the allowed band, and edges may stray over this share of the way to its sides.
+VERTEX_FACTOR = 1.00125
+VERTEX_MARGIN_M = 0.025
+LEEWAY = 0.7
 
 
-def fitted_outlines(earth: Earth, lat: Floats, radius: Floats) -> tuple[Floats, Floats, Ints]:
-    """Rings round centres on the zero meridian, as degrees east, latitude and the circle's index."""
-    east, north, owner = _east_halves(earth, lat, radius)
-    sizes = np.bincount(owner)
-    last = np.cumsum(sizes) - 1
-    # A half that ends on the far meridian has passed a pole, and is closed along the map's edge.
-    ends = np.column_stack([last - sizes + 1, last + 1]).ravel()
-    poles = np.tile([-90.0, 90.0], len(lat))
-    passed = east[np.column_stack([last - sizes + 1, last]).ravel()] > 90
-    east = np.insert(east, ends[passed], 180.0)
-    north = np.insert(north, ends[passed], poles[passed])
-    owner = np.insert(owner, ends[passed], np.repeat(np.arange(len(lat)), 2)[passed])
-    order = np.argsort(np.concatenate([owner, owner[::-1]]), kind="stable")
-    return (
-        np.concatenate([east, -east[::-1]])[order],
-        np.concatenate([north, north[::-1]])[order],
-        np.concatenate([owner, owner[::-1]])[order],
-    )
+class Outlines(NamedTuple):
+    """The vertices of several outlines round centres on the zero meridian, one outline after another."""
+
+    east: Floats
+    north: Floats
+    # The position of each vertex's circle.
+    owner: Ints
+
+    def inserted(self, before: Ints, new: "Outlines") -> "Outlines":
+        """With new vertices before these positions."""
+        return Outlines(
+            np.insert(self.east, before, new.east),
+            np.insert(self.north, before, new.north),
+            np.insert(self.owner, before, new.owner),
+        )
 
 
-def _east_halves(earth: Earth, lat: Floats, radius: Floats) -> tuple[Floats, Floats, Ints]:
-    """From the southern end to the northern, with vertices midway through the allowed band."""
-    reach = np.minimum(radius * 1.00125 + 0.025, earth.shortest_geodesics_end - 1000)
-    leeway = 0.7 * (reach - radius)
+def fitted_outlines(earth: Earth, lat: Floats, radius: Floats) -> Outlines:
+    """A ring for each circle, as degrees east of its centre and latitude."""
+    halves = _east_halves(earth, lat, radius)
+    return _mirrored(_closed_at_poles(halves))
 
-    def vertices(owner: Ints, bearing: Floats) -> tuple[Floats, Floats]:
+
+def _east_halves(earth: Earth, lat: Floats, radius: Floats) -> Outlines:
+    """From the southern end to the northern. An edge that strays is halved, until none does."""
+    reach = radius * VERTEX_FACTOR + VERTEX_MARGIN_M
+    reach = np.minimum(reach, earth.shortest_geodesics_end - 1000)
+    leeway = LEEWAY * (reach - radius)
+
+    def vertices(owner: Ints, bearing: Floats) -> Outlines:
         north, east = earth.travel(lat[owner], bearing, reach[owner])
-        return np.abs(east), north
+        return Outlines(np.abs(east), north, owner)
+
+    def strays(halves: Outlines, edges: Ints) -> Bools:
+        circle = np.repeat(halves.owner[edges], len(PROBES))
+        east = _probes(halves.east, edges)
+        north = _probes(halves.north, edges)
+        distance = earth.distance(lat[circle], np.zeros_like(east), north, east)
+        is_astray = np.abs(distance - reach[circle]) > leeway[circle]
+        return np.asarray(is_astray.reshape(-1, len(PROBES)).any(axis=1))
 
     owner = np.repeat(np.arange(len(lat)), len(FIRST_BEARINGS))
     bearing = np.tile(FIRST_BEARINGS, len(lat))
-    east, north = vertices(owner, bearing)
+    halves = vertices(owner, bearing)
+    # An edge is known by the position of its first vertex.
     edges = np.flatnonzero(owner[:-1] == owner[1:])
     for _ in range(MOST_HALVINGS):
-        of = np.repeat(owner[edges], len(PROBES))
-        probe_east, probe_north = (
-            (values[edges, None] + PROBES * (values[edges + 1] - values[edges])[:, None]).ravel()
-            for values in (east, north)
-        )
-        strays = np.abs(earth.distance(lat[of], np.zeros(len(of)), probe_north, probe_east) - reach[of])
-        edges = edges[(strays > leeway[of]).reshape(-1, len(PROBES)).any(axis=1)]
+        edges = edges[strays(halves, edges)]
         if not len(edges):
             break
-        between = (bearing[edges] + bearing[edges + 1]) / 2
-        new_east, new_north = vertices(owner[edges], between)
-        east, north = np.insert(east, edges + 1, new_east), np.insert(north, edges + 1, new_north)
-        bearing, owner = np.insert(bearing, edges + 1, between), np.insert(owner, edges + 1, owner[edges])
-        edges = ((edges + np.arange(len(edges)))[:, None] + [0, 1]).ravel()
-    return east, north, owner
+        ends = edges + 1
+        between = (bearing[edges] + bearing[ends]) / 2
+        middles = vertices(halves.owner[edges], between)
+        halves = halves.inserted(ends, middles)
+        bearing = np.insert(bearing, ends, between)
+        shifted = edges + np.arange(len(edges))
+        edges = alternating(shifted, shifted + 1)
+    return halves
+
+
+def _probes(values: Floats, edges: Ints) -> Floats:
+    """One coordinate of the points that are measured along these edges."""
+    start = values[edges, None]
+    end = values[edges + 1, None]
+    return np.ravel(start + PROBES * (end - start))
+
+
+def _closed_at_poles(halves: Outlines) -> Outlines:
+    """A half that ends on the far meridian has passed a pole, and is closed along the map's edge."""
+    sizes = np.bincount(halves.owner)
+    beyond_last = np.cumsum(sizes)
+    first = beyond_last - sizes
+    tips = alternating(first, beyond_last - 1)
+    has_passed = halves.east[tips] > 90
+    poles = np.tile([-90.0, 90.0], len(sizes))[has_passed]
+    corners = Outlines(np.full_like(poles, 180.0), poles, halves.owner[tips][has_passed])
+    places = alternating(first, beyond_last)
+    return halves.inserted(places[has_passed], corners)
+
+
+def _mirrored(halves: Outlines) -> Outlines:
+    """Each east half, and then its mirror image on the way back."""
+    east = np.concatenate([halves.east, -np.flip(halves.east)])
+    north = np.concatenate([halves.north, np.flip(halves.north)])
+    owner = np.concatenate([halves.owner, np.flip(halves.owner)])
+    order = np.argsort(owner, kind="stable")
+    return Outlines(east[order], north[order], owner[order])

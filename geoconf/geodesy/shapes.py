@@ -4,12 +4,22 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import shapely
+from numpy.typing import NDArray
 
 from geoconf.arrays import Bools, Floats, Geometries
 
 Kind = Literal["Point", "MultiLineString", "MultiPolygon"]
+
+# Codes of the Well-Known Binary format.
+LITTLE_ENDIAN = b"\x01"
+POINT = 1
+LINE_STRING = 2
+POLYGON = 3
+MULTI_LINE_STRING = 5
+MULTI_POLYGON = 6
 
 
 @dataclass(frozen=True)
@@ -25,69 +35,105 @@ class Shapes:
     others: Geometries = field(default_factory=lambda: np.empty(0, object))
 
     def wkb(self) -> pa.Array:
-        count, vertices, _ = self.plain.shape
-        header = np.frombuffer(_wkb_header(self.kind, vertices), np.uint8)
-        records = np.empty((count, len(header) + 16 * vertices), np.uint8)
-        records[:, : len(header)] = header
-        records[:, len(header) :] = self.plain.reshape(count, 2 * vertices).astype("<f8", copy=False).view(np.uint8)
-        offsets = np.arange(count + 1, dtype=np.int64) * records.shape[1]
-        plain = pa.Array.from_buffers(pa.large_binary(), count, [None, *map(pa.py_buffer, (offsets, records))])
+        """Well-Known Binary, and null without a geometry."""
+        plain = _plain_wkb(self.kind, self.plain)
         if not len(self.others):
             return plain
-        return self._interleaved(plain, pa.array(shapely.to_wkb(self.others, byte_order=1), plain.type))
+        others = shapely.to_wkb(self.others, byte_order=1)
+        return self._interleaved(plain, pa.array(others, plain.type))
 
     def coordinates(self) -> pa.Array:
         """Nested lists, as GeoJSON has them."""
-        count, vertices, _ = self.plain.shape
-        each = np.arange(count + 1)
-        depths = {"Point": [], "MultiLineString": [each], "MultiPolygon": [each, each]}[self.kind]
-        plain = _nested(self.plain, [each * vertices, *depths] if depths else [])
+        plain = _nested(self.plain, self._plain_offsets())
         if not len(self.others):
             return plain
         if self.kind == "Point":
-            return self._interleaved(plain, pa.nulls(len(self.others), plain.type))
-        _, points, offsets = shapely.to_ragged_array(self.others)
-        return self._interleaved(plain, _nested(points, list(offsets)))
+            others = pa.nulls(len(self.others), plain.type)
+        else:
+            _, positions, offsets = shapely.to_ragged_array(self.others)
+            others = _nested(positions, list(offsets))
+        return self._interleaved(plain, others)
 
     def bounds(self) -> Floats:
         """West, south, east and north of each row; NaN without a geometry."""
+        lon = self.plain[..., 0]
+        lat = self.plain[..., 1]
+        sides = [lon.min(axis=1), lat.min(axis=1), lon.max(axis=1), lat.max(axis=1)]
         boxes = np.empty((len(self.is_plain), 4))
-        lon, lat = self.plain[..., 0], self.plain[..., 1]
-        boxes[self.is_plain] = np.column_stack([lon.min(1), lat.min(1), lon.max(1), lat.max(1)])
+        boxes[self.is_plain] = np.column_stack(sides)
         boxes[~self.is_plain] = shapely.bounds(self.others)
         return boxes
 
     def geometries(self) -> Geometries:
-        return np.asarray(shapely.from_wkb(self.wkb().to_numpy(zero_copy_only=False)))
+        """A shapely object for each row."""
+        wkb = self.wkb().to_numpy(zero_copy_only=False)
+        return np.asarray(shapely.from_wkb(wkb))
+
+    def _plain_offsets(self) -> list[np.ndarray]:
+        """Where each list starts, from the innermost level of nesting to the outermost."""
+        if self.kind == "Point":
+            return []
+        count, vertices, _ = self.plain.shape
+        one_each = np.arange(count + 1)
+        offsets = [one_each * vertices, one_each]
+        if self.kind == "MultiPolygon":
+            offsets.append(one_each)
+        return offsets
 
     def _interleaved(self, plain: pa.Array, others: pa.Array) -> pa.Array:
-        order = np.where(self.is_plain, self.is_plain.cumsum(), len(plain) + (~self.is_plain).cumsum()) - 1
+        """The two kinds of row, back in their order."""
+        among_plain = np.cumsum(self.is_plain) - 1
+        among_others = np.cumsum(~self.is_plain) - 1
+        order = np.where(self.is_plain, among_plain, len(plain) + among_others)
         return pa.concat_arrays([plain, others]).take(_arrow(order))
 
 
 def points(lat: Floats, lon: Floats) -> Shapes:
-    known = ~(np.isnan(lat) | np.isnan(lon))
-    where = np.column_stack([lon[known], lat[known]])
-    return Shapes("Point", known, where[:, None, :], np.full(len(lat) - len(where), None))
+    """A point for each row, and no geometry where a coordinate is NaN."""
+    is_missing = np.isnan(lat) | np.isnan(lon)
+    is_known = ~is_missing
+    positions = np.column_stack([lon[is_known], lat[is_known]])
+    missing = np.full(is_missing.sum(), None)
+    return Shapes("Point", is_known, positions.reshape(-1, 1, 2), missing)
 
 
-def _wkb_header(kind: Kind, vertices: int) -> bytes:
-    words = {
-        "Point": [[1]],
-        "MultiLineString": [[5, 1], [2, vertices]],
-        "MultiPolygon": [[6, 1], [3, 1, vertices]],
-    }
-    return b"".join(b"\x01" + np.array(part, "<u4").tobytes() for part in words[kind])
+def _plain_wkb(kind: Kind, positions: Floats) -> pa.Array:
+    """Records of one length, laid out by hand and given to Arrow without a copy.
+
+    Through shapely objects this takes 25 times as long: over 5 seconds more for each million circles.
+    """
+    count, vertices, _ = positions.shape
+    header = _wkb_header(kind, vertices)
+    numbers = positions.reshape(count, 2 * vertices).astype("<f8", copy=False)
+    records = np.hstack([np.tile(header, (count, 1)), numbers.view(np.uint8)])
+    offsets = np.arange(count + 1, dtype=np.int64) * records.shape[1]
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(records)]
+    return pa.Array.from_buffers(pa.large_binary(), count, buffers)
+
+
+def _wkb_header(kind: Kind, vertices: int) -> NDArray[np.uint8]:
+    """The bytes before the coordinates, for a geometry of one part and one ring."""
+    if kind == "Point":
+        header = _wkb_opening(POINT)
+    elif kind == "MultiLineString":
+        header = _wkb_opening(MULTI_LINE_STRING, 1) + _wkb_opening(LINE_STRING, vertices)
+    else:
+        header = _wkb_opening(MULTI_POLYGON, 1) + _wkb_opening(POLYGON, 1, vertices)
+    return np.frombuffer(header, np.uint8)
+
+
+def _wkb_opening(*type_and_counts: int) -> bytes:
+    return LITTLE_ENDIAN + np.array(type_and_counts, "<u4").tobytes()
 
 
 def _arrow(values: np.ndarray) -> pa.Array:
-    """Without a copy, and without the import of pandas that `pa.array` sets off."""
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+    """Through polars, since `pa.array` sets off an import of pandas."""
+    return pl.Series(values).to_arrow()
 
 
 def _nested(positions: Floats, offsets: list[np.ndarray]) -> pa.Array:
     nested = pa.FixedSizeListArray.from_arrays(_arrow(positions.ravel()), 2)
     for level in offsets:
-        nested = pa.LargeListArray.from_arrays(_arrow(level.astype(np.int64)), nested)
+        starts = _arrow(level.astype(np.int64))
+        nested = pa.LargeListArray.from_arrays(starts, nested)
     return nested

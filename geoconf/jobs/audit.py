@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from geoconf import findings, progress
-from geoconf.calibration.fitted import Fitted
+from geoconf.calibration import fitting
 from geoconf.findings import tiers
 from geoconf.inputs.read import Rows, as_rows, repeat_notices
 from geoconf.jobs.apply import Result
@@ -120,7 +120,7 @@ def audit(
 
 
 def _audit(rows: Rows, method: Method, gates: Gates, model_version: str | None) -> Result:
-    fitted, table = Fitted.fit(rows.labelled(), rows.columns, method, model_version)
+    fitted, table = fitting.fit(rows.labelled(), rows.columns, method, model_version)
     judged = Judged.gather([table], fitted, rows.columns)
     checked = check_audit(fitted, judged.tally, gates)
     fitted = replace(fitted, withdrawn=checked.withdrawn)

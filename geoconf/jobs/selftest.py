@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from geoconf.calibration.fitted import Fitted
+from geoconf.calibration import fitting
 from geoconf.conformal import ranks, split
 from geoconf.inputs.read import read
 from geoconf.options import DEFAULT_SEED, Method
@@ -100,7 +100,7 @@ def _in_a_town(size: int, random: np.random.Generator, seed: int) -> SmallLocale
     points = pl.DataFrame({"locale": np.arange(LOCALES * size) // size, TRUE.lat: north, TRUE.lon: 20 + east})
     rows = read(points.with_columns(resolved_lat=0.0, resolved_lon=20.0))
     method = Method.parse(coverage=TOWN_LEVEL, calibration_fraction=0.5, seed=seed)
-    fitted, judged = Fitted.fit(rows.labelled(), rows.columns, method, None)
+    fitted, judged = fitting.fit(rows.labelled(), rows.columns, method, None)
     radii = fitted.thresholds[:LOCALES, 0]
     # Distances from the middle of such a town follow the Rayleigh distribution.
     coverage = np.mean(1 - np.exp(-((radii / TOWN_SPREAD_M) ** 2) / 2))

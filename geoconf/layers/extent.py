@@ -13,13 +13,19 @@ def box_around(lat: Floats, lon: Floats, trim: float = 0.0) -> Box | None:
     >>> box_around(np.array([-17.0, -16.0]), np.array([178.0, -179.0]))
     (178.0, -17.0, 181.0, -16.0)
     """
-    known = ~np.isnan(lat)
-    if not known.any():
+    is_known = ~np.isnan(lat)
+    if not is_known.any():
         return None
-    (south, north), (west, east), (turned_west, turned_east) = (
-        np.quantile(values, [trim, 1 - trim], method="nearest").tolist()
-        for values in (lat[known], lon[known], lon[known] % 360)
-    )
-    if 2 * (turned_east - turned_west) < east - west:
-        west, east = turned_west, turned_east
+    south, north = _ends(lat[is_known], trim)
+    west, east = _ends(lon[is_known], trim)
+    turned_west, turned_east = _ends(lon[is_known] % 360, trim)
+    turned_width = turned_east - turned_west
+    if 2 * turned_width < east - west:
+        return turned_west, south, turned_east, north
     return west, south, east, north
+
+
+def _ends(values: Floats, trim: float) -> tuple[float, float]:
+    """The least and the greatest, once the share `trim` is left off each end."""
+    low, high = np.quantile(values, [trim, 1 - trim], method="nearest")
+    return float(low), float(high)

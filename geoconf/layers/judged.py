@@ -37,12 +37,12 @@ class Judged:
     def gather(cls, batches: Iterable[pl.DataFrame], fitted: Fitted, columns: InputColumns) -> Self:
         """Count and set aside batches that `fitted` has judged."""
         rows = Spool()
-        partial_centers = Spool()
+        partial_centers = Spool(searchable=True)
         tally = None
         for batch in batches:
             batch = centers.with_center_ids(batch, fitted)
             rows.append(batch)
-            partial_centers.append(centers.centers_of(batch, fitted.region), searchable=True)
+            partial_centers.append(centers.centers_of(batch, fitted.region))
             counts = Tally.of(batch, fitted, columns)
             tally = tally + counts if tally else counts
         assert tally is not None, "every table has a batch"

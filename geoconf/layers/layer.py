@@ -1,7 +1,8 @@
 """A layer: a table that is made piece by piece, so that it never has to fit in memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.geodesy.shapes import Kind, Shapes, points
+from geoconf.table.fields import PointColumns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,10 +18,13 @@ if TYPE_CHECKING:
 PIECE_CELLS = 1_000_000
 # A circle's vertices weigh about as much as this many cells.
 POLYGON_CELLS = 70
+POINT_CELLS = 10
 
 
 @dataclass(frozen=True)
 class Geometry:
+    """How a layer's shapes are made from its columns."""
+
     kind: Kind
     shapes: Callable[[pl.DataFrame], Shapes]
     # Columns that only serve to build it.
@@ -28,6 +33,8 @@ class Geometry:
 
 @dataclass(frozen=True)
 class Layer:
+    """A named table, perhaps with a geometry, whose rows are made anew each time they are read."""
+
     name: str
     # At least one, so that even an empty layer has its columns.
     parts: Callable[[], Iterator[pl.LazyFrame]]
@@ -36,23 +43,26 @@ class Layer:
     size_hint: int = 0
 
     def frames(self) -> Iterator[pl.DataFrame]:
+        """The rows in pieces of a bounded size, with the geometry's private columns."""
         for part in self.parts():
-            frame = part.collect()
-            weight = frame.width + (POLYGON_CELLS if self.geometry and self.geometry.kind != "Point" else 10)
-            for piece in frame.iter_slices(PIECE_CELLS // weight) if len(frame) else [frame]:
+            for piece in self._slices(part.collect()):
                 progress.checkpoint()
-                yield piece.with_columns(
-                    column.cast(pl.String) for column in piece if column.dtype in (pl.Enum, pl.Categorical)
-                )
+                yield _with_categories_as_text(piece)
 
     def fields(self) -> list[str]:
+        """The names of the columns that users see."""
         private = self.geometry.private if self.geometry else ()
-        return [name for name in next(self.parts()).collect_schema() if name not in private]
+        names = next(self.parts()).collect_schema()
+        return [name for name in names if name not in private]
 
     def pieces(self) -> Iterator[tuple[pl.DataFrame, Shapes | None]]:
+        """The fields and the shapes of each piece."""
         geometry = self.geometry
         for frame in self.frames():
-            yield (frame.drop(geometry.private), geometry.shapes(frame)) if geometry else (frame, None)
+            if geometry is None:
+                yield frame, None
+            else:
+                yield frame.drop(geometry.private), geometry.shapes(frame)
 
     def to_pandas(self) -> "pd.DataFrame":
         """A GeoDataFrame if the layer has a geometry."""
@@ -62,14 +72,37 @@ class Layer:
             return table
         import geopandas
 
-        geometries = np.concatenate([shapes.geometries() for _, shapes in pieces if shapes])
-        return geopandas.GeoDataFrame(table, geometry=geometries, crs="EPSG:4326")
+        parts = [shapes.geometries() for _, shapes in pieces if shapes]
+        return geopandas.GeoDataFrame(table, geometry=np.concatenate(parts), crs="EPSG:4326")
+
+    def _slices(self, frame: pl.DataFrame) -> Iterable[pl.DataFrame]:
+        if frame.is_empty():
+            return [frame]
+        shape_cells = POINT_CELLS
+        if self.geometry and self.geometry.kind != "Point":
+            shape_cells = POLYGON_CELLS
+        return frame.iter_slices(PIECE_CELLS // (frame.width + shape_cells))
 
 
 def table_layer(name: str, frame: pl.DataFrame | pl.LazyFrame, geometry: Geometry | None = None) -> Layer:
-    return Layer(name, lambda: iter([frame.lazy()]), geometry)
+    """A layer of a table that is small enough to be one part."""
+    parts = [frame.lazy()]
+    return Layer(name, partial(iter, parts), geometry)
 
 
 def point_at(side: str, private: bool = False) -> Geometry:
-    lat, lon = f"{side}_lat", f"{side}_lon"
-    return Geometry("Point", lambda frame: points(frame[lat].to_numpy(), frame[lon].to_numpy()), (lat, lon) * private)
+    """The point in the columns `SIDE_lat` and `SIDE_lon`. If `private`, those are no fields of the layer."""
+    point = PointColumns(f"{side}_lat", f"{side}_lon")
+    hidden = tuple(point) if private else ()
+    return Geometry("Point", partial(_points, point), hidden)
+
+
+def _points(point: PointColumns, frame: pl.DataFrame) -> Shapes:
+    lat = frame[point.lat].to_numpy()
+    lon = frame[point.lon].to_numpy()
+    return points(lat, lon)
+
+
+def _with_categories_as_text(frame: pl.DataFrame) -> pl.DataFrame:
+    categories = [column for column in frame if column.dtype in (pl.Enum, pl.Categorical)]
+    return frame.with_columns(column.cast(pl.String) for column in categories)

@@ -1,11 +1,11 @@
 """The radii table: a line for each locale, group and level."""
 
-import math
 from fractions import Fraction
 
 import numpy as np
 import polars as pl
 
+from geoconf.arrays import Floats, Ints
 from geoconf.calibration.fitted import GROUP_KEY, UNCERTAINTY_TYPES, Fitted
 from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.splitting import HALF, fewest_rows_to_halve
@@ -15,6 +15,35 @@ from geoconf.table.fields import POOL
 
 NEVER_CALIBRATED = "none: never calibrated"
 STARVED = "none: too few calibration rows"
+RADII_FIELDS = [
+    *GROUP_KEY,
+    "coverage",
+    "radius_m",
+    "n_rows",
+    "n_abstained",
+    "n_calibration",
+    "n_test",
+    "realized",
+    "realized_low",
+    "realized_high",
+    "end_to_end",
+    "true_coverage_low",
+    "true_coverage_high",
+    "rows_needed",
+    "guarantee",
+    "model_version",
+    "radius_low_m",
+    "radius_high_m",
+    "median_m",
+    "gross_share",
+    "n_invalid",
+]
+ADAPTIVE_FIELDS = ["n_training", "max_radius_m", "mean_area_km2"]
+# Keeps the arithmetic on a calibration fraction within 64 bits.
+LARGEST_DENOMINATOR = 10**6
+
+is_bounded = pl.col("threshold").is_not_null()
+n_placed = pl.col("n_rows") - pl.col("n_abstained")
 
 
 def radii_table(tally: Tally, fitted: Fitted) -> pl.DataFrame:
@@ -23,85 +52,29 @@ def radii_table(tally: Tally, fitted: Fitted) -> pl.DataFrame:
     The radius is score number `rank` of `n_calibration`. For a pooled locale that counts the whole pool, and
     `n_own_calibration` its own rows.
     """
-    labelled = pl.sum_horizontal("n_training", "n_calibration", "n_test")
-    saved = fitted.groups.select(
-        "n_training",
-        "median_scale",
-        *UNCERTAINTY_TYPES,
-        n_labelled=labelled,
-        n_calibration=fitted.n_ranked,
-        n_own_calibration="n_calibration",
-    ).with_row_index("group_no")
-    locales = fitted.groups.group_by("locale").agg(n_locale_labelled=labelled.sum(), n_locale_test=pl.sum("n_test"))
-    groups = tally.groups.drop("n_training", "n_calibration").join(saved, "group_no", "left")
-    groups = groups.join(locales, "locale", "left").join(tally.invalid, GROUP_KEY, "left")
-    groups = groups.with_columns(pl.col("^n_.*$").fill_null(0))
-    lines = pl.concat(_at_level(groups, fitted, level) for level in range(len(fitted.method.levels)))
-    is_promised = ~pl.col("locale").is_in(list(fitted.withdrawn))
-    lines = lines.with_columns(pl.when(is_promised).then(pl.col("true_coverage_low", "true_coverage_high")))
-    return lines.drop("threshold_lows", "threshold_highs").sort("locale", "group_no", "group_name", "level_no")
-
-
-RADII_FIELDS = [
-    *GROUP_KEY, "coverage", "radius_m", "n_rows", "n_abstained", "n_calibration", "n_test", "realized",
-    "realized_low", "realized_high", "end_to_end", "true_coverage_low", "true_coverage_high", "rows_needed",
-    "guarantee", "model_version", "radius_low_m", "radius_high_m", "median_m", "gross_share", "n_invalid",
-]  # fmt: skip
-ADAPTIVE_FIELDS = ["n_training", "max_radius_m", "mean_area_km2"]
+    groups = _groups(tally, fitted)
+    levels = range(len(fitted.method.levels))
+    lines = pl.concat(_at_level(groups, fitted, level) for level in levels)
+    is_withdrawn = pl.col("locale").is_in(list(fitted.withdrawn))
+    true_coverage = pl.col("true_coverage_low", "true_coverage_high")
+    lines = lines.with_columns(pl.when(~is_withdrawn).then(true_coverage))
+    lines = lines.drop("threshold", "threshold_lows", "threshold_highs")
+    return lines.sort("locale", "group_no", "group_name", "level_no")
 
 
 def public(radii: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
-    radii = radii.with_columns(n_calibration="n_own_calibration")
-    return radii.select(RADII_FIELDS + ADAPTIVE_FIELDS * bool(fitted.scale))
+    """The table as users see it."""
+    fields = list(RADII_FIELDS)
+    if fitted.scale:
+        fields += ADAPTIVE_FIELDS
+    return radii.with_columns(n_calibration="n_own_calibration").select(fields)
 
 
 def is_set_by_gross_errors() -> pl.Expr:
     """For lines of the radii table."""
-    return (pl.col("radius_m") > gross_limit(pl.col("median_m"))) & pl.col("median_m").is_not_null()
-
-
-def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
-    method = fitted.method
-    n, covered, tested = (groups[name].to_numpy() for name in ("n_calibration", f"n_covered_{level}", "n_test"))
-    rank = ranks.ranks(n, method.levels[level], method.confidence)
-    threshold = pl.Series(fitted.thresholds[groups["group_no"].to_numpy(), level], nan_to_null=True)
-    measured = {
-        "realized": covered / np.where(tested > 0, tested, np.nan),
-        **dict(zip(("realized_low", "realized_high"), intervals.proportion_interval(covered, tested), strict=True)),
-        **dict(
-            zip(
-                ("true_coverage_low", "true_coverage_high"),
-                intervals.true_coverage_range(rank, n),
-                strict=True,
-            )
-        ),
-    }
-    bounded = threshold.is_not_null()
-    n_placed = pl.col("n_rows") - pl.col("n_abstained")
-    lines = groups.with_columns(
-        pl.when(bounded).then(pl.Series(values, nan_to_null=True)).alias(name) for name, values in measured.items()
-    )
-    return lines.with_columns(
-        level_no=level + 1,
-        coverage=float(method.levels[level]),
-        rank=rank,
-        n_covered=covered,
-        radius_m=threshold * pl.col("median_scale"),
-        radius_low_m=pl.col("threshold_lows").list.get(level, null_on_oob=True) * pl.col("median_scale"),
-        radius_high_m=pl.col("threshold_highs").list.get(level, null_on_oob=True) * pl.col("median_scale"),
-        max_radius_m=threshold * pl.col("max_scale"),
-        mean_area_km2=(math.pi * (threshold / 1000) ** 2 * pl.col("n_scale_squared") / n_placed).fill_nan(None),
-        end_to_end=pl.when(bounded).then(pl.col("realized") * n_placed / pl.col("n_rows")).otherwise(0.0),
-        rows_needed=pl.when(bounded)
-        .then(0)
-        .otherwise(labelled_rows_lacking(ranks.fewest_rows(method.levels[level], method.confidence), fitted)),
-        guarantee=pl.when(bounded)
-        .then(fitted.guarantee())
-        .when(pl.col("group_no") == len(fitted.groups))
-        .then(pl.lit(NEVER_CALIBRATED))
-        .otherwise(pl.lit(STARVED)),
-        model_version=pl.lit(fitted.model_version, pl.String),
-    )
+    median = pl.col("median_m")
+    is_gross = pl.col("radius_m") > gross_limit(median)
+    return is_gross & median.is_not_null()
 
 
 def labelled_rows_lacking(calibration_rows: int, fitted: Fitted) -> pl.Expr:
@@ -112,23 +85,117 @@ def labelled_rows_lacking(calibration_rows: int, fitted: Fitted) -> pl.Expr:
     """
     method = fitted.method
     fraction = method.calibration_fraction or HALF
-    fraction = max(fraction.limit_denominator(10**6), Fraction(1, 10**6))
+    fraction = fraction.limit_denominator(LARGEST_DENOMINATOR)
+    fraction = max(fraction, Fraction(1, LARGEST_DENOMINATOR))
 
-    def labelled(calibrating: pl.Expr) -> pl.Expr:
-        return (calibrating * fraction.denominator + fraction.numerator - 1) // fraction.numerator
-
+    n_labelled = pl.col("n_labelled")
     lacking = calibration_rows - pl.col("n_calibration")
     taken = pl.col("n_own_calibration") + pl.col("n_training")
-    to_split_anew = labelled(taken + lacking) - pl.col("n_labelled")
-    if method.grouped:
-        needed = labelled(lacking)
-    else:
-        pooled = pl.col("group_name") == POOL
-        dealt = pl.col("n_labelled") * fraction.numerator // fraction.denominator == taken
+    on_average = _rows_to_deal(lacking, fraction)
+    to_split_anew = _rows_to_deal(taken + lacking, fraction) - n_labelled
+
+    needed = on_average
+    if not method.grouped:
+        is_pooled = pl.col("group_name") == POOL
+        was_dealt = n_labelled * fraction.numerator // fraction.denominator == taken
         # Whoever gave the split can let every new row calibrate.
-        needed = pl.when(pooled).then(labelled(lacking)).when(dealt).then(to_split_anew).otherwise(lacking)
+        alone = pl.when(was_dealt).then(to_split_anew).otherwise(lacking)
+        needed = pl.when(is_pooled).then(on_average).otherwise(alone)
     if method.calibration_fraction is None:
-        whole = pl.col("n_locale_test") == 0
-        stays_whole = pl.col("n_locale_labelled") + lacking < fewest_rows_to_halve(method)
-        needed = pl.when(whole & stays_whole).then(lacking).when(whole).then(to_split_anew).otherwise(needed)
+        is_unsplit = pl.col("n_locale_test") == 0
+        stays_unsplit = pl.col("n_locale_labelled") + lacking < fewest_rows_to_halve(method)
+        if_unsplit = pl.when(stays_unsplit).then(lacking).otherwise(to_split_anew)
+        needed = pl.when(is_unsplit).then(if_unsplit).otherwise(needed)
     return needed.clip(0)
+
+
+def _rows_to_deal(calibrating: pl.Expr, fraction: Fraction) -> pl.Expr:
+    """The fewest labelled rows of which this many calibrate: a division, rounded up."""
+    return (calibrating * fraction.denominator + fraction.numerator - 1) // fraction.numerator
+
+
+def _groups(tally: Tally, fitted: Fitted) -> pl.DataFrame:
+    """This run's groups, each with what the calibration knows of it and of its locale."""
+    n_labelled = pl.sum_horizontal("n_training", "n_calibration", "n_test")
+    saved = fitted.groups.select(
+        "n_training",
+        "median_scale",
+        *UNCERTAINTY_TYPES,
+        n_labelled=n_labelled,
+        n_calibration=fitted.n_ranked,
+        n_own_calibration="n_calibration",
+    )
+    locales = fitted.groups.group_by("locale").agg(
+        n_locale_labelled=n_labelled.sum(),
+        n_locale_test=pl.sum("n_test"),
+    )
+    return (
+        tally.groups.drop("n_training", "n_calibration")
+        .join(saved.with_row_index("group_no"), "group_no", "left")
+        .join(locales, "locale", "left")
+        .join(tally.invalid, GROUP_KEY, "left")
+        .with_columns(pl.col("^n_.*$").fill_null(0))
+    )
+
+
+def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
+    coverage = fitted.method.levels[level]
+    confidence = fitted.method.confidence
+    lines = groups.with_columns(
+        level_no=level + 1,
+        coverage=float(coverage),
+        threshold=fitted.threshold(level),
+        rank=ranks.ranks(groups["n_calibration"].to_numpy(), coverage, confidence),
+        n_covered=f"n_covered_{level}",
+    )
+    lines = _with_coverage(lines)
+    lines = _with_sizes(lines, fitted, level)
+
+    end_to_end = pl.col("realized") * n_placed / pl.col("n_rows")
+    lacking = labelled_rows_lacking(ranks.fewest_rows(coverage, confidence), fitted)
+    is_unseen = pl.col("group_no") == len(fitted.groups)
+    why_unbounded = pl.when(is_unseen).then(pl.lit(NEVER_CALIBRATED)).otherwise(pl.lit(STARVED))
+    return lines.with_columns(
+        end_to_end=pl.when(is_bounded).then(end_to_end).otherwise(0.0),
+        rows_needed=pl.when(is_bounded).then(0).otherwise(lacking),
+        guarantee=pl.when(is_bounded).then(fitted.guarantee()).otherwise(why_unbounded),
+        model_version=pl.lit(fitted.model_version, pl.String),
+    )
+
+
+def _with_coverage(lines: pl.DataFrame) -> pl.DataFrame:
+    """The coverage that test rows show, and the range that the rank allows."""
+    covered: Ints = lines["n_covered"].to_numpy()
+    tested: Ints = lines["n_test"].to_numpy()
+    rank = lines["rank"].to_numpy()
+    n_ranked = lines["n_calibration"].to_numpy()
+    realized = covered / np.where(tested > 0, tested, np.nan)
+    realized_low, realized_high = intervals.proportion_interval(covered, tested)
+    true_low, true_high = intervals.true_coverage_range(rank, n_ranked)
+    return lines.with_columns(
+        realized=_where_bounded(realized),
+        realized_low=_where_bounded(realized_low),
+        realized_high=_where_bounded(realized_high),
+        true_coverage_low=_where_bounded(true_low),
+        true_coverage_high=_where_bounded(true_high),
+    )
+
+
+def _where_bounded(values: Floats) -> pl.Expr:
+    return pl.when(is_bounded).then(pl.Series(values, nan_to_null=True))
+
+
+def _with_sizes(lines: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
+    """The typical radius with its interval, the largest radius, and the mean area."""
+    threshold = pl.col("threshold")
+    typical = pl.col("median_scale")
+    low = pl.col("threshold_lows").list.get(level, null_on_oob=True)
+    high = pl.col("threshold_highs").list.get(level, null_on_oob=True)
+    total_area = fitted.region.area_km2(threshold) * pl.col("sum_of_squared_scales")
+    return lines.with_columns(
+        radius_m=threshold * typical,
+        radius_low_m=low * typical,
+        radius_high_m=high * typical,
+        max_radius_m=threshold * pl.col("max_scale"),
+        mean_area_km2=(total_area / n_placed).fill_nan(None),
+    )

@@ -5,18 +5,28 @@ from typing import Self
 
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY, Fitted, row_counts
+from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitting import row_counts
 from geoconf.calibration.likeness.profile import STRATUM_KEY
-from geoconf.table.fields import RESOLVED, Split
+from geoconf.table.fields import Split
 from geoconf.table.input_columns import InputColumns
-from geoconf.table.schema import is_invalid, is_readable
+from geoconf.table.schema import is_invalid, is_placed, is_readable
 
 BINS_PER_DECADE = 10
-TOTALS = [pl.col("^n_.*$").sum(), pl.col("max_scale").max()]
+NUMBERED_GROUP = [*GROUP_KEY, "group_no"]
+TOTALS = [
+    pl.col("^n_.*$").sum(),
+    pl.col("sum_of_squared_scales").sum(),
+    pl.col("max_scale").max(),
+]
+ROW_COUNT = pl.len().cast(pl.Int64)
 
 
 @dataclass(frozen=True)
 class Tally:
+    """What the radii table and the checks need to know of a run's rows."""
+
+    # Readable rows by locale and group: how they divide, and how many test rows each level covers.
     groups: pl.DataFrame
     # Rows by locale and tenth of a decade of error, from 1 m up.
     errors: pl.DataFrame
@@ -27,55 +37,74 @@ class Tally:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, fitted: Fitted, columns: InputColumns) -> Self:
+        """The counts of one batch that `fitted` has judged."""
         readable = rows.lazy().filter(is_readable)
-        tested, placed = pl.col("split") == Split.TEST, pl.col(RESOLVED.lat).is_not_null()
-        covered = {
-            f"n_covered_{level}": (tested & (pl.col("score") <= fitted.radius(level))).cast(pl.Int64)
-            for level in range(len(fitted.method.levels))
-        }
-        scale = pl.when(placed).then("scale")
-        groups = (
-            readable.with_columns(**covered, scale=scale)
-            .group_by(*GROUP_KEY, "group_no")
-            .agg(
-                pl.col(list(covered)).sum(),
-                **row_counts(),
-                n_copies=(pl.col("split") == Split.COPY).sum().cast(pl.Int64),
-                max_scale=pl.col("scale").max(),
-                n_scale_squared=pl.col("scale").pow(2).sum(),
-            )
-        )
-        step = (pl.col("error_m").clip(1).log10() * BINS_PER_DECADE).ceil().cast(pl.Int64)
-        errors = readable.drop_nulls("error_m").group_by("locale", step=step).agg(n=pl.len().cast(pl.Int64))
         unreadable = rows.lazy().filter(is_invalid)
-        invalid = unreadable.group_by(GROUP_KEY).agg(n_invalid=pl.len().cast(pl.Int64))
-        by_group, by_error, by_invalid = pl.collect_all([groups, errors, invalid])
-        return cls(by_group, by_error, by_invalid, fitted.profile.count_unlabelled(rows, columns))
+        queries = [
+            _by_group(readable, fitted),
+            _by_error(readable),
+            unreadable.group_by(GROUP_KEY).agg(n_invalid=ROW_COUNT),
+        ]
+        groups, errors, invalid = pl.collect_all(queries)
+        unlabelled = fitted.profile.count_unlabelled(rows, columns)
+        return cls(groups, errors, invalid, unlabelled)
 
     def __add__(self, other: "Tally") -> "Tally":
         groups = pl.concat([self.groups, other.groups], how="diagonal")
         return Tally(
-            groups.group_by(*GROUP_KEY, "group_no").agg(TOTALS),
-            pl.concat([self.errors, other.errors]).group_by("locale", "step").sum(),
-            pl.concat([self.invalid, other.invalid]).group_by(GROUP_KEY).sum(),
-            pl.concat([self.unlabelled, other.unlabelled]).group_by(STRATUM_KEY).sum(),
+            groups.group_by(NUMBERED_GROUP).agg(TOTALS),
+            _summed(self.errors, other.errors, ["locale", "step"]),
+            _summed(self.invalid, other.invalid, GROUP_KEY),
+            _summed(self.unlabelled, other.unlabelled, STRATUM_KEY),
         )
 
     @property
     def n_invalid(self) -> int:
+        """How many rows could not be read."""
         return int(self.invalid["n_invalid"].sum())
 
     @property
     def locales(self) -> pl.DataFrame:
+        """`groups`, added up by locale."""
         return self.groups.group_by("locale").agg(TOTALS).sort("locale")
 
     @property
     def counts(self) -> dict[str, int]:
+        """The run's rows by outcome, and how many were `checked` against a true point."""
         total = self.groups.select(TOTALS).row(0, named=True)
+        labelled = ("n_training", "n_calibration", "n_test", "n_copies")
         return {
             "rows": total["n_rows"] + self.n_invalid,
             "placed": total["n_rows"] - total["n_abstained"],
             "abstained": total["n_abstained"],
             "invalid": self.n_invalid,
-            "checked": total["n_training"] + total["n_calibration"] + total["n_test"] + total["n_copies"],
+            "checked": sum(total[name] for name in labelled),
         }
+
+
+def _by_group(readable: pl.LazyFrame, fitted: Fitted) -> pl.LazyFrame:
+    is_test = pl.col("split") == Split.TEST
+    is_copy = pl.col("split") == Split.COPY
+    covered = {}
+    for level in range(len(fitted.method.levels)):
+        is_covered = is_test & fitted.covers(level)
+        covered[f"n_covered_{level}"] = is_covered.cast(pl.Int64)
+    rows = readable.with_columns(**covered, scale=pl.when(is_placed).then("scale"))
+    return rows.group_by(NUMBERED_GROUP).agg(
+        pl.col(list(covered)).sum(),
+        **row_counts(),
+        n_copies=is_copy.sum().cast(pl.Int64),
+        max_scale=pl.col("scale").max(),
+        sum_of_squared_scales=pl.col("scale").pow(2).sum(),
+    )
+
+
+def _by_error(readable: pl.LazyFrame) -> pl.LazyFrame:
+    decades = pl.col("error_m").clip(1).log10()
+    step = (decades * BINS_PER_DECADE).ceil().cast(pl.Int64)
+    labelled = readable.drop_nulls("error_m")
+    return labelled.group_by("locale", step=step).agg(n=ROW_COUNT)
+
+
+def _summed(one: pl.DataFrame, other: pl.DataFrame, key: list[str]) -> pl.DataFrame:
+    return pl.concat([one, other]).group_by(key).sum()

@@ -1,4 +1,4 @@
-"""Groups, confidence, adaptive radii, candidates and the sweep."""
+"""Groups, confidence, adaptive radii and the sweep."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from samples import errors_of, radii_of, sample, with_errors
+from samples import radii_of, sample, with_errors
 
 import geoconf
 from geoconf.conformal import split
@@ -21,18 +21,6 @@ def tiered(n=600, seed=0, shares=(0.6, 0.3, 0.04, 0.03, 0.03)):
     )
     # Whole metres, for ties.
     return with_errors(rows, np.ceil(rng.pareto(1.5, n) * 4.0**tier), seed)
-
-
-def ranked(n=200, seed=0):
-    """A third of the rows have the right town second, and a namesake first."""
-    right = sample(n, seed, locales=["FR"], abstain=0)
-    namesake = right.assign(resolved_lat=right.resolved_lat + 3, place="Namesake")
-    misled = np.random.default_rng(seed).random(n) < 1 / 3
-    return pd.concat([right.assign(rank=1 + misled), namesake.assign(rank=2 - misled)]).sample(frac=1, random_state=1)
-
-
-def audit_of_ranked(rows, **method):
-    return geoconf.audit(geoconf.read(rows, columns={"rank": "rank"}), **method)
 
 
 def test_each_group_has_its_own_order_statistic_on_the_locales_split():
@@ -102,15 +90,12 @@ def test_confidence_widens_radii_and_starves_sooner():
     plain, sure = (
         geoconf.audit(rows, coverage=0.9, confidence=level, calibration_fraction=0.5).radii for level in (None, 0.95)
     )
-    assert (
-        sure.radius_m[0] > plain.radius_m[0],
-        sure.true_coverage_low[0] >= 0.9 > plain.true_coverage_low[0],
-    ) == (True, True)
-    assert (np.isnan(sure.radius_m[1]), sure.rows_needed[1], "95% confidence" in sure.guarantee[0]) == (
-        True,
-        2,
-        True,
-    )
+    assert sure.radius_m[0] > plain.radius_m[0]
+    assert sure.true_coverage_low[0] >= 0.9
+    assert plain.true_coverage_low[0] < 0.9
+    assert np.isnan(sure.radius_m[1])
+    assert sure.rows_needed[1] == 2
+    assert "95% confidence" in sure.guarantee[0]
 
 
 def test_adaptive_circles_are_smaller_even_and_nested():
@@ -146,29 +131,6 @@ def test_columns_derived_from_the_truth_are_refused(column):
         geoconf.audit(sample().assign(Distance=1, expected_city="x"), adaptive=["population", column])
 
 
-def test_candidates_are_one_answer():
-    lines = ranked()
-    first, both = audit_of_ranked(lines), audit_of_ranked(lines, candidates=2)
-    assert first.radii.radius_m[0] > 300_000 > 5000 > both.radii.radius_m[0]
-    assert (both.summary["counts"]["rows"], len(both.layer("candidates"))) == (200, 200)
-    nearest = lines.assign(error=errors_of(lines)).groupby("id").error.min()
-    assert both.placed.error_m.to_numpy() == pytest.approx(nearest[both.placed.id].to_numpy())
-    assert set(shapely.get_num_geometries(both.circles.geometry)) == {2}
-    assert both.misses.to_crs(2154).length.max() < 20_000
-    assert not geoconf.verify(both.export("out", formats="gpkg")).failures
-
-
-def test_candidates_keep_their_coverage():
-    lines = ranked(12_000).assign(locale=lambda rows: rows.id.str[-2:])
-    realized = audit_of_ranked(lines, candidates=2, coverage=0.9).radii.realized
-    assert 0.9 - 0.015 <= realized.mean() <= 0.9 + 1 / 61 + 0.015
-
-
-def test_doubtful_ranks_are_refused():
-    with pytest.raises(geoconf.GeoconfError, match="same rank twice"):
-        audit_of_ranked(ranked().assign(rank=1))
-
-
 @pytest.mark.parametrize("kind", ["", ":quantile"])
 def test_a_sweep_agrees_with_the_audit_at_each_number_of_bins(kind):
     rows = sample(900, locales=["FR"], growth=0.5).assign(size=np.random.default_rng(0).lognormal(0, 0.6, 900))
@@ -186,7 +148,8 @@ def test_the_sweep_command(cli, rows_csv):
     run = cli("sweep", rows_csv, "--over", "population", "--json", "--out", "out")
     assert set(json.loads(run.out)["safe_bins"]) == {"FR", "NA", "US"}
     lines = Path("out/sweep.csv").read_text().splitlines()
-    assert (lines[0], len(lines)) == ("locale,bins,worst_coverage,unbounded_share,mean_finite_radius_m", 181)
+    assert lines[0] == "locale,bins,worst_coverage,unbounded_share,mean_finite_radius_m"
+    assert len(lines) == 181
 
 
 def test_radii_do_not_depend_on_row_order_with_any_method():

@@ -18,8 +18,10 @@ ROWS_PER_FINEST_CELL = 5
 def pin_cell(grid: pl.Expr) -> pl.Expr:
     """The cell of a row's resolved point in this grid, where 0 is the finest."""
     per_degree = FINEST_PER_DEGREE / pl.lit(4.0).pow(grid)
-    row = ((pl.col(RESOLVED.lat) + 90) * per_degree).cast(pl.Int64)
-    column = ((pl.col(RESOLVED.lon) + 180) * per_degree).cast(pl.Int64)
+    from_south = pl.col(RESOLVED.lat) + 90
+    from_west = pl.col(RESOLVED.lon) + 180
+    row = (from_south * per_degree).cast(pl.Int64)
+    column = (from_west * per_degree).cast(pl.Int64)
     return row * ROW_LENGTH + column
 
 

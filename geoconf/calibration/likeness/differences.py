@@ -8,7 +8,7 @@ import polars as pl
 
 from geoconf.arrays import Ints
 from geoconf.calibration.likeness import areas
-from geoconf.calibration.likeness.predictors import BLANK_STRATUM
+from geoconf.calibration.likeness.predictors import BLANK_STRATUM, Predictor
 from geoconf.calibration.likeness.profile import AREA, STRATUM_KEY, Profile
 from geoconf.conformal.shift import Strata
 
@@ -20,6 +20,9 @@ POOL_MIX = "the mix of locales in its pool"
 HARMFUL_SHORTFALL = 0.03
 # The shares of the labelled rows at which a numeric column is cut. Errors change most at its ends.
 BAND_CUTS = (0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95)
+BLANK_BAND = -2
+BAND_BELOW_ALL = -1
+BAND_ABOVE_ALL = len(BAND_CUTS) + 1
 
 
 @dataclass(frozen=True)
@@ -37,20 +40,23 @@ class Difference:
 
     @property
     def is_harmful(self) -> bool:
+        """Whether it costs the locale its guarantee."""
         return self.shortfall > HARMFUL_SHORTFALL
 
 
 def find_differences(profile: Profile, unlabelled: pl.DataFrame, level: float) -> list[Difference]:
     """The differences, costliest first. `unlabelled` is from `Profile.count_unlabelled`."""
     new = unlabelled.group_by(STRATUM_KEY).agg(n_unlabelled=pl.sum("n_rows"))
-    both = profile.counts.join(new, STRATUM_KEY, "full", coalesce=True).fill_null(0)
-    on_both_sides = (pl.col("n_rows", "n_unlabelled").sum() > 0).over("locale", "facet")
-    both = both.filter(pl.all_horizontal(on_both_sides)).sort(STRATUM_KEY)
-    locales = both.partition_by("locale", as_dict=True)
-    n_tests = len(locales) * (2 * areas.GRIDS + 2 * len(profile.predictors))
+    both = _side_by_side(profile.counts, new, STRATUM_KEY)
+    totals = pl.col("n_rows", "n_unlabelled").sum()
+    on_both_sides = pl.all_horizontal(totals.gt(0).over("locale", "facet"))
+    locales = both.filter(on_both_sides).partition_by("locale", as_dict=True)
+    tests_per_locale = 2 * (areas.GRIDS + len(profile.predictors))
+    n_tests = len(locales) * tests_per_locale
     found: list[Difference] = []
     for (locale,), counts in locales.items():
-        found += _Locale(str(locale), counts, level, FALSE_ALARM / n_tests).differences(profile)
+        tested = _Locale(str(locale), counts, level, FALSE_ALARM / n_tests)
+        found += tested.differences(profile)
     return sorted(found, key=lambda difference: -difference.shortfall)
 
 
@@ -61,12 +67,12 @@ def pool_differences(profile: Profile, unlabelled: pl.DataFrame, level: float, p
     new = unlabelled.filter(in_pool).group_by("locale").agg(n_unlabelled=pl.sum("n_rows"))
     if old.is_empty() or new.is_empty():
         return []
-    counts = old.join(new, "locale", "full", coalesce=True).fill_null(0).sort("locale")
-    strata = _strata_of(counts)
+    strata = _strata_of(_side_by_side(old, new, ["locale"]))
     if strata.share_p_value(rows_per_draw=1) >= FALSE_ALARM_IN_A_POOL:
         return []
     shortfall = strata.plausible_shortfall(1 - level, of_kinds=True)
-    return [Difference(locale, POOL_MIX, shortfall, 0, n_rows) for locale, n_rows in new.sort("locale").iter_rows()]
+    members = new.sort("locale").iter_rows()
+    return [Difference(locale, POOL_MIX, shortfall, 0, n_rows) for locale, n_rows in members]
 
 
 def lacking_columns(profile: Profile, unlabelled: pl.DataFrame) -> list[str]:
@@ -76,7 +82,14 @@ def lacking_columns(profile: Profile, unlabelled: pl.DataFrame) -> list[str]:
     is_filled = pl.col("stratum") != BLANK_STRATUM
     new = set(unlabelled.filter(is_filled)["facet"])
     old = set(profile.counts.filter(is_filled)["facet"])
-    return [each.column for facet, each in enumerate(profile.predictors) if facet in old - new and not each.sets_radius]
+    lacking = [profile.predictors[facet] for facet in sorted(old - new - {AREA})]
+    return [predictor.column for predictor in lacking if not predictor.sets_radius]
+
+
+def _side_by_side(labelled: pl.DataFrame, unlabelled: pl.DataFrame, key: list[str]) -> pl.DataFrame:
+    """Both sides' counts for every stratum that either has."""
+    both = labelled.join(unlabelled, key, "full", coalesce=True)
+    return both.fill_null(0).sort(key)
 
 
 def _strata_of(counts: pl.DataFrame) -> Strata:
@@ -96,9 +109,7 @@ class _Locale:
         cells, by_area = self._strata(AREA)
         rows_per_draw = 1.0
         if by_area.unseen_p_value() < self.bar:
-            # Whole towns are new, so other shares vary by chance as much as a sample of towns does.
-            town_size = by_area.labelled @ by_area.labelled / by_area.labelled.sum()
-            rows_per_draw += by_area.unseen_share * (town_size - 1)
+            rows_per_draw = _rows_per_new_town(by_area)
             yield self._difference(None, by_area)
         for _ in range(profile.grids[self.name], areas.GRIDS):
             if self._differs(by_area, rows_per_draw):
@@ -106,14 +117,19 @@ class _Locale:
             cells, into = np.unique(areas.coarser(cells), return_inverse=True)
             by_area = by_area.merged(into)
         for facet, predictor in enumerate(profile.predictors):
-            values, strata = self._strata(facet)
-            if not predictor.sets_radius and not strata.unlabelled[values != BLANK_STRATUM].any():
-                continue
-            ordered = predictor.edges is not None
-            if ordered:
-                strata = _in_bands(values, strata)
-            if self._differs(strata, rows_per_draw):
-                yield self._difference(predictor.column, strata, ordered)
+            yield from self._in_column(facet, predictor, rows_per_draw)
+
+    def _in_column(self, facet: int, predictor: Predictor, rows_per_draw: float) -> Iterator[Difference]:
+        values, strata = self._strata(facet)
+        is_filled = values != BLANK_STRATUM
+        # Unless the unlabelled rows have the column or need it, it is the labellers' own and says nothing of them.
+        if not predictor.sets_radius and not strata.unlabelled[is_filled].any():
+            return
+        is_ordered = predictor.edges is not None
+        if is_ordered:
+            strata = _in_bands(values, strata)
+        if self._differs(strata, rows_per_draw):
+            yield self._difference(predictor.column, strata, is_ordered)
 
     def _differs(self, strata: Strata, rows_per_draw: float) -> bool:
         return strata.share_p_value(rows_per_draw) < self.bar
@@ -124,7 +140,15 @@ class _Locale:
 
     def _difference(self, column: str | None, strata: Strata, ordered: bool = False) -> Difference:
         shortfall = strata.plausible_shortfall(1 - self.level, ordered, of_kinds=column is not None)
-        return Difference(self.name, column, shortfall, strata.unseen_share, int(strata.unlabelled.sum()))
+        n_unlabelled = int(strata.unlabelled.sum())
+        return Difference(self.name, column, shortfall, strata.unseen_share, n_unlabelled)
+
+
+def _rows_per_new_town(by_area: Strata) -> float:
+    """Where whole towns are new, other shares vary by chance as much as a sample of towns does."""
+    sizes = by_area.labelled
+    town_size = sizes @ sizes / sizes.sum()
+    return float(1 + by_area.unseen_share * (town_size - 1))
 
 
 def _in_bands(bins: Ints, strata: Strata) -> Strata:
@@ -132,9 +156,12 @@ def _in_bands(bins: Ints, strata: Strata) -> Strata:
     is_blank = bins == BLANK_STRATUM
     labelled = np.where(is_blank, 0, strata.labelled)
     reached = np.cumsum(labelled)
-    midway = (reached - labelled / 2) / max(reached[-1], 1)
+    before = reached - labelled
+    total = reached[-1]
+    midway = (reached - labelled / 2) / max(total, 1)
     band = np.searchsorted(BAND_CUTS, midway)
-    band[reached == 0] = -1
-    band[reached - labelled == reached[-1]] = len(BAND_CUTS) + 1
-    band[is_blank] = -2
-    return strata.merged(np.unique(band, return_inverse=True)[1])
+    band[reached == 0] = BAND_BELOW_ALL
+    band[before == total] = BAND_ABOVE_ALL
+    band[is_blank] = BLANK_BAND
+    _, into = np.unique(band, return_inverse=True)
+    return strata.merged(into)

@@ -22,6 +22,8 @@ COUNT_TYPES: dict[str, Any] = {
     "n_rows": pl.Int64,
     "n_missed": pl.Int64,
 }
+# The columns that calibration.json holds as strings of numbers.
+JOINED = ["stratum", "n_rows", "n_missed"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +38,11 @@ class Profile:
     @classmethod
     def of(cls, judged: pl.DataFrame, columns: InputColumns, method: Method) -> Self:
         """From an audit's rows, once they have their radius and status."""
-        is_evidence = pl.col("split").is_in([Split.CALIBRATION, Split.TEST]) & pl.col("radius_m").is_not_null()
-        labelled = judged.filter(is_evidence)
+        is_evidence = pl.col("split").is_in([Split.CALIBRATION, Split.TEST])
+        labelled = judged.filter(is_evidence & pl.col("radius_m").is_not_null())
         if labelled.is_empty():
             return cls()
-        cells = labelled.group_by("locale", cell=areas.pin_cell(pl.lit(0))).len()
-        grids = {
-            locale: areas.grid_for(own["cell"].to_numpy(), int(own["len"].sum()))
-            for (locale,), own in cells.sort("locale").group_by("locale", maintain_order=True)
-        }
+        grids = _grids(labelled)
         predictors = find_predictors(labelled, columns, method)
         counts = cls(predictors, grids)._counted(labelled, columns)
         return cls(predictors, grids, counts.sort(STRATUM_KEY))
@@ -56,39 +54,64 @@ class Profile:
             return pl.DataFrame(schema=COUNT_TYPES)
         return self._counted(unchecked, columns)
 
-    def _counted(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
-        grid = pl.col("locale").replace_strict(self.grids, default=areas.GRIDS - 1, return_dtype=pl.Int64)
-        strata = {AREA: rows.select(areas.pin_cell(grid)).to_series()}
-        for facet, predictor in enumerate(self.predictors):
-            if headings.first_named(columns.types, [predictor.column]):
-                strata[facet] = pl.Series(predictor.strata(columns.values(rows, predictor.column, "")))
-        outcomes = rows.select("locale", missed=pl.col("status") == Status.MISSED)
-        counts = [
-            outcomes.with_columns(stratum=stratum)
-            .lazy()
-            .group_by("locale", "stratum")
-            .agg(facet=pl.lit(facet), n_rows=pl.len(), n_missed=pl.sum("missed"))
-            .select(pl.col(name).cast(kind) for name, kind in COUNT_TYPES.items())
-            for facet, stratum in strata.items()
-        ]
-        return pl.concat(pl.collect_all(counts))
-
     def to_document(self) -> dict[str, Any]:
         """As plain data for calibration.json. Each list of numbers is one string, or it would take a line a number."""
-        numbers = pl.col("stratum", "n_rows", "n_missed").cast(pl.String).str.join(" ")
-        counts = self.counts.group_by("locale", "facet", maintain_order=True).agg(numbers)
-        return {"predictors": list(map(asdict, self.predictors)), "grids": self.grids, "counts": counts.to_dicts()}
+        joined = pl.col(JOINED).cast(pl.String).str.join(" ")
+        counts = self.counts.group_by("locale", "facet", maintain_order=True).agg(joined)
+        return {
+            "predictors": [asdict(predictor) for predictor in self.predictors],
+            "grids": self.grids,
+            "counts": counts.to_dicts(),
+        }
 
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> Self:
         """The reverse of `to_document`."""
         if not document["counts"]:
             return cls()
-        numbers = ["stratum", "n_rows", "n_missed"]
-        counts = pl.DataFrame(document["counts"]).with_columns(pl.col(numbers).str.split(" ")).explode(numbers)
-        counts = counts.select(pl.col(name).cast(kind) for name, kind in COUNT_TYPES.items())
+        joined = pl.DataFrame(document["counts"])
+        lists = joined.with_columns(pl.col(JOINED).str.split(" "))
+        counts = lists.explode(JOINED).select(_typed_counts())
         predictors = [Predictor(**each) for each in document["predictors"]]
-        is_sound = pl.col("n_missed").is_between(0, "n_rows") & pl.col("facet").is_between(AREA, len(predictors) - 1)
+        is_sound = pl.all_horizontal(
+            pl.col("n_missed").is_between(0, "n_rows"),
+            pl.col("facet").is_between(AREA, len(predictors) - 1),
+        )
         if not counts.select(is_sound.all()).item():
             raise ValueError("the counts of labelled rows contradict each other")
-        return cls(predictors, {locale: int(grid) for locale, grid in document["grids"].items()}, counts)
+        grids = {locale: int(grid) for locale, grid in document["grids"].items()}
+        return cls(predictors, grids, counts)
+
+    def _counted(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
+        outcomes = rows.select("locale", missed=pl.col("status") == Status.MISSED)
+        queries = []
+        for facet, strata in self._strata(rows, columns).items():
+            by_stratum = outcomes.with_columns(stratum=strata).lazy().group_by("locale", "stratum")
+            counts = by_stratum.agg(facet=pl.lit(facet), n_rows=pl.len(), n_missed=pl.sum("missed"))
+            queries.append(counts.select(_typed_counts()))
+        return pl.concat(pl.collect_all(queries))
+
+    def _strata(self, rows: pl.DataFrame, columns: InputColumns) -> dict[int, pl.Series]:
+        """Each row's stratum in each facet, but for the predictors that these rows lack."""
+        coarsest = areas.GRIDS - 1
+        grid = pl.col("locale").replace_strict(self.grids, default=coarsest, return_dtype=pl.Int64)
+        strata = {AREA: rows.select(areas.pin_cell(grid)).to_series()}
+        for facet, predictor in enumerate(self.predictors):
+            if headings.first_named(columns.types, [predictor.column]):
+                cells = columns.values(rows, predictor.column, "")
+                strata[facet] = pl.Series(predictor.strata(cells))
+        return strata
+
+
+def _grids(labelled: pl.DataFrame) -> dict[str, int]:
+    finest = areas.pin_cell(pl.lit(0))
+    cells = labelled.group_by("locale", cell=finest).len().sort("locale")
+    grids = {}
+    for (locale,), own in cells.group_by("locale", maintain_order=True):
+        n_rows = int(own["len"].sum())
+        grids[locale] = areas.grid_for(own["cell"].to_numpy(), n_rows)
+    return grids
+
+
+def _typed_counts() -> list[pl.Expr]:
+    return [pl.col(name).cast(kind) for name, kind in COUNT_TYPES.items()]

@@ -26,7 +26,9 @@ def withdrawal_failures(causes: dict[str, str]) -> list[str]:
     """A sentence for each withdrawn locale; the last gives the cure."""
     failures = [f"The guarantee is withdrawn for {locale}: {cause}." for locale, cause in causes.items()]
     if len(failures) > MOST_NAMED:
-        failures[MOST_NAMED:] = [f"It is also withdrawn for {listed(list(causes)[MOST_NAMED:], 300)}."]
+        rest = list(causes)[MOST_NAMED:]
+        failures = failures[:MOST_NAMED]
+        failures.append(f"It is also withdrawn for {listed(rest, 300)}.")
     if failures:
         failures[-1] += f" {CURE}"
     return failures
