@@ -82,12 +82,10 @@ class Earth:
         y = sin_arc * np.sin(heading)
         z = sin_lat * cos_arc + cos_lat * northward
 
-        from_axis = np.sqrt(x * x + y * y)
-        gone_north = np.degrees(np.arctan2(z, from_axis)) - lat
-        gone_east = np.degrees(np.arctan2(y, x))
+        gone_north = _latitude(x, y, z) - lat
         # Along its meridian, the ellipsoid curves more tightly than that sphere.
         stretch = shrink / (1 - eccentricity_squared)
-        return lat + gone_north * stretch, gone_east
+        return lat + gone_north * stretch, np.degrees(np.arctan2(y, x))
 
 
 SPHERE = Earth(6_371_008.8, 0.0, farthest=np.pi * 6_371_008.8)
@@ -103,6 +101,11 @@ def wrapped(lon: Floats) -> Floats:
     """
     turned = (lon + 180) % 360 - 180
     return np.where(np.abs(lon) > 180, turned, lon)
+
+
+def _latitude(x: Floats, y: Floats, z: Floats) -> Floats:
+    from_axis = np.sqrt(x * x + y * y)
+    return np.degrees(np.arctan2(z, from_axis))
 
 
 def _haversine(degrees: Floats) -> Floats:
