@@ -8,7 +8,7 @@ import polars as pl
 
 from geoconf.inputs.checks.review import Review
 from geoconf.inputs.containers.table import QUERY, Table
-from geoconf.inputs.interpret import Interpreter
+from geoconf.inputs.row_maker import RowMaker
 from geoconf.inputs.uniform import UniformSchema
 
 
@@ -17,12 +17,12 @@ class Input:
     """One file or frame, and the way to make rows of it."""
 
     table: Table
-    maker: Interpreter
+    maker: RowMaker
 
     @property
     def ranked(self) -> bool:
         """Whether several of its lines may answer one query."""
-        return QUERY in self.table.sample.columns or "rank" in self.maker.layout.roles
+        return QUERY in self.table.sample.columns or "rank" in self.maker.assignment.roles
 
 
 class Batch(NamedTuple):
@@ -58,7 +58,7 @@ class Part:
     """A stretch of the rows that can be pickled, and read on any machine that sees its file."""
 
     _read: Callable[[], Iterator[pl.DataFrame]]
-    _maker: Interpreter
+    _maker: RowMaker
     _start: Start
     _schema: UniformSchema
 

@@ -8,6 +8,7 @@ from typing import Self
 import polars as pl
 
 from geoconf.inputs.batches import Input
+from geoconf.inputs.row_maker import RowMaker
 from geoconf.table.fields import INPUT
 from geoconf.table.input_columns import InputColumns
 
@@ -40,11 +41,11 @@ class InputFacts:
             layers=list(table.layers),
             geometries=dict(table.geometries),
             columns=list(table.columns),
-            geocoder=maker.layout.dialect.name,
-            roles=maker.layout.roles,
-            resolved=maker.resolved_text,
-            true=maker.true_text,
-            locale=maker.locale_text,
+            geocoder=maker.assignment.dialect.name,
+            roles=dict(maker.assignment.roles),
+            resolved=_resolved_text(maker),
+            true=_true_text(maker),
+            locale=_locale_text(maker),
         )
 
     @property
@@ -112,6 +113,27 @@ class Provenance:
     def sample(self, column: str) -> pl.Series:
         """Some thousands of an input column's cells, without nulls. Empty unless it holds text."""
         return self._samples[column]
+
+
+def _resolved_text(maker: RowMaker) -> str:
+    point = maker.assignment.resolved
+    if maker.gazetteer is None:
+        return str(point)
+    if point:
+        return f"{point} (only further columns come from {maker.gazetteer.name})"
+    return f"by {maker.assignment.roles['place_id']} from {maker.gazetteer.name}"
+
+
+def _true_text(maker: RowMaker) -> str:
+    if maker.truth:
+        return f"{maker.truth.point} of {maker.truth.name} by {maker.assignment.roles['id']}"
+    return str(maker.assignment.true or "none")
+
+
+def _locale_text(maker: RowMaker) -> str:
+    if maker.locale:
+        return maker.locale
+    return "from " + maker.assignment.roles.get("locale", "the truth file")
 
 
 def _sample(inputs: Sequence[Input], column: str) -> pl.Series:

@@ -10,16 +10,16 @@ import polars as pl
 from geoconf import progress
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.batches import Batch, Input, Part
+from geoconf.inputs.checks.repeats import repeat_notices
 from geoconf.inputs.checks.review import Review
-from geoconf.inputs.checks.sanity import review_repeats as repeat_notices
 from geoconf.inputs.containers.opening import open_table
 from geoconf.inputs.containers.table import Table
-from geoconf.inputs.interpret import Interpreter
 from geoconf.inputs.joins.gazetteer import Gazetteer, open_gazetteer
 from geoconf.inputs.joins.truth import Truth
 from geoconf.inputs.provenance import InputFacts, Provenance
-from geoconf.inputs.roles import locales
-from geoconf.inputs.roles.layout import find_layout
+from geoconf.inputs.roles import ids, locales
+from geoconf.inputs.roles.assignment import assign_roles
+from geoconf.inputs.row_maker import RowMaker
 from geoconf.inputs.rows import Rows
 from geoconf.options import Reading
 from geoconf.table.fields import INPUT
@@ -169,14 +169,17 @@ def _input(
     gazetteer: Gazetteer | None,
     truth: Truth | None,
 ) -> Input:
-    layout = find_layout(table, reading, gazetteer is not None, truth is not None)
-    if truth and "id" not in layout.roles:
-        raise GeoconfError(
-            f"{table.name} has no id column to join {truth.name} on. Name it with --column id=NAME. "
-            f"It has: {listed(table.columns, 40)}."
-        )
-    if locale:
-        layout.roles.pop("locale", None)
-    elif "locale" not in layout.roles and not (truth and truth.locale):
+    assignment = assign_roles(
+        table,
+        reading,
+        has_gazetteer=gazetteer is not None,
+        has_truth_file=truth is not None,
+        has_named_locale=bool(locale),
+    )
+    has_locale_column = "locale" in assignment.roles
+    if truth:
+        ids.require_id_for_truth(table, assignment.roles, truth.name)
+        has_locale_column |= truth.locale is not None
+    if not locale and not has_locale_column:
         locale = default
-    return Input(table, Interpreter(table.name, table.columns, layout, locale, gazetteer, truth))
+    return Input(table, RowMaker(table.name, table.columns, assignment, locale, gazetteer, truth))

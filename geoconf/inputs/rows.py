@@ -64,7 +64,7 @@ class Rows:
         """The users' own columns, over all inputs."""
         makers = [each.maker for each in self._inputs]
         empty = [each.maker.rows(each.table.sample.clear()) for each in self._inputs]
-        return gather_columns([rows.schema for rows in empty], [maker.layout for maker in makers], self._name)
+        return gather_columns([rows.schema for rows in empty], [maker.assignment for maker in makers], self._name)
 
     @cached_property
     def source(self) -> Provenance:
@@ -95,7 +95,7 @@ class Rows:
         rows = self.whole.rows
         if rows[TRUE.lat].count():
             return rows
-        spare = [point for each in self._inputs for point in each.maker.layout.spare]
+        spare = [point for each in self._inputs for point in each.maker.assignment.spare]
         flags = " or ".join(point.flags("true") for point in spare)
         flags = flags or "--column true_lat=NAME --column true_lon=NAME"
         raise GeoconfError(

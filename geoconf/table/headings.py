@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
+from typing import NamedTuple
 
 from geoconf.errors import GeoconfError, listed
 
+# For degrees, then for grids: the words for north, and those for east.
 AXES = (
     (("latitude", "lat"), ("longitude", "long", "lng", "lon")),
     (("northing", "north", "y", "n"), ("easting", "east", "x", "e")),
@@ -37,8 +39,19 @@ ROLE_NAMES = {
 }
 
 
+class AxisHeading(NamedTuple):
+    """What the name of a coordinate's column says."""
+
+    # Its place in `AXES`.
+    family: int
+    # 0 for north, 1 for east.
+    axis: int
+    rest: str
+
+
 def words(name: str) -> list[str]:
-    """
+    """The words and numbers of a name, in lower case.
+
     >>> words("trueLat"), words("GOLD  LAT_2")
     (['true', 'lat'], ['gold', 'lat', '2'])
     """
@@ -48,19 +61,27 @@ def words(name: str) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def squashed(name: str) -> str:
+    """Equal for names that differ only in case, spacing or punctuation."""
     return "".join(words(name))
 
 
 def first_named(columns: Iterable[str], wanted: Iterable[str]) -> str | None:
-    found = {squashed(column): column for column in reversed(list(columns))}
-    return next((found[key] for key in map(squashed, wanted) if key and key in found), None)
+    """The column that has the earliest of the `wanted` names, in any case or spacing."""
+    by_key: dict[str, str] = {}
+    for column in columns:
+        by_key.setdefault(squashed(column), column)
+    for key in map(squashed, wanted):
+        if key and key in by_key:
+            return by_key[key]
+    return None
 
 
 def column_named(columns: Sequence[str], name: str, asked_by: str, source: str) -> str:
     """The column that a user means, in any case or spacing."""
     if name.strip() in columns:
         return name.strip()
-    matches = [column for column in columns if squashed(column) == squashed(name) != ""]
+    key = squashed(name)
+    matches = [column for column in columns if key and squashed(column) == key]
     if len(matches) == 1:
         return matches[0]
     close = matches or get_close_matches(name, columns, 1)
@@ -68,29 +89,48 @@ def column_named(columns: Sequence[str], name: str, asked_by: str, source: str) 
     raise GeoconfError(f"{asked_by}: {source} has no column {name}. {hint}It has: {listed(columns, 40)}.")
 
 
-def axis_of(name: str) -> tuple[int, int, str] | None:
-    """The family of axis names, 0 for north or 1 for east, and what else the name says.
+def axis_of(name: str) -> AxisHeading | None:
+    """The axis that a column's name states, as a word of its own or else run into the rest.
 
-    >>> axis_of("Gold Latitude"), axis_of("truelng"), axis_of("GEOMX"), axis_of("address")
-    ((0, 0, 'gold'), (0, 1, 'true'), (1, 1, 'geom'), None)
+    >>> axis_of("Gold Latitude")
+    AxisHeading(family=0, axis=0, rest='gold')
+    >>> axis_of("GEOMX")
+    AxisHeading(family=1, axis=1, rest='geom')
+    >>> axis_of("truelng").rest, axis_of("address")
+    ('true', None)
     """
     parts = words(name)
-    spellings = [(family, axis, word) for family, pair in enumerate(AXES) for axis in (0, 1) for word in pair[axis]]
-    for family, axis, word in spellings:
+    for family, axis, word in _axis_words():
         if word in parts:
-            return family, axis, " ".join(part for part in parts if part != word)
-    whole = "".join(parts)
-    for family, axis, word in spellings:
-        if word not in "ne" and (whole.endswith(word) or whole.startswith(word)):
-            return family, axis, whole.removesuffix(word) if whole.endswith(word) else whole[len(word) :]
+            others = [part for part in parts if part != word]
+            return AxisHeading(family, axis, " ".join(others))
+    joined = "".join(parts)
+    for family, axis, word in _axis_words():
+        if word in ("n", "e"):
+            continue  # too many names start or end with these
+        if joined.endswith(word):
+            return AxisHeading(family, axis, joined.removesuffix(word))
+        if joined.startswith(word):
+            return AxisHeading(family, axis, joined.removeprefix(word))
     return None
 
 
 def point_pairs(columns: Iterable[str]) -> list[tuple[str, str]]:
     """Each north column with the east column whose name is otherwise the same."""
-    sides: dict[tuple[int, str], tuple[list[str], list[str]]] = {}
+    alike: dict[tuple[int, str], tuple[list[str], list[str]]] = {}
     for column in columns:
-        if found := axis_of(column):
-            family, axis, rest = found
-            sides.setdefault((family, rest), ([], []))[axis].append(column)
-    return [pair for norths, easts in sides.values() for pair in zip(norths, easts, strict=False)]
+        heading = axis_of(column)
+        if heading:
+            by_axis = alike.setdefault((heading.family, heading.rest), ([], []))
+            by_axis[heading.axis].append(column)
+    pairs: list[tuple[str, str]] = []
+    for norths, easts in alike.values():
+        pairs += zip(norths, easts, strict=False)
+    return pairs
+
+
+def _axis_words() -> Iterator[tuple[int, int, str]]:
+    for family, axes in enumerate(AXES):
+        for axis, spellings in enumerate(axes):
+            for word in spellings:
+                yield family, axis, word

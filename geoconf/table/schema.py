@@ -20,6 +20,8 @@ ROW_TYPES: dict[str, Any] = {
     **dict.fromkeys(COORDINATES, pl.Float64),
 }
 
+NO_TEXT = pl.lit(None, pl.String)
+
 is_placed = pl.col("outcome") == Outcome.PLACED
 is_abstained = pl.col("outcome") == Outcome.ABSTAINED
 is_invalid = pl.col("outcome") == Outcome.INVALID

@@ -9,8 +9,9 @@ import polars as pl
 
 from geoconf.arrays import Ints
 from geoconf.errors import GeoconfError, listed
-from geoconf.inputs.checks import sanity
-from geoconf.inputs.interpret import Interpreter
+from geoconf.inputs.checks.pairs import count_pairs, pair_notices
+from geoconf.inputs.joins.truth import PARTNER
+from geoconf.inputs.row_maker import RowMaker
 from geoconf.quoting import Quoting
 from geoconf.table.fields import Reason
 from geoconf.table.schema import is_invalid, is_placed
@@ -46,7 +47,7 @@ class Review:
             input_no,
             counts=_counts(rows, faults),
             examples=_examples(rows, faults),
-            pair_counts=sanity.evidence(rows),
+            pair_counts=count_pairs(rows),
             partners=_partners(rows),
         )
         return cls((evidence,))
@@ -54,7 +55,7 @@ class Review:
     def __add__(self, other: "Review") -> "Review":
         return Review(self._evidence + other._evidence)
 
-    def conclude(self, makers: Sequence[Interpreter]) -> list[str]:
+    def conclude(self, makers: Sequence[RowMaker]) -> list[str]:
         """Notices for the user, or an error if an input as a whole cannot be trusted."""
         notices = []
         partners = []
@@ -64,7 +65,7 @@ class Review:
             partners.append(evidence.partners)
         truth = makers[0].truth
         if truth:
-            notices += truth.report_unused(np.concatenate(partners))
+            notices += truth.unused_notices(np.concatenate(partners))
         return notices
 
     def _total(self, input_no: int) -> _Evidence:
@@ -81,8 +82,8 @@ class Review:
 
 def _faults(rows: pl.DataFrame) -> dict[str, pl.Expr]:
     is_unmatched = pl.lit(False)
-    if "partner" in rows.columns:
-        is_unmatched = pl.col("partner").is_null()
+    if PARTNER in rows.columns:
+        is_unmatched = pl.col(PARTNER).is_null()
     return {
         "invalid": is_invalid,
         "lacking": pl.col("reason").eq_missing(Reason.NOT_IN_GAZETTEER.value),
@@ -111,26 +112,26 @@ def _examples(rows: pl.DataFrame, faults: dict[str, pl.Expr]) -> pl.DataFrame:
 
 
 def _partners(rows: pl.DataFrame) -> Ints:
-    if "partner" not in rows.columns:
+    if PARTNER not in rows.columns:
         return np.empty(0, np.int64)
-    return rows["partner"].drop_nulls().cast(pl.Int64).to_numpy()
+    return rows[PARTNER].drop_nulls().cast(pl.Int64).to_numpy()
 
 
-def _verdict(evidence: _Evidence, maker: Interpreter) -> list[str]:
+def _verdict(evidence: _Evidence, maker: RowMaker) -> list[str]:
     counts = evidence.counts.row(0, named=True)
     if not counts["rows"]:
         raise GeoconfError(f"{maker.name} has column names but no rows. Export it again.")
     _refuse_wrong_gazetteer(counts, evidence.examples, maker)
     on_invalid_rows = _invalid_notices(counts, evidence.examples, maker.name)
-    notices = sanity.review_pairs(evidence.pair_counts, maker.name) + on_invalid_rows
+    notices = pair_notices(evidence.pair_counts, maker.name) + on_invalid_rows
     if maker.truth:
         unmatched = evidence.examples.filter(fault="unmatched")
         ids = unmatched["id"].fill_null("(blank)").to_list()
-        notices += maker.truth.report(maker.name, evidence.partners, counts["unmatched"], ids)
+        notices += maker.truth.join_notices(maker.name, evidence.partners, counts["unmatched"], ids)
     return notices
 
 
-def _refuse_wrong_gazetteer(counts: dict[str, int], examples: pl.DataFrame, maker: Interpreter) -> None:
+def _refuse_wrong_gazetteer(counts: dict[str, int], examples: pl.DataFrame, maker: RowMaker) -> None:
     if maker.gazetteer is None or counts["lacking"] * 2 <= counts["with_id"]:
         return
     ids = examples.filter(fault="lacking")["place_id"].head(3)

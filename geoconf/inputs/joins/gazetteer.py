@@ -14,14 +14,17 @@ from geoconf.inputs.containers import table
 from geoconf.inputs.containers.opening import SQLITE_MAGIC, open_table, read_source
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import Table
-from geoconf.inputs.roles.layout import only_point
+from geoconf.inputs.roles.ids import gazetteer_id_column
 from geoconf.inputs.roles.points import Point
+from geoconf.inputs.roles.sides import only_point
 from geoconf.options import Reading
-from geoconf.table import headings
 from geoconf.table.cells import as_key, as_text, column_of, repeated
-from geoconf.table.fields import INPUT
+from geoconf.table.fields import INPUT, Reason
+from geoconf.table.headings import squashed
+from geoconf.table.numbers import is_failure_word
+from geoconf.table.schema import NO_TEXT
 
-ID_NAMES = (*headings.ROLE_NAMES["place_id"], "id", "gid", "geoid", "code")
+CENTRE_WORDS = frozenset({"centroid", "center", "centre"})
 WOF_POINT = Point("latitude", "longitude")
 # Bookkeeping and bulk that no one groups by.
 LEFT_OUT = {"is_alt", "alt_label", "repo", "lastmodified", "supersedes", "superseded_by", "belongsto",
@@ -30,6 +33,8 @@ LEFT_OUT = {"is_alt", "alt_label", "repo", "lastmodified", "supersedes", "supers
 
 
 class Gazetteer(ABC):
+    """Places by id, each with a centroid and further columns."""
+
     name: str
     paths: list[Path]
     key: str
@@ -39,15 +44,23 @@ class Gazetteer(ABC):
     def _entries(self, ids: pl.Series) -> pl.DataFrame:
         """The entries for these distinct ids, with their key as `place_id`."""
 
-    def places(self, ids: pl.Series) -> pl.DataFrame:
+    def joined(self, rows: pl.DataFrame, own_columns: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The rows with the gazetteer's columns added, and their centroids as `Point.read` would give them."""
+        places = self._places(rows["place_id"]).with_columns(found=True)
+        found = rows.select("place_id").join(places, on="place_id", how="left", maintain_order="left")
+        centroids = found.select("lat", "lon", absence=_absence(found), problem=NO_TEXT)
+        return _with_further_columns(rows, found, own_columns), centroids
+
+    def _places(self, ids: pl.Series) -> pl.DataFrame:
         """`place_id`, `lat` and `lon` (null without a centroid), and the gazetteer's other columns."""
         entries = self._entries(ids.drop_nulls().unique())
-        point = self.point.read(entries)
-        usable = pl.col("absence").is_null() & pl.col("problem").is_null()
-        places = entries.drop(INPUT + name for name in {self.key, self.point.lat, self.point.lon})
-        places = places.hstack(point.select(pl.when(usable).then(pl.col("lat", "lon"))))
+        is_usable = pl.col("absence").is_null() & pl.col("problem").is_null()
+        centroids = self.point.read(entries).select(pl.when(is_usable).then(pl.col("lat", "lon")))
+        used = {self.key, *self.point.columns}
+        places = entries.drop(INPUT + name for name in used).hstack(centroids)
         places = places.unique(["place_id", "lat", "lon"], keep="first", maintain_order=True)
-        if len(twice := repeated(places["place_id"])):
+        twice = repeated(places["place_id"])
+        if len(twice):
             raise GeoconfError(
                 f"{self.name} gives more than one point for the id {listed(twice.sort(), 5)}. "
                 "Keep one entry for each id."
@@ -55,27 +68,59 @@ class Gazetteer(ABC):
         return places
 
 
+def _absence(found: pl.DataFrame) -> pl.Expr:
+    unknown = found["place_id"].filter(found["found"].is_null()).unique()
+    failure_words = unknown.filter(is_failure_word(unknown))
+    place_id = pl.col("place_id")
+    return (
+        pl.when(place_id.is_null() | place_id.is_in(failure_words.implode()))
+        .then(pl.lit(Reason.NULL_ID.value))
+        .when(pl.col("found").is_null())
+        .then(pl.lit(Reason.NOT_IN_GAZETTEER.value))
+        .when(pl.col("lat").is_null())
+        .then(pl.lit(Reason.NO_CENTROID.value))
+    )
+
+
+def _with_further_columns(rows: pl.DataFrame, found: pl.DataFrame, own_columns: list[str]) -> pl.DataFrame:
+    taken = set(map(squashed, own_columns))
+    for column in found.select(pl.selectors.starts_with(INPUT)):
+        name = column.name.removeprefix(INPUT)
+        if squashed(name) == "name":
+            rows = rows.with_columns(place=pl.coalesce("place", column.cast(pl.String)))
+        if squashed(name) in taken:
+            name = f"gazetteer_{name}"
+        rows = rows.with_columns(column.alias(INPUT + name))
+    return rows
+
+
 def open_gazetteer(given: Any, reading: Reading) -> Gazetteer:
+    """From a path or a frame."""
     plain = reading.for_side_file()
     if not isinstance(given, str | Path):
         return _TableGazetteer(open_table(given, plain), plain)
     source = Source(str(given), reading.layer)
-    if source.start().startswith(SQLITE_MAGIC) and (wof := _WhosOnFirst(source)).columns:
-        return wof
+    if source.start().startswith(SQLITE_MAGIC):
+        database = _WhosOnFirst(source)
+        if database.columns:
+            return database
     return _TableGazetteer(read_source(source, plain), plain)
 
 
 class _WhosOnFirst(Gazetteer):
     """These files reach several gigabytes, so only the ids in use are looked up."""
 
-    key, point = "id", WOF_POINT
+    key = "id"
+    point = WOF_POINT
 
     def __init__(self, source: Source) -> None:
-        self.name, self._source = source.name, source  # kept, since an unpacked file lasts only as long
+        self.name = source.name
+        self._source = source  # kept, since an unpacked file lasts only as long
         self.paths = [source.origin] if source.origin else []
         self._uri = f"{source.path.resolve().as_uri()}?mode=ro"
         self.columns = [name for _, name, *_ in self._query("PRAGMA table_info(spr)")]
-        if self.columns and (missing := {"id", "latitude", "longitude"} - set(self.columns)):
+        missing = {self.key, *self.point.columns} - set(self.columns)
+        if self.columns and missing:
             raise GeoconfError(f"{self.name}: its table spr has no {listed(sorted(missing))}. Build it again.")
 
     def _query(self, sql: str, *values: str) -> list[Any]:
@@ -87,30 +132,35 @@ class _WhosOnFirst(Gazetteer):
 
     def _entries(self, ids: pl.Series) -> pl.DataFrame:
         kept = [name for name in self.columns if name not in LEFT_OUT]
-        quoted = ", ".join('"' + name.replace('"', '""') + '"' for name in kept)
-        primary = "AND coalesce(is_alt, 0) IN (0, '0')" if "is_alt" in self.columns else ""
-        sql = f"SELECT {quoted} FROM spr WHERE id IN (SELECT value FROM json_each(?)) {primary}"
+        quoted = ", ".join(map(_sql_name, kept))
+        sql = f"SELECT {quoted} FROM spr WHERE id IN (SELECT value FROM json_each(?))"
+        if "is_alt" in self.columns:
+            sql += " AND coalesce(is_alt, 0) IN (0, '0')"
         rows = self._query(sql, json.dumps(ids.to_list()))
-        values = zip(*rows, strict=True) if rows else [()] * len(kept)
-        entries = table.frame_of([as_text(c) for c in map(column_of, kept, values)], self.name)
+        values = zip(*rows, strict=True) if rows else [() for _ in kept]
+        texts = [as_text(column) for column in map(column_of, kept, values)]
+        entries = table.frame_of(texts, self.name)
         return entries.with_columns(place_id=pl.col(INPUT + "id"))
+
+
+def _sql_name(name: str) -> str:
+    escaped = name.replace('"', '""')
+    return f'"{escaped}"'
 
 
 class _TableGazetteer(Gazetteer):
     def __init__(self, source: Table, reading: Reading) -> None:
-        self.name, self.paths = source.name, source.paths
-        key = headings.first_named(source.columns, (reading.columns.get("place_id", ""), *ID_NAMES))
-        if key is None:
-            raise GeoconfError(
-                f"{self.name} has no id column. Call it id or place_id. It has: {listed(source.columns, 40)}."
-            )
-        self.key = key
-        point = only_point(source, frozenset({"centroid", "center", "centre"}), "Call one pair lat and lon.")
+        self.name = source.name
+        self.paths = source.paths
+        self.key = gazetteer_id_column(source, reading)
+        point = only_point(source, CENTRE_WORDS, "Call one pair lat and lon.")
         self.point = point.with_crs(source, reading.crs)
         kept = [INPUT + name for name in source.columns if name not in LEFT_OUT]
-        self._all = pl.concat(
-            batch.select(kept).with_columns(place_id=as_key(batch[INPUT + key])) for batch in source.every_batch()
-        )
+        batches = []
+        for batch in source.every_batch():
+            ids = as_key(batch[INPUT + self.key])
+            batches.append(batch.select(kept).with_columns(place_id=ids))
+        self._all = pl.concat(batches)
 
     def _entries(self, ids: pl.Series) -> pl.DataFrame:
         return self._all.filter(pl.col("place_id").is_in(ids.implode()))

@@ -4,7 +4,7 @@ A name may list alternatives with `|`. A geometry counts as the columns NAME_lat
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from geoconf.inputs.containers.table import RESPONSE, RESULT
@@ -14,6 +14,8 @@ from geoconf.table.headings import squashed
 
 @dataclass(frozen=True)
 class Dialect:
+    """How one geocoder names its columns and reports its failures."""
+
     name: str
     # Columns that identify it. Without any, it only lends its name to a file whose point matches.
     signature: tuple[str, ...] = ()
@@ -32,6 +34,8 @@ class Dialect:
     outcomes: tuple[str, ...] = ()
 
 
+# For a table that no known geocoder wrote.
+PLAIN = Dialect("")
 GEOMETRY = ("geometry_lat", "geometry_lon")
 
 DIALECTS = (
@@ -57,16 +61,18 @@ DIALECTS = (
         resolved=("latitude", "longitude"),
         roles={"tier": "result_type", "score": "result_score", "place": "result_city"},
         status="result_status",
-        statuses={"ok": None, "not-found": Reason.NO_MATCH, "skipped": Reason.SKIPPED,
-                  "error": Reason.SERVICE_ERROR},
+        statuses={"ok": None, "not-found": Reason.NO_MATCH, "skipped": Reason.SKIPPED, "error": Reason.SERVICE_ERROR},
         no_match_if_blank="result_score",
     ),
     Dialect(
         "Geocodio",
         signature=("Geocodio Accuracy Type|Accuracy Type", "Geocodio Accuracy Score|Accuracy Score"),
         resolved=("Geocodio Latitude|Latitude", "Geocodio Longitude|Longitude"),
-        roles={"tier": "Geocodio Accuracy Type|Accuracy Type", "place": "Geocodio City|City",
-               "score": "Geocodio Accuracy Score|Accuracy Score"},
+        roles={
+            "tier": "Geocodio Accuracy Type|Accuracy Type",
+            "place": "Geocodio City|City",
+            "score": "Geocodio Accuracy Score|Accuracy Score",
+        },
         returns=("Geocodio Country|Country",),
     ),
     Dialect(
@@ -98,8 +104,7 @@ DIALECTS = (
         "Pelias",
         signature=("layer", "confidence|gid"),
         resolved=GEOMETRY,
-        roles={"tier": "layer", "score": "confidence", "place": "locality",
-               "label": "geocoding.query.text"},
+        roles={"tier": "layer", "score": "confidence", "place": "locality", "label": "geocoding.query.text"},
         no_match_if_blank="geometry_lat",
         error_if_given="geocoding.errors",
         returns=("country", "country_code"),
@@ -134,25 +139,50 @@ DIALECTS = (
     ),
     Dialect("tidygeocoder", resolved=("lat", "long")),
     Dialect("geopandas.tools.geocode", resolved=GEOMETRY, roles={"label": "address"}),
-)  # fmt: skip
+)
 
 
 def find(columns: Sequence[str], alternatives: str) -> str | None:
     """A geocoder's column. Of two alike it is the later, as geocoders append theirs to the user's."""
+    if not alternatives:
+        return None
     exact = {re.sub(r" \(\d+\)$", "", column): column for column in columns}
     loose = {squashed(name): column for name, column in exact.items()}
-    for name in filter(None, alternatives.split("|")):
-        spellings = (exact.get(RESULT + name), exact.get(RESPONSE + name), exact.get(name))
+    for name in alternatives.split("|"):
+        for spelling in (RESULT + name, RESPONSE + name, name):
+            if spelling in exact:
+                return exact[spelling]
         # A JSON path is never retyped, and `_type` must not match `type`.
-        retyped = None if "." in name or name.startswith("_") else loose.get(squashed(name))
-        if found := next(filter(None, spellings), retyped):
-            return found
+        may_be_retyped = "." not in name and not name.startswith("_")
+        if may_be_retyped and squashed(name) in loose:
+            return loose[squashed(name)]
     return None
 
 
-def recognise(columns: Sequence[str]) -> Dialect | None:
+def find_all(columns: Sequence[str], names: Iterable[str]) -> set[str]:
+    """Those of a geocoder's columns that the table has."""
+    found = (find(columns, name) for name in names)
+    return set(filter(None, found))
+
+
+def recognise(columns: Sequence[str]) -> Dialect:
+    """The first dialect whose signature and point the table has, or else `PLAIN`."""
     for dialect in DIALECTS:
-        needed = (*dialect.signature, *(dialect.resolved or ()))
-        if dialect.signature and all(find(columns, name) for name in needed):
+        point = dialect.resolved or ()
+        if dialect.signature and _has_all(columns, (*dialect.signature, *point)):
             return dialect
-    return None
+    return PLAIN
+
+
+def namesake(columns: Sequence[str], resolved: tuple[str, str]) -> Dialect:
+    """The dialect without a signature that writes just this point, or else `PLAIN`."""
+    for dialect in DIALECTS:
+        if dialect.signature or dialect.resolved != resolved:
+            continue
+        if _has_all(columns, dialect.roles.values()):
+            return dialect
+    return PLAIN
+
+
+def _has_all(columns: Sequence[str], names: Iterable[str]) -> bool:
+    return all(find(columns, name) for name in names)

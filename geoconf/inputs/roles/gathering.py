@@ -1,54 +1,95 @@
 """The columns of all inputs, gathered into one description."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import polars as pl
 
 from geoconf import limits
 from geoconf.inputs.containers.table import too_many_columns
 from geoconf.inputs.roles import dialects
-from geoconf.inputs.roles.layout import Layout
+from geoconf.inputs.roles.assignment import Assignment
 from geoconf.table import headings
 from geoconf.table.fields import INPUT, ROW_FIELDS, TRUE
 from geoconf.table.input_columns import InputColumns
 
 TRUTH_WORDS = headings.TRUE_WORDS - {"ref", "reference"}
-ERROR_NAMES = {"error", "errorm", "errorkm", "distance", "distancem", "distancekm", "dist", "distm", "distkm",
-                 "covered", "missed", "iscorrect"}  # fmt: skip
+ERROR_NAMES = {
+    "error", "errorm", "errorkm", "distance", "distancem", "distancekm", "dist", "distm", "distkm",
+    "covered", "missed", "iscorrect",
+}  # fmt: skip
 
 
-def gather_columns(schemas: Sequence[pl.Schema], layouts: Sequence[Layout], source: str) -> InputColumns:
-    types: dict[str, pl.DataType] = {}
-    roles: dict[str, list[str]] = {}
-    not_standing_in: set[str] = set()
-    from_truth: set[str | None] = set()
-    outcomes: set[str | None] = set()
-    for schema, layout in zip(schemas, layouts, strict=True):
-        own = {name.removeprefix(INPUT): kind for name, kind in schema.items() if name.startswith(INPUT)}
-        types |= {name: kind if types.get(name, kind) == kind else pl.String() for name, kind in own.items()}
-        for role, name in layout.played.items():
-            roles[role] = list(dict.fromkeys([*roles.get(role, []), name]))
-        not_standing_in |= set(own) - _stand_ins(layout)
-        from_truth |= {dialects.find(list(own), name) for name in layout.dialect.from_truth}
-        outcomes |= {dialects.find(list(own), name) for name in (layout.dialect.status, *layout.dialect.outcomes)}
+class _OneInput(NamedTuple):
+    types: dict[str, pl.DataType]
+    assignment: Assignment
+
+
+def gather_columns(schemas: Sequence[pl.Schema], assignments: Sequence[Assignment], source: str) -> InputColumns:
+    """From the schema of each input's rows, and the roles of its columns."""
+    inputs = list(map(_OneInput, map(_users_types, schemas), assignments))
+    types = _common_types(inputs)
     if len(types) > limits.COLUMNS:
         raise too_many_columns(source)
+    roles = _roles(assignments)
     errors = {name for name in types if headings.squashed(name) in ERROR_NAMES}
-    outcomes |= errors
-    from_truth |= {name for name in types if TRUTH_WORDS & set(headings.words(name))}
-    from_truth |= {*errors, *roles.get(TRUE.lat, []), *roles.get(TRUE.lon, [])}
-    stand_ins = {name: name.lower() for name in types if name not in not_standing_in}
+    named_as_truth = {name for name in types if TRUTH_WORDS.intersection(headings.words(name))}
+    from_truth = errors | named_as_truth
+    for field in TRUE:
+        from_truth.update(roles.get(field, []))
+    outcomes = set(errors)
+    for each in inputs:
+        dialect = each.assignment.dialect
+        from_truth |= dialects.find_all(list(each.types), dialect.from_truth)
+        outcomes |= dialects.find_all(list(each.types), (dialect.status, *dialect.outcomes))
     return InputColumns(
-        types,
-        roles,
-        stand_ins,
-        frozenset(filter(None, from_truth)),
-        frozenset(filter(None, outcomes)),
-        source,
+        types=types,
+        roles=roles,
+        stand_ins=_stand_ins(inputs, list(types)),
+        from_truth=frozenset(from_truth),
+        outcomes=frozenset(outcomes),
+        source=source,
     )
 
 
-def _stand_ins(layout: Layout) -> set[str]:
-    points = filter(None, (layout.true, layout.resolved))
-    converted = {name for point in points if point.crs or point.lat == point.lon for name in (point.lat, point.lon)}
-    return {name for role, name in layout.played.items() if name.lower() == role and role in ROW_FIELDS} - converted
+def _users_types(schema: pl.Schema) -> dict[str, pl.DataType]:
+    return {name.removeprefix(INPUT): kind for name, kind in schema.items() if name.startswith(INPUT)}
+
+
+def _common_types(inputs: list[_OneInput]) -> dict[str, pl.DataType]:
+    """A column is text where the inputs disagree on its type."""
+    types: dict[str, pl.DataType] = {}
+    for each in inputs:
+        for name, kind in each.types.items():
+            agrees = types.get(name, kind) == kind
+            types[name] = kind if agrees else pl.String()
+    return types
+
+
+def _roles(assignments: Sequence[Assignment]) -> dict[str, list[str]]:
+    roles: dict[str, list[str]] = {}
+    for assignment in assignments:
+        for role, name in assignment.played.items():
+            players = roles.setdefault(role, [])
+            if name not in players:
+                players.append(name)
+    return roles
+
+
+def _stand_ins(inputs: list[_OneInput], names: list[str]) -> dict[str, str]:
+    """The columns that, in every input that has them, hold just what geoconf's field of that name holds."""
+    others: set[str] = set()
+    for each in inputs:
+        others |= set(each.types) - _namesakes_of_their_fields(each.assignment)
+    return {name: name.lower() for name in names if name not in others}
+
+
+def _namesakes_of_their_fields(assignment: Assignment) -> set[str]:
+    namesakes = set()
+    for role, name in assignment.played.items():
+        if name.lower() == role and role in ROW_FIELDS:
+            namesakes.add(name)
+    for point in (assignment.true, assignment.resolved):
+        if point and (point.crs or point.in_one_cell):
+            namesakes.difference_update(point.columns)
+    return namesakes

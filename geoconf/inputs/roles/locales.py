@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from geoconf.inputs.containers.table import Table
+from geoconf.inputs.roles.clues import Clues
+from geoconf.table import headings
 from geoconf.table.fields import ALL
 
 
@@ -31,6 +33,17 @@ def with_named_locales(inputs: Iterable[Any]) -> Iterator[Named]:
             yield _named_path(given)
         else:
             yield Named(None, given)
+
+
+def locale_column(clues: Clues, has_named_locale: bool) -> str | None:
+    """An input's column of locales. A locale that the user gave the whole input outranks it."""
+    column = clues.by_user("locale") or clues.by_geocoder("locale") or clues.by_heading("locale")
+    return None if has_named_locale else column
+
+
+def truth_locale_column(truth: Table) -> str | None:
+    """A truth file's column of locales, which serves the inputs that have none."""
+    return headings.first_named(truth.columns, headings.ROLE_NAMES["locale"])
 
 
 def default_locales(tables: Sequence[Table]) -> list[str]:

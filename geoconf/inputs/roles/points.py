@@ -13,6 +13,14 @@ from geoconf.table import headings
 from geoconf.table.cells import as_text
 from geoconf.table.fields import INPUT, Reason
 from geoconf.table.numbers import is_failure_word
+from geoconf.table.schema import NO_TEXT
+
+LAT = pl.col("lat")
+LON = pl.col("lon")
+# What geocoders write when they have no point.
+IS_ZERO = (LAT == 0) & (LON == 0)
+IS_MINUS_ONE = (LAT == -1) & (LON == -1)
+LONGEST_QUOTE = 60
 
 
 @dataclass(frozen=True)
@@ -24,92 +32,148 @@ class Point:
     crs: str | None = None
 
     def __str__(self) -> str:
-        return (self.lat if self.lat == self.lon else f"{self.lat}, {self.lon}") + (
-            f" in {self.crs}" if self.crs else ""
-        )
+        text = self.lat if self.in_one_cell else f"{self.lat}, {self.lon}"
+        if self.crs:
+            text += f" in {self.crs}"
+        return text
+
+    @property
+    def columns(self) -> tuple[str, str]:
+        """Those of the latitude and the longitude."""
+        return self.lat, self.lon
+
+    @property
+    def in_one_cell(self) -> bool:
+        """Whether one column holds both coordinates."""
+        return self.lat == self.lon
 
     @property
     def words(self) -> set[str]:
         """What its name says, beyond the axis."""
-        axis = None if self.lat == self.lon else headings.axis_of(self.lat)
-        return set(headings.words(axis[2] if axis else self.lat))
+        heading = None if self.in_one_cell else headings.axis_of(self.lat)
+        return set(headings.words(heading.rest if heading else self.lat))
 
-    @property
-    def stem(self) -> str:
-        """Its key in `Table.geometries`, if it is a geometry."""
-        return self.lat.removesuffix("_lat")
+    def is_geometry_of(self, table: Table) -> bool:
+        """Whether its columns were made from one of the table's geometries."""
+        return self._geometry_name in table.geometries
 
     def flags(self, side: str) -> str:
-        roles = {"point": self.lat} if self.lat == self.lon else {"lat": self.lat, "lon": self.lon}
-        pairs = (f"{side}_{role}={name}" for role, name in roles.items())
-        return " ".join(
-            f"--column {pair}" if re.fullmatch(r"[\w=.]+", pair) else f'--column "{pair}"' for pair in pairs
-        )
+        """What a user types to give it this side."""
+        if self.in_one_cell:
+            return _flag(f"{side}_point={self.lat}")
+        return " ".join([_flag(f"{side}_lat={self.lat}"), _flag(f"{side}_lon={self.lon}")])
 
     def with_crs(self, table: Table, crs: str | None) -> Self:
         """`--crs` is for coordinates that have none of their own and, if it is projected, are not degrees."""
-        if crs is None or table.geometries.get(self.stem):
+        if crs is None or table.geometries.get(self._geometry_name):
             return self
-        sample = self.read(table.sample).drop_nulls(["lat", "lon"]).filter(pl.col("absence").is_null())
-        in_degrees = sample.select((pl.max_horizontal(pl.col("lat", "lon").abs()) <= 180).mean()).item()
-        if (in_degrees or 0) > 0.5 and not parse_crs(crs).is_geographic:
+        if self._is_mostly_degrees(table) and not parse_crs(crs).is_geographic:
             return self
         return replace(self, crs=crs_name(crs))
 
     def read(self, batch: pl.DataFrame) -> pl.DataFrame:
         """`lat` and `lon` as given, with `absence` where there is no point and `problem` where it is unsound."""
-        cells = batch[INPUT + self.lat], batch[INPUT + self.lon]
-        if self.lat == self.lon:
-            cells = split_cells(cells[0], lon_first=bool(re.search("(lon|lng).*lat", self.lat.lower())))
-        lat, lon = degrees(cells[0], "NS"), degrees(cells[1], "EW")
-        if self.crs:
-            lat, lon = (pl.Series(v, nan_to_null=True) for v in to_degrees(lat.to_numpy(), lon.to_numpy(), self.crs))
-        point = pl.DataFrame({"lat": lat, "lon": lon})
-        y, x = pl.col("lat"), pl.col("lon")
-        sound = (y.abs() <= 90) & (x.abs() <= 180) & ~((y == x) & ((x == 0) | (x == -1)))
-        odd = point.select(~sound.fill_null(False)).to_series().arg_true()
-        verdicts = self._explained(point[odd], *(as_text(half.gather(odd)) for half in cells))
-        blank = pl.repeat(None, len(point), dtype=pl.String, eager=True)
-        return point.with_columns(blank.clone().scatter(odd, each).alias(each.name) for each in verdicts)
-
-    def _explained(self, point: pl.DataFrame, lat_text: pl.Series, lon_text: pl.Series) -> pl.DataFrame:
-        y, x, y_text, x_text = pl.col("lat"), pl.col("lon"), pl.col("lat_text"), pl.col("lon_text")
-        y_absent, x_absent = pl.col("lat_word") | y_text.is_null(), pl.col("lon_word") | x_text.is_null()
-
-        def fault(column: str, text: pl.Expr, why: str) -> pl.Expr:
-            return pl.concat_str(pl.lit(f'{column} "'), text.fill_null("").str.head(60), pl.lit(f'" {why}'))
-
-        absence = (
-            pl.when(y_text.is_null() & x_text.is_null())
-            .then(pl.lit(Reason.BLANK_POINT.value))
-            .when((y == 0) & (x == 0))
-            .then(pl.lit(Reason.ZERO_POINT.value))
-            .when((y_absent & x_absent) | ((y == -1) & (x == -1)))
-            .then(pl.lit(Reason.FAILURE_VALUE.value))
+        lat_cells, lon_cells = self._halves(batch)
+        points = self._in_degrees(lat_cells, lon_cells)
+        # Only the few odd points meet the slow work on text.
+        odd = _odd_positions(points)
+        described = points[odd].with_columns(
+            lat_text=as_text(lat_cells.gather(odd)),
+            lon_text=as_text(lon_cells.gather(odd)),
         )
-        problem = (
-            pl.when(absence.is_not_null())
-            .then(None)
-            .when(y.is_null())
-            .then(fault(self.lat, y_text, "is not a latitude; write one like 48.85 or 48°51'N"))
-            .when(x.is_null())
-            .then(fault(self.lon, x_text, "is not a longitude; write one like 2.35 or 2°21'E"))
-            .when(y.abs() > 90)
-            .then(fault(self.lat, y_text, "is beyond ±90°"))
-            .otherwise(fault(self.lon, x_text, "is beyond ±180°"))
+        absence = _absence(described)
+        problem = pl.when(absence.is_null()).then(self._problem())
+        verdicts = described.select(absence=absence, problem=problem)
+        return points.with_columns(_scattered(each, odd, len(points)) for each in verdicts)
+
+    @property
+    def _geometry_name(self) -> str:
+        return self.lat.removesuffix("_lat")
+
+    def _is_mostly_degrees(self, table: Table) -> bool:
+        given = self.read(table.sample).filter(pl.col("absence").is_null())
+        given = given.drop_nulls(["lat", "lon"])
+        in_degrees = given.filter(LAT.abs() <= 180, LON.abs() <= 180)
+        return len(in_degrees) * 2 > len(given)
+
+    def _halves(self, batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+        if not self.in_one_cell:
+            return batch[INPUT + self.lat], batch[INPUT + self.lon]
+        lon_first = re.search("(lon|lng).*lat", self.lat.lower()) is not None
+        return split_cells(batch[INPUT + self.lat], lon_first)
+
+    def _in_degrees(self, lat_cells: pl.Series, lon_cells: pl.Series) -> pl.DataFrame:
+        lat = degrees(lat_cells, "NS")
+        lon = degrees(lon_cells, "EW")
+        if self.crs is None:
+            return pl.DataFrame({"lat": lat, "lon": lon})
+        north, east = to_degrees(lat.to_numpy(), lon.to_numpy(), self.crs)
+        return pl.DataFrame({"lat": north, "lon": east}).fill_nan(None)
+
+    def _problem(self) -> pl.Expr:
+        return (
+            pl.when(LAT.is_null())
+            .then(_fault(self.lat, "lat_text", "is not a latitude; write one like 48.85 or 48°51'N"))
+            .when(LON.is_null())
+            .then(_fault(self.lon, "lon_text", "is not a longitude; write one like 2.35 or 2°21'E"))
+            .when(LAT.abs() > 90)
+            .then(_fault(self.lat, "lat_text", "is beyond ±90°"))
+            .otherwise(_fault(self.lon, "lon_text", "is beyond ±180°"))
         )
-        texts = point.with_columns(
-            lat_text=lat_text,
-            lon_text=lon_text,
-            lat_word=is_failure_word(lat_text),
-            lon_word=is_failure_word(lon_text),
-        )
-        return texts.select(absence=absence, problem=problem)
+
+
+def no_points(n_rows: int) -> pl.DataFrame:
+    """What `Point.read` gives, for a table that has no such point."""
+    no_number = pl.repeat(None, n_rows, dtype=pl.Float64)
+    points = pl.select(lat=no_number, lon=no_number)
+    return points.with_columns(absence=NO_TEXT, problem=NO_TEXT)
 
 
 def points_in(table: Table) -> list[Point]:
     """Every pair of columns named like coordinates, and every column of whole points."""
-    pairs = [Point(lat, lon) for lat, lon in headings.point_pairs(table.columns)]
-    paired = {name for pair in pairs for name in (pair.lat, pair.lon)}
-    cells = (name for name in table.columns if name not in paired and looks_like_points(table.sample[INPUT + name]))
-    return [*pairs, *(Point(name, name) for name in cells)]
+    points = [Point(lat, lon) for lat, lon in headings.point_pairs(table.columns)]
+    paired = {name for point in points for name in point.columns}
+    for name in table.columns:
+        if name not in paired and looks_like_points(table.sample[INPUT + name]):
+            points.append(Point(name, name))
+    return points
+
+
+def _flag(pair: str) -> str:
+    needs_quotes = not re.fullmatch(r"[\w=.]+", pair)
+    return f'--column "{pair}"' if needs_quotes else f"--column {pair}"
+
+
+def _odd_positions(points: pl.DataFrame) -> pl.Series:
+    on_earth = (LAT.abs() <= 90) & (LON.abs() <= 180)
+    is_sound = on_earth & ~IS_ZERO & ~IS_MINUS_ONE
+    return points.select(~is_sound.fill_null(False)).to_series().arg_true()
+
+
+def _absence(described: pl.DataFrame) -> pl.Expr:
+    lat_text = described["lat_text"]
+    lon_text = described["lon_text"]
+    is_blank = lat_text.is_null() & lon_text.is_null()
+    is_failure = _says_nothing(lat_text) & _says_nothing(lon_text)
+    return (
+        pl.when(is_blank)
+        .then(pl.lit(Reason.BLANK_POINT.value))
+        .when(IS_ZERO)
+        .then(pl.lit(Reason.ZERO_POINT.value))
+        .when(IS_MINUS_ONE | is_failure)
+        .then(pl.lit(Reason.FAILURE_VALUE.value))
+    )
+
+
+def _says_nothing(text: pl.Series) -> pl.Series:
+    return text.is_null() | is_failure_word(text)
+
+
+def _fault(column: str, text_column: str, why: str) -> pl.Expr:
+    quote = pl.col(text_column).fill_null("").str.head(LONGEST_QUOTE)
+    return pl.concat_str(pl.lit(f'{column} "'), quote, pl.lit(f'" {why}'))
+
+
+def _scattered(texts: pl.Series, positions: pl.Series, length: int) -> pl.Series:
+    blank = pl.repeat(None, length, dtype=pl.String, eager=True)
+    return blank.scatter(positions, texts).alias(texts.name)

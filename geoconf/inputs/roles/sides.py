@@ -1,0 +1,209 @@
+"""Which of a table's points is the true one and which the resolved, by rules tried in order.
+
+1. The user named it.
+2. The geocoder always writes it there.
+3. Its heading has a word such as `true` or `geocoded`.
+4. It is the one point left, for the one side left.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import NamedTuple
+
+from geoconf.errors import GeoconfError, listed
+from geoconf.inputs.containers.table import Table
+from geoconf.inputs.roles import dialects
+from geoconf.inputs.roles.clues import Clues
+from geoconf.inputs.roles.points import Point, points_in
+from geoconf.options import Reading
+from geoconf.table import headings
+from geoconf.table.headings import NEUTRAL_WORDS, RESOLVED_WORDS, TRUE_WORDS
+
+SIDE_WORDS = {"true": TRUE_WORDS, "resolved": RESOLVED_WORDS}
+MOST_CHOICES = 12
+SAME_DEGREES = 1e-6
+
+
+class Needs(NamedTuple):
+    """The sides that no other file gives."""
+
+    true: bool
+    resolved: bool
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The points chosen so far."""
+
+    true: Point | None
+    resolved: Point | None
+    spare: tuple[Point, ...] = ()
+    resolved_is_leftover: bool = False
+
+    @property
+    def chosen(self) -> list[Point]:
+        """Those that have a side."""
+        return [point for point in (self.true, self.resolved) if point]
+
+
+def choose(clues: Clues, needs: Needs, place_id: str | None) -> Sides:
+    """The true and the resolved point of an input. `place_id` is its column of place ids, if any."""
+    sides = _stated(clues, needs)
+    _refuse_shared_columns(clues.table, sides)
+    sides = _with_labelled(clues, needs, sides)
+    sides = _with_leftover(needs, sides)
+    if needs.resolved and sides.resolved is None:
+        raise _no_resolved_point(clues.table, sides, place_id)
+    return sides
+
+
+def named_point(table: Table, reading: Reading, side: str) -> Point | None:
+    """The point that `--column` gives for one side."""
+    lat = reading.columns.get(f"{side}_lat")
+    lon = reading.columns.get(f"{side}_lon")
+    whole = reading.columns.get(f"{side}_point")
+    if whole:
+        lat = lon = whole
+    if not lat and not lon:
+        return None
+    if not lat or not lon:
+        raise GeoconfError(f"--column needs both {side}_lat=NAME and {side}_lon=NAME, or {side}_point=NAME.")
+    if lat == lon and lat in table.geometries:
+        return Point(f"{lat}_lat", f"{lat}_lon")
+    return Point(
+        headings.column_named(table.columns, lat, "--column", table.name),
+        headings.column_named(table.columns, lon, "--column", table.name),
+    )
+
+
+def only_point(table: Table, preferred: frozenset[str], cure: str) -> Point:
+    """The point of a table that should hold just one, such as a gazetteer."""
+    points = points_in(table)
+    points = [point for point in points if point.words & preferred] or points
+    points = [point for point in points if point.words <= NEUTRAL_WORDS] or points
+    points = [point for point in points if point.is_geometry_of(table)] or points
+    if len(points) == 1:
+        return points[0]
+    found = "no coordinates"
+    if points:
+        found = f"several points ({'; '.join(map(str, points))})"
+    raise GeoconfError(f"{table.name} has {found}. {cure} It has: {listed(table.columns, 40)}.")
+
+
+def _stated(clues: Clues, needs: Needs) -> Sides:
+    """Rules 1 and 2."""
+    table = clues.table
+    resolved = named_point(table, clues.reading, "resolved") or _dialect_point(table, clues.dialect.resolved)
+    true = None
+    if needs.true:
+        true = named_point(table, clues.reading, "true") or _dialect_point(table, clues.dialect.true)
+    return Sides(true, resolved)
+
+
+def _with_labelled(clues: Clues, needs: Needs, sides: Sides) -> Sides:
+    """Rule 3. The points whose headings take no side become the spare ones."""
+    table = clues.table
+    taken = set(clues.returned)
+    for point in sides.chosen:
+        taken.update(point.columns)
+    free = [point for point in points_in(table) if taken.isdisjoint(point.columns)]
+    if needs.true and sides.true is None:
+        sides = replace(sides, true=_labelled(table, free, "true"))
+    if sides.resolved is None:
+        sides = replace(sides, resolved=_labelled(table, free, "resolved"))
+    unlabelled = [point for point in free if not _sides_named_by(point)]
+    return replace(sides, spare=_without_copies(table, unlabelled, sides.chosen))
+
+
+def _with_leftover(needs: Needs, sides: Sides) -> Sides:
+    """Rule 4. A point is the truth only if its name claims nothing else."""
+    if len(sides.spare) != 1:
+        return sides
+    leftover = sides.spare[0]
+    if needs.resolved and sides.resolved is None:
+        return Sides(sides.true, leftover, resolved_is_leftover=True)
+    if needs.true and sides.true is None and leftover.words <= NEUTRAL_WORDS:
+        return Sides(leftover, sides.resolved)
+    return sides
+
+
+def _dialect_point(table: Table, wanted: tuple[str, str] | None) -> Point | None:
+    if wanted is None:
+        return None
+    lat = dialects.find(table.columns, wanted[0])
+    lon = dialects.find(table.columns, wanted[1])
+    return Point(lat, lon) if lat and lon else None
+
+
+def _sides_named_by(point: Point) -> set[str]:
+    return {side for side, words in SIDE_WORDS.items() if point.words & words}
+
+
+def _labelled(table: Table, free: list[Point], side: str) -> Point | None:
+    labelled = [point for point in free if _sides_named_by(point) == {side}]
+    found = _without_copies(table, labelled)
+    if len(found) > 1:
+        choices = _choices(point.flags(side) for point in found)
+        raise GeoconfError(f"{table.name} has several columns that could be the {side} point. {choices}")
+    return found[0] if found else None
+
+
+def _without_copies(table: Table, points: list[Point], known: Sequence[Point] = ()) -> tuple[Point, ...]:
+    """A layer's geometry often repeats two of its columns. The geometry is the one kept."""
+    kept = list(known)
+    geometries_first = sorted(points, key=lambda point: not point.is_geometry_of(table))
+    for point in geometries_first:
+        if not any(_is_copy(table, point, other) for other in kept):
+            kept.append(point)
+    return tuple(point for point in points if point in kept)
+
+
+def _is_copy(table: Table, one: Point, other: Point) -> bool:
+    if not one.is_geometry_of(table) and not other.is_geometry_of(table):
+        return False
+    first = one.read(table.sample).select("lat", "lon")
+    second = other.read(table.sample).select("lat", "lon")
+    apart = (first - second).drop_nulls()
+    if apart.is_empty():
+        return False
+    return all(axis.abs().lt(SAME_DEGREES).all() for axis in apart)
+
+
+def _refuse_shared_columns(table: Table, sides: Sides) -> None:
+    if sides.true is None or sides.resolved is None:
+        return
+    if set(sides.true.columns) & set(sides.resolved.columns):
+        raise GeoconfError(
+            f"{table.name}: the same columns ({sides.true}) are used as both the true and the resolved point, "
+            "so every error would be zero. Name different ones with --column."
+        )
+
+
+def _no_resolved_point(table: Table, sides: Sides, place_id: str | None) -> GeoconfError:
+    if sides.spare:
+        return GeoconfError(
+            f"{table.name}: the column names do not say which point is the true one and which the resolved. "
+            + _choices(_ways_to_name(sides))
+        )
+    if place_id:
+        return GeoconfError(
+            f"{table.name} has place ids ({place_id}) but no resolved points. "
+            "Pass the gazetteer that the ids come from with --gazetteer PATH."
+        )
+    return GeoconfError(
+        f"{table.name} has no columns that look like a resolved point. Name them with --column resolved_lat=NAME "
+        f"--column resolved_lon=NAME. It has: {listed(table.columns, 40)}."
+    )
+
+
+def _ways_to_name(sides: Sides) -> list[str]:
+    if sides.true:
+        return [point.flags("resolved") for point in sides.spare]
+    pairs = permutations(sides.spare, 2)
+    return [f"{true.flags('true')} {resolved.flags('resolved')}" for true, resolved in pairs]
+
+
+def _choices(flags: Iterable[str]) -> str:
+    shown = list(flags)[:MOST_CHOICES]
+    return "\n  ".join(["Choose one:", *shown])

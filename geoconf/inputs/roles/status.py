@@ -1,0 +1,76 @@
+"""What the geocoder itself says of each row: that it found no match, or that it never answered the query."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from geoconf.inputs.roles import dialects
+from geoconf.inputs.roles.dialects import Dialect
+from geoconf.table.cells import as_text
+from geoconf.table.fields import INPUT, Reason
+from geoconf.table.headings import squashed
+from geoconf.table.numbers import is_failure_word
+from geoconf.table.schema import NO_TEXT
+
+
+class Reply(NamedTuple):
+    """Each is text, and null where it does not apply."""
+
+    # Why the row has no match.
+    abstention: pl.Expr
+    # What went wrong with the query.
+    error: pl.Expr
+
+
+SILENCE = Reply(NO_TEXT, NO_TEXT)
+
+
+def reply_of(batch: pl.DataFrame, columns: list[str], dialect: Dialect) -> Reply:
+    """The geocoder's word on each row. A stated status outranks a blank answer."""
+    stated = _stated(_cells(batch, columns, dialect.status), dialect)
+    implied = _implied(
+        answer=_cells(batch, columns, dialect.no_match_if_blank),
+        message=_cells(batch, columns, dialect.error_if_given),
+    )
+    error = pl.coalesce(stated.error, implied.error)
+    return Reply(
+        abstention=pl.coalesce(stated.abstention, implied.abstention),
+        error=pl.lit(f"{Reason.SERVICE_ERROR}: ") + error + pl.lit("; geocode this row again"),
+    )
+
+
+def _cells(batch: pl.DataFrame, columns: list[str], name: str) -> pl.Series | None:
+    column = dialects.find(columns, name)
+    if column is None:
+        return None
+    return as_text(batch[INPUT + column])
+
+
+def _stated(status: pl.Series | None, dialect: Dialect) -> Reply:
+    """A status that the dialect does not list is an error."""
+    if status is None:
+        return SILENCE
+    meanings = {squashed(value): reason for value, reason in dialect.statuses.items()}
+    reasons = {}
+    unknown = []
+    for value in status.drop_nulls().unique():
+        key = squashed(value)
+        if key not in meanings:
+            unknown.append(value)
+        elif meanings[key] is not None:
+            reasons[value] = str(meanings[key])
+    return Reply(
+        abstention=pl.lit(status).replace_strict(reasons, default=None, return_dtype=pl.String),
+        error=pl.when(status.is_in(unknown)).then(status),
+    )
+
+
+def _implied(answer: pl.Series | None, message: pl.Series | None) -> Reply:
+    """A blank answer is no match, or an error if a message comes with it."""
+    if answer is None:
+        return SILENCE
+    is_blank = answer.is_null() | is_failure_word(answer)
+    abstention = pl.when(is_blank).then(pl.lit(Reason.NO_MATCH.value))
+    if message is None:
+        return Reply(abstention, NO_TEXT)
+    return Reply(abstention, pl.when(is_blank).then(message))
