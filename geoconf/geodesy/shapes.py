@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import shapely
 from numpy.typing import NDArray
@@ -98,17 +97,13 @@ def points(lat: Floats, lon: Floats) -> Shapes:
 
 
 def _plain_wkb(kind: Kind, positions: Floats) -> pa.Array:
-    """Records of one length, laid out by hand and given to Arrow without a copy.
-
-    Through shapely objects this takes 25 times as long: over 5 seconds more for each million circles.
-    """
+    """Records of one length, a row each."""
     count, vertices, _ = positions.shape
     header = _wkb_header(kind, vertices)
     numbers = positions.reshape(count, 2 * vertices).astype("<f8", copy=False)
     records = np.hstack([np.tile(header, (count, 1)), numbers.view(np.uint8)])
     offsets = np.arange(count + 1, dtype=np.int64) * records.shape[1]
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(records)]
-    return pa.Array.from_buffers(pa.large_binary(), count, buffers)
+    return _over_buffers(pa.large_binary(), count, offsets, records)
 
 
 def _wkb_header(kind: Kind, vertices: int) -> NDArray[np.uint8]:
@@ -127,8 +122,17 @@ def _wkb_opening(*type_and_counts: int) -> bytes:
 
 
 def _arrow(values: np.ndarray) -> pa.Array:
-    """Through polars, since `pa.array` sets off an import of pandas."""
-    return pl.Series(values).to_arrow()
+    return _over_buffers(pa.from_numpy_dtype(values.dtype), len(values), values)
+
+
+def _over_buffers(kind: pa.DataType, length: int, *arrays: np.ndarray) -> pa.Array:
+    """An Arrow array without nulls, whose buffers are these arrays' own memory.
+
+    WKB made through shapely objects takes 25 times as long: 5 seconds more for each million circles.
+    And `pa.array` imports pandas, which adds a tenth of a second to every run.
+    """
+    buffers = [pa.py_buffer(np.ascontiguousarray(array)) for array in arrays]
+    return pa.Array.from_buffers(kind, length, [None, *buffers])
 
 
 def _nested(positions: Floats, offsets: list[np.ndarray]) -> pa.Array:
