@@ -13,9 +13,14 @@ CELLS_PER_DEGREE = (64, 16, 4)
 # Clusters merge when neighbours agree by this many standard deviations more than chance.
 AGREEMENT = 2.0
 # A locale is one city if all but a few of its pins lie this near their middle.
-CITY_DEGREES, STRAY_SHARE = 0.3, 0.05
+CITY_DEGREES = 0.3
+STRAY_SHARE = 0.05
 # Keeps round coordinates off the grid's lines.
 GRID_OFFSET = 180.113
+# No grid has this many rows or columns.
+GRID_SIDE = 2**16
+# What sums may leave over where no two clusters share a cell.
+ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -32,37 +37,54 @@ class Towns:
 
         A pin with one row says nothing of its town, so such pins are always joined by position.
         """
-        known = ~np.isnan(changes)
-        sizes = np.bincount(self.of_row, known)
-        totals = np.bincount(self.of_row, np.where(known, changes, 0))
-        means = np.bincount(self.locale, totals) / np.maximum(1, np.bincount(self.locale, sizes))
-        residuals = totals - sizes * means[self.locale]
-        clusters, is_merged = np.arange(len(sizes)), False
-        for cells in self._cells:
+        has_a_say = ~np.isnan(changes)
+        sizes = np.bincount(self.of_row, has_a_say)
+        totals = np.bincount(self.of_row, np.where(has_a_say, changes, 0))
+        residuals = totals - sizes * self._locale_mean(totals, sizes)
+
+        clusters = np.arange(len(sizes))
+        is_merged = False
+        for cells in self._grids:
             if _neighbours_agree(residuals, clusters, cells):
-                clusters, is_merged = cells, True
+                clusters = cells
+                is_merged = True
+
         # Fine cells cut a town into pieces too few to be seen to agree, so only a lone city keeps them.
         takes_coarsest = (is_merged | (sizes <= 1)) & ~self._is_in_lone_city
-        return np.where(takes_coarsest, len(sizes) + self._cells[-1], clusters)[self.of_row]
+        coarsest = len(sizes) + self._grids[-1]
+        return np.where(takes_coarsest, coarsest, clusters)[self.of_row]
+
+    def _locale_mean(self, totals: Floats, sizes: Floats | Ints | None = None) -> Floats:
+        """For each cluster, its locale's total over its locale's size. A size is 1 unless given."""
+        locale_totals = np.bincount(self.locale, totals)
+        locale_sizes = np.bincount(self.locale, sizes)
+        means: Floats = locale_totals / np.maximum(1, locale_sizes)
+        return means[self.locale]
 
     @cached_property
     def _is_in_lone_city(self) -> Bools:
-        spreads = []
-        for axis in (self.lat, self.lon):
-            middles = np.bincount(self.locale, axis) / np.maximum(1, np.bincount(self.locale))
-            spreads.append(np.abs(axis - middles[self.locale]))
-        is_outside = np.maximum(*spreads) > CITY_DEGREES
-        is_lone: Bools = np.bincount(self.locale, is_outside) <= STRAY_SHARE * np.bincount(self.locale)
-        return is_lone[self.locale]
+        north = np.abs(self.lat - self._locale_mean(self.lat))
+        east = np.abs(self.lon - self._locale_mean(self.lon))
+        is_stray = np.maximum(north, east) > CITY_DEGREES
+        n_strays = np.bincount(self.locale, is_stray)
+        is_lone_city: Bools = n_strays <= STRAY_SHARE * np.bincount(self.locale)
+        return is_lone_city[self.locale]
 
     @cached_property
-    def _cells(self) -> list[Ints]:
-        cells = []
-        for per_degree in CELLS_PER_DEGREE:
-            row, column = (((axis + GRID_OFFSET) * per_degree).astype(np.int64) for axis in (self.lat, self.lon))
-            keys = (self.locale << 32) + (row << 16) + column
-            cells.append(np.unique(keys, return_inverse=True)[1])
+    def _grids(self) -> list[Ints]:
+        return [self._cells(per_degree) for per_degree in CELLS_PER_DEGREE]
+
+    def _cells(self, per_degree: int) -> Ints:
+        """Each cluster's cell, numbered without gaps. No cell spans two locales."""
+        row = _grid_line(self.lat, per_degree)
+        column = _grid_line(self.lon, per_degree)
+        keys = (self.locale * GRID_SIDE + row) * GRID_SIDE + column
+        _, cells = np.unique(keys, return_inverse=True)
         return cells
+
+
+def _grid_line(degrees: Floats, per_degree: int) -> Ints:
+    return ((degrees + GRID_OFFSET) * per_degree).astype(np.int64)
 
 
 def _neighbours_agree(residuals: Floats, clusters: Ints, cells: Ints) -> bool:
@@ -70,10 +92,14 @@ def _neighbours_agree(residuals: Floats, clusters: Ints, cells: Ints) -> bool:
     totals = np.bincount(clusters, residuals).astype(float)
     cell_of = np.zeros(len(totals), np.int64)
     cell_of[clusters] = cells
+    agreement = _sum_over_pairs(totals, cell_of)
+    variance = _sum_over_pairs(totals**2, cell_of)
+    by_chance = math.sqrt(max(0, variance))
+    return agreement > AGREEMENT * by_chance + ROUNDING
 
-    def sum_over_pairs(values: Floats) -> float:
-        return float((np.bincount(cell_of, values) ** 2 - np.bincount(cell_of, values**2)).sum()) / 2
 
-    chance = math.sqrt(max(0, sum_over_pairs(totals**2)))
-    # The last term is for rounding, where no two clusters share a cell.
-    return sum_over_pairs(totals) > AGREEMENT * chance + 1e-6
+def _sum_over_pairs(values: Floats, cells: Ints) -> float:
+    """The sum of the products of every two values that share a cell."""
+    sums = np.bincount(cells, values)
+    squares = np.bincount(cells, values**2)
+    return float((sums**2 - squares).sum()) / 2

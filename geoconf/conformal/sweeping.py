@@ -15,6 +15,8 @@ SLICES = 10
 
 @dataclass(frozen=True)
 class Binned:
+    """A locale under one number of bins."""
+
     edges: Floats
     # One for each bin, then one for the rows whose value is blank. Infinite where starved.
     radii: Floats
@@ -24,16 +26,29 @@ class Binned:
 
     def starves_a_bin(self, fewest: int) -> bool:
         """Whether a bin that holds rows has under `fewest` calibration rows. Blanks are in no bin."""
-        return bool(((self.n_calibration < fewest) & (self.n_placed > 0))[:-1].any())
+        return bool(self._is_starved(fewest)[:-1].any())
+
+    def starves_the_blanks(self, fewest: int) -> bool:
+        """Whether some rows have a blank value, and under `fewest` of them calibrate."""
+        return bool(self._is_starved(fewest)[-1])
 
     @property
     def unbounded_share(self) -> float:
-        return float(self.n_placed[np.isinf(self.radii)].sum() / self.n_placed.sum())
+        """The share of placed rows that have no finite radius."""
+        unbounded = self.n_placed[np.isinf(self.radii)]
+        return float(unbounded.sum() / self.n_placed.sum())
 
     @property
     def mean_finite_radius(self) -> float | None:
-        finite = np.isfinite(self.radii)
-        return float(np.average(self.radii[finite], weights=self.n_placed[finite])) if finite.any() else None
+        """The mean over the placed rows that have one."""
+        is_finite = np.isfinite(self.radii)
+        if not is_finite.any():
+            return None
+        mean = np.average(self.radii[is_finite], weights=self.n_placed[is_finite])
+        return float(mean)
+
+    def _is_starved(self, fewest: int) -> Bools:
+        return (self.n_calibration < fewest) & (self.n_placed > 0)
 
 
 @dataclass(frozen=True)
@@ -48,36 +63,63 @@ class Sample:
     @property
     def known(self) -> Floats:
         """The values that are not blank."""
-        return self.values[: np.searchsorted(self.values, np.nan)]
+        first_blank = np.searchsorted(self.values, np.nan)
+        return self.values[:first_blank]
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether no row has a value."""
+        return len(self.known) == 0
 
     @property
     def is_constant(self) -> bool:
-        return len(self.known) > 0 and self.known[0] == self.known[-1]
+        """Whether all the rows that have a value have the same one."""
+        return not self.is_blank and self.known[0] == self.known[-1]
 
     def safe_bins(self, tried: list[Binned], fewest: int) -> int:
         """The count just before the first one that starves a bin; a larger one may starve none by luck."""
-        if not len(self.known):
+        if self.is_blank:
             return 0
         if self.is_constant:
             tried = tried[:1]
-        return next((at for at, each in enumerate(tried) if each.starves_a_bin(fewest)), len(tried))
+        for safe, binned in enumerate(tried):
+            if binned.starves_a_bin(fewest):
+                return safe
+        return len(tried)
 
     def sweep(self, most: int, quantile: bool, level: Fraction, confidence: Fraction | None) -> Iterator[Binned]:
         """1 to `most` bins, with the edges and radii that an audit would give them."""
-        known = self.known
-        scores, held_out = self.errors[self.calibrates], self.errors[self.tests]
-        before = [np.append(0, np.cumsum(chosen)) for chosen in (self.calibrates, self.tests)]
-        # The same slices of the test rows for every number of bins, so that their coverages compare.
-        slices = np.unique(np.arange(SLICES + 1) * len(held_out) // SLICES)
+        scores = self.errors[self.calibrates]
+        held_out = self.errors[self.tests]
+        scores_before = _count_before(self.calibrates)
+        tests_before = _count_before(self.tests)
         for bins in range(1, most + 1):
-            edges = inner_edges(known, bins, quantile)
-            starts = np.append(bin_starts(known, edges), len(self.values))
-            score_starts, test_starts = (counts[starts] for counts in before)
-            sizes = np.diff(score_starts)
-            chosen = ranks.ranks(sizes, level, confidence) - 1
-            radii = np.full(len(sizes), np.inf)
-            for at in np.flatnonzero(chosen < sizes):
-                radii[at] = np.partition(scores[score_starts[at] : score_starts[at + 1]], chosen[at])[chosen[at]]
-            covered = held_out <= np.repeat(radii, np.diff(test_starts))
-            shares = [np.count_nonzero(part) / len(part) for part in np.split(covered, slices[1:-1]) if len(part)]
-            yield Binned(edges, radii, np.diff(starts), sizes, min(shares, default=None))
+            edges = inner_edges(self.known, bins, quantile)
+            starts = np.append(bin_starts(self.known, edges), len(self.values))
+            n_calibration = np.diff(scores_before[starts])
+            n_test = np.diff(tests_before[starts])
+            radii = _radii(scores, n_calibration, level, confidence)
+            is_covered = held_out <= np.repeat(radii, n_test)
+            yield Binned(edges, radii, np.diff(starts), n_calibration, _worst_coverage(is_covered))
+
+
+def _count_before(chosen: Bools) -> Ints:
+    """For each position, and for the end, how many chosen rows come before it."""
+    return np.append(0, np.cumsum(chosen))
+
+
+def _radii(scores: Floats, sizes: Ints, level: Fraction, confidence: Fraction | None) -> Floats:
+    """Each bin's radius, where the scores lie bin after bin."""
+    # Sorting each bin by itself is several times faster than grouping all the scores afresh.
+    by_bin = np.split(scores, np.cumsum(sizes)[:-1])
+    ordered = np.concatenate([np.sort(part) for part in by_bin])
+    thresholds = ranks.OrderedScores(ordered, sizes).thresholds((level,), confidence)
+    return thresholds[:, 0]
+
+
+def _worst_coverage(is_covered: Bools) -> float | None:
+    """The slices are the same for every number of bins, so that their coverages compare."""
+    cuts = np.arange(1, SLICES) * len(is_covered) // SLICES
+    slices = np.split(is_covered, cuts)
+    shares = [np.count_nonzero(part) / len(part) for part in slices if len(part)]
+    return min(shares, default=None)

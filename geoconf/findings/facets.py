@@ -1,4 +1,4 @@
-"""The ways to slice rows when looking for trouble: by a column's values, by its size, and by area."""
+"""The ways to slice rows when looking for failures: by a column's values, by its size, and by area."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -18,8 +18,13 @@ from geoconf.table.input_columns import InputColumns
 SAMPLE = 20_000
 MOST_NUMBERS_AS_CATEGORIES = 12
 AREA_DEGREES = (0.05, 0.25, 1.0, 4.0)
-ANSWER = {"place", "place_id", "tier", "score"}
-NEVER = ("id", *TRUE, *RESOLVED, "locale", "split", "rank")
+# No grid of areas has this many columns.
+AREA_COLUMNS = 10_000
+BANDS = 5
+# A column with this share of distinct values names rows, not groups.
+ALL_DISTINCT = 0.995
+ANSWER_ROLES = {"place", "place_id", "tier", "score"}
+SKIPPED_ROLES = ("id", *TRUE, *RESOLVED, "locale", "split", "rank")
 PLACE_WORD = re.compile(
     "city|town|village|locality|municipality|commune|suburb|borough|neighbou?rhood|district|county|state|province"
     "|region|canton|prefecture|territory|country|admin\\d?|adm\\d|postcode|postal|postalcode|zip|zipcode|plz"
@@ -29,46 +34,77 @@ PLACE_WORD = re.compile(
 FILLER_WORD = re.compile(r"name|code|id|iso|abbr|input|address|addr|true|expected|resolved|home|us|\d+")
 
 
-@dataclass(frozen=True)
+# Of two findings about the same rows, the one that is easier to act on wins.
+PREFERENCE = {"place": 1.15, "text": 1.0, "number": 0.8, "area": 0.7, "band": 0.55}
+
+
+@dataclass(frozen=True, eq=False)
 class Facet:
+    """One way to slice: rows with the same value form a slice."""
+
     # None for an area.
     column: str | None
     values: pl.Series
     describe: Callable[[Any], str]
-    # Of two findings about the same rows, the one that is easier to act on wins.
     preference: float
     is_band: bool = False
     # A blank in part of the geocoder's answer only says that there was none.
     blank_tells: bool = False
-    # Each value is a place, so trouble in a single town is enough.
+    # Each value is a place, so failures in a single town are enough.
     names_places: bool = False
 
 
 def column_facets(rows: pl.DataFrame, columns: InputColumns) -> Iterator[Facet]:
-    skipped = {
-        name for role in (*NEVER, *["place_id"] * ("place" in columns.roles)) for name in columns.roles.get(role, [])
-    }
+    """Slices by the values of each input column, and by bands of each that holds numbers."""
+    skipped_roles = set(SKIPPED_ROLES)
+    if "place" in columns.roles:
+        skipped_roles.add("place_id")
     for name in columns.types:
-        if name not in skipped:
-            yield from _facets_of(
-                name, rows[INPUT + name], {role for role, own in columns.roles.items() if name in own}
-            )
+        roles = {role for role, names in columns.roles.items() if name in names}
+        if not roles & skipped_roles:
+            yield from _facets_of(name, rows[INPUT + name], roles)
 
 
 def _facets_of(name: str, cells: pl.Series, roles: set[str]) -> Iterator[Facet]:
-    sample = cells.gather_every(max(1, len(cells) // SAMPLE))
+    step = max(1, len(cells) // SAMPLE)
+    sample = cells.gather_every(step)
     numbers = sample.cast(pl.Float64, strict=False).drop_nans().drop_nulls()
-    numeric = len(numbers) == sample.count() > 0
-    distinct = sample.n_unique()
-    if distinct > 1 and distinct < 0.995 * sample.count() + 1:
-        preference = 1.15 if "place" in roles else 0.8 if numeric else 1.0
-        names_places = bool(roles & {"place", "place_id"}) or _is_place_name(name)
-        yield Facet(name, cells, _text, preference, blank_tells=not roles & ANSWER, names_places=names_places)
-    if numeric and distinct > MOST_NUMBERS_AS_CATEGORIES:
-        edges = inner_edges(np.sort(numbers.to_numpy()), 5, quantile=True)
-        values = cells.cast(pl.Float64, strict=False)
-        bands = pl.Series(bin_of(values.to_numpy(), edges)).set(values.is_null(), None)
-        yield Facet(name, bands, lambda band: _band(edges.tolist(), band), 0.55, is_band=True)
+    is_numeric = len(numbers) == sample.count() > 0
+    n_distinct = sample.n_unique()
+    if 1 < n_distinct < ALL_DISTINCT * sample.count() + 1:
+        yield _by_value(name, cells, roles, is_numeric)
+    if is_numeric and n_distinct > MOST_NUMBERS_AS_CATEGORIES:
+        yield _by_band(name, cells, numbers)
+
+
+def _by_value(name: str, cells: pl.Series, roles: set[str], is_numeric: bool) -> Facet:
+    if "place" in roles:
+        preference = PREFERENCE["place"]
+    elif is_numeric:
+        preference = PREFERENCE["number"]
+    else:
+        preference = PREFERENCE["text"]
+    return Facet(
+        column=name,
+        values=cells,
+        describe=_value_text,
+        preference=preference,
+        blank_tells=not roles & ANSWER_ROLES,
+        names_places="place" in roles or "place_id" in roles or _is_place_name(name),
+    )
+
+
+def _by_band(name: str, cells: pl.Series, sample: pl.Series) -> Facet:
+    edges = inner_edges(np.sort(sample.to_numpy()), BANDS, quantile=True)
+    numbers = cells.cast(pl.Float64, strict=False)
+    bands = pl.Series(bin_of(numbers.to_numpy(), edges))
+    return Facet(
+        column=name,
+        values=bands.set(numbers.is_null(), None),
+        describe=partial(_band_text, edges.tolist()),
+        preference=PREFERENCE["band"],
+        is_band=True,
+    )
 
 
 def _is_place_name(column: str) -> bool:
@@ -80,30 +116,53 @@ def _is_place_name(column: str) -> bool:
     return bool(words) and all(PLACE_WORD.fullmatch(word) for word in words)
 
 
-def _text(value: Any) -> str:
+def _value_text(value: Any) -> str:
     return as_text(pl.Series([value]))[0] or BLANK
 
 
-def _band(edges: list[float], band: int) -> str:
-    low, high = (f"{edges[at]:,.6g}" if 0 <= at < len(edges) else None for at in (band - 1, band))
-    return f"from {low} to {high}" if low and high else f"of {low} or more" if low else f"under {high}"
+def _band_text(edges: list[float], band: int) -> str:
+    """
+    >>> [_band_text([10, 2500], band) for band in range(3)]
+    ['under 10', 'from 10 to 2,500', 'of 2,500 or more']
+    """
+    texts = [f"{edge:,.6g}" for edge in edges]
+    if band == 0:
+        return f"under {texts[0]}"
+    if band == len(edges):
+        return f"of {texts[-1]} or more"
+    return f"from {texts[band - 1]} to {texts[band]}"
 
 
 def area_facets(lat: pl.Series, lon: pl.Series) -> Iterator[Facet]:
-    north, east = lat + 90, lon + 180
+    """Slices by the cells of several grids, from a neighbourhood's size to a region's."""
+    north = lat + 90
+    east = lon + 180
     for size in AREA_DEGREES:
-        cells = (north / size).cast(pl.Int32) * 10_000 + (east / size).cast(pl.Int32)
-        yield Facet(None, cells, partial(_area, size), 0.7, names_places=True)
+        row = (north / size).cast(pl.Int32)
+        column = (east / size).cast(pl.Int32)
+        yield Facet(
+            column=None,
+            values=row * AREA_COLUMNS + column,
+            describe=partial(_area_text, size),
+            preference=PREFERENCE["area"],
+            names_places=True,
+        )
 
 
-def _area(size: float, cell: int) -> str:
+def _area_text(size: float, cell: int) -> str:
     """
-    >>> _area(4.0, 330026)
+    >>> _area_text(4.0, 330026)
     '42°N to 46°N, 76°W to 72°W'
     """
-    row, column = divmod(cell, 10_000)
-    spans = ((row * size - 90, "NS"), (column * size - 180, "EW"))
-    return ", ".join(
-        " to ".join(f"{abs(round(edge, 2)):g}°{sides[round(edge, 2) < 0]}" for edge in (start, start + size))
-        for start, sides in spans
-    )
+    row, column = divmod(cell, AREA_COLUMNS)
+    south = row * size - 90
+    west = column * size - 180
+    latitudes = [_degrees_text(edge, "N", "S") for edge in (south, south + size)]
+    longitudes = [_degrees_text(edge, "E", "W") for edge in (west, west + size)]
+    return f"{' to '.join(latitudes)}, {' to '.join(longitudes)}"
+
+
+def _degrees_text(degrees: float, positive: str, negative: str) -> str:
+    rounded = round(degrees, 2)
+    side = negative if rounded < 0 else positive
+    return f"{abs(rounded):g}°{side}"

@@ -9,15 +9,22 @@ from geoconf.layers.extent import Box
 
 MOST_OF_A_KIND = 300
 FIELDS = {
-    **dict.fromkeys(("kind", "locale", "column", "value"), pl.String),
-    **dict.fromkeys(("n_rows", "n_total"), pl.Int64),
-    **dict.fromkeys(("rate", "rate_elsewhere"), pl.Float64),
+    "kind": pl.String,
+    "locale": pl.String,
+    "column": pl.String,
+    "value": pl.String,
+    "n_rows": pl.Int64,
+    "n_total": pl.Int64,
+    "rate": pl.Float64,
+    "rate_elsewhere": pl.Float64,
     "rows_needed": pl.Int64,
     "sentence": pl.String,
 }
 
 
 class Kind(StrEnum):
+    """What a finding is about."""
+
     ABSTENTIONS = "abstentions"
     MISSES = "misses"
     ABSTENTION_AREA = "abstention_area"
@@ -30,6 +37,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
+    """One thing that is wrong, in a sentence and in figures."""
+
     kind: Kind
     locale: str
     sentence: str
@@ -46,8 +55,15 @@ class Finding:
 
     @property
     def rate(self) -> float | None:
-        return self.n_rows / self.n_total if self.n_total else None
+        """The share of the rows concerned that are affected."""
+        if not self.n_total:
+            return None
+        return self.n_rows / self.n_total
 
 
 def table_of(found: list[Finding]) -> pl.DataFrame:
-    return pl.DataFrame({name: [getattr(finding, name) for finding in found] for name in FIELDS}, FIELDS)
+    """What findings.csv holds."""
+    columns = {}
+    for name in FIELDS:
+        columns[name] = [getattr(finding, name) for finding in found]
+    return pl.DataFrame(columns, FIELDS)

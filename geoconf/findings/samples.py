@@ -13,59 +13,92 @@ from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.conformal import intervals, ranks
 from geoconf.findings.finding import Finding, Kind
 from geoconf.layers.radii import labelled_rows_lacking
+from geoconf.options import Method
 from geoconf.units import counted, level_text
 
-# How far short of the target true coverage may fall: in a loosely known radius, and in a sound one.
-LOOSE, SHORTFALL = 0.04, 0.03
+# How far short of the target true coverage may fall in a sound radius.
+SHORTFALL = 0.03
+# A radius that may fall further short than this is loosely known.
+LOOSE = 0.04
+MOST_ROWS_ADVISED = 10**6
+
+RadiiLine = dict[str, Any]
 
 
 def find(radii: pl.DataFrame, fitted: Fitted) -> Iterator[Finding]:
+    """The groups that have no radius at some level, and those whose primary radius rests on few rows."""
     method = fitted.method
-    radii = radii.with_columns(n_placed=pl.col("n_rows") - pl.col("n_abstained")).filter(pl.col("n_placed") > 0)
-    starved = radii.filter(pl.col("radius_m").is_null()).sort("level_no").unique(GROUP_KEY, keep="first")
-    about = "about " * method.grouped
+    radii = radii.with_columns(n_placed=pl.col("n_rows") - pl.col("n_abstained"))
+    radii = radii.filter(pl.col("n_placed") > 0)
+    unbounded = radii.filter(pl.col("radius_m").is_null())
+    starved = unbounded.sort("level_no").unique(GROUP_KEY, keep="first")
     for line in starved.iter_rows(named=True):
-        yield _finding(
-            Kind.STARVED, line, fitted,
-            line["n_placed"] if line["level_no"] == 1 else math.ceil(line["n_placed"] * (1 - float(method.levels[0]))),
-            f"no {level_text(line['coverage'])} radius for {counted(line['n_placed'], 'placed row')}; "
-            f"it needs {about}{counted(line['rows_needed'], 'more labelled row')}.",
-        )  # fmt: skip
+        yield _starved(line, method)
+
     loose = radii.join(starved, GROUP_KEY, "anti").filter(
-        pl.col("level_no") == 1, pl.col("true_coverage_low") < pl.col("coverage") - LOOSE
+        pl.col("level_no") == 1,
+        pl.col("true_coverage_low") < pl.col("coverage") - LOOSE,
     )
     if loose.is_empty():
         return
-    lacking = labelled_rows_lacking(_enough_rows(method.levels[0], method.confidence), fitted)
+    enough = _enough_rows(method.levels[0], method.confidence)
+    lacking = labelled_rows_lacking(enough, fitted)
     for line in loose.with_columns(rows_needed=lacking.clip(1)).iter_rows(named=True):
-        yield _finding(
-            Kind.LOOSELY_KNOWN, line, fitted,
-            math.ceil(line["n_placed"] * (line["coverage"] - line["true_coverage_low"])),
-            f"with {counted(line['n_calibration'], 'calibration row')}, the {level_text(line['coverage'])} radius "
-            f"may really cover as little as {line['true_coverage_low']:.0%}; about "
-            f"{counted(line['rows_needed'], 'more labelled row')} would bring that to "
-            f"{line['coverage'] - SHORTFALL:.0%}.",
-        )  # fmt: skip
+        yield _loosely_known(line, method)
 
 
-def _finding(kind: Kind, line: dict[str, Any], fitted: Fitted, affected: int, text: str) -> Finding:
-    group = line["group_name"] if fitted.method.grouped else None
+def _starved(line: RadiiLine, method: Method) -> Finding:
+    n_affected = line["n_placed"]
+    if line["level_no"] > 1:
+        # The primary radius still serves the rows that it covers.
+        miss_rate = 1 - float(method.levels[0])
+        n_affected = math.ceil(n_affected * miss_rate)
+    needed = counted(line["rows_needed"], "more labelled row")
+    if method.grouped:
+        needed = f"about {needed}"
+    placed = counted(line["n_placed"], "placed row")
+    text = f"no {level_text(line['coverage'])} radius for {placed}; it needs {needed}."
+    return _finding(Kind.STARVED, line, method, n_affected, text)
+
+
+def _loosely_known(line: RadiiLine, method: Method) -> Finding:
+    level = line["coverage"]
+    lowest = line["true_coverage_low"]
+    n_affected = math.ceil(line["n_placed"] * (level - lowest))
+    calibrating = counted(line["n_calibration"], "calibration row")
+    needed = counted(line["rows_needed"], "more labelled row")
+    text = (
+        f"with {calibrating}, the {level_text(level)} radius may really cover as little as {lowest:.0%}; "
+        f"about {needed} would bring that to {level - SHORTFALL:.0%}."
+    )
+    return _finding(Kind.LOOSELY_KNOWN, line, method, n_affected, text)
+
+
+def _finding(kind: Kind, line: RadiiLine, method: Method, n_affected: int, text: str) -> Finding:
+    locale = line["locale"]
+    group = line["group_name"] if method.grouped else None
+    subject = f"{locale} ({group})" if group else locale
+    discreet_subject = f"{locale} (one group)" if group else locale
     return Finding(
         kind=kind,
-        locale=line["locale"],
+        locale=locale,
         column="group_name" if group else None,
         value=group,
-        n_rows=affected,
+        n_rows=n_affected,
         n_total=line["n_placed"],
         rows_needed=line["rows_needed"],
-        sentence=f"{line['locale']}{f' ({group})' if group else ''}: {text}",
-        discreet_sentence=f"{line['locale']}{' (one group)' if group else ''}: {text}",
+        sentence=f"{subject}: {text}",
+        discreet_sentence=f"{discreet_subject}: {text}",
     )
 
 
 def _enough_rows(level: Fraction, confidence: Fraction | None) -> int:
+    """How many calibration rows make a radius sound."""
+
     def suffices(n: int) -> bool:
-        low, _ = intervals.true_coverage_range(np.array([ranks.rank(n, level, confidence)]), np.array([n]))
+        rank = ranks.rank(n, level, confidence)
+        low, _ = intervals.true_coverage_range(np.array([rank]), np.array([n]))
         return bool(low[0] >= level - SHORTFALL)
 
-    return bisect_left(range(10**6), True, lo=ranks.fewest_rows(level, confidence), key=suffices)
+    fewest = ranks.fewest_rows(level, confidence)
+    return bisect_left(range(MOST_ROWS_ADVISED), True, lo=fewest, key=suffices)

@@ -7,18 +7,21 @@ import polars as pl
 
 from geoconf.arrays import Bools
 from geoconf.conformal.intervals import exact_excess_p_value
-from geoconf.findings.slices import Trouble
-from geoconf.table.fields import RESOLVED, TRUE
+from geoconf.findings.failures import MISS, Failure
+from geoconf.table.fields import RESOLVED, TRUE, Point
 
 POINTS = (*TRUE, *RESOLVED)
 # Wide enough to hold most of a city, and narrow enough that neighbours are of one town.
 TOWN_DEGREES = 0.25
 NEIGHBOUR_DEGREES = 0.02
+PIN_DEGREES = 1e-6
+# No grid has this many columns.
+GRID_COLUMNS = 10**9
 # Pins stand for towns when this share of rows have theirs in common with another row.
 SHARED_PINS = 0.8
 # A value follows towns when neighbours share it this far beyond chance, where 1 is always.
 ALIKE = 0.25
-# A place's trouble is its own when its average town has this much of the rate among its rows.
+# A place's failures are its own when its average town has this much of the rate among its rows.
 TYPICAL = 0.6
 # A place is no wider than a city, or holds this share of the rows in the box round it.
 CITY_DEGREES = 0.5
@@ -26,36 +29,45 @@ OWN_GROUND = 0.8
 
 
 class Towns:
-    """The rows of one locale that a trouble can befall, with `POINTS` and a boolean `hit`."""
+    """The rows of one locale that a failure can befall, with `POINTS` and a boolean `hit`."""
 
-    def __init__(self, rows: pl.DataFrame, trouble: Trouble) -> None:
+    def __init__(self, rows: pl.DataFrame, failure: Failure) -> None:
         self._rows = rows
-        self._trouble = trouble
+        self._failure = failure
 
-    def beyond_chance(self, values: pl.Series, bar: float) -> pl.Series:
-        """The values whose trouble still counts once towns are allowed for.
+    def beyond_chance(self, values: pl.Series, p_to_beat: float) -> pl.Series:
+        """The values whose failures still count once towns are allowed for.
 
-        Those are values with under `bar` as the chance of so many troubled towns, were values dealt to towns at
-        random, and values that are mixed with others within towns, where each row is evidence.
+        Those are values with under `p_to_beat` as the chance of so many failing towns, were values dealt to towns
+        at random, and values that are mixed with others within towns, where each row is evidence.
         """
-        parts = self._rows.select("hit", town=self._town, value=values).group_by("town", "value").agg(pl.mean("hit"))
-        troubled = pl.col("hit") > pl.mean("hit")
-        tally = parts.with_columns(troubled=troubled).group_by("value").agg(pl.sum("troubled"), towns=pl.len())
-        hits, size = (tally[name].cast(pl.Int64).to_numpy() for name in ("troubled", "towns"))
-        p = exact_excess_p_value(hits, size, int(hits.sum()), int(size.sum()))
+        return pl.concat([self._in_many_failing_towns(values, p_to_beat), self._mixed_within_towns(values)])
+
+    def is_failing_place(self, inside: Bools) -> bool:
+        """Whether these rows lie together as a place's do, and fail throughout it."""
+        return self._lie_together(inside) and self._is_typical(inside)
+
+    def _in_many_failing_towns(self, values: pl.Series, p_to_beat: float) -> pl.Series:
+        rows = self._rows.select("hit", town=self._town, value=values)
+        parts = rows.group_by("town", "value").agg(rate=pl.mean("hit"))
+        parts = parts.with_columns(fails=pl.col("rate") > pl.mean("rate"))
+        tally = parts.group_by("value").agg(pl.sum("fails"), towns=pl.len())
+        failing = tally["fails"].cast(pl.Int64).to_numpy()
+        towns = tally["towns"].cast(pl.Int64).to_numpy()
+        p = exact_excess_p_value(failing, towns, int(failing.sum()), int(towns.sum()))
+        return tally["value"].filter(p < p_to_beat)
+
+    def _mixed_within_towns(self, values: pl.Series) -> pl.Series:
         mixed = _mixed_values(values, self._neighbourhood)
         if self._pins_are_towns and len(mixed):
-            mixed = mixed.join(_mixed_values(values, self._town), "value", "semi", nulls_equal=True)
-        return pl.concat([tally["value"].filter(p < bar), mixed["value"]])
-
-    def is_troubled_place(self, inside: Bools) -> bool:
-        """Whether these rows lie together as a place's do, and share their trouble throughout."""
-        return self._lie_together(inside) and self._is_typical(inside)
+            at_one_pin = _mixed_values(values, self._town)
+            mixed = mixed.join(at_one_pin, "value", "semi", nulls_equal=True)
+        return mixed["value"]
 
     def _lie_together(self, inside: Bools) -> bool:
         in_box = np.ones(len(inside), bool)
         widths = []
-        for axis in self._rows.select(_point(self._trouble.side)):
+        for axis in self._rows.select(_position(self._failure.point)):
             degrees = axis.to_numpy()
             known = degrees[inside & np.isfinite(degrees)]
             # Without positions, only the column's name can tell.
@@ -64,53 +76,66 @@ class Towns:
             low, high = np.quantile(known, [0.05, 0.95], method="nearest")
             in_box &= (degrees >= low) & (degrees <= high)
             widths.append(high - low)
-        return bool(max(widths) <= CITY_DEGREES or inside[in_box].sum() >= OWN_GROUND * in_box.sum())
+        if max(widths) <= CITY_DEGREES:
+            return True
+        return bool(inside[in_box].sum() >= OWN_GROUND * in_box.sum())
 
     def _is_typical(self, inside: Bools) -> bool:
-        """Whether a place's trouble is that of its towns at large, and not of one large town among healthy ones."""
+        """Whether a place's failures are those of its towns at large, and not of one large town among sound ones."""
         rows = self._rows.select("hit", town=self._town).filter(inside)
-        rates = rows.group_by("town").agg(pl.mean("hit"))
-        return bool(rates["hit"].to_numpy().mean() >= TYPICAL * rows["hit"].to_numpy().mean())
+        towns = rows.group_by("town").agg(rate=pl.mean("hit"))
+        rate_by_town = towns["rate"].to_numpy().mean()
+        rate_by_row = rows["hit"].to_numpy().mean()
+        return bool(rate_by_town >= TYPICAL * rate_by_row)
 
     @cached_property
     def _pin(self) -> pl.Series:
-        return self._cells("resolved", 1e-6)
+        return self._cells(RESOLVED, PIN_DEGREES)
 
     @cached_property
     def _pins_are_towns(self) -> bool:
         # An abstention has no pin.
-        if self._trouble.side != "resolved":
+        if self._failure is not MISS:
             return False
-        return bool(self._pin.is_duplicated().sum() >= SHARED_PINS * len(self._pin))
+        n_shared = self._pin.is_duplicated().sum()
+        return bool(n_shared >= SHARED_PINS * len(self._pin))
 
     @cached_property
     def _town(self) -> pl.Series:
-        return self._pin if self._pins_are_towns else self._cells(self._trouble.side, TOWN_DEGREES)
+        if self._pins_are_towns:
+            return self._pin
+        return self._cells(self._failure.point, TOWN_DEGREES)
 
     @cached_property
     def _neighbourhood(self) -> pl.Series:
-        return self._cells("true", NEIGHBOUR_DEGREES)
+        return self._cells(TRUE, NEIGHBOUR_DEGREES)
 
-    def _cells(self, side: str, degrees: float) -> pl.Series:
+    def _cells(self, point: Point, degrees: float) -> pl.Series:
         """Each row's grid cell. A row without any point stands alone."""
-        lat, lon = _point(side)
-        north = ((lat + 90) / degrees).cast(pl.Int64)
-        east = ((lon + 180) / degrees).cast(pl.Int64)
+        lat, lon = _position(point)
+        row = ((lat + 90) / degrees).cast(pl.Int64)
+        column = ((lon + 180) / degrees).cast(pl.Int64)
         alone = -1 - pl.int_range(pl.len())
-        return self._rows.select(pl.coalesce(north * 10**9 + east, alone)).to_series()
+        cell = pl.coalesce(row * GRID_COLUMNS + column, alone)
+        return self._rows.select(cell).to_series()
 
 
-def _point(side: str) -> list[pl.Expr]:
+def _position(point: Point) -> tuple[pl.Expr, pl.Expr]:
     """The true or the resolved point, or the other for a row that lacks it."""
-    return [pl.coalesce(f"{side}_{axis}", f"true_{axis}", f"resolved_{axis}") for axis in ("lat", "lon")]
+    lat = pl.coalesce(point.lat, TRUE.lat, RESOLVED.lat)
+    lon = pl.coalesce(point.lon, TRUE.lon, RESOLVED.lon)
+    return lat, lon
 
 
 def _mixed_values(values: pl.Series, spots: pl.Series) -> pl.DataFrame:
     """The values that two rows of one spot share little more often than any two rows do."""
-    counts = pl.DataFrame({"value": values, "spot": spots}).group_by("spot", "value").agg(n=pl.len().cast(pl.Float64))
-    counts = counts.with_columns(others=pl.sum("n").over("spot") - 1).filter(pl.col("others") > 0)
+    rows = pl.DataFrame({"value": values, "spot": spots})
+    counts = rows.group_by("spot", "value").agg(n=pl.len().cast(pl.Float64))
+    counts = counts.with_columns(others=pl.sum("n").over("spot") - 1)
+    counts = counts.filter(pl.col("others") > 0)
     sharing = pl.col("n") * (pl.col("n") - 1) / pl.col("others")
     tally = counts.group_by("value").agg(pl.sum("n"), sharing=sharing.sum())
+
     n = tally["n"].to_numpy()
     by_chance = n * (n - 1) / max(1, n.sum() - 1)
     excess = tally["sharing"].to_numpy() - by_chance
