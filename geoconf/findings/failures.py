@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from geoconf.findings.finding import Kind
-from geoconf.table.fields import RESOLVED, TRUE, Point, Status
+from geoconf.table.fields import RESOLVED, TRUE, PointColumns, Status
 from geoconf.table.schema import is_abstained
 
 
@@ -22,7 +22,7 @@ class Failure:
     # True, False, or null for rows that it cannot befall.
     hit: pl.Expr
     # The point that says where it happened.
-    point: Point
+    point: PointColumns
 
 
 ABSTENTION = Failure(

@@ -8,7 +8,7 @@ import polars as pl
 from geoconf.arrays import Bools
 from geoconf.conformal.intervals import exact_excess_p_value
 from geoconf.findings.failures import MISS, Failure
-from geoconf.table.fields import RESOLVED, TRUE, Point
+from geoconf.table.fields import RESOLVED, TRUE, PointColumns
 
 POINTS = (*TRUE, *RESOLVED)
 # Wide enough to hold most of a city, and narrow enough that neighbours are of one town.
@@ -110,7 +110,7 @@ class Towns:
     def _neighbourhood(self) -> pl.Series:
         return self._cells(TRUE, NEIGHBOUR_DEGREES)
 
-    def _cells(self, point: Point, degrees: float) -> pl.Series:
+    def _cells(self, point: PointColumns, degrees: float) -> pl.Series:
         """Each row's grid cell. A row without any point stands alone."""
         lat, lon = _position(point)
         row = ((lat + 90) / degrees).cast(pl.Int64)
@@ -120,7 +120,7 @@ class Towns:
         return self._rows.select(cell).to_series()
 
 
-def _position(point: Point) -> tuple[pl.Expr, pl.Expr]:
+def _position(point: PointColumns) -> tuple[pl.Expr, pl.Expr]:
     """The true or the resolved point, or the other for a row that lacks it."""
     lat = pl.coalesce(point.lat, TRUE.lat, RESOLVED.lat)
     lon = pl.coalesce(point.lon, TRUE.lon, RESOLVED.lon)
