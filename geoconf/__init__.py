@@ -17,11 +17,13 @@ if TYPE_CHECKING:
     from geoconf.inputs.read import Rows, read
     from geoconf.jobs.apply import Calibration, Result
     from geoconf.jobs.audit import audit
-    from geoconf.jobs.compare import Comparison, compare
+    from geoconf.jobs.compare import compare
     from geoconf.jobs.inspect import inspect
     from geoconf.jobs.selftest import self_test
-    from geoconf.jobs.sweep import Sweep, sweep
+    from geoconf.jobs.sweep import sweep
     from geoconf.jobs.verify import verify
+    from geoconf.results.comparison import Comparison
+    from geoconf.results.sweep import Sweep
 
 __all__ = [
     "Calibration",
@@ -43,10 +45,10 @@ __all__ = [
 # Loaded on first use, so that `geoconf --help` imports no library.
 _HOMES = {
     "Calibration": "jobs.apply",
-    "Comparison": "jobs.compare",
+    "Comparison": "results.comparison",
     "Result": "jobs.apply",
     "Rows": "inputs.read",
-    "Sweep": "jobs.sweep",
+    "Sweep": "results.sweep",
     "audit": "jobs.audit",
     "compare": "jobs.compare",
     "inspect": "jobs.inspect",

@@ -125,6 +125,8 @@ def _band_text(edges: list[float], band: int) -> str:
     >>> [_band_text([10, 2500], band) for band in range(3)]
     ['under 10', 'from 10 to 2,500', 'of 2,500 or more']
     """
+    if not edges:
+        return "of any size"
     texts = [f"{edge:,.6g}" for edge in edges]
     if band == 0:
         return f"under {texts[0]}"

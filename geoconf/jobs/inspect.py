@@ -1,97 +1,143 @@
 """How an input is read, in full."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from threading import Event
 from typing import Any
 
+import polars as pl
+
+from geoconf import progress
 from geoconf.errors import GeoconfError
-from geoconf.export.report import Cell, Line, Report
-from geoconf.inputs.read import Review, Rows, preview, read
+from geoconf.inputs.read import InputFacts, Review, Rows, preview, read
 from geoconf.options import Reading
-from geoconf.printable import printable
+from geoconf.results.inspection import Inspection
 from geoconf.table.fields import RESOLVED, TRUE, UNKNOWN
+from geoconf.table.schema import is_abstained
 from geoconf.units import counted
 
-SHOWN = (
-    "row_no",
-    "id",
-    "locale",
-    "outcome",
-    "reason",
-    TRUE.lat,
-    TRUE.lon,
-    RESOLVED.lat,
-    RESOLVED.lon,
-)
+SHOWN = ("row_no", "id", "locale", "outcome", "reason", *TRUE, *RESOLVED)
 SAMPLE_ROWS = 5
+MOST_COLUMNS = 12
+MOST_LOCALES = 30
 
 
-@dataclass(frozen=True)
-class Inspection:
-    summary: dict[str, Any]
+def inspect(
+    source: Any,
+    *,
+    gazetteer: Any = None,
+    truth: Any = None,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    layer: str | None = None,
+    crs: Any = None,
+    encoding: str | None = None,
+    on_progress: progress.OnProgress | None = None,
+    cancel: Event | None = None,
+) -> Inspection:
+    """Show how an input will be read: which column is what, and what becomes of its rows.
 
-    def __str__(self) -> str:
-        about = {name: value for name, value in self.summary.items() if name != "sample" and value}
-        lines = [f"{name.replace('_', ' '):<13}{printable(_words(value))}" for name, value in about.items()]
-        sample = self.summary["sample"]
-        cells = [[Cell("" if value is None else str(value)[:40]) for value in row.values()] for row in sample]
-        headers = list(sample[0]) if sample else []
-        table = Report("", [], headers, [Line("", row, 0) for row in cells], "", "", frozenset(range(len(headers))))
-        return "\n".join([*lines, "", table.text().strip("\n")])
+    Parameters
+    ----------
+    source : path, DataFrame or GeoDataFrame
+        One input.
+    gazetteer, truth, columns, sheet, layer, crs, encoding
+        As for `read`.
+    on_progress : callable, optional
+        Called with a few words as each step starts.
+    cancel : threading.Event, optional
+        Once it is set, the call stops with `concurrent.futures.CancelledError`.
 
+    Returns
+    -------
+    Inspection
+        Print it, or take its `summary` as a dict.
 
-def inspect(source: Any, **options: Any) -> Inspection:
-    """Takes the options of `read`."""
-    return Inspection(_described(read(source, **options)))
+    Examples
+    --------
+    >>> geoconf.inspect("examples/airports.csv").summary["roles"]["tier"]
+    'tier'
+    """
+    with progress.watched(on_progress, cancel):
+        rows = read(
+            source,
+            gazetteer=gazetteer,
+            truth=truth,
+            columns=columns,
+            sheet=sheet,
+            layer=layer,
+            crs=crs,
+            encoding=encoding,
+        )
+        counts, sample = _read_through(rows)
+    return Inspection(_layout(rows.source.inputs[0]) | counts, sample)
 
 
 def glimpse(source: Any, **options: Any) -> Inspection | None:
-    """What can be said of a file whose columns could not be given roles."""
-    reading = Reading(**{name: options[name] for name in ("sheet", "layer", "encoding") if options.get(name)})
+    """What can be said of a file whose columns could not be given roles. `options` are those given to `inspect`."""
+    reading = Reading(
+        sheet=options.get("sheet"),
+        layer=options.get("layer"),
+        encoding=options.get("encoding"),
+    )
     try:
         table = preview(source, reading, SAMPLE_ROWS)
     except GeoconfError:
         return None
-    sample = [dict(zip(table.columns[:12], row, strict=False)) for row in table.first_rows]
-    about = {"file": table.name, "format": table.form, "layers": table.layers, "columns": table.columns}
-    return Inspection(about | {"crs": table.geometries, "sample": sample})
+    facts = {
+        "file": table.name,
+        "format": table.form,
+        "layers": table.layers,
+        "columns": table.columns,
+        "crs": table.geometries,
+    }
+    shown = table.columns[:MOST_COLUMNS]
+    sample = [dict(zip(shown, row, strict=False)) for row in table.first_rows]
+    return Inspection(facts, sample)
 
 
-def _described(rows: Rows) -> dict[str, Any]:
-    table, review = rows.source.inputs[0], Review()
-    counts: dict[str, Counter[str]] = {name: Counter() for name in ("outcome", "reason", "locale")}
-    spellings, sample, with_truth = rows.spellings(), None, 0
-    for batch, found in rows.batches():
-        review += found
-        spellings = spellings.with_commonest(batch["locale"])
-        batch = batch.with_columns(spellings.unify(batch["locale"], UNKNOWN))
-        sample = batch.select(SHOWN).head(SAMPLE_ROWS) if sample is None else sample
-        with_truth += batch[TRUE.lat].count()
-        for name, counter in counts.items():
-            values = batch[name].filter(batch["outcome"] == "abstained") if name == "reason" else batch[name]
-            counter.update(dict(values.value_counts(sort=True).iter_rows()))
+def _layout(table: InputFacts) -> dict[str, Any]:
+    systems = {name: crs or "none stated" for name, crs in table.geometries.items()}
     return {
         "file": table.name,
         "format": table.form,
         "layers": table.layers,
         "geocoder": table.geocoder,
-        "crs": {name: crs or "none stated" for name, crs in table.geometries.items()} or "EPSG:4326, or as below",
+        "crs": systems or "EPSG:4326, or as below",
         "columns": table.columns,
         "resolved": table.resolved,
         "true": table.true,
         "roles": table.roles,
-        "rows": f"{counted(counts['outcome'].total())}, {with_truth:,} with a true point",
-        "outcomes": dict(counts["outcome"]),
-        "abstentions": dict(counts["reason"]),
-        "locales": dict(counts["locale"].most_common(30)),
-        "notices": rows.notices_from(review),
-        "sample": [] if sample is None else sample.to_dicts(),
     }
 
 
-def _words(value: Any) -> str:
-    if isinstance(value, dict):
-        return ", ".join(
-            f"{name}: {part:,}" if isinstance(part, int) else f"{name}: {part}" for name, part in value.items()
-        )
-    return ", ".join(value) if isinstance(value, list) else str(value)
+def _read_through(rows: Rows) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """Counts over all the rows, and the first few of them."""
+    outcomes: Counter[str] = Counter()
+    reasons: Counter[str] = Counter()
+    locales: Counter[str] = Counter()
+    n_labelled = 0
+    sample: list[dict[str, Any]] = []
+    review = Review()
+    spellings = rows.spellings()
+    for batch, found in rows.batches():
+        review += found
+        spellings = spellings.with_commonest(batch["locale"])
+        shown = batch.select(SHOWN).with_columns(spellings.unify(batch["locale"], UNKNOWN))
+        sample += shown.head(SAMPLE_ROWS - len(sample)).to_dicts()
+        n_labelled += shown[TRUE.lat].count()
+        outcomes.update(_counts(shown["outcome"]))
+        reasons.update(_counts(shown.filter(is_abstained)["reason"]))
+        locales.update(_counts(shown["locale"]))
+    counts = {
+        "rows": f"{counted(outcomes.total())}, {n_labelled:,} with a true point",
+        "outcomes": dict(outcomes),
+        "abstentions": dict(reasons),
+        "locales": dict(locales.most_common(MOST_LOCALES)),
+        "notices": rows.notices_from(review),
+    }
+    return counts, sample
+
+
+def _counts(values: pl.Series) -> dict[str, int]:
+    return dict(values.value_counts(sort=True).iter_rows())

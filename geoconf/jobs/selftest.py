@@ -1,16 +1,19 @@
 """The calibration code, run on synthetic scores and synthetic towns whose coverage is known."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from fractions import Fraction
+from threading import Event
 
 import numpy as np
 import polars as pl
 
+from geoconf import progress
 from geoconf.calibration import fitting
 from geoconf.conformal import ranks, split
 from geoconf.inputs.read import read
 from geoconf.options import DEFAULT_SEED, Method
-from geoconf.table.fields import TRUE, Split
+from geoconf.results.selftest import SelfTest, SmallLocales
+from geoconf.table.fields import RESOLVED, TRUE, Split
 
 LEVELS = (Fraction("0.8"), Fraction("0.9"), Fraction("0.95"))
 TOLERANCE = 0.003
@@ -26,84 +29,112 @@ LOCALES = 2_000
 # A row's chance to calibrate has a standard error of 0.011.
 CHANCE_TOLERANCE = 0.07
 TOWN_SPREAD_M = 1_000
+TOWN_LON = 20.0
 METRES_PER_DEGREE = 111_195.08
 
 
-@dataclass(frozen=True)
-class SmallLocales:
-    """What became of many locales with `size` labelled rows each."""
+def self_test(
+    seed: int = DEFAULT_SEED,
+    *,
+    on_progress: progress.OnProgress | None = None,
+    cancel: Event | None = None,
+) -> SelfTest:
+    """Check that radii cover what they promise, on synthetic data whose true coverage is known.
 
-    size: int
-    # What a locale's radius really covers, on average.
-    coverage: float
-    # How far from a half the chance to calibrate lies, for the most favoured or slighted rank of latitude.
-    bias: float
+    Parameters
+    ----------
+    seed : int, default 20260607
+        For the synthetic data and its split.
+    on_progress : callable, optional
+        Called with a few words as each step starts.
+    cancel : threading.Event, optional
+        Once it is set, the call stops with `concurrent.futures.CancelledError`.
 
-    @property
-    def failures(self) -> list[str]:
-        faults = []
-        if not abs(self.coverage - TOWN_LEVEL) <= TOWN_TOLERANCE:
-            faults.append(f"true coverage {self.coverage:.4f} is not within {TOWN_TOLERANCE} of {TOWN_LEVEL}")
-        if self.bias > CHANCE_TOLERANCE:
-            faults.append("the split depends on where a row lies")
-        return [f"In locales of {self.size} rows, {fault}." for fault in faults]
+    Returns
+    -------
+    SelfTest
+        Its `failures` has a sentence for each promise that was broken.
 
-    def __str__(self) -> str:
-        return f"target {TOWN_LEVEL:.0%}  true     {self.coverage:.4f}  in {LOCALES:,} locales of {self.size} rows"
-
-
-@dataclass(frozen=True)
-class SelfTest:
-    # By level, on one large sample.
-    realized: dict[float, float]
-    small_locales: list[SmallLocales]
-
-    @property
-    def failures(self) -> list[str]:
-        on_scores = [
-            f"Realized coverage {realized:.4f} is not within {TOLERANCE} of {level}."
-            for level, realized in self.realized.items()
-            if abs(realized - level) > TOLERANCE
-        ]
-        return on_scores + [failure for each in self.small_locales for failure in each.failures]
-
-    def __str__(self) -> str:
-        lines = [f"target {level:.0%}  realized {realized:.4f}" for level, realized in self.realized.items()]
-        lines += map(str, self.small_locales)
-        passed = (
-            f"Passed: within {TOLERANCE} of each target on {SCORES:,} synthetic scores, "
-            f"and within {TOWN_TOLERANCE} in synthetic locales."
-        )
-        return "\n".join([*lines, *([f"FAILED: {failure}" for failure in self.failures] or [passed])])
-
-
-def self_test(seed: int = DEFAULT_SEED) -> SelfTest:
-    """Check that radii cover what they promise, on synthetic data. `failures` is empty if they do."""
+    Examples
+    --------
+    >>> geoconf.self_test().failures
+    []
+    """
     random = np.random.default_rng(seed % 2**64)
-    realized = _realized_on_scores(random, seed)
-    return SelfTest(realized, [_in_a_town(size, random, seed) for size in TOWN_SIZES])
+    with progress.watched(on_progress, cancel):
+        progress.report("Testing on synthetic scores")
+        realized = _realized_on_scores(random, seed)
+        progress.report("Testing in synthetic locales")
+        small_locales = [_in_a_town(size, random, seed) for size in TOWN_SIZES]
+    standard = (
+        f"within {TOLERANCE} of each target on {SCORES:,} synthetic scores, "
+        f"and within {TOWN_TOLERANCE} in synthetic locales"
+    )
+    failures = list(_failures(realized, small_locales))
+    return SelfTest(realized, small_locales, failures, standard)
+
+
+def _failures(realized: dict[float, float], small_locales: list[SmallLocales]) -> Iterator[str]:
+    for level, coverage in realized.items():
+        if not _is_within(coverage, level, TOLERANCE):
+            yield f"Realized coverage {coverage:.4f} is not within {TOLERANCE} of {level}."
+    for each in small_locales:
+        where = f"In locales of {each.size} rows"
+        if not _is_within(each.coverage, each.level, TOWN_TOLERANCE):
+            yield f"{where}, true coverage {each.coverage:.4f} is not within {TOWN_TOLERANCE} of {each.level}."
+        if each.bias > CHANCE_TOLERANCE:
+            yield f"{where}, the split depends on where a row lies."
+
+
+def _is_within(coverage: float, level: float, tolerance: float) -> bool:
+    """False for NaN too."""
+    return abs(coverage - level) <= tolerance
 
 
 def _realized_on_scores(random: np.random.Generator, seed: int) -> dict[float, float]:
     # Sorted, so that a split that takes the first rows fails too.
     scores = np.sort(random.lognormal(7, 1.5, SCORES))
     sizes = np.array([SCORES])
-    calibrates = split.draws(scores.view(np.uint64), sizes, seed) < split.share_of(sizes, Fraction(1, 2))
-    (radii,) = ranks.thresholds(scores[calibrates], np.zeros(calibrates.sum(), np.int64), 1, LEVELS)
+    draws = split.draws(scores.view(np.uint64), sizes, seed)
+    calibrates = draws < split.share_of(sizes, Fraction(1, 2))
+    one_group = np.zeros(calibrates.sum(), np.int64)
+    (radii,) = ranks.thresholds(scores[calibrates], one_group, 1, LEVELS)
     held_out = scores[~calibrates]
-    return {float(level): float((held_out <= radius).mean()) for level, radius in zip(LEVELS, radii, strict=True)}
+    realized = {}
+    for level, radius in zip(LEVELS, radii, strict=True):
+        realized[float(level)] = float(np.mean(held_out <= radius))
+    return realized
 
 
 def _in_a_town(size: int, random: np.random.Generator, seed: int) -> SmallLocales:
     """Every locale samples one round Gaussian town on the equator, and goes the way that users' rows do."""
-    north, east = random.normal(0, TOWN_SPREAD_M / METRES_PER_DEGREE, (2, LOCALES * size))
-    points = pl.DataFrame({"locale": np.arange(LOCALES * size) // size, TRUE.lat: north, TRUE.lon: 20 + east})
-    rows = read(points.with_columns(resolved_lat=0.0, resolved_lon=20.0))
+    rows = read(_town_rows(size, random))
     method = Method.parse(coverage=TOWN_LEVEL, calibration_fraction=0.5, seed=seed)
     fitted, judged = fitting.fit(rows.labelled(), rows.columns, method, None)
-    radii = fitted.thresholds[:LOCALES, 0]
     # Distances from the middle of such a town follow the Rayleigh distribution.
-    coverage = np.mean(1 - np.exp(-((radii / TOWN_SPREAD_M) ** 2) / 2))
-    calibrates = judged.sort("locale", TRUE.lat)["split"] == Split.CALIBRATION
+    spreads = fitted.thresholds[:LOCALES, 0] / TOWN_SPREAD_M
+    coverages = 1 - np.exp(-(spreads**2) / 2)
+    south_to_north = judged.sort("locale", TRUE.lat)
+    calibrates = south_to_north["split"] == Split.CALIBRATION
     chances = calibrates.to_numpy().reshape(LOCALES, size).mean(axis=0)
-    return SmallLocales(size, float(coverage), float(np.abs(chances - 0.5).max()))
+    return SmallLocales(
+        n_locales=LOCALES,
+        size=size,
+        level=TOWN_LEVEL,
+        coverage=float(coverages.mean()),
+        bias=float(np.abs(chances - 0.5).max()),
+    )
+
+
+def _town_rows(size: int, random: np.random.Generator) -> pl.DataFrame:
+    n_rows = LOCALES * size
+    north, east = random.normal(0, TOWN_SPREAD_M / METRES_PER_DEGREE, (2, n_rows))
+    return pl.DataFrame(
+        {
+            "locale": np.arange(n_rows) // size,
+            TRUE.lat: north,
+            TRUE.lon: TOWN_LON + east,
+            RESOLVED.lat: np.zeros(n_rows),
+            RESOLVED.lon: np.full(n_rows, TOWN_LON),
+        }
+    )

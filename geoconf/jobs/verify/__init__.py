@@ -1,0 +1,80 @@
+"""A second opinion on exported files: read with fiona and checked with shapely, apart from what wrote them."""
+
+import warnings
+from pathlib import Path
+from threading import Event
+
+import fiona
+import polars as pl
+
+from geoconf import progress
+from geoconf.calibration import storage
+from geoconf.calibration.fitted import Fitted
+from geoconf.errors import GeoconfError
+from geoconf.export.reopen import Exported
+from geoconf.jobs.verify import faults
+from geoconf.jobs.verify.files import GeoJson, GeoPackage, LayerFiles
+from geoconf.options import PathLike
+from geoconf.results.verification import Verification
+
+UNREADABLE = (
+    GeoconfError,
+    ValueError,
+    KeyError,
+    TypeError,
+    OSError,
+    fiona.errors.FionaError,
+    pl.exceptions.PolarsError,
+)
+
+
+def verify(
+    folder: PathLike,
+    *,
+    on_progress: progress.OnProgress | None = None,
+    cancel: Event | None = None,
+) -> Verification:
+    """Check exported files with another reader: no row is lost, and every polygon is what its radius says.
+
+    Parameters
+    ----------
+    folder : path
+        The output folder of `audit` or `apply`. Its GeoPackage and its GeoJSON are each checked.
+    on_progress : callable, optional
+        Called with a few words as each step starts.
+    cancel : threading.Event, optional
+        Once it is set, the call stops with `concurrent.futures.CancelledError`.
+
+    Returns
+    -------
+    Verification
+        Its `failures` has a sentence for each fault.
+
+    Examples
+    --------
+    >>> rows = geoconf.read("examples/geocoders/census.csv", truth="examples/geocoders/truth.csv")
+    >>> folder = geoconf.audit(rows).export("out", formats="geojson")
+    >>> geoconf.verify(folder).failures
+    []
+    """
+    exported = Exported.open(Path(folder))
+    formats = (GeoPackage(exported.path), GeoJson(exported.path))
+    present = [files for files in formats if files.exists()]
+    if not present:
+        raise GeoconfError(f"{folder} has no GeoPackage or GeoJSON to verify. Export with --formats gpkg or geojson.")
+    counts = exported.summary["counts"]
+    failures = []
+    with progress.watched(on_progress, cancel):
+        for files in present:
+            failures += _failures(files, counts)
+    return Verification([files.name for files in present], counts["rows"], failures)
+
+
+def _failures(files: LayerFiles, counts: dict[str, int]) -> list[str]:
+    try:
+        fitted = storage.load(Fitted, files.folder / storage.FILE_NAME)
+        with warnings.catch_warnings(action="ignore"):
+            found = list(faults.find(files, counts, fitted))
+    except UNREADABLE as error:
+        found = [f"a layer or field is missing or cannot be read ({error})"]
+    return [f"{files.name}: {fault}." for fault in found]

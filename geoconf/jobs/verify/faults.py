@@ -1,0 +1,149 @@
+"""What can be wrong with exported layers."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyproj
+import shapely
+
+from geoconf.arrays import Bools
+from geoconf.calibration.fitted import Fitted
+from geoconf.errors import listed
+from geoconf.jobs.verify.files import ROW_NUMBER, Features, LayerFiles, Types
+from geoconf.regions.region import Region
+from geoconf.table.fields import RESOLVED, TRUE, Status
+from geoconf.units import counted
+
+# Not those of geoconf.geodesy, which drew the polygons.
+EARTHS = {
+    "sphere": pyproj.Geod(a=6_371_008.8, f=0),
+    "wgs84": pyproj.Geod(ellps="WGS84"),
+}
+BEARINGS = np.arange(8) * 45.0 + 2.8
+PLACED: Types = {
+    "row_no": pl.Int64,
+    TRUE.lat: pl.Float64,
+    TRUE.lon: pl.Float64,
+    "status": pl.String,
+    "center_id": pl.Int64,
+    "radius_m": pl.Float64,
+    "error_m": pl.Float64,
+}
+CIRCLE: Types = {
+    "center_id": pl.Int64,
+    "level_no": pl.Int64,
+    "n_rows": pl.Int64,
+    "radius_m": pl.Float64,
+    RESOLVED.lat: pl.Float64,
+    RESOLVED.lon: pl.Float64,
+}
+
+is_covered = pl.col("status") == Status.COVERED.value
+is_missed = pl.col("status") == Status.MISSED.value
+
+
+class _Probed(NamedTuple):
+    """A batch of circles, with `is_valid` and `is_wide_enough`, and the covered rows that lie outside them."""
+
+    circles: pl.DataFrame
+    rows_outside: pl.Series
+
+
+def find(files: LayerFiles, counts: dict[str, int], fitted: Fitted) -> Iterator[str]:
+    """A clause for each kind of fault. `counts` are those of summary.json."""
+    placed = files.table("placed", PLACED)
+    yield from _in_counts(files, placed, counts)
+    yield from _in_subsets(files, placed)
+    yield from _in_statuses(placed, fitted.region)
+    yield from _in_circles(files, placed, fitted)
+
+
+def _in_counts(files: LayerFiles, placed: pl.DataFrame, counts: dict[str, int]) -> Iterator[str]:
+    layers = {
+        "placed": placed,
+        "abstained": files.table("abstained", ROW_NUMBER),
+        "invalid": files.invalid_rows(),
+    }
+    for name, rows in layers.items():
+        if len(rows) != counts[name]:
+            yield f"{name} has {counted(len(rows))}, and the summary says {counts[name]:,}"
+    numbers = pl.concat(rows["row_no"] for rows in layers.values())
+    expected = pl.int_range(1, counts["rows"] + 1, eager=True)
+    lost = expected.filter(~expected.is_in(numbers.implode()))
+    repeated = numbers.filter(numbers.is_duplicated()).unique()
+    yield from _named("rows that are lost", lost)
+    yield from _named("rows that occur more than once", repeated)
+
+
+def _in_subsets(files: LayerFiles, placed: pl.DataFrame) -> Iterator[str]:
+    subsets = {"truth": pl.col(TRUE.lat).is_not_null(), "misses": is_missed}
+    for name, belongs in subsets.items():
+        held = files.table(name, ROW_NUMBER)["row_no"]
+        expected = placed.filter(belongs)["row_no"]
+        if not held.sort().equals(expected.sort()):
+            yield f"{name} does not hold the rows that placed says it should"
+
+
+def _in_statuses(placed: pl.DataFrame, region: Region) -> Iterator[str]:
+    error = pl.col("error_m")
+    radius = pl.col("radius_m")
+    is_rightly_covered = is_covered & (error <= radius)
+    is_rightly_missed = is_missed & (error > region.inner_radius(radius))
+    judged = placed.drop_nulls(["error_m", "radius_m"])
+    wrong = judged.filter(~is_rightly_covered, ~is_rightly_missed)
+    yield from _named("rows that have the wrong status", wrong["row_no"])
+
+
+def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iterator[str]:
+    covered = placed.filter(is_covered)
+    batches = files.batches("circles", CIRCLE, with_geometry=True)
+    probed = [_probed(batch, covered, fitted) for batch in batches]
+    circles = pl.concat(each.circles for each in probed)
+    outside = pl.concat(each.rows_outside for each in probed)
+    invalid = circles.filter(is_valid=False)
+    narrow = circles.filter(is_valid=True, is_wide_enough=False)
+    yield from _named("circles that are not valid polygons", invalid["center_id"])
+    yield from _named("circles that are smaller than their radius", narrow["center_id"])
+    yield from _named("rows that are covered, yet their true point lies outside their polygon", outside)
+    yield from _named("circles that are missing, or do not count the rows placed at them", _miscounted(circles, placed))
+
+
+def _probed(batch: Features, covered: pl.DataFrame, fitted: Fitted) -> _Probed:
+    polygons = batch.polygons()
+    is_valid = shapely.is_valid(polygons) & ~shapely.is_empty(polygons)
+    shapely.prepare(polygons)
+    circles = batch.fields.with_columns(
+        is_valid=is_valid,
+        is_wide_enough=_holds_its_rim(polygons, batch.fields, fitted),
+    )
+    primary = circles.with_row_index().filter(level_no=1)
+    rows = covered.join(primary, "center_id")
+    own_polygons = polygons[rows["index"].to_numpy()]
+    is_inside = shapely.intersects_xy(own_polygons, rows[TRUE.lon].to_numpy(), rows[TRUE.lat].to_numpy())
+    return _Probed(circles, rows["row_no"].filter(~is_inside))
+
+
+def _holds_its_rim(polygons: np.ndarray, circles: pl.DataFrame, fitted: Fitted) -> Bools:
+    """Whether each polygon holds the points at its radius, on every one of `BEARINGS`."""
+    reach = fitted.region.inner_radius(pl.col("radius_m"))
+    discs = circles.select(RESOLVED.lon, RESOLVED.lat, reach)
+    lon, lat, radius = (column.to_numpy()[:, None] for column in discs)
+    journeys = np.broadcast_arrays(lon, lat, BEARINGS, radius)
+    rim_lon, rim_lat, _ = EARTHS[fitted.method.earth].fwd(*journeys)
+    holds: Bools = shapely.intersects_xy(polygons[:, None], rim_lon, rim_lat).all(axis=1)
+    return holds
+
+
+def _miscounted(circles: pl.DataFrame, placed: pl.DataFrame) -> pl.Series:
+    bounded = placed.drop_nulls("radius_m")
+    expected = bounded.group_by("center_id").agg(n_rows=pl.len().cast(pl.Int64))
+    drawn = circles.filter(level_no=1).group_by("center_id").agg(pl.sum("n_rows"))
+    unmatched = pl.concat([expected, drawn]).unique(keep="none")
+    return unmatched["center_id"].unique()
+
+
+def _named(fault: str, ids: pl.Series) -> Iterator[str]:
+    if len(ids):
+        yield f"{fault}: {listed(ids.sort(), 5)}"

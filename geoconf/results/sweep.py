@@ -1,0 +1,104 @@
+"""What `sweep` returns."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from geoconf.export.folder import Folder, Writers, text_file
+from geoconf.export.formats import spreadsheet
+from geoconf.export.pages import rendering as pages
+from geoconf.export.report import Report
+from geoconf.export.sharing import Sharing
+from geoconf.inputs.read import Provenance
+from geoconf.layers.layer import table_layer
+from geoconf.options import DEFAULT_OUT, PathLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Sweep:
+    """What each number of bins gains and costs, for each locale. `geoconf.sweep` makes one."""
+
+    _source: Provenance
+    _over: str
+    _table: pl.DataFrame
+    _safe_bins: dict[str, int]
+    _limited_by: dict[str, str]
+    _report: Report
+    # The sweep's own notices. Those about the input may quote its rows, and stay off the page.
+    _page_notices: list[str]
+    _charts: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return self._report.text()
+
+    def _repr_html_(self) -> str:
+        return self._report.html()
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """What sweep.csv holds: a line for each locale and count of bins."""
+        return self._table.to_pandas()
+
+    @property
+    def safe_bins(self) -> dict[str, int]:
+        """For each locale, the count up to which no bin starves at any level. It rests on row counts alone.
+
+        It is 0 if even one bin starves or the column is blank there, and at most 1 if the column is constant.
+        """
+        return dict(self._safe_bins)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "job": "sweep",
+            "over": self._over,
+            "safe_bins": self.safe_bins,
+            "limited_by": dict(self._limited_by),
+            "notices": list(self._report.notices),
+            "sweep": self._table.to_dicts(),
+        }
+
+    def export(self, out: PathLike = DEFAULT_OUT, *, overwrite: bool = False) -> Path:
+        """Write sweep.csv and sweep.html.
+
+        Parameters
+        ----------
+        out : path, default "geoconf-out"
+            The folder to write.
+        overwrite : bool, default False
+            Replace even files that were edited, or that geoconf did not write.
+
+        Returns
+        -------
+        pathlib.Path
+            The folder.
+
+        Examples
+        --------
+        >>> out = geoconf.sweep("examples/airports.csv", "population", max_bins=3).export("bins")
+        >>> sorted(path.name for path in out.glob("sweep.*"))
+        ['sweep.csv', 'sweep.html']
+        """
+        writers: Writers = {
+            "sweep.csv": partial(spreadsheet.write, table_layer("sweep", self._table)),
+            "sweep.html": text_file(self._page),
+        }
+        Folder(Path(out), "sweep", overwrite, self._source.paths).publish(writers)
+        return Path(out)
+
+    def _page(self) -> str:
+        return pages.rendered(
+            "sweep/page.html",
+            report=Sharing.of(self._source).report(self._report),
+            data=self._charts,
+            notices=self._page_notices,
+            style=pages.stylesheet("sweep/sweep.css"),
+            script=pages.script("sweep/sweep.js"),
+        )
