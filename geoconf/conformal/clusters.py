@@ -54,7 +54,7 @@ class Towns:
         coarsest = len(sizes) + self._grids[-1]
         return np.where(takes_coarsest, coarsest, clusters)[self.of_row]
 
-    def _locale_mean(self, totals: Floats, sizes: Floats | Ints | None = None) -> Floats:
+    def _locale_mean(self, totals: Floats | Ints, sizes: Floats | Ints | None = None) -> Floats:
         """For each cluster, its locale's total over its locale's size. A size is 1 unless given."""
         locale_totals = np.bincount(self.locale, totals)
         locale_sizes = np.bincount(self.locale, sizes)

@@ -73,7 +73,8 @@ def _confirmed(
         is_a_place = suspect.facet.names_places and suspect.value is not None
         if is_a_place and towns.is_failing_place(inside):
             return True
-        return beyond_chance(suspect.facet).eq_missing(suspect.value).any()
+        confirmed: pl.Series = beyond_chance(suspect.facet)
+        return bool(confirmed.eq_missing(suspect.value).any())
 
     for suspect in found:
         inside = values_of(suspect.facet).eq_missing(suspect.value).to_numpy()

@@ -75,7 +75,8 @@ def shifts_of(rows: pl.DataFrame, method: Method) -> Shifts:
 def _coarsest_clusters(rows: pl.DataFrame) -> Ints:
     clusterings = [rows[f"{test}_cluster"] for test in TESTS]
     coarsest = min(clusterings, key=pl.Series.n_unique)
-    return coarsest.rank("dense").cast(pl.Int64).to_numpy() - 1
+    numbers = coarsest.rank("dense").cast(pl.Int64) - 1
+    return numbers.to_numpy()
 
 
 def _is_among(values: pl.Series, *wanted: str) -> Bools:

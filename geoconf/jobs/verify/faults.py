@@ -130,8 +130,8 @@ def _holds_its_rim(polygons: np.ndarray, circles: pl.DataFrame, fitted: Fitted) 
     reach = fitted.region.inner_radius(pl.col("radius_m"))
     discs = circles.select(RESOLVED.lon, RESOLVED.lat, reach)
     lon, lat, radius = (column.to_numpy()[:, None] for column in discs)
-    journeys = np.broadcast_arrays(lon, lat, BEARINGS, radius)
-    rim_lon, rim_lat, _ = EARTHS[fitted.method.earth].fwd(*journeys)
+    lon, lat, bearing, radius = np.broadcast_arrays(lon, lat, BEARINGS, radius)
+    rim_lon, rim_lat, _ = EARTHS[fitted.method.earth].fwd(lon, lat, bearing, radius)
     holds: Bools = shapely.intersects_xy(polygons[:, None], rim_lon, rim_lat).all(axis=1)
     return holds
 
