@@ -89,7 +89,7 @@ class Provenance:
             inputs=tuple(map(InputFacts.of, inputs)),
             truth_name=truth.name if truth else None,
             gazetteer_name=gazetteer.name if gazetteer else None,
-            paths=tuple(paths),
+            paths=tuple(dict.fromkeys(paths)),
             columns=columns,
             gazetteer_columns=frozenset(gazetteer_columns),
             ranked=any(each.ranked for each in inputs),

@@ -14,6 +14,8 @@ POOL = "other"
 
 
 class Status(StrEnum):
+    """How a placed row fared against its radius."""
+
     COVERED = "covered"
     MISSED = "missed"
     UNCHECKED = "unchecked"
@@ -21,12 +23,16 @@ class Status(StrEnum):
 
 
 class Outcome(StrEnum):
+    """What became of an input row. Each has exactly one."""
+
     PLACED = "placed"
     ABSTAINED = "abstained"
     INVALID = "invalid"
 
 
 class Split(StrEnum):
+    """What a row with an error was used for."""
+
     TRAINING = "training"
     CALIBRATION = "calibration"
     TEST = "test"
@@ -49,6 +55,8 @@ class Reason(StrEnum):
 
 
 class Change(StrEnum):
+    """How a row differs between two audits."""
+
     BETTER = "better"
     WORSE = "worse"
     NEWLY_ABSTAINED = "newly_abstained"

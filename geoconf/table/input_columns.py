@@ -4,12 +4,17 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import polars as pl
 
 from geoconf.errors import GeoconfError
 from geoconf.table import headings
 from geoconf.table.fields import GEOMETRY_FIELDS, INPUT, ROW_FIELDS, TRUE
+
+RESERVED = frozenset({*ROW_FIELDS, *GEOMETRY_FIELDS})
+# Polars would take these names for patterns.
+PATTERN_LIKE = re.compile(r"\*|\^.*\$", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -29,45 +34,52 @@ class InputColumns:
     @cached_property
     def output_names(self) -> dict[str, str]:
         """Names that differ from geoconf's and from each other in any letter case, as a GeoPackage needs."""
-        reserved = {*ROW_FIELDS, *GEOMETRY_FIELDS}
+        chosen = dict(self.stand_ins)
+        taken = set(self.stand_ins.values())
         typed = {name.lower() for name in self.types}
-        chosen: dict[str, str] = {}
-        taken: set[str] = set()
-        for name in sorted(self.types, key=lambda name: name not in self.stand_ins):
-            # Polars would take the last two forms for patterns.
-            free = name in self.stand_ins or (
-                name.lower() not in reserved and not re.fullmatch(r"\*|\^.*\$", name, re.DOTALL)
-            )
-            new = self.stand_ins.get(name, name)
-            if not free or new.lower() in taken:
-                options = (f"input_{name}" + (f"_{copy}" if copy > 1 else "") for copy in range(1, len(typed) + 9))
-                new = new if name in self.stand_ins else next(o for o in options if o.lower() not in taken | typed)
-            taken.add(new.lower())
-            chosen[name] = new
+        for name in self.types:
+            if name in chosen:
+                continue
+            is_free = _is_allowed(name) and name.lower() not in taken
+            chosen[name] = name if is_free else _prefixed(name, taken | typed)
+            taken.add(chosen[name].lower())
         return {name: chosen[name] for name in self.types}
 
     @property
     def label(self) -> str | None:
-        return next((self.output_names[name] for name in self.roles.get("label", [])), None)
+        """The output name of the column that labels a row."""
+        labels = self.roles.get("label")
+        return self.output_names[labels[0]] if labels else None
 
     @property
     def notices(self) -> list[str]:
-        renamed = [f"{old} is {new}" for old, new in self.output_names.items() if old.lower() != new.lower()]
-        return [f"Input columns were renamed where their names clash: {', '.join(renamed)}."] * bool(renamed)
+        """Which columns go by another name in the output."""
+        renamed = []
+        for old, new in self.output_names.items():
+            if old.lower() != new.lower():
+                renamed.append(f"{old} is {new}")
+        if not renamed:
+            return []
+        return [f"Input columns were renamed where their names clash: {', '.join(renamed)}."]
 
     def find(self, name: str, flag: str) -> list[str]:
         """The column that a user names or, for a role such as `tier`, the columns that play it."""
-        if headings.first_named(self.types, [name]) is None and name.lower() in self.roles:
+        is_column = headings.first_named(self.types, [name]) is not None
+        if not is_column and name.lower() in self.roles:
             return self.roles[name.lower()]
         return [headings.column_named(list(self.types), name, flag, self.source)]
 
     def expression(self, name: str, flag: str) -> pl.Expr:
-        return pl.coalesce(self.stand_ins.get(column, INPUT + column) for column in self.find(name, flag))
+        """The cells of the column that a user names with `flag`."""
+        columns = self.find(name, flag)
+        return pl.coalesce(self.stand_ins.get(column, INPUT + column) for column in columns)
 
     def values(self, rows: pl.DataFrame, name: str, flag: str) -> pl.Series:
-        return rows.select(self.expression(name, flag).alias("values")).to_series()
+        """The same cells, taken from `rows`."""
+        return rows.select(values=self.expression(name, flag)).to_series()
 
     def refuse_truth(self, wanted: Iterable[str], flag: str) -> None:
+        """Stop if a radius would be chosen by a column that knows the true point."""
         for name in wanted:
             is_result = name.lower() in ("error_m", "status", *TRUE) and name not in self.types
             if is_result or self.from_truth & set(self.find(name, flag)):
@@ -75,3 +87,15 @@ class InputColumns:
                     f"{flag} {name}: that column is derived from the true point, which new rows will not have, "
                     "so a radius chosen by it would guarantee nothing. Use what the resolver knows by itself."
                 )
+
+
+def _is_allowed(name: str) -> bool:
+    return name.lower() not in RESERVED and not PATTERN_LIKE.fullmatch(name)
+
+
+def _prefixed(name: str, taken: set[str]) -> str:
+    new = f"input_{name}"
+    copies = count(2)
+    while new.lower() in taken:
+        new = f"input_{name}_{next(copies)}"
+    return new

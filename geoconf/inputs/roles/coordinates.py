@@ -1,12 +1,11 @@
-"""Coordinates and numbers as people type them."""
+"""Coordinates as people type them."""
 
-import numpy as np
 import polars as pl
 import shapely
 
 from geoconf.inputs.containers.geometry import inner_points
 from geoconf.table.cells import as_text
-from geoconf.table.numbers import is_failure_word, plain_characters
+from geoconf.table.numbers import is_failure_word, plain_characters, unread_positions
 
 NUMBER = r"\d+(?:\.\d*)?|\.\d+"
 SEXAGESIMAL = (
@@ -24,6 +23,14 @@ PAIRS = (
     r"(?i)^(?<first>[-+\d].*?[NSEW]),?\s*(?<second>[-+\d].*[NSEW])$",
     r"(?i)^(?<first>[NSEW].*?),?\s*(?<second>[NSEW].*)$",
 )
+# A list in square brackets does not say its order, so it is no hint.
+POINT_HINTS = (
+    WKT,
+    r"^[^\[]*\d[.,]\d+\s*[,;/| ]\s*[-−+]?\d+[.,]\d",
+    r"\d\s*[°º]",
+    r"\d ?[NS],? +\d.*[EW]$",
+)
+CELLS_TRIED = 200
 
 
 def degrees(cells: pl.Series, hemispheres: str) -> pl.Series:
@@ -35,34 +42,42 @@ def degrees(cells: pl.Series, hemispheres: str) -> pl.Series:
     values = cells.cast(pl.Float64, strict=False)
     if cells.dtype == pl.String:
         # Plain numbers, nearly always all of them, never meet the slower steps.
-        for parse in (_decimal_comma, lambda text: _sexagesimal(text, hemispheres)):
-            left = (values.is_null() & cells.is_not_null()).arg_true()
-            if len(left):
-                values.scatter(left, parse(cells.gather(left)))
+        left = unread_positions(cells, values)
+        if len(left):
+            values.scatter(left, _decimal_comma(cells.gather(left)))
+            left = unread_positions(cells, values)
+        if len(left):
+            values.scatter(left, _sexagesimal(cells.gather(left), hemispheres))
     return values.fill_nan(None)
 
 
 def _decimal_comma(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    dotted = text.str.strip_chars().str.replace(",", ".", literal=True)
+    return dotted.cast(pl.Float64, strict=False)
 
 
 def _sexagesimal(text: pl.Series, hemispheres: str) -> pl.Series:
-    plain = plain_characters(text).str.to_uppercase().str.replace_all(",", ".", literal=True).str.strip_prefix("'")
+    positive, negative = hemispheres[0], hemispheres[1]
+    plain = plain_characters(text).str.to_uppercase()
+    plain = plain.str.replace_all(",", ".", literal=True).str.strip_prefix("'")
     parts = plain.str.extract_groups(SEXAGESIMAL).struct.unnest()
-    whole, minutes, seconds = (
-        pl.col(name).cast(pl.Float64, strict=False) for name in ("degrees", "minutes", "seconds")
-    )
+    whole = pl.col("degrees").cast(pl.Float64, strict=False)
+    minutes = pl.col("minutes").cast(pl.Float64, strict=False)
+    seconds = pl.col("seconds").cast(pl.Float64, strict=False)
     letter = pl.coalesce("before", "after")
-    minus = pl.col("sign").eq_missing("-")
-    sound = pl.all_horizontal(
+    has_minus = pl.col("sign").eq_missing("-")
+    letter_fits = (letter == negative) | ((letter == positive) & ~has_minus)
+    is_sound = pl.all_horizontal(
         pl.col("before").is_null() | pl.col("after").is_null(),
-        letter.is_null() | (letter == hemispheres[1]) | ((letter == hemispheres[0]) & ~minus),
+        letter.is_null() | letter_fits,
         minutes.is_null() | ((minutes < 60) & (whole % 1 == 0)),
         seconds.is_null() | ((seconds <= 60) & (minutes % 1 == 0)),
     )
     size = whole + (minutes.fill_null(0) * 60 + seconds.fill_null(0)) / 3600
-    signed = pl.when(minus | letter.eq_missing(hemispheres[1])).then(-size).otherwise(size)
-    return parts.select(pl.coalesce(pl.when(sound).then(signed), plain.cast(pl.Float64, strict=False))).to_series()
+    is_negative = has_minus | letter.eq_missing(negative)
+    signed = pl.when(is_negative).then(-size).otherwise(size)
+    as_number = plain.cast(pl.Float64, strict=False)
+    return parts.select(pl.coalesce(pl.when(is_sound).then(signed), as_number)).to_series()
 
 
 def split_cells(cells: pl.Series, lon_first: bool) -> tuple[pl.Series, pl.Series]:
@@ -72,42 +87,64 @@ def split_cells(cells: pl.Series, lon_first: bool) -> tuple[pl.Series, pl.Series
     [['48', '48.5', '48°N'], ['2', ' 2.5', '2°E']]
     """
     text = as_text(cells).alias("text")
-    bare = pl.col("text").str.strip_chars("()[] ")
-    pair = pl.coalesce(pl.when(bare.str.contains(form)).then(bare.str.extract_groups(form)) for form in PAIRS)
-    first, second = pl.col("pair").struct.field("first"), pl.col("pair").struct.field("second")
-    is_wkt = pl.col("text").str.contains(WKT)
-    flipped = first.str.contains(r"(?i)^\s*[EW]|[EW]\s*$") | (lon_first & ~first.str.contains("(?i)[NS]"))
-    parts = (
-        text.to_frame()
-        .with_columns(pair=pl.when(is_wkt).then(pl.col("text").str.extract_groups(WKT_POINT)).otherwise(pair))
-        .with_columns(flipped=flipped & ~is_wkt, shape=is_wkt & first.is_null())
-        .select(
-            "shape",
-            lat=pl.coalesce(pl.when("flipped").then(second).otherwise(first), "text"),
-            lon=pl.coalesce(pl.when("flipped").then(first).otherwise(second), "text"),
-        )
-    )
-    lat, lon = parts["lat"], parts["lon"]
+    lat, lon, is_shape = _halves(text, lon_first)
     # What is not a pair stays whole in both halves, and must not read as one number.
-    unsplit = (lat == text) & ~is_failure_word(text) & ~parts["shape"]
-    lon = lon.zip_with(~unsplit.fill_null(False), text + " (not a pair)")
-    if len(shapes := parts["shape"].arg_true()):
-        geometries = shapely.from_wkt(
-            text.gather(shapes).str.replace(r"(?i)^SRID=\d+;", "").to_numpy(), on_invalid="ignore"
-        )
-        readable = ~shapely.is_missing(geometries)
-        for half, values in zip((lat, lon), inner_points(geometries), strict=True):
-            half.scatter(shapes.filter(readable), pl.Series(values[readable], nan_to_null=True).cast(pl.String))
+    is_unsplit = (lat == text) & ~is_failure_word(text) & ~is_shape
+    lon = lon.zip_with(~is_unsplit.fill_null(False), text + " (not a pair)")
+    if is_shape.any():
+        positions, north, east = _inner_points(text, is_shape.arg_true())
+        lat.scatter(positions, north)
+        lon.scatter(positions, east)
     return lat, lon
 
 
+def _halves(text: pl.Series, lon_first: bool) -> list[pl.Series]:
+    """The two halves, and whether the cell is WKT of something other than a point."""
+    is_wkt = pl.col("text").str.contains(WKT)
+    wkt_pair = pl.col("text").str.extract_groups(WKT_POINT)
+    pairs = text.to_frame().with_columns(pair=pl.when(is_wkt).then(wkt_pair).otherwise(_typed_pair()))
+    first = pl.col("pair").struct.field("first")
+    second = pl.col("pair").struct.field("second")
+    starts_with_lon = first.str.contains(r"(?i)^\s*[EW]|[EW]\s*$")
+    if lon_first:
+        starts_with_lon |= ~first.str.contains("(?i)[NS]")
+    pairs = pairs.with_columns(flipped=starts_with_lon & ~is_wkt)
+    lat = pl.when("flipped").then(second).otherwise(first)
+    lon = pl.when("flipped").then(first).otherwise(second)
+    halves = pairs.select(
+        lat=pl.coalesce(lat, "text"),
+        lon=pl.coalesce(lon, "text"),
+        is_shape=is_wkt & first.is_null(),
+    )
+    return halves.get_columns()
+
+
+def _typed_pair() -> pl.Expr:
+    bare = pl.col("text").str.strip_chars("()[] ")
+    attempts = [pl.when(bare.str.contains(form)).then(bare.str.extract_groups(form)) for form in PAIRS]
+    return pl.coalesce(attempts)
+
+
+def _inner_points(text: pl.Series, positions: pl.Series) -> tuple[pl.Series, pl.Series, pl.Series]:
+    """Those of `positions` that hold sound WKT, and the coordinates, as text, of a point inside each."""
+    wkt = text.gather(positions).str.replace(r"(?i)^SRID=\d+;", "")
+    geometries = shapely.from_wkt(wkt.to_numpy(), on_invalid="ignore")
+    is_sound = ~shapely.is_missing(geometries)
+    north, east = inner_points(geometries)
+    return (
+        positions.filter(is_sound),
+        pl.Series(north[is_sound], nan_to_null=True).cast(pl.String),
+        pl.Series(east[is_sound], nan_to_null=True).cast(pl.String),
+    )
+
+
 def looks_like_points(cells: pl.Series) -> bool:
-    """Whether a text column holds whole points. A list in square brackets does not say its order."""
+    """Whether most cells of a text column hold whole points."""
     if cells.dtype != pl.String:
         return False
-    text = cells.drop_nulls().head(200)
-    hinted = text.str.contains(rf"{WKT}|^[^\[]*\d[.,]\d+\s*[,;/| ]\s*[-−+]?\d+[.,]\d|\d\s*[°º]|\d ?[NS],? +\d.*[EW]$")
-    if not hinted.any():
+    text = cells.drop_nulls().head(CELLS_TRIED)
+    if not text.str.contains("|".join(POINT_HINTS)).any():
         return False
     lat, lon = split_cells(text.filter(~is_failure_word(text)), lon_first=False)
-    return bool(np.mean((degrees(lat, "NS").is_not_null() & degrees(lon, "EW").is_not_null()).to_numpy()) > 0.5)
+    is_point = degrees(lat, "NS").is_not_null() & degrees(lon, "EW").is_not_null()
+    return is_point.sum() * 2 > len(is_point)

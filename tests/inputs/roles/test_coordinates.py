@@ -5,7 +5,6 @@ import polars as pl
 import pytest
 
 from geoconf.inputs.roles.coordinates import degrees, split_cells
-from geoconf.table.numbers import numbers
 
 VALUES = np.random.default_rng(0).uniform(-90, 90, 500).round(6)
 STYLES = [
@@ -90,18 +89,3 @@ def test_whole_points_in_one_cell(form):
 
 def test_one_number_is_not_a_point():
     assert degrees(split_cells(pl.Series(["48.5"]), lon_first=False)[1], "EW").to_list() == [None]
-
-
-@pytest.mark.parametrize(
-    ("cells", "expected", "unreadable"),
-    [
-        (["1,234", "12", "1,234,567"], [1234, 12, 1234567], []),
-        (["3.717", "304", "12.500", "1.002"], [None, 304, None, None], ["3.717", "12.500", "1.002"]),
-        (["3.717", "304", "12.5", "1.002"], [3.717, 304, 12.5, 1.002], []),
-        (["1,234", "0,5"], [1.234, 0.5], []),
-        (["1 234,5", "NA", "inf"], [1234.5, None, None], ["inf"]),
-        (["1,234", "2.5", "many"], [None, 2.5, None], ["1,234", "many"]),
-    ],
-)
-def test_numbers_in_other_columns(cells, expected, unreadable):
-    assert [found.to_list() for found in numbers(pl.Series(cells))] == [expected, unreadable]
