@@ -40,13 +40,11 @@ def test_a_value_that_abstains_is_found_once_and_restatements_are_skipped():
         district=rows.state + (rows.postcode % 5).astype(str),
     )
     (found,) = faults(rows).itertuples()
-    assert (found.kind, found.locale, found.column, found.value, found.rate) == (
-        "abstentions",
-        "FR",
-        "state",
-        "Berlin",
-        1,
-    )
+    assert found.kind == "abstentions"
+    assert found.locale == "FR"
+    assert found.column == "state"
+    assert found.value == "Berlin"
+    assert found.rate == 1
     assert (
         f"FR: {found.n_rows / (failed & (rows.locale == 'FR')).sum():.0%} of abstentions have state = Berlin"
         in found.sentence
@@ -59,11 +57,9 @@ def test_an_area_that_abstains_is_found():
     inside = rows.true_lat.between(47, 48) & rows.true_lon.between(2, 3)
     rows.loc[inside, ANSWER] = None
     (found,) = faults(rows).itertuples()
-    assert (found.kind, found.value, found.n_rows) == (
-        "abstention_area",
-        "47°N to 48°N, 2°E to 3°E",
-        inside.sum(),
-    )
+    assert found.kind == "abstention_area"
+    assert found.value == "47°N to 48°N, 2°E to 3°E"
+    assert found.n_rows == inside.sum()
 
 
 def test_a_value_that_misses_is_found():
@@ -102,4 +98,5 @@ def test_the_rows_asked_for_are_enough():
         sample(60 + needed["loosely_known"], locales=["NA"], abstain=0),
     ]
     radii = geoconf.audit(pd.concat(more), coverage=0.9).radii
-    assert (radii.n_calibration[0], radii.true_coverage_low[1] >= 0.87) == (9, True)
+    assert radii.n_calibration[0] == 9
+    assert radii.true_coverage_low[1] >= 0.87

@@ -154,10 +154,3 @@ def test_the_table_shows_like_for_like_within_100_columns():
     lines = repr(compared(resolved(truth, 1), resolved(truth, 2, scale=2000, abstain=0.3))).split("\n\n")[1]
     assert "within the old radius" in lines
     assert max(map(len, lines.splitlines())) <= 100
-
-
-@pytest.mark.parametrize("method", [{"coverage": 0.8}, {"earth": "wgs84"}, {"confidence": 0.9}])
-def test_unlike_methods_are_refused(method):
-    rows = resolved(homes(0), 1)
-    with pytest.raises(geoconf.GeoconfError, match=f"differ in their .*--{next(iter(method))}"):
-        compared(rows, rows, new_method=method)

@@ -70,3 +70,10 @@ def test_finer_bins_even_out_coverage_until_they_starve():
 def test_the_error_under_another_name_is_refused():
     with pytest.raises(geoconf.GeoconfError, match=r"--over quality: .* give away each row's error"):
         geoconf.sweep(ROWS.assign(quality=1 / errors_of(ROWS)), "quality")
+
+
+@pytest.mark.parametrize("method", [{}, {"confidence": 0.8}])
+def test_its_radii_are_those_of_the_audit(method):
+    swept = geoconf.sweep(ROWS, "population:quantile", max_bins=3, **method)
+    placed = geoconf.audit(ROWS, bin="population:3:quantile", **method).placed
+    assert swept.table.mean_finite_radius_m[2] == pytest.approx(placed.radius_m.mean())

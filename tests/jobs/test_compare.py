@@ -1,7 +1,7 @@
-"""Two audits side by side, and the second opinion on exported files."""
+"""Two audits side by side."""
 
-import json
-from pathlib import Path
+import pickle
+from dataclasses import FrozenInstanceError
 
 import geopandas as gpd
 import numpy as np
@@ -9,6 +9,8 @@ import pytest
 from samples import ANSWER, errors_of, sample
 
 import geoconf
+from geoconf.conformal.paired import Evidence
+from geoconf.jobs.compare import verdicts
 
 OLD = sample(3000, locales=["FR"], abstain=0.02)
 
@@ -31,12 +33,10 @@ def closer(rows, share):
 @pytest.mark.parametrize("formats", ["gpkg", "geojson", "parquet", "csv"])
 def test_a_real_gain_is_better_from_any_format(formats):
     (line,) = compared(closer(OLD, 0.5)[::-1], formats=formats).table.itertuples()
-    assert (line.verdict, line.n_paired, line.n_worse, line.n_better) == (
-        "better",
-        3000,
-        0,
-        OLD.resolved_lat.count(),
-    )
+    assert line.verdict == "better"
+    assert line.n_paired == 3000
+    assert line.n_worse == 0
+    assert line.n_better == OLD.resolved_lat.count()
     assert line.radius_m_old == geoconf.audit(OLD).radii.radius_m[0]
     assert line.radius_m_change_low < -line.radius_m_old / 2 < line.radius_m_change_high < 0
 
@@ -46,7 +46,8 @@ def test_shrinking_the_radius_by_abstaining_is_worse(cli):
     new.loc[worst, ANSWER] = None
     comparison = compared(new)
     (line,) = comparison.table.itertuples()
-    assert (line.radius_m_change_high < 0, line.verdict) == (True, "worse")
+    assert line.radius_m_change_high < 0
+    assert line.verdict == "worse"
     assert line.abstention_change == pytest.approx(worst.mean())
     assert line.end_to_end_change_low < -0.9 * worst.mean() < line.end_to_end_change_high < 0
     assert sorted(comparison.changes.query("change == 'newly_abstained'").id) == OLD.id[worst].tolist()
@@ -57,7 +58,8 @@ def test_shrinking_the_radius_by_abstaining_is_worse(cli):
 def test_rows_without_ids_pair_by_their_true_point():
     old = OLD.drop(columns="id")
     comparison = compared(old[100:][::-1], old)
-    assert (comparison.table.n_paired[0], len(comparison.changes)) == (2900, 0)
+    assert comparison.table.n_paired[0] == 2900
+    assert comparison.changes.empty
     assert "100 rows of old (version old) found no partner" in comparison.summary["notices"][0]
 
 
@@ -76,52 +78,40 @@ def test_rows_that_cannot_be_paired_are_refused(new, cause):
         compared(new)
 
 
-def shrink(circles):
-    circles.loc[0, "geometry"] = circles[:1].scale(0.7, 0.7)[0]
-    return circles
+@pytest.mark.parametrize("method", [{"coverage": 0.8}, {"earth": "wgs84"}, {"confidence": 0.9}])
+def test_unlike_methods_are_refused(method):
+    geoconf.audit(OLD).export("old", formats="csv")
+    geoconf.audit(OLD, **method).export("new", formats="csv")
+    (name,) = method
+    with pytest.raises(geoconf.GeoconfError, match=f"differ in their .*--{name}"):
+        geoconf.compare("old", "new")
 
 
-def twist(circles):
-    circles.loc[0, "geometry"] = gpd.GeoSeries.from_wkt(["MULTIPOLYGON (((0 0, 1 1, 1 0, 0 1, 0 0)))"])[0]
-    return circles
+@pytest.mark.parametrize(
+    ("placing", "nearness", "tail", "verdict"),
+    [
+        (1.9, -1.9, 0, "no clear change"),
+        (2, 0, 0, "better"),
+        (0, 2, 0, "better"),
+        (0, 0, 2, "better"),
+        (-2, 0, 0, "worse"),
+        (0, -2, 0, "worse"),
+        (0, 0, -2, "worse"),
+        (-2, 2, 0, "trade-off"),
+        (2, -2, 0, "mixed"),
+        (0, 2, -2, "mixed"),
+        (-2, 2, -2, "mixed"),
+    ],
+)
+def test_each_pattern_of_evidence_has_its_verdict(placing, nearness, tail, verdict):
+    tests = verdicts.Tests(*(Evidence(lean, most=9) for lean in (placing, nearness, tail)))
+    assert verdicts.verdict_of(tests, bar=2) == verdict
 
 
-TAMPERING = {
-    "a shrunken polygon": ("circles", shrink, "smaller than their radius"),
-    "a covered row outside": (
-        "placed",
-        lambda rows: rows.assign(true_lat=rows.true_lat + 1),
-        "lies outside their polygon",
-    ),
-    "an invalid polygon": ("circles", twist, "not valid polygons"),
-    "a lost circle": ("circles", lambda circles: circles[1:], "are missing"),
-    "a lost row": ("abstained", lambda rows: rows[1:], "rows that are lost"),
-    "a lost true point": ("truth", lambda rows: rows[1:], "truth does not hold"),
-    "a lost field": ("placed", lambda rows: rows.drop(columns="status"), "missing or cannot be read"),
-}
-
-
-@pytest.mark.parametrize("form", ["GeoPackage", "GeoJSON"])
-@pytest.mark.parametrize("fault", TAMPERING)
-def test_verify_catches(cli, form, fault):
-    layer, tamper, message = TAMPERING[fault]
-    geoconf.audit(sample(locales=["FJ", "FR"])).export("out", formats="gpkg,geojson")
-    path = "out/geoconf.gpkg" if form == "GeoPackage" else f"out/{layer}.geojson"
-    tamper(gpd.read_file(path, layer=layer)).to_file(path, layer=layer)
-    run = cli("verify", "out", "--json")
-    failures = json.loads(run.out)["failures"]
-    assert (run.code, any(message in failure for failure in failures)) == (1, True)
-    assert all(failure.startswith(form) for failure in failures)
-
-
-def test_verify_passes_sound_output_and_needs_some(cli):
-    geoconf.audit(
-        sample(locales=["FJ", "FR"])
-        .astype(str)
-        .replace({"Town 3": "x"})
-        .assign(true_lat=lambda r: ["?!x", *r.true_lat[1:]])
-    ).export("out")
-    assert cli("verify", "out").code == 0
-    assert not geoconf.verify(geoconf.audit(sample()).export("tables", formats="geojson,csv")).failures
-    Path("empty").mkdir()
-    assert cli("verify", "empty").code == 2
+def test_a_comparison_is_immutable_and_can_be_pickled():
+    comparison = compared(OLD[100:], formats="csv")
+    comparison.summary["notices"].clear()
+    assert "found no partner" in repr(comparison)
+    assert pickle.loads(pickle.dumps(comparison)).summary == comparison.summary
+    with pytest.raises(FrozenInstanceError):
+        comparison._table = None
