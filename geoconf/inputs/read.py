@@ -13,7 +13,7 @@ from geoconf.inputs.batches import Batch, Input, Part
 from geoconf.inputs.checks.repeats import repeat_notices
 from geoconf.inputs.checks.review import Review
 from geoconf.inputs.containers.opening import open_table
-from geoconf.inputs.containers.table import Table
+from geoconf.inputs.containers.table import Table, ahead
 from geoconf.inputs.joins.gazetteer import Gazetteer, open_gazetteer
 from geoconf.inputs.joins.truth import Truth
 from geoconf.inputs.provenance import InputFacts, Provenance
@@ -32,6 +32,7 @@ __all__ = [
     "Provenance",
     "Review",
     "Rows",
+    "ahead",
     "as_rows",
     "preview",
     "read",

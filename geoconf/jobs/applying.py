@@ -7,8 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from geoconf.calibration.fitted import Fitted
-from geoconf.inputs.containers.table import ahead
-from geoconf.inputs.read import Batch, Review, Rows
+from geoconf.inputs.read import Batch, Review, Rows, ahead
 from geoconf.jobs.checks import check_apply
 from geoconf.layers.judged import Judged
 from geoconf.layers.radii import radii_table
