@@ -15,8 +15,7 @@ from samples import errors_of, sample, with_errors
 
 import geoconf
 from geoconf import limits
-from geoconf.inputs.containers.delimited import parser as blocks
-from geoconf.inputs.containers.delimited import reader as delimited
+from geoconf.inputs.containers.delimited import blocks
 from geoconf.layers import centers, spool
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -132,7 +131,6 @@ def test_batches_and_spills_give_the_same_layers(calibration, monkeypatch):
     whole = calibration.apply("new.csv")
     for module, name, value in [
         (blocks, "BLOCK_BYTES", 20_000),
-        (delimited, "BLOCK_BYTES", 20_000),
         (spool, "MEMORY_BYTES", 1),
         (spool, "SLICE_CELLS", 3000),
         (centers, "PART_CENTERS", 400),

@@ -3,6 +3,7 @@
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
 
 from geoconf.errors import GeoconfError
 from geoconf.inputs.containers import table
@@ -10,33 +11,46 @@ from geoconf.inputs.containers.geometry import crs_name, inner_points, point_col
 from geoconf.inputs.containers.table import Table
 from geoconf.table.cells import column_of
 
+FORM = "a table"
+
 
 def read_frame(data: Any) -> Table:
-    name = f"the {type(data).__name__}"
-    geometries: dict[str, str | None] = {}
+    """A pandas frame, or any object that offers an Arrow stream."""
+    kind = type(data).__name__
+    name = f"the {kind}"
     if hasattr(data, "iloc") and hasattr(data, "columns"):
-        columns = _pandas_columns(data, geometries)
-    elif hasattr(data, "__arrow_c_stream__"):
+        return _read_pandas(data, name)
+    if hasattr(data, "__arrow_c_stream__"):
         columns = pl.DataFrame(data).get_columns()
-    else:
-        raise GeoconfError(f"geoconf reads paths and DataFrames, not {type(data).__name__} objects.")
-    frame = table.frame_of(columns, name)
-    return Table(name, "a table", table.held(frame), geometries=geometries)
+        return Table(name, FORM, table.frame_of(columns, name))
+    raise GeoconfError(f"geoconf reads paths and DataFrames, not {kind} objects.")
 
 
-def _pandas_columns(data: Any, geometries: dict[str, str | None]) -> list[pl.Series]:
-    import pyarrow as pa
-
-    if any(name is not None and name not in data.columns for name in data.index.names):
+def _read_pandas(data: Any, source: str) -> Table:
+    if _index_is_data(data):
         data = data.reset_index()
     columns = []
+    geometries = {}
     for label, values in data.items():
         name = str(label)
         if values.dtype.name == "geometry":
-            geometries[name] = crs_name(values.array.crs)
-            columns += point_columns(name, *inner_points(values.to_numpy()), geometries[name])
-        elif values.dtype == object:
-            columns.append(column_of(name, values.where(values.notna(), None).tolist()))
+            crs = crs_name(values.array.crs)
+            y, x = inner_points(values.to_numpy())
+            columns += point_columns(name, y, x, crs)
+            geometries[name] = crs
         else:
-            columns.append(pl.Series(name, pa.array(values)))
-    return columns
+            columns.append(_column(name, values))
+    frame = table.frame_of(columns, source)
+    return Table(source, FORM, frame, geometries=geometries)
+
+
+def _index_is_data(data: Any) -> bool:
+    names = [name for name in data.index.names if name is not None]
+    return any(name not in data.columns for name in names)
+
+
+def _column(name: str, values: Any) -> pl.Series:
+    if values.dtype == object:
+        cells = values.where(values.notna(), None)
+        return column_of(name, cells.tolist())
+    return pl.Series(name, pa.array(values))

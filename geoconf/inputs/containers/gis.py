@@ -2,8 +2,12 @@
 
 import shutil
 import struct
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import fiona
 import polars as pl
@@ -17,81 +21,141 @@ from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import Table
 from geoconf.options import Reading
 
-FAILURES = (fiona.errors.FionaError, pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, OSError)
+FAILURES = (
+    fiona.errors.FionaError,
+    pyogrio.errors.DataSourceError,
+    pyogrio.errors.DataLayerError,
+    OSError,
+    struct.error,
+)
 GDAL_OPTIONS = {
     # The driver's own fast path garbles a batch in which a feature has no geometry.
     "OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES",
     "GML_DOWNLOAD_SCHEMA": "NO",
 }
+POINTER_TAGS = (b"<OGRVRTDataSource", b"<OGRWFSDataSource")
+SHAPEFILE_SUFFIXES = (".shp", ".dbf")
+GML_SUFFIXES = (".gml", ".xsd", ".gfs")
+GDAL_KEYS = ("fid", "OGC_FID", "ogc_fid")
+QGIS_TABLES = ("layer_styles", "qgis_projects")
+GEOMETRY = "geometry"
+
+# GDAL's options belong to the whole process, so two threads must not set and restore them at once.
+_options_lock = threading.Lock()
 
 
 def read_layer(source: Source, reading: Reading) -> Table:
-    if b"<OGRVRTDataSource" in source.start() or b"<OGRWFSDataSource" in source.start():
+    """The file's only layer, or the one that `reading` names."""
+    start = source.start()
+    if any(tag in start for tag in POINTER_TAGS):
         raise GeoconfError(f"{source.name} only points at other data. Name the data file itself.")
-    pyogrio.set_gdal_config_options(GDAL_OPTIONS)
+    with _refusals(source.name), _gdal_options(), warnings.catch_warnings(action="ignore"):
+        path = _prepared(source)
+        layers = _layer_names(path)
+        layer = _chosen(layers, source, reading)
+        encoding = reading.encoding if _is_shapefile(path) else None
+        about, features = pyogrio.read_arrow(path, layer=layer, encoding=encoding, return_fids=True)
+        features.validate(full=True)
+        driver = pyogrio.read_info(path, layer=layer)["driver"]
+    columns, geometries = _columns(about, features)
+    return Table(
+        name=source.name,
+        form=f"{driver} (layer {layer})",
+        first=table.frame_of(columns, source.name),
+        geometries=geometries,
+        layers=tuple(layers),
+    )
+
+
+@contextmanager
+def _refusals(name: str) -> Iterator[None]:
     try:
-        path = _ready(source)
-        with warnings.catch_warnings(action="ignore"):
-            layers = _layers(path)
-            layer = _chosen(layers, source, reading)
-            encoding = reading.encoding if path.suffix.lower() in (".shp", ".dbf") else None
-            about, arrow = pyogrio.read_arrow(path, layer=layer, encoding=encoding, return_fids=True)
-            driver = pyogrio.read_info(path, layer=layer)["driver"]
-        arrow.validate(full=True)
+        yield
     except (pa.ArrowInvalid, UnicodeError) as error:
         raise GeoconfError(
-            f"{source.name} holds text that is not UTF-8, and does not say what it is. "
+            f"{name} holds text that is not UTF-8, and does not say what it is. "
             "Name its encoding, like --encoding cp1252, or save it again as UTF-8."
         ) from error
-    except (*FAILURES, struct.error) as error:
-        raise GeoconfError(f"{source.name} is truncated or cannot be read ({error}). Export it again.") from error
+    except FAILURES as error:
+        raise GeoconfError(f"{name} is truncated or cannot be read ({error}). Export it again.") from error
+
+
+@contextmanager
+def _gdal_options() -> Iterator[None]:
+    with _options_lock:
+        before = {name: pyogrio.get_gdal_config_option(name) for name in GDAL_OPTIONS}
+        pyogrio.set_gdal_config_options(GDAL_OPTIONS)
+        try:
+            yield
+        finally:
+            pyogrio.set_gdal_config_options(before)
+
+
+def _columns(about: dict[str, Any], features: pa.Table) -> tuple[list[pl.Series], dict[str, str | None]]:
+    """The fields and the point, and the geometry's CRS."""
     geometry = about["geometry_name"] or "wkb_geometry"
     # A key that the user named, such as `id`, is data; GDAL's own is not.
-    skipped = {geometry, "fid", "OGC_FID", "ogc_fid"} - set(about["fields"])
-    columns = [pl.Series(name, arrow[name]) for name in arrow.column_names if name not in skipped]
-    geometries = {}
-    if geometry in arrow.column_names:
-        geometries["geometry"] = crs_name(about["crs"])
-        columns += wkb_columns("geometry", arrow[geometry], geometries["geometry"])
-    batches = table.held(table.frame_of(columns, source.name))
-    return Table(source.name, f"{driver} (layer {layer})", batches, geometries=geometries, layers=layers)
+    skipped = {geometry, *GDAL_KEYS}.difference(about["fields"])
+    names = [name for name in features.column_names if name not in skipped]
+    columns = [pl.Series(name, features[name]) for name in names]
+    if geometry not in features.column_names:
+        return columns, {}
+    crs = crs_name(about["crs"])
+    columns += wkb_columns(GEOMETRY, features[geometry], crs)
+    return columns, {GEOMETRY: crs}
 
 
-def _ready(source: Source) -> Path:
-    path, suffix = source.path, source.path.suffix.lower()
-    together = [each for each in path.parent.iterdir() if each.stem == path.stem]
-    if suffix == ".gml":  # GDAL leaves a file beside any GML that it reads
+def _prepared(source: Source) -> Path:
+    """The path to give GDAL."""
+    path = source.path
+    if path.suffix.lower() == ".gml":  # GDAL leaves a file beside any GML that it reads
         folder = source.scratch()
-        for each in (each for each in together if each.suffix.lower() in (".gml", ".xsd", ".gfs")):
-            shutil.copy(each, folder)
+        for part in _parts(path, GML_SUFFIXES):
+            shutil.copy(part, folder)
         return folder / path.name
-    for each in together if suffix in (".shp", ".dbf") else []:
-        if each.stat().st_size < _stated_size(each):
-            raise OSError(f"{each.name} is shorter than its header says")
+    if _is_shapefile(path):
+        for part in _parts(path, SHAPEFILE_SUFFIXES):
+            _check_size(part)
     return path
 
 
-def _stated_size(part: Path) -> int:
+def _is_shapefile(path: Path) -> bool:
+    return path.suffix.lower() in SHAPEFILE_SUFFIXES
+
+
+def _parts(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    namesakes = [file for file in path.parent.iterdir() if file.stem == path.stem]
+    return [file for file in namesakes if file.suffix.lower() in suffixes]
+
+
+def _check_size(part: Path) -> None:
     """GDAL reads a cut Shapefile as one with fewer rows, or with rows that have no point."""
-    if part.suffix.lower() not in (".shp", ".dbf"):
-        return 0
     with part.open("rb") as file:
         header = file.read(28)
     if part.suffix.lower() == ".shp":
-        return 2 * int(struct.unpack_from(">I", header, 24)[0])
-    records, header_size, record_size = struct.unpack_from("<IHH", header, 4)
-    return int(header_size + records * record_size)
+        (n_words,) = struct.unpack_from(">I", header, 24)
+        stated = 2 * n_words
+    else:
+        n_records, header_size, record_size = struct.unpack_from("<IHH", header, 4)
+        stated = header_size + n_records * record_size
+    if part.stat().st_size < stated:
+        raise OSError(f"{part.name} is shorter than its header says")
 
 
-def _layers(path: Path) -> list[str]:
+def _layer_names(path: Path) -> list[str]:
     if path.suffix.lower() in (".kml", ".gml"):  # fiona's GDAL lacks the one, and is not configured for the other
         return [str(name) for name, _ in pyogrio.list_layers(path)]
-    return [name for name in fiona.listlayers(path) if name not in ("layer_styles", "qgis_projects")]
+    return [name for name in fiona.listlayers(path) if name not in QGIS_TABLES]
 
 
 def _chosen(layers: list[str], source: Source, reading: Reading) -> str:
-    named = [name for name in layers if name.casefold() == (reading.layer or "").casefold()]
-    if named or (len(layers) == 1 and (reading.layer is None or source.wrapping or reading.is_side_file)):
-        return (named or layers)[0]
-    problem = f"no layer {reading.layer}" if reading.layer else f"{len(layers)} layers"
+    wanted = reading.layer or ""
+    for name in layers:
+        if name.casefold() == wanted.casefold():
+            return name
+    # `--layer` may have named a member of an archive, or a layer of the main input.
+    is_free_to_choose = reading.layer is None or source.wrapping or reading.is_side_file
+    if len(layers) == 1 and is_free_to_choose:
+        return layers[0]
+    problem = f"no layer {wanted}" if wanted else f"{len(layers)} layers"
     raise GeoconfError(f"{source.name} has {problem}. Give --layer one of: {listed(layers, 30)}.")

@@ -1,70 +1,113 @@
 """Where a table starts, among the first rows of a text file or sheet."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, compress
+from typing import NamedTuple
 
 from geoconf.inputs.containers.headerless import HEADERLESS, Headerless
 from geoconf.table.headings import ROLE_NAMES, point_pairs, squashed
 
 HEAD_ROWS = 100
-KNOWN_NAMES = frozenset(squashed(name) for names in ROLE_NAMES.values() for name in names)
+LONGEST_NAME = 99
+KNOWN_NAMES = frozenset(map(squashed, chain(*ROLE_NAMES.values())))
 NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
+
+Row = Sequence[str]
+
+
+class Merit(NamedTuple):
+    """How much a row reads like a header. Recognised names count first, then width."""
+
+    recognised: int
+    width: int
 
 
 @dataclass(frozen=True)
 class Header:
-    names: list[str]
+    """A table's column names, blank where it gives none."""
+
+    names: tuple[str, ...]
     first_data_row: int
-    # How sure it is: recognised names first, then width.
-    merit: tuple[int, int]
+    merit: Merit
     headerless: Headerless | None = None
 
     @property
     def note(self) -> str:
+        """Words to add to a table's form, if its header is not its first row."""
         if self.headerless:
             return ", no header"
-        return f", header on row {self.first_data_row}" if self.first_data_row > 1 else ""
+        if self.first_data_row > 1:
+            return f", header on row {self.first_data_row}"
+        return ""
+
+    def named_among(self, columns: Sequence[str]) -> list[str]:
+        """Of a table's columns, those whose header cell is not blank."""
+        return list(compress(columns, self.names))
 
 
-def find_header(rows: Sequence[Sequence[str]], asked_for: Collection[str]) -> Header | None:
+def find_header(rows: Sequence[Row], asked_for: Collection[str]) -> Header | None:
     """The row that reads most like column names. `asked_for` holds names that the user gave."""
-    filled = [(number, row) for number, row in enumerate(rows) if any(cell.strip() for cell in row)]
+    filled = {number: row for number, row in enumerate(rows) if _filled_cells(row)}
     if not filled:
         return None
-    known = KNOWN_NAMES | set(map(squashed, asked_for))
-    number, row = max(filled, key=lambda numbered: _merit(numbered[1], known))
-    header = Header([cell.strip() for cell in row], number + 1, _merit(row, known))
-    return (not point_pairs(header.names) and _headerless(filled)) or header
+    known = KNOWN_NAMES.union(map(squashed, asked_for))
+    merits = {number: _merit(row, known) for number, row in filled.items()}
+    best = max(merits, key=lambda number: merits[number])
+    names = tuple(cell.strip() for cell in rows[best])
+    if not point_pairs(names):
+        for form in HEADERLESS:
+            implied = _implied_header(form, filled)
+            if implied:
+                return implied
+    return Header(names, best + 1, merits[best])
 
 
-def _merit(row: Sequence[str], known: Collection[str]) -> tuple[int, int]:
-    cells = [cell for cell in row if cell.strip()]
-    names = [cell for cell in cells if len(cell) < 100 and not NUMBER.fullmatch(cell)]
+def _filled_cells(row: Row) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def _merit(row: Row, known: frozenset[str]) -> Merit:
+    cells = _filled_cells(row)
+    names = list(filter(_could_be_name, cells))
     if len(names) < 2 and len(cells) > 1:
-        return 0, 0
-    recognised = 2 * len(point_pairs(names)) + len({squashed(name) for name in names if squashed(name) in known})
-    # Two names, or none: a lone `Country` above the table is a note, not the header.
-    return recognised * (recognised > 1), len(cells)
+        return Merit(0, 0)
+    known_names = known.intersection(map(squashed, names))
+    recognised = 2 * len(point_pairs(names)) + len(known_names)
+    if recognised == 1:  # a lone `Country` above the table is a note, not the header
+        recognised = 0
+    return Merit(recognised, len(cells))
 
 
-def _headerless(filled: Sequence[tuple[int, Sequence[str]]]) -> Header | None:
-    for form in HEADERLESS:
-        at = form.telling_column
-        fitting = [
-            (number, row)
-            for number, row in filled
-            if len(row) > at and re.fullmatch(form.telling_pattern, row[at].strip(), re.I) and _has_digit(row)
-        ]
-        widest = max((len(row) for _, row in fitting), default=0)
-        if len(fitting) * 2 > len(filled) and (form.quoted or widest == len(form.columns)):
-            width = max(widest, form.fewest_columns)
-            names = [*form.columns, *[""] * width][:width]
-            # A first row with an odd status is still a row; only a title or a header is passed over.
-            first = next(n for n, row in filled if _has_digit(row) and sum(map(bool, row)) > 1)
-            return Header(names, first, (len(names), width), form)
-    return None
+def _could_be_name(cell: str) -> bool:
+    return len(cell) <= LONGEST_NAME and not NUMBER.fullmatch(cell)
 
 
-def _has_digit(row: Sequence[str]) -> bool:
-    return any(map(str.isdigit, "".join(row)))
+def _implied_header(form: Headerless, filled: Mapping[int, Row]) -> Header | None:
+    """The format's own names, if most rows are in that format."""
+    widths = [len(row) for row in filled.values() if _fits(form, row)]
+    if 2 * len(widths) <= len(filled):
+        return None
+    if not form.quoted and max(widths) != len(form.columns):
+        return None
+    width = max(*widths, form.fewest_columns)
+    unnamed = ("",) * (width - len(form.columns))
+    names = form.columns[:width] + unnamed
+    # A first row with an odd status is still a row; only a title or a header is passed over.
+    first = next(number for number, row in filled.items() if _is_data(row))
+    return Header(names, first, Merit(width, width), form)
+
+
+def _fits(form: Headerless, row: Row) -> bool:
+    at = form.telling_column
+    return len(row) > at and form.tells(row[at]) and _has_digit(row)
+
+
+def _is_data(row: Row) -> bool:
+    given = [cell for cell in row if cell]
+    return len(given) > 1 and _has_digit(row)
+
+
+def _has_digit(row: Row) -> bool:
+    return any(character.isdigit() for character in "".join(row))

@@ -1,44 +1,55 @@
-"""Choosing the reader for a file, by its content where that tells."""
+"""Choosing the reader for a file, by its content where that tells.
 
-import codecs
+Each reader is imported only when needed: GDAL alone takes longer to load than most files to read.
+"""
+
 import os
 import re
+from dataclasses import replace
 from typing import Any
 
 from geoconf import progress
-from geoconf.errors import GeoconfError
 from geoconf.inputs.containers.source import ZIP_MAGIC, Source
 from geoconf.inputs.containers.table import Table
-from geoconf.inputs.containers.text import encoding_of, open_text
+from geoconf.inputs.containers.text import encoding_named, encoding_of, open_text
 from geoconf.options import Reading
 
 PARQUET_MAGIC = b"PAR1"
 SQLITE_MAGIC = b"SQLite format 3\0"
+FLATGEOBUF_MAGIC = b"fgb\x03"
+MAPINFO_MAGIC = b"!table"
 OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
+GIS_MAGICS = (SQLITE_MAGIC, FLATGEOBUF_MAGIC, MAPINFO_MAGIC)
+WORKBOOK_MAGICS = (ZIP_MAGIC, OLD_EXCEL_MAGIC)
 GIS_SUFFIXES = {".gpkg", ".shp", ".dbf", ".fgb", ".gml", ".kml", ".gpx", ".mif", ".gdb", ".sqlite"}
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".geojson", ".geojsonl", ".geojsons"}
+# A record separator, an object, or a list of objects or lists.
+JSON_START = re.compile(r'\s*(\x1e|\{\s*["}]|\[\s*[\[\]{])')
 
 
 def open_table(given: Any, reading: Reading) -> Table:
-    if not isinstance(given, str | os.PathLike):
-        from geoconf.inputs.containers.frames import read_frame
+    """The table at a path, or in a DataFrame."""
+    if isinstance(given, str | os.PathLike):
+        source = Source(os.fspath(given), reading.layer)
+        return read_source(source, reading)
+    from geoconf.inputs.containers.frames import read_frame
 
-        return read_frame(given)
-    return read_source(Source(os.fspath(given), reading.layer), reading)
+    return read_frame(given)
 
 
 def read_source(source: Source, reading: Reading) -> Table:
+    """The table in a file that is already unpacked."""
     progress.report(f"Reading {source.name}")
     table = _read(source, reading)
-    table.form = source.wrapping + table.form
-    table.paths += [source.origin] if source.origin else []
-    return table
+    paths = table.paths
+    if source.origin:
+        paths += (source.origin,)
+    return replace(table, form=source.wrapping + table.form, paths=paths)
 
 
 def _read(source: Source, reading: Reading) -> Table:
-    """Each reader is imported only when needed: GDAL alone takes longer to load than most files to read."""
-    start, suffix = source.start(), source.path.suffix.lower()
-    if suffix in GIS_SUFFIXES or start.startswith((SQLITE_MAGIC, b"fgb\x03", b"!table")):
+    start = source.start()
+    if source.suffix in GIS_SUFFIXES or start.startswith(GIS_MAGICS):
         from geoconf.inputs.containers.gis import read_layer
 
         return read_layer(source, reading)
@@ -46,14 +57,16 @@ def _read(source: Source, reading: Reading) -> Table:
         from geoconf.inputs.containers.parquet import read_parquet
 
         return read_parquet(source)
-    if start.startswith((ZIP_MAGIC, OLD_EXCEL_MAGIC)):
+    if start.startswith(WORKBOOK_MAGICS):
         from geoconf.inputs.containers.workbook.reader import read_workbook
 
         return read_workbook(source, reading)
-    encoding = _known(reading.encoding) if reading.encoding else encoding_of(source.path, source.name)
-    with open_text(source.path, source.name, encoding) as file:
-        opening = file.read(4096)
-    if opening.strip() and (suffix in JSON_SUFFIXES or re.match(r'\s*(\x1e|\{\s*["}]|\[\s*[\[\]{])', opening)):
+    return _read_text(source, reading)
+
+
+def _read_text(source: Source, reading: Reading) -> Table:
+    encoding = encoding_named(reading.encoding) if reading.encoding else encoding_of(source.path, source.name)
+    if _is_json(source, encoding):
         from geoconf.inputs.containers.json.reader import read_json
 
         return read_json(source, encoding)
@@ -62,10 +75,9 @@ def _read(source: Source, reading: Reading) -> Table:
     return read_delimited(source, encoding, reading)
 
 
-def _known(encoding: str) -> str:
-    try:
-        name = codecs.lookup(encoding).name
-        "a".encode(name)  # refuses codecs, such as base64, that are not for text
-    except LookupError as error:
-        raise GeoconfError(f"--encoding {encoding} is unknown. Name one like utf-8, cp1251 or shift_jis.") from error
-    return "utf-8-sig" if name == "utf-8" else name
+def _is_json(source: Source, encoding: str) -> bool:
+    with open_text(source.path, source.name, encoding) as file:
+        start = file.read(4096)
+    if not start.strip():
+        return False
+    return source.suffix in JSON_SUFFIXES or JSON_START.match(start) is not None

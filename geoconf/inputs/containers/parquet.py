@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,89 +20,152 @@ from geoconf.inputs.containers.table import Part, Table
 
 PART_ROWS = 1_000_000
 FEWEST_BATCH_ROWS = 1_000
+SUFFIXES = (".parquet", ".pq")
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_parquet(source: Source) -> Table:
-    paths = [source.path]
-    if source.path.is_dir():
-        found = (path for path in source.path.rglob("*") if path.suffix.lower() in (".parquet", ".pq"))
-        paths = sorted(path for path in found if not path.name.startswith((".", "_")))
-        if not paths:
-            raise GeoconfError(f"{source.name} is a folder with no Parquet files. Name the files in it.")
-    files = [_File(source.name, source.path.resolve(), path.resolve()) for path in paths]
-    parts = [part for file in files for part in file.parts()]
-
-    def batches(source: Source = source) -> Iterator[pl.DataFrame]:
-        for part in parts:
-            yield from part.batches()
-
+    """The table in a file or folder. Of a large one, only the first batch is read now."""
+    paths = _paths(source)
+    root = source.path.resolve()
+    files = [_File(source.name, root, path.resolve()) for path in paths]
+    parts: list[Part] = []
+    for file in files:
+        parts += file.parts()
     geometries = files[0].geometries()
     form = "GeoParquet" if geometries else "Parquet"
-    form += f" ({len(paths)} files)" if len(paths) > 1 else ""
+    if len(paths) > 1:
+        form += f" ({len(paths)} files)"
+    batches = _Batches(source, tuple(parts))
     streams = len(parts) > 1 or parts[0].n_rows > FEWEST_BATCH_ROWS
-    return Table(source.name, form, batches, streams, geometries, paths=paths, parts=parts)
+    return Table(
+        name=source.name,
+        form=form,
+        first=next(batches()) if streams else pl.concat(batches()),
+        stream=batches if streams else None,
+        geometries=geometries,
+        paths=tuple(paths),
+        parts=batches.parts,
+    )
+
+
+def _paths(source: Source) -> list[Path]:
+    if not source.path.is_dir():
+        return [source.path]
+    paths = sorted(filter(_is_part, source.path.rglob("*")))
+    if not paths:
+        raise GeoconfError(f"{source.name} is a folder with no Parquet files. Name the files in it.")
+    return paths
+
+
+def _is_part(path: Path) -> bool:
+    is_hidden = path.name.startswith((".", "_"))
+    return path.suffix.lower() in SUFFIXES and not is_hidden
+
+
+@dataclass(frozen=True)
+class _Batches:
+    # Held, because an unpacked file lasts only as long as its source.
+    source: Source
+    parts: tuple[Part, ...]
+
+    def __call__(self) -> Iterator[pl.DataFrame]:
+        for part in self.parts:
+            yield from part.batches()
 
 
 @dataclass(frozen=True)
 class _File:
+    """One file of the table at `root`. It can be pickled, and read on another machine."""
+
     name: str
     root: Path
     path: Path
 
-    def open(self) -> pq.ParquetFile:
-        try:
-            return pq.ParquetFile(self.path, pre_buffer=False, buffer_size=2**20)
-        except (pa.ArrowException, OSError) as error:
-            raise self._damaged(error) from error
-
-    def _damaged(self, error: Exception) -> GeoconfError:
-        name = self.name if self.path == self.root else self.path
-        return GeoconfError(f"{name} is truncated or is not Parquet ({error}). Copy or export it again.")
-
     def geometries(self) -> dict[str, str | None]:
-        with self.open() as file:
-            described = json.loads((file.schema_arrow.metadata or {}).get(b"geo", b"{}")).get("columns", {})
-            found = {name: crs_name(about.get("crs", "OGC:CRS84")) for name, about in described.items()}
-            if not found and "geometry" in file.schema_arrow.names:
-                kind = file.schema_arrow.field("geometry").type
-                return {"geometry": None} if kind in (pa.binary(), pa.large_binary()) else {}
-            return found
+        """The CRS of each geometry column."""
+        with self._opened() as file:
+            schema = file.schema_arrow
+        metadata = schema.metadata or {}
+        geo = json.loads(metadata.get(b"geo", b"{}"))
+        geometries = {}
+        for name, about in geo.get("columns", {}).items():
+            geometries[name] = crs_name(about.get("crs", "OGC:CRS84"))
+        if not geometries and _has_bare_wkb(schema):
+            return {"geometry": None}
+        return geometries
 
     def parts(self) -> Iterator[Part]:
-        with self.open() as file:
-            sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
-        start = 0
-        for end in range(min(1, len(sizes)), len(sizes) + 1):
-            if end == len(sizes) or sum(sizes[start:end]) >= PART_ROWS:
-                yield Part(sum(sizes[start:end]), partial(self.batches, list(range(start, end))))
-                start = end
+        """Runs of row groups, of about `PART_ROWS` rows. An empty file has one too."""
+        with self._opened() as file:
+            metadata = file.metadata
+        groups: list[int] = []
+        n_rows = 0
+        for group in range(metadata.num_row_groups):
+            if n_rows >= PART_ROWS:
+                yield Part(n_rows, partial(self.batches, groups))
+                groups = []
+                n_rows = 0
+            groups.append(group)
+            n_rows += metadata.row_group(group).num_rows
+        yield Part(n_rows, partial(self.batches, groups))
 
     def batches(self, row_groups: list[int]) -> Iterator[pl.DataFrame]:
+        """At least one batch, so that the columns are known."""
         geometries = self.geometries()
-        with self.open() as file:
-            size = max(FEWEST_BATCH_ROWS, table.BATCH_CELLS // max(10, len(file.schema_arrow)))
-            try:
-                batch = None
-                for batch in file.iter_batches(size, row_groups):
-                    yield self._frame(batch, geometries)
-                if batch is None:
-                    yield self._frame(file.schema_arrow.empty_table(), geometries)
-            except (pa.ArrowException, OSError) as error:
-                raise self._damaged(error) from error
+        with self._opened() as file:
+            schema = file.schema_arrow
+            width = max(10, len(schema))
+            size = max(FEWEST_BATCH_ROWS, table.BATCH_CELLS // width)
+            is_empty = True
+            for batch in file.iter_batches(size, row_groups):
+                is_empty = False
+                yield self._frame(batch, geometries)
+            if is_empty:
+                yield self._frame(schema.empty_table(), geometries)
+
+    @contextmanager
+    def _opened(self) -> Iterator[pq.ParquetFile]:
+        try:
+            with pq.ParquetFile(self.path, pre_buffer=False, buffer_size=2**20) as file:
+                yield file
+        except (pa.ArrowException, OSError) as error:
+            name = self.name if self.path == self.root else self.path
+            raise GeoconfError(f"{name} is truncated or is not Parquet ({error}). Copy or export it again.") from error
 
     def _frame(self, batch: pa.RecordBatch, geometries: dict[str, str | None]) -> pl.DataFrame:
+        names = batch.schema.names
         columns = []
-        for name, values in zip(batch.schema.names, batch.columns, strict=True):
-            if name not in geometries:
-                columns.append(pl.Series(name, values))
-            elif pa.types.is_struct(values.type):
-                y, x = (pl.Series(values).struct.field(axis).to_numpy() for axis in "yx")
-                columns += point_columns(name, y, x, geometries[name])
+        for name, values in zip(names, batch.columns, strict=True):
+            if name in geometries:
+                columns += _geometry_columns(name, values, geometries[name])
             else:
-                columns += wkb_columns(name, values, geometries[name])
-        for folder in self.path.relative_to(self.root).parts[:-1]:
-            key, is_partition, value = map(unquote, folder.partition("="))
-            if is_partition and key not in batch.schema.names:
-                cell = None if value == "__HIVE_DEFAULT_PARTITION__" else value
-                columns.append(pl.repeat(cell, batch.num_rows, dtype=pl.String, eager=True).alias(key))
+                columns.append(pl.Series(name, values))
+        for name, cell in self._partitions():
+            if name not in names:
+                cells = pl.repeat(cell, batch.num_rows, dtype=pl.String, eager=True)
+                columns.append(cells.alias(name))
         return table.frame_of(columns, self.name)
+
+    def _partitions(self) -> Iterator[tuple[str, str | None]]:
+        """The cells that folders named `column=value` give every row of the file."""
+        folders = self.path.relative_to(self.root).parent.parts
+        for folder in folders:
+            name, equals, value = map(unquote, folder.partition("="))
+            if equals:
+                yield name, None if value == HIVE_NULL else value
+
+
+def _has_bare_wkb(schema: pa.Schema) -> bool:
+    if "geometry" not in schema.names:
+        return False
+    return schema.field("geometry").type in (pa.binary(), pa.large_binary())
+
+
+def _geometry_columns(name: str, values: pa.Array, crs: str | None) -> list[pl.Series]:
+    if not pa.types.is_struct(values.type):
+        return wkb_columns(name, values, crs)
+    points = pl.Series(values).struct
+    y = points.field("y").to_numpy()
+    x = points.field("x").to_numpy()
+    return point_columns(name, y, x, crs)

@@ -1,12 +1,14 @@
 """A file on disk to read from, whether it came as a path, an archive or standard input."""
 
 import gzip
+import math
 import shutil
 import sys
 import tempfile
 import weakref
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -19,84 +21,128 @@ ZIP_MAGIC = b"PK\x03\x04"
 WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
 SHAPEFILE_SIDECARS = {".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd", ".qpj", ".xml", ".vrt"}
 NOT_DATA = ("readme", "license", "licence", ".")
+# zipfile raises RuntimeError for an archive with a password.
+ARCHIVE_FAILURES = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, RuntimeError)
+COPY_BYTES = 2**20
 
 
 class Source:
-    """`path` stays readable for as long as this object lives."""
+    """An input, unpacked. `path` stays readable for as long as this object lives.
+
+    `origin` is the path that the user gave, and `wrapping` says in a word how it was packed.
+    `member` chooses among the files of a zip archive.
+    """
 
     def __init__(self, given: str, member: str | None = None) -> None:
-        self.name = "standard input" if given == STDIN else given
-        self.origin = None if given == STDIN else Path(given).expanduser()
-        self.wrapping = ""
-        self.path = self.origin or self._copy(sys.stdin.buffer, "stdin", None)
-        if not self.path.exists():
-            raise GeoconfError(f"{given} does not exist. Check the path.")
-        if not self.path.is_dir() and not self.path.is_file():
-            with self.path.open("rb") as pipe:
-                self.path = self._copy(pipe, "pipe", None)
+        is_stdin = given == STDIN
+        self.name = "standard input" if is_stdin else given
+        self.origin = None if is_stdin else Path(given).expanduser()
+        packed = self._on_disk()
         try:
-            self._unpack(member)
-        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, RuntimeError) as error:
+            self.path, self.wrapping = self._unpacked(packed, member)
+        except ARCHIVE_FAILURES as error:
             raise GeoconfError(
                 f"{self.name} is a truncated, damaged or locked archive ({error}). Copy or pack it again."
             ) from error
 
+    @property
+    def suffix(self) -> str:
+        """The unpacked file's suffix, in lower case."""
+        return self.path.suffix.lower()
+
     def start(self) -> bytes:
-        if self.path.is_dir():
-            return b""
-        with self.path.open("rb") as file:
-            return file.read(4096)
-
-    def _unpack(self, member: str | None) -> None:
-        if self.start().startswith(GZIP_MAGIC):
-            with gzip.open(self.path) as packed:
-                self.path = self._copy(packed, self.path.stem, self._allowance())
-            self.wrapping = "gzipped "
-        if self.start().startswith(ZIP_MAGIC):
-            with zipfile.ZipFile(self.path) as archive:
-                if sum(entry.file_size for entry in archive.infolist()) > self._allowance():
-                    raise self._too_large()
-                if not WORKBOOK_MEMBERS & set(archive.namelist()):
-                    self.path = self._extract(archive, member)
-                    self.wrapping = "zipped "
-
-    def _extract(self, archive: zipfile.ZipFile, member: str | None) -> Path:
-        files = [PurePosixPath(entry.filename) for entry in archive.infolist() if not entry.is_dir()]
-        data = [
-            file
-            for file in files
-            if file.suffix.lower() not in SHAPEFILE_SIDECARS and not file.name.lower().startswith(NOT_DATA)
-        ]
-        chosen = [file for file in data if member in (str(file), file.name, file.stem)] or data
-        if len(chosen) != 1:
-            raise GeoconfError(
-                f"{self.name} holds {len(data)} data files ({listed(data)}). Unzip it, or name one with --layer."
-            )
-        folder = self.scratch()
-        together = [name for name in archive.namelist() if PurePosixPath(name).stem == chosen[0].stem]
-        extracted = {PurePosixPath(name): archive.extract(name, folder) for name in together}
-        return Path(extracted[chosen[0]])
-
-    def _copy(self, stream: IO[bytes] | gzip.GzipFile, name: str, allowance: int | None) -> Path:
-        progress.report(f"Unpacking {self.name}")
-        path = self.scratch() / name
-        with path.open("wb") as copy:
-            while block := stream.read(2**20):
-                copy.write(block)
-                if allowance and copy.tell() > allowance:
-                    raise self._too_large()
-        return path
+        """The first bytes of the unpacked file; none for a folder."""
+        return _start_of(self.path)
 
     def scratch(self) -> Path:
+        """A new folder that is removed with this object."""
         folder = tempfile.mkdtemp(prefix="geoconf-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return Path(folder)
 
-    def _allowance(self) -> int:
-        return max(limits.UNPACKED_BYTES_ALWAYS_ALLOWED, limits.UNPACKED_RATIO * self.path.stat().st_size)
+    def _on_disk(self) -> Path:
+        """A path that can be read more than once."""
+        if self.origin is None:
+            return self._copy(sys.stdin.buffer, "stdin")
+        if not self.origin.exists():
+            raise GeoconfError(f"{self.name} does not exist. Check the path.")
+        if self.origin.is_dir() or self.origin.is_file():
+            return self.origin
+        with self.origin.open("rb") as pipe:
+            return self._copy(pipe, "pipe")
+
+    def _unpacked(self, path: Path, member: str | None) -> tuple[Path, str]:
+        wrapping = ""
+        if _start_of(path).startswith(GZIP_MAGIC):
+            with gzip.open(path) as stream:
+                path = self._copy(stream, path.stem, _allowance(path))
+            wrapping = "gzipped "
+        if not _start_of(path).startswith(ZIP_MAGIC):
+            return path, wrapping
+        with zipfile.ZipFile(path) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+            if size > _allowance(path):
+                raise self._too_large()
+            if WORKBOOK_MEMBERS.intersection(archive.namelist()):
+                return path, wrapping
+            return self._extract(archive, member), "zipped "
+
+    def _extract(self, archive: zipfile.ZipFile, member: str | None) -> Path:
+        """The data file, with its sidecars beside it."""
+        chosen = self._chosen_file(archive, member)
+        folder = self.scratch()
+        extracted = {}
+        for name in archive.namelist():
+            file = PurePosixPath(name)
+            if file.stem == chosen.stem:
+                extracted[file] = archive.extract(name, folder)
+        return Path(extracted[chosen])
+
+    def _chosen_file(self, archive: zipfile.ZipFile, member: str | None) -> PurePosixPath:
+        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+        files = [PurePosixPath(entry.filename) for entry in entries]
+        data = list(filter(_is_data, files))
+        named = [file for file in data if member in (str(file), file.name, file.stem)]
+        choices = named or data
+        if len(choices) != 1:
+            raise GeoconfError(
+                f"{self.name} holds {len(data)} data files ({listed(data)}). Unzip it, or name one with --layer."
+            )
+        return choices[0]
+
+    def _copy(self, stream: IO[bytes] | gzip.GzipFile, name: str, allowance: float = math.inf) -> Path:
+        progress.report(f"Unpacking {self.name}")
+        path = self.scratch() / name
+        read_block = partial(stream.read, COPY_BYTES)
+        with path.open("wb") as copy:
+            for block in iter(read_block, b""):
+                copy.write(block)
+                if copy.tell() > allowance:
+                    raise self._too_large()
+        return path
 
     def _too_large(self) -> GeoconfError:
+        megabytes = limits.UNPACKED_BYTES_ALWAYS_ALLOWED // 2**20
         return GeoconfError(
-            f"{self.name} unpacks to over {limits.UNPACKED_BYTES_ALWAYS_ALLOWED // 2**20} MB and over "
+            f"{self.name} unpacks to over {megabytes} MB and over "
             f"{limits.UNPACKED_RATIO} times its size, the limit. If you trust it, unpack it yourself."
         )
+
+
+def _start_of(path: Path) -> bytes:
+    if path.is_dir():
+        return b""
+    with path.open("rb") as file:
+        return file.read(4096)
+
+
+def _is_data(file: PurePosixPath) -> bool:
+    if file.suffix.lower() in SHAPEFILE_SIDECARS:
+        return False
+    return not file.name.lower().startswith(NOT_DATA)
+
+
+def _allowance(archive: Path) -> int:
+    """How many bytes an archive may unpack to."""
+    in_proportion = limits.UNPACKED_RATIO * archive.stat().st_size
+    return max(limits.UNPACKED_BYTES_ALWAYS_ALLOWED, in_proportion)

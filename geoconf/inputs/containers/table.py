@@ -1,6 +1,6 @@
 """What every container gives: named columns, in batches, with no meaning attached yet."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -22,55 +22,68 @@ RESPONSE = "response."
 SAMPLE_ROWS = 5_000
 BATCH_CELLS = 1_200_000
 
+Batches = Callable[[], Iterator[pl.DataFrame]]
+
 
 @dataclass(frozen=True)
 class Part:
     """A stretch of a table that can be read by itself, on any machine that sees the file."""
 
     n_rows: int
-    batches: Callable[[], Iterator[pl.DataFrame]]
+    batches: Batches
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Table:
-    name: str
-    form: str
-    batches: Callable[[], Iterator[pl.DataFrame]]
-    streams: bool = False
-    # Each geometry's CRS in the file, or None. Its columns NAME_lat and NAME_lon are then in degrees.
-    geometries: dict[str, str | None] = field(default_factory=dict)
-    layers: list[str] = field(default_factory=list)
-    paths: list[Path] = field(default_factory=list)
-    parts: list[Part] = field(default_factory=list)
+    """The cells of one input. The user's columns carry the prefix `INPUT`."""
 
-    @cached_property
-    def first(self) -> pl.DataFrame:
-        """The first batch of a table that streams; all of any other."""
-        return next(self.batches()) if self.streams else pl.concat(self.batches())
+    name: str
+    # How it was read, in words for the user.
+    form: str
+    # The first batch of a table that streams; all of any other.
+    first: pl.DataFrame
+    # Every batch of a table that stays on disk, the first included.
+    stream: Batches | None = None
+    # Each geometry's CRS in the file, or None. Its columns NAME_lat and NAME_lon are then in degrees.
+    geometries: Mapping[str, str | None] = field(default_factory=dict)
+    # All the sheets or layers of its file.
+    layers: tuple[str, ...] = ()
+    # The files that were read. The last is the path that the user gave.
+    paths: tuple[Path, ...] = ()
+    parts: tuple[Part, ...] = ()
+
+    @property
+    def streams(self) -> bool:
+        """Whether the rows stay on disk until they are needed."""
+        return self.stream is not None
 
     @cached_property
     def sample(self) -> pl.DataFrame:
-        return self.first.gather_every(max(1, len(self.first) // SAMPLE_ROWS))
-
-    def every_batch(self) -> Iterator[pl.DataFrame]:
-        return ahead(self.batches()) if self.streams else iter([self.first])
+        """A few thousand rows, spread evenly over `first`."""
+        step = max(1, len(self.first) // SAMPLE_ROWS)
+        return self.first.gather_every(step)
 
     @property
     def columns(self) -> list[str]:
-        return [name.removeprefix(INPUT) for name in self.sample.columns if name.startswith(INPUT)]
+        """The names of the user's columns, without their prefix."""
+        prefixed = [name for name in self.first.columns if name.startswith(INPUT)]
+        return [name.removeprefix(INPUT) for name in prefixed]
 
-
-def held(frame: pl.DataFrame) -> Callable[[], Iterator[pl.DataFrame]]:
-    return lambda: iter([frame])
+    def every_batch(self) -> Iterator[pl.DataFrame]:
+        """Every row once, in order."""
+        if self.stream is None:
+            return iter([self.first])
+        return ahead(self.stream())
 
 
 def ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """The same batches, each made on another thread while the one before is in use."""
     with progress.thread_pool(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
+        batch = pool.submit(next, batches, None).result()
+        while batch is not None:
             coming = pool.submit(next, batches, None)
             yield batch
+            batch = coming.result()
 
 
 def input_names(header: Iterable[object], source: str) -> list[str]:
@@ -83,7 +96,9 @@ def input_names(header: Iterable[object], source: str) -> list[str]:
     for position, cell in enumerate(header, 1):
         if position > limits.COLUMNS:
             raise too_many_columns(source)
-        name = base = INPUT + (str(cell).replace("\0", "").strip() or f"column_{position}")
+        given = str(cell).replace("\0", "").strip()
+        base = INPUT + (given or f"column_{position}")
+        name = base
         copy = 1
         while name in names:
             copy += 1
@@ -92,8 +107,37 @@ def input_names(header: Iterable[object], source: str) -> list[str]:
     return list(names)
 
 
-def too_many_columns(source: str) -> GeoconfError:
-    return GeoconfError(f"{source} has more than {limits.COLUMNS:,} columns, the limit. Keep only those you need.")
+def frame_of(columns: Sequence[pl.Series], source: str) -> pl.DataFrame:
+    """Columns of any type and name, as plain ones with distinct, prefixed names."""
+    plain = []
+    for column in columns:
+        plain += plain_columns(column)
+    names = input_names((column.name for column in plain), source)
+    named = dict(zip(names, plain, strict=True))
+    frame = pl.DataFrame(named)
+    check_cell_sizes(frame, source)
+    return frame
+
+
+def without_empty_rows(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """The rows that have something in one of these columns."""
+    # Narrowing a column at a time is fast, because the first column usually settles it.
+    blank = pl.int_range(len(frame), eager=True)
+    for name in columns:
+        cells = as_text(frame[name].gather(blank))
+        blank = blank.filter(cells.is_null())
+        if blank.is_empty():
+            return frame
+    is_blank = pl.int_range(pl.len()).is_in(blank.implode())
+    return frame.filter(~is_blank)
+
+
+def check_cell_sizes(frame: pl.DataFrame, source: str) -> None:
+    """Refuse a frame that has a cell past the limit."""
+    lengths = pl.col(pl.String).str.len_bytes()
+    for longest in frame.select(lengths.max().fill_null(0)):
+        if longest.item() > limits.CELL_BYTES:
+            raise cell_too_large(source)
 
 
 def check_padding(n_cells: int, source: str) -> None:
@@ -105,30 +149,19 @@ def check_padding(n_cells: int, source: str) -> None:
         )
 
 
-def frame_of(columns: Sequence[pl.Series], source: str) -> pl.DataFrame:
-    plain = [each for column in columns for each in plain_columns(column)]
-    frame = pl.DataFrame(dict(zip(input_names((column.name for column in plain), source), plain, strict=True)))
-    check_cell_sizes(frame, source)
-    return frame
-
-
-def check_cell_sizes(frame: pl.DataFrame, source: str) -> None:
-    for column in frame.select(pl.col(pl.String).str.len_bytes().max()):
-        if (column.item() or 0) > limits.CELL_BYTES:
-            raise cell_too_large(source)
+def too_many_columns(source: str) -> GeoconfError:
+    """The refusal of a table that is too wide."""
+    return GeoconfError(f"{source} has more than {limits.COLUMNS:,} columns, the limit. Keep only those you need.")
 
 
 def cell_too_large(where: str) -> GeoconfError:
+    """The refusal of a cell or line that is too long."""
     return GeoconfError(
         f"{where}: a cell or line is longer than {limits.CELL_BYTES // 2**20} MB, the limit. "
         "Shorten it, or close a quote that was left open."
     )
 
 
-def without_empty_rows(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
-    suspects = pl.int_range(len(frame), eager=True)
-    for name in columns:
-        suspects = suspects.filter(as_text(frame[name].gather(suspects)).is_null())
-        if suspects.is_empty():
-            return frame
-    return frame.filter(~pl.int_range(pl.len()).is_in(suspects.implode()))
+def empty_file(source: str) -> GeoconfError:
+    """The refusal of a file with no cells at all."""
+    return GeoconfError(f"{source} is empty. Export it again.")

@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+import codecs
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,17 +17,38 @@ SAMPLE_BYTES = 2**17
 
 
 def encoding_of(path: Path, name: str) -> str:
-    with path.open("rb") as file:
-        blocks = iter(lambda: file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES), b"")
-        telling = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    found = chardet.detect(telling, include_encodings=ENCODINGS, max_bytes=2 * SAMPLE_BYTES)["encoding"]
-    if found is None:
+    """The encoding that a file's bytes suggest."""
+    sample = _first_telling_block(path)
+    detected = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=2 * SAMPLE_BYTES)
+    encoding = detected["encoding"]
+    if encoding is None:
         raise GeoconfError(f"{name} is not text in a known encoding. Save it as UTF-8 CSV, or pass --encoding.")
-    return found.lower()
+    return encoding.lower()
+
+
+def _first_telling_block(path: Path) -> bytes:
+    """Plain ASCII tells nothing, and the first accent may come late."""
+    with path.open("rb") as file:
+        while True:
+            block = file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES)
+            is_telling = not block.isascii() or b"\0" in block
+            if is_telling or not block:
+                return block
+
+
+def encoding_named(given: str) -> str:
+    """The encoding that the user named, under Python's name for it."""
+    try:
+        encoding = codecs.lookup(given).name
+        "a".encode(encoding)  # refuses codecs, such as base64, that are not for text
+    except LookupError as error:
+        raise GeoconfError(f"--encoding {given} is unknown. Name one like utf-8, cp1251 or shift_jis.") from error
+    return "utf-8-sig" if encoding == "utf-8" else encoding
 
 
 @contextmanager
 def decoding(name: str, encoding: str) -> Iterator[None]:
+    """Turn a failure to decode into a refusal."""
     try:
         yield
     except UnicodeError as error:
@@ -38,6 +60,7 @@ def decoding(name: str, encoding: str) -> Iterator[None]:
 
 @contextmanager
 def open_text(path: Path, name: str, encoding: str) -> Iterator[TextIO]:
+    """A file as text with plain line ends. A byte that does not fit the encoding is refused."""
     with decoding(name, encoding), path.open(encoding=encoding) as file:
         yield file
 

@@ -151,7 +151,7 @@ def _sql_name(name: str) -> str:
 class _TableGazetteer(Gazetteer):
     def __init__(self, source: Table, reading: Reading) -> None:
         self.name = source.name
-        self.paths = source.paths
+        self.paths = list(source.paths)
         self.key = gazetteer_id_column(source, reading)
         point = only_point(source, CENTRE_WORDS, "Call one pair lat and lon.")
         self.point = point.with_crs(source, reading.crs)

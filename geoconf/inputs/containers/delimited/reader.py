@@ -1,83 +1,60 @@
-"""CSV, TSV and other delimited text: finding the separator and the header."""
+"""CSV, TSV and other delimited text."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
 
 import polars as pl
 
-from geoconf import limits
-from geoconf.errors import GeoconfError
 from geoconf.inputs.containers import table
-from geoconf.inputs.containers.delimited.parser import BLOCK_BYTES, BlockParser
-from geoconf.inputs.containers.header import HEAD_ROWS, Header, find_header
+from geoconf.inputs.containers.delimited.blocks import Block, BlockFile, Position
+from geoconf.inputs.containers.delimited.guess import HEAD_CHARACTERS, SEPARATORS, Guess, best_guess
+from geoconf.inputs.containers.delimited.parser import BlockParser
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import PROBLEM, Table
 from geoconf.inputs.containers.text import as_plain_utf8, open_text
 from geoconf.options import Reading
 
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-HEAD_CHARACTERS = 2**17
-
 
 def read_delimited(source: Source, encoding: str, reading: Reading) -> Table:
-    with open_text(source.path, source.name, encoding) as file:
-        head = file.read(HEAD_CHARACTERS)
-        is_plain = encoding == "utf-8" and file.newlines == "\n"
-    guesses = (_guess(head, separator, reading) for separator in SEPARATORS)
-    best = max(filter(None, guesses), key=_Guess.merit, default=None)
-    if best is None and head.strip(",;|\t\n "):
-        raise GeoconfError(
-            f"{source.name} has no header that ends within {HEAD_CHARACTERS:,} characters, the limit. "
-            f"Check that it is a table, with at most {limits.COLUMNS:,} columns."
-        )
-    if best is None:
-        raise GeoconfError(f"{source.name} is empty. Export it again.")
+    """The table in a text file. Of a large file, only the first block is read now."""
+    with open_text(source.path, source.name, encoding) as text:
+        head = text.read(HEAD_CHARACTERS)
+        is_plain = encoding == "utf-8" and text.newlines == "\n"
+    guess = best_guess(head, source.name, reading.columns.values())
+    separators = SEPARATORS[guess.syntax.separator]
+    form = f"text ({encoding}, {separators}{guess.header.note})"
+
     path = source.path if is_plain else as_plain_utf8(source, encoding)
-    header = best.header
-    names = table.input_names(header.names, source.name)
-    named = [name for name, given in zip(names, header.names, strict=True) if given]
-
-    def batches() -> Iterator[pl.DataFrame]:
-        parser = BlockParser(source.name, best.separator, len(names), best.padded, header.headerless)
-        for frame in parser.frames(path, best.lines_above):
-            frame.columns = [*names, PROBLEM]
-            yield table.without_empty_rows(frame, named).select(*(names[at] for at in best.kept), PROBLEM)
-
-    form = f"text ({encoding}, {SEPARATORS[best.separator]}{header.note})"
-    return Table(source.name, form, batches, streams=path.stat().st_size > BLOCK_BYTES)
+    file = BlockFile(source.name, path, guess.syntax)
+    body = _Body(source, file, guess)
+    first_block = file.block_at(file.position_after(guess.lines_above))
+    first = body.frame(first_block)
+    batches = partial(body.batches, first, first_block.following)
+    if file.is_large:
+        return Table(source.name, form, first, stream=batches)
+    return Table(source.name, form, pl.concat(batches()))
 
 
 @dataclass(frozen=True)
-class _Guess:
-    separator: str
-    header: Header
-    lines_above: int
-    # Whether spaces follow each separator.
-    padded: bool
-    # The columns that have a name or any content.
-    kept: list[int]
+class _Body:
+    """The records below the header."""
 
-    def merit(self) -> tuple[bool, tuple[int, int]]:
-        """Any sentence splits on spaces, so they count only where no other separator gives a table."""
-        return self.separator != " " and self.header.merit[1] > 1, self.header.merit
+    # Held, because an unpacked or recoded file lasts only as long as its source.
+    source: Source
+    file: BlockFile
+    guess: Guess
 
+    def batches(self, first: pl.DataFrame, rest: Position) -> Iterator[pl.DataFrame]:
+        yield first
+        yield from map(self.frame, self.file.blocks_from(rest))
 
-def _guess(head: str, separator: str, reading: Reading) -> _Guess | None:
-    quote = None if re.match(r"\d+(\t[^\t\n]*){18}\n", head) else '"'  # in GeoNames, quotes are literal
-    reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True, quotechar=quote)
-    records = [(row[: limits.COLUMNS + 1], reader.line_num) for row in islice(reader, HEAD_ROWS)]
-    rows = [row for row, _ in records]
-    header = find_header(rows, reading.columns.values())
-    if header is None:
-        return None
-    lines_above = records[header.first_data_row - 1][1] if header.first_data_row else 0
-    if len(head) == HEAD_CHARACTERS and head.count("\n") < lines_above:
-        return None
-    spaced = 0 if header.headerless else head.split("\n", lines_above)[lines_above - 1].count(separator + " ")
-    filled = {at for row in rows[header.first_data_row :] for at, cell in enumerate(row) if cell.strip()}
-    kept = [at for at, name in enumerate(header.names) if name or at in filled]
-    return _Guess(separator, header, lines_above, separator == " " or spaced >= len(header.names) - 1 > 0, kept)
+    def frame(self, block: Block) -> pl.DataFrame:
+        header = self.guess.header
+        names = table.input_names(header.names, self.source.name)
+        parser = BlockParser(self.source.name, self.guess.syntax, len(names), header.headerless)
+        frame = parser.parse(block)
+        frame.columns = [*names, PROBLEM]
+        frame = table.without_empty_rows(frame, header.named_among(names))
+        kept = [names[at] for at in self.guess.kept]
+        return frame.select(*kept, PROBLEM)

@@ -1,0 +1,61 @@
+"""Many JSON objects at once: a field of each, or the point that each describes."""
+
+import json
+from itertools import repeat
+from typing import Any
+
+import polars as pl
+import shapely
+
+from geoconf.arrays import Floats
+from geoconf.inputs.containers.geometry import inner_points
+from geoconf.table.cells import column_of
+
+Objects = list[dict[str, Any]]
+
+GEOJSON_KEYS = {"type", "coordinates"}
+ESRI_KEYS = {"x", "y"}
+ESRI_OPTIONAL_KEYS = {"z", "spatialReference"}
+# One object stands in for every missing one, to spare memory. Nothing writes to it.
+NO_OBJECT: dict[str, Any] = {}
+NO_POSITION = (None, None)
+
+
+def objects_among(values: list[Any]) -> Objects:
+    """The values, with an empty object for each that is none."""
+    return [value if isinstance(value, dict) else NO_OBJECT for value in values]
+
+
+def field_of(objects: Objects, key: str) -> list[Any]:
+    """Each object's value for a key, or None. `map` keeps the loop over rows out of Python."""
+    return list(map(dict.get, objects, repeat(key)))
+
+
+def points_of(objects: Objects) -> tuple[Floats, Floats] | None:
+    """The y and x of GeoJSON geometries or Esri points; None for any other objects."""
+    first = next(filter(None, objects), NO_OBJECT)
+    keys = set(first)
+    if keys >= GEOJSON_KEYS:
+        return _geojson_points(objects)
+    if keys - ESRI_OPTIONAL_KEYS == ESRI_KEYS:
+        y = _numbers(field_of(objects, "y"))
+        x = _numbers(field_of(objects, "x"))
+        return y, x
+    return None
+
+
+def _geojson_points(objects: Objects) -> tuple[Floats, Floats]:
+    kinds = set(field_of(objects, "type"))
+    if kinds - {"Point", None}:
+        texts = list(map(json.dumps, objects))
+        return inner_points(shapely.from_geojson(texts, on_invalid="ignore"))
+    given = field_of(objects, "coordinates")
+    positions = [at if isinstance(at, list) and len(at) > 1 else NO_POSITION for at in given]
+    y = _numbers([position[1] for position in positions])
+    x = _numbers([position[0] for position in positions])
+    return y, x
+
+
+def _numbers(values: list[Any]) -> Floats:
+    column = column_of("", values)
+    return column.cast(pl.Float64, strict=False).to_numpy()

@@ -1,0 +1,60 @@
+"""JSON records, and the replies of geocoders among them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from geoconf.inputs.containers.opening import open_table
+from geoconf.inputs.roles.dialects import recognise
+from geoconf.options import Reading
+
+POINT = {"type": "Point", "coordinates": [2.5, 48.5]}
+NOMINATIM = {"place_id": 1, "osm_type": "way", "lat": "48.5", "lon": "2.5"}
+
+
+def feature(**properties):
+    return {"type": "Feature", "geometry": POINT, "properties": properties}
+
+
+def table_of(document):
+    Path("rows.json").write_text(json.dumps(document))
+    return open_table("rows.json", Reading())
+
+
+@pytest.mark.parametrize(
+    ("result", "geocoder"),
+    [
+        (NOMINATIM, "Nominatim"),
+        (feature(layer="street", gid="a", id="b"), "Pelias"),
+        (feature(osm_id=1, type="street"), "Photon"),
+    ],
+)
+def test_a_bare_reply_is_one_query_of_a_known_geocoder(result, geocoder):
+    table = table_of([result, result])
+    assert table.first["query_no"].to_list() == [0, 0]
+    assert recognise(table.columns).name == geocoder
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        NOMINATIM | {"id": 7},
+        NOMINATIM | {"true_lat": 48.0},
+        feature(place_id=1, osm_type="way", **{"class": "highway"}),
+        feature(name="a"),
+    ],
+)
+def test_rows_that_look_like_a_reply_stay_rows(row):
+    table = table_of([row, row])
+    assert "query_no" not in table.first.columns
+    assert len(table.first) == 2
+
+
+def test_a_field_of_mixed_kinds_loses_nothing():
+    table = table_of([{"a": {"b": 1}}, {"a": "text"}, {"a": [1]}, 7])
+    assert table.first.to_dict(as_series=False) == {
+        "in:a.b": [1, None, None, None],
+        "in:a": [None, "text", "[1]", None],
+        "problem": [None, None, None, "not a JSON object: 7"],
+    }
