@@ -8,14 +8,16 @@ from pathlib import Path
 import geoconf
 
 DATA = Path(__file__).parent / "synthetic"
+GAZETTEER = DATA / "gazetteer.db"
 
-rows = geoconf.read(DATA / "dump-v1.json", gazetteer=DATA / "gazetteer.db")
+rows = geoconf.read(DATA / "dump-v1.json", gazetteer=GAZETTEER)
 result = geoconf.audit(rows, coverage=[0.9, 0.95], model_version="1")
 print(result.radii[["locale", "coverage", "radius_m", "realized"]])
 print(*result.findings.sentence, sep="\n")
 result.export("geoconf-out/audit")
 
 calibration = geoconf.Calibration.load("geoconf-out/audit/calibration.json")
-production = calibration.apply(geoconf.read(DATA / "production.csv", gazetteer=DATA / "gazetteer.db"))
+new_rows = geoconf.read(DATA / "production.csv", gazetteer=GAZETTEER)
+production = calibration.apply(new_rows, on_progress=print)
 print(production.circles[["place", "coverage", "radius_m", "n_rows", "geometry"]].head())
 production.export("geoconf-out/production")

@@ -191,7 +191,7 @@ class Calibration:
         >>> from distributed import LocalCluster
         >>> calibration = geoconf.audit("examples/airports.csv").calibration
         >>> pd.DataFrame({"locale": ["US"], "resolved_lat": 40.7, "resolved_lon": -74.0}).to_parquet("new.parquet")
-        >>> with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        >>> with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         ...     result = calibration.apply_on_cluster("new.parquet", cluster.scheduler_address, "out")
         >>> result.summary["counts"]["placed"]
         1

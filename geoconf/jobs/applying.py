@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from geoconf import progress
 from geoconf.calibration.fitted import Fitted
 from geoconf.inputs.read import Batch, Review, Rows, ahead
 from geoconf.jobs.checks import check_apply
@@ -54,6 +55,7 @@ class Run:
 
     def on(self, rows: Rows) -> tuple[Judged, Summary]:
         """Judge and summarise the rows on this machine."""
+        progress.report("Applying the radii")
         judged, review = self.judge_of(rows).gather(rows.batches())
         summary = self.summarise(rows, review, judged.tally)
         return replace(judged, fitted=summary.fitted), summary

@@ -1,6 +1,7 @@
 """The layers of an audit or an apply: as DataFrames, as a map and as files."""
 
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -19,6 +20,7 @@ from geoconf.export.sharing import Sharing
 from geoconf.layers.extent import Box, box_around
 from geoconf.layers.judged import Judged, candidates_layer, circles_layer
 from geoconf.layers.layer import Layer, point_at, table_layer
+from geoconf.layers.spool import Spool
 from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Names, Output, PathLike
 from geoconf.progress import OnProgress
 from geoconf.results.reported import Reported
@@ -48,7 +50,12 @@ class LayeredResult(Reported):
     _drawn: dict[str, "pd.DataFrame"] = field(default_factory=dict, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_drawn": {}}
+        judged = replace(
+            self._judged,
+            rows=_in_memory(self._judged.rows),
+            partial_centers=_in_memory(self._judged.partial_centers),
+        )
+        return vars(self) | {"_judged": judged, "_drawn": {}}
 
     @property
     def radii(self) -> "pd.DataFrame":
@@ -302,3 +309,10 @@ class LayeredResult(Reported):
         samples = [rows.select(point).collect() for rows in self._judged.rows]
         lat, lon = pl.concat(samples)
         return box_around(lat.to_numpy(), lon.to_numpy(), trim=EXTENT_TRIM)
+
+
+def _in_memory(spool: Spool) -> Spool:
+    """A pickle must not point to temporary files, which go when the result does."""
+    loaded = copy(spool)
+    loaded.frames = [frame.collect().lazy() for frame in spool.frames]
+    return loaded

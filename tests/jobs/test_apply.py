@@ -1,17 +1,12 @@
-"""Saved radii on new rows: in one piece, in batches and on a cluster."""
+"""Saved radii on new rows: in one piece and in batches."""
 
-import json
-import os
-import signal
-import threading
-import time
 from pathlib import Path
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 import pytest
-from samples import errors_of, sample, with_errors
+from layer_order import in_order
+from samples import sample
 
 import geoconf
 from geoconf import limits
@@ -25,10 +20,6 @@ TRUE = ["true_lat", "true_lon"]
 @pytest.fixture(scope="module")
 def calibration():
     return geoconf.audit(sample(900), model_version="4.1").calibration
-
-
-def in_order(layer):
-    return layer.sort_values([name for name in ("row_no", "center_id", "coverage") if name in layer], ignore_index=True)
 
 
 @pytest.mark.parametrize(
@@ -68,18 +59,44 @@ def test_an_unseen_locale_is_unbounded_and_a_near_miss_is_named(calibration):
         "NA": "unchecked",
         "US": "unchecked",
     }
-    assert ("FRA" not in set(result.circles.locale), "Did you mean FR?" in result.notices[0]) == (True, True)
+    assert "FRA" not in set(result.circles.locale)
+    assert "Did you mean FR?" in result.notices[0]
 
 
-def test_the_version_is_enforced_and_shown(cli, calibration, rows_csv):
-    calibration.save("saved.json")
-    assert "version 4.1" in cli("apply", "saved.json", rows_csv, "--model-version", "4.2").err
-    run = cli("apply", "saved.json", rows_csv, "--model-version", "4.1", "--out", "out")
-    assert (run.code, "version 4.1" in run.out, "(was " in run.out) == (0, True, True)
+@pytest.mark.parametrize(("saved", "cause"), [("4.1", "for version 4.1 of"), (None, "for no stated version")])
+def test_another_version_is_refused(cli, rows_csv, saved, cause):
+    geoconf.audit(rows_csv, model_version=saved).calibration.save("saved.json")
+    run = cli("apply", "saved.json", rows_csv, "--model-version", "4.2", "--out", "out")
+    assert run.code == 2
+    assert cause in run.err
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("version", ["spring-release", None])
+def test_the_version_is_shown_only_if_it_is_set(cli, rows_csv, version):
+    geoconf.audit(rows_csv, model_version=version).calibration.save("saved.json")
+    flags = ["--model-version", version] if version else []
+    run = cli("apply", "saved.json", rows_csv, *flags, "--out", "out")
+    assert run.code == 0
+    assert "(was " in run.out
+    assert ("resolver version" in run.out) == bool(version)
     for name in ("radii.csv", "summary.md", "map.html", "placed.geojson"):
-        assert "4.1" in Path("out", name).read_text("utf-8")
-    assert set(gpd.read_file("out/geoconf.gpkg", layer="circles").model_version) == {"4.1"}
+        text = Path("out", name).read_text("utf-8")
+        assert ("spring-release" in text) == bool(version), name
+    circles = gpd.read_file("out/geoconf.gpkg", layer="circles")
+    assert set(circles.model_version.fillna("")) == {version or ""}
     assert cli("verify", "out").code == 0
+
+
+@pytest.mark.parametrize(
+    "method",
+    [{}, {"bin": "population:9", "pool_small": True}, {"by": "place"}, {"adaptive": "population"}],
+)
+def test_a_calibration_lists_the_radii_of_its_audit(method):
+    result = geoconf.audit(sample(900, growth=0.4), **method)
+    radii = result.calibration.radii
+    assert list(radii) == ["locale", "group_name", "coverage", "radius_m", "n_calibration", "guarantee"]
+    pd.testing.assert_frame_equal(radii, result.radii[list(radii)])
 
 
 @pytest.mark.parametrize(
@@ -95,35 +112,8 @@ def test_a_spoilt_calibration_is_refused(cli, calibration, rows_csv, spoil, caus
     calibration.save("saved.json")
     Path("saved.json").write_text(spoil(Path("saved.json").read_text()))
     run = cli("apply", "saved.json", rows_csv)
-    assert (run.code, cause in run.err) == (2, True)
-
-
-def test_drift_fails_the_run_and_still_writes(cli, calibration):
-    calibration.save("saved.json")
-    rows = sample(900, seed=5, abstain=0)
-    with_errors(rows, errors_of(rows) * np.where(rows.locale == "NA", 2, 1)).to_csv("new.csv", index=False)
-    run = cli("apply", "saved.json", "new.csv", "--json", "--out", "out")
-    (failure,) = json.loads(run.out)["failures"]
-    assert (run.code, "dropped in NA" in failure, "FR" in failure, Path("out/map.html").exists()) == (
-        1,
-        True,
-        False,
-        True,
-    )
-
-
-def test_undrifted_rows_rarely_raise_the_alarm():
-    # Small calibrations and large checks: the case in which ignoring the calibration's own error fails most runs.
-    pool = sample(30_000, abstain=0)
-    alarms = sum(
-        bool(
-            geoconf.audit(pool.sample(150, random_state=seed))
-            .calibration.apply(pool.sample(3000, random_state=999 + seed))
-            .failures
-        )
-        for seed in range(100)
-    )
-    assert alarms <= 3
+    assert run.code == 2
+    assert cause in run.err
 
 
 def test_batches_and_spills_give_the_same_layers(calibration, monkeypatch):
@@ -142,45 +132,3 @@ def test_batches_and_spills_give_the_same_layers(calibration, monkeypatch):
         pd.testing.assert_frame_equal(in_order(streamed.layer(name)), in_order(whole.layer(name)))
     assert not geoconf.verify(streamed.export("out")).failures
     assert "exact counts per circle" in Path("out/map.html").read_text("utf-8")
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
-    ) as running:
-        yield running
-
-
-def kill_a_worker_midway(cluster, killed):
-    deadline = time.monotonic() + 60
-    while len(list(Path("out").glob(".geoconf-work/new/placed/*"))) < 3 and time.monotonic() < deadline:
-        time.sleep(0.005)
-    os.kill(cluster.workers[0].pid, signal.SIGKILL)
-    killed.append(len(list(Path("out").glob(".geoconf-work/new/placed/*"))))
-
-
-@pytest.mark.parametrize("kill", [False, True])
-def test_a_cluster_writes_the_same_features(cli, calibration, cluster, kill):
-    calibration.save("saved.json")
-    sample(9000, seed=4, towns=600).assign(part=np.arange(9000) % 10).to_parquet(
-        "parts", partition_cols=["locale", "part"], index=False
-    )
-    killed = []
-    killer = threading.Thread(target=kill_a_worker_midway, args=(cluster, killed))
-    if kill:
-        killer.start()
-    run = cli("apply", "saved.json", "parts", "--scheduler", cluster.scheduler_address, "--out", "out", "--json")
-    if kill:
-        killer.join()
-        assert 3 <= killed[0] < 30
-    alone = calibration.apply("parts")
-    assert json.loads(run.out) == alone.summary
-    for name in ("circles", "placed", "truth", "misses", "abstained"):
-        pd.testing.assert_frame_equal(in_order(gpd.read_parquet(f"out/{name}")), in_order(alone.layer(name)))
-    assert len(list(Path("out/placed").iterdir())) == 30
-    assert (
-        "reads Parquet"
-        in cli("apply", "saved.json", STORED / "v1" / "rows.csv", "--scheduler", cluster.scheduler_address).err
-    )

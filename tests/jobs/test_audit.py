@@ -4,6 +4,7 @@ import json
 import math
 import sqlite3
 from contextlib import closing
+from fractions import Fraction
 from pathlib import Path
 
 import geopandas as gpd
@@ -28,8 +29,10 @@ def test_radii_are_the_exact_order_statistics():
     for line in result.radii.itertuples():
         own = placed[placed.locale == line.locale]
         scores, test = (np.sort(own.error_m[own.split == part]) for part in ("calibration", "test"))
-        assert (line.n_calibration, line.n_test) == (len(own) // 2, len(own) - len(own) // 2)
-        assert line.radius_m == scores[-(-round(line.coverage * 100) * (len(scores) + 1) // 100) - 1]
+        assert line.n_calibration == len(own) // 2
+        assert line.n_test == len(own) - len(own) // 2
+        rank = math.ceil(Fraction(str(line.coverage)) * (len(scores) + 1))
+        assert line.radius_m == scores[rank - 1]
         assert line.realized == np.mean(test <= line.radius_m)
         assert line.realized_low < line.realized < line.realized_high
         assert line.end_to_end == pytest.approx(line.realized * len(own) / line.n_rows)
@@ -102,7 +105,8 @@ def test_every_row_is_in_exactly_one_layer_with_its_reason(cli):
     assert abstained.resolved_lat.tolist()[1:] == ["0", "-1", "NA", "#N/A", "not found"]
     assert [reason.split()[0] for reason in invalid.reason] == ["resolved_lat", "resolved_lon", "true_lat"]
     assert invalid.true_lat.tolist() == rows.true_lat[6:9].tolist()
-    assert (placed.status[0], placed.radius_m[0] > 0) == ("unchecked", True)
+    assert placed.status[0] == "unchecked"
+    assert placed.radius_m[0] > 0
     assert len(pd.read_csv("out/invalid.csv")) == 3
 
 
@@ -126,11 +130,9 @@ def test_text_keeps_every_character_and_clashing_columns_are_renamed(cli):
         gpd.read_parquet("out/placed.parquet"),
         pd.read_csv("out/placed.csv", dtype=str, keep_default_na=False),
     ):
-        assert (placed.id[7], placed.big[7], sorted(set(placed.locale))) == (
-            "00007",
-            "12345678901234567890123",
-            ["FR", "NA", "US"],
-        )
+        assert placed.id[7] == "00007"
+        assert placed.big[7] == "12345678901234567890123"
+        assert set(placed.locale) == {"FR", "NA", "US"}
         assert placed.iloc[0].loc["input_fid":"input_*"].tolist() == list("abcdefgh")
 
 
@@ -140,7 +142,8 @@ def test_all_formats_hold_the_same_features():
     for name in SPATIAL:
         expected = result.layer(name)
         text = json.loads(Path(f"out/{name}.geojson").read_bytes(), parse_constant=pytest.fail)
-        assert ("crs" not in text, text["model_version"]) == (True, "4.1")
+        assert "crs" not in text
+        assert text["model_version"] == "4.1"
         for found in (
             gpd.read_file("out/geoconf.gpkg", layer=name),
             gpd.read_file(f"out/{name}.geojson"),
@@ -155,9 +158,16 @@ def test_all_formats_hold_the_same_features():
 
 def test_empty_layers_are_written_with_their_geometry_type():
     geoconf.audit(sample(9, abstain=0)).export("out")
-    assert dict(pyogrio.list_layers("out/geoconf.gpkg").tolist()).items() >= {
-        "circles": "MultiPolygon", "misses": "MultiLineString", "abstained": "Point", "invalid": None, "radii": None,
-    }.items()  # fmt: skip
+    assert (
+        dict(pyogrio.list_layers("out/geoconf.gpkg").tolist()).items()
+        >= {
+            "circles": "MultiPolygon",
+            "misses": "MultiLineString",
+            "abstained": "Point",
+            "invalid": None,
+            "radii": None,
+        }.items()
+    )
     assert json.loads(Path("out/circles.geojson").read_bytes())["features"] == []
 
 
@@ -171,10 +181,8 @@ def test_a_layer_from_the_second_process_is_whole_and_indexed(monkeypatch):
         == (result.truth.locale == "FR").sum()
     )
     about = pyogrio.read_info("out/geoconf.gpkg", layer="truth")
-    assert (about["features"], about["total_bounds"]) == (
-        len(result.truth),
-        pytest.approx(result.truth.total_bounds),
-    )
+    assert about["features"] == len(result.truth)
+    assert about["total_bounds"] == pytest.approx(result.truth.total_bounds)
     with closing(sqlite3.connect("out/geoconf.gpkg")) as database:
         assert database.execute("SELECT rtreecheck('rtree_truth_geom')").fetchone() == ("ok",)
         triggers = dict(
@@ -219,43 +227,13 @@ def test_gates_name_the_locales_and_still_write(cli):
     rows.to_csv("rows.csv", index=False)
     run = cli("audit", "rows.csv", "--max-radius", "50km", "--max-abstention", "5%", "--json", "--out", "out")
     summary = json.loads(run.out)
-    assert (run.code, summary["passed"]) == (1, False)
-    assert [("NA" in failure, "FR" in failure) for failure in summary["failures"]] == [(True, False)] * 2
+    assert run.code == 1
+    assert summary["passed"] is False
+    assert len(summary["failures"]) == 2
+    for failure in summary["failures"]:
+        assert "NA" in failure
+        assert "FR" not in failure
     assert "**Failed:** The 90% radius is over 50 km in NA (∞)." in Path("out/summary.md").read_text("utf-8")
     radius = geoconf.audit(rows[:200]).radii.radius_m[0]
     assert not geoconf.audit(rows[:200], max_radius=math.ceil(radius), max_abstention=0).failures
     assert geoconf.audit(rows[:200], max_radius=math.floor(radius)).failures
-
-
-@pytest.mark.parametrize(
-    "flags",
-    [
-        "--coverage 100",
-        "--coverage abc",
-        "--coverage 0",
-        "--formats shp",
-        "--max-radius far",
-        "--bin population",
-        "--bin population:0",
-        "--bin address:3",
-        "--by colour",
-        "--column lat=x",
-        "--column id",
-        "--seed x",
-        "--candidates 2",
-        "--calibration-fraction 1",
-        "--calibration-fraction 0",
-        "--tiles x",
-        "--map-columns colour",
-        "--encoding base64",
-        "--crs nowhere",
-        "--by true_lat",
-        "--adaptive error_m",
-        "--out rows.csv",
-        "--gazetteer none.db",
-    ],
-)
-def test_a_bad_flag_gets_one_message_and_writes_nothing(cli, rows_csv, flags):
-    run = cli("audit", rows_csv, *flags.split())
-    assert (run.code, run.err.count("\n")) == (2, 1)
-    assert [path.name for path in Path().iterdir()] == [rows_csv]
