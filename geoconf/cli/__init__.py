@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from geoconf.cli.flags import Flags
 from geoconf.cli.parser import Command, parse
@@ -24,15 +25,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    if argv is None:
-        _tune_process()
-        argv = sys.argv[1:]
-    command, flags = parse(argv)
-    return _run(command, flags)
+    command, flags = parse(sys.argv[1:] if argv is None else argv)
+    return _run(command, flags, owns_process=argv is None)
 
 
-def _run(command: Command, flags: Flags) -> int:
+def _run(command: Command, flags: Flags, owns_process: bool) -> int:
     try:
+        if owns_process:
+            _tune_process()
+            _listen_for_signals()
         with progress_line():
             failures = command.run(flags)
     except BrokenPipeError:
@@ -61,8 +62,6 @@ def _discard_output() -> None:
 
 
 def _tune_process() -> None:
-    # So that temporary files are removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # There is no linear algebra here, and its idle threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow would reserve 1 GB, and trip a `ulimit -v`.
@@ -72,3 +71,12 @@ def _tune_process() -> None:
     # Imports make many objects and no garbage; searching them for it takes a fifth of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+
+
+def _listen_for_signals() -> None:
+    # So that temporary files are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32":
+        # Polars installs a handler under which a wait sleeps through Ctrl-C, until the file being written is whole.
+        import_module("polars")
+        signal.siginterrupt(signal.SIGINT, True)

@@ -15,7 +15,7 @@ pty = pytest.importorskip("pty")
 
 # The command, held up while it writes radii.csv until it is told to stop.
 HELD_UP = """
-import sys, time
+import faulthandler, sys, time
 from geoconf import cli, progress
 from geoconf.export.formats import spreadsheet
 
@@ -26,6 +26,7 @@ def write_forever(layer, path):
         progress.checkpoint()
         time.sleep(0.01)
 
+faulthandler.dump_traceback_later(30, exit=True)  # never outlive a failed test
 spreadsheet.write = write_forever
 sys.exit(cli.main())
 """
@@ -53,7 +54,7 @@ def test_an_interrupted_run_says_so_and_leaves_the_earlier_output(rows_csv, stop
     before = files_in(geoconf.audit(rows_csv, seed=1).export("out", formats="geojson"))
     process = held_up("audit", rows_csv, "--out", "out", "--formats", "geojson", stderr=subprocess.PIPE)
     process.send_signal(stop)
-    _, complaint = process.communicate(timeout=60)
+    _, complaint = process.communicate(timeout=20)
     assert process.returncode == 130
     assert complaint == "geoconf: interrupted. Any earlier output is untouched.\n"
     assert files_in("out") == before
@@ -69,7 +70,7 @@ def test_a_terminal_shows_the_step_and_then_wipes_it(rows_csv):
             shown += os.read(screen, 4096)
     finally:
         process.send_signal(signal.SIGINT)
-        process.communicate(timeout=60)
+        process.communicate(timeout=20)
     # Reading past the end of a terminal is an error on Linux.
     with os.fdopen(screen, "rb", buffering=0) as rest, suppress(OSError):
         while more := rest.read(4096):
