@@ -1,4 +1,4 @@
-"""Distances and shares as people type and read them."""
+"""Distances and shares as people type and read them. The pages' format.js writes them the same way."""
 
 import math
 import re
@@ -14,17 +14,23 @@ Share = str | float | Fraction
 def distance_text(metres: float | None) -> str:
     """Three significant figures, or whole kilometres.
 
-    >>> [distance_text(m) for m in (0, 4.62, 999.7, 5490, 6_100_000, None)]
-    ['0 m', '4.62 m', '1 km', '5.49 km', '6,100 km', '∞']
+    >>> [distance_text(m) for m in (0, 4.62, 999.499, 999.7, 5490, 6_100_000, None)]
+    ['0 m', '4.62 m', '999 m', '1 km', '5.49 km', '6,100 km', '∞']
     """
     if metres is None or not math.isfinite(metres):
         return "∞"
     if metres < 999.5:
-        return f"{round(metres, 2):.3g} m"
-    return f"{metres / 1000:.3g} km" if metres < 999_500 else f"{metres / 1000:,.0f} km"
+        # Just under 999.5, rounding twice would reach a fourth figure.
+        to_centimetres = min(round(metres, 2), 999)
+        return f"{to_centimetres:.3g} m"
+    kilometres = metres / 1000
+    if metres < 999_500:
+        return f"{kilometres:.3g} km"
+    return f"{kilometres:,.0f} km"
 
 
 def level_text(level: float | Fraction) -> str:
+    """A coverage level with all its digits, such as 97.5%."""
     return f"{float(level) * 100:.10g}%"
 
 
@@ -36,18 +42,27 @@ def share_text(share: float | None) -> str:
     """
     if share is None:
         return "–"
-    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
+    if share in (0, 1):
+        return f"{share:.0%}"
+    inside = min(max(share, 0.001), 0.999)
+    return f"{inside:.1%}"
 
 
 def counted(number: int, noun: str = "row") -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """A number with its noun, such as "1 row" or "1,200 rows"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
 def parse_distance(value: str | float, flag: str) -> float:
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(m|km|mi|ft|)", str(value).strip().lower())
+    """Metres, from a number with or without a unit. `flag` names the option in a refusal."""
+    text = str(value).strip().lower()
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(m|km|mi|ft|)", text)
     if not match:
         raise GeoconfError(f"{flag} {value} is not a distance. Write it like 10km or 250m.")
-    return float(match[1]) * METRES_IN[match[2]]
+    number, unit = match.groups()
+    return float(number) * METRES_IN[unit]
 
 
 def parse_share(value: Share, flag: str) -> Fraction:
@@ -63,10 +78,14 @@ def parse_share(value: Share, flag: str) -> Fraction:
     if text == "1":
         raise GeoconfError(f"{flag} 1 could mean 1% or 100%. Write the percent sign.")
     number = Fraction(match[1])
-    return number / 100 if match[2] or number > 1 else number
+    has_percent_sign = match[2] == "%"
+    if has_percent_sign or number > 1:
+        return number / 100
+    return number
 
 
 def parse_probability(value: Share, flag: str) -> Fraction:
+    """A share that is neither nothing nor all."""
     share = parse_share(value, flag)
     if not 0 < share <= Fraction("0.999999"):
         raise GeoconfError(f"{flag} {value} must lie above 0 and at most at 99.9999%, like 0.9 or 90%.")

@@ -1,21 +1,39 @@
-/** Figures as the command line writes them. */
+/** Figures as units.py writes them. */
 
-export const count = (n) => n.toLocaleString("en-US");
+/** Python rounds a float's exact value, and a tie to the even digit. Given all the digits, so does `Intl`. */
+function writer(options) {
+  const format = new Intl.NumberFormat("en-US", { ...options, roundingMode: "halfEven" });
+  return (number) => format.format(number.toFixed(60));
+}
 
-export const rowsText = (n) => `${count(n)} ${n === 1 ? "row" : "rows"}`;
+const whole = writer({ maximumFractionDigits: 0 });
+const oneDecimal = writer({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
+const twoDecimals = writer({ maximumFractionDigits: 2 });
+const threeFigures = writer({ maximumSignificantDigits: 3 });
 
+export function count(number) {
+  return number.toLocaleString("en-US");
+}
+
+export function rowsText(number) {
+  return number === 1 ? "1 row" : `${count(number)} rows`;
+}
+
+/** Three significant figures, or whole kilometres. */
 export function distanceText(metres) {
-  if (metres === null || !Number.isFinite(metres)) return "∞";
-  if (metres < 999.5) return `${Number(Number(metres.toFixed(2)).toPrecision(3))} m`;
-  const km = metres / 1000;
-  return `${km < 999.5 ? Number(km.toPrecision(3)) : count(Math.round(km))} km`;
+  if (!Number.isFinite(metres)) return "∞";
+  if (metres < 999.5) {
+    const toCentimetres = Number(twoDecimals(metres));
+    return `${threeFigures(Math.min(toCentimetres, 999))} m`;
+  }
+  if (metres < 999500) return `${threeFigures(metres / 1000)} km`;
+  return `${whole(metres / 1000)} km`;
 }
 
-/** An element whose strings become text nodes, so users' text is never markup. */
-export function element(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter((child) => child !== null));
-  return node;
+/** One decimal, but never a round 0% or 100% that is not one. */
+export function shareText(share) {
+  if (share === null) return "–";
+  if (share === 0 || share === 1) return `${100 * share}%`;
+  const inside = Math.min(Math.max(share, 0.001), 0.999);
+  return `${oneDecimal(100 * inside)}%`;
 }
-
-export const byId = (id) => document.getElementById(id);

@@ -21,6 +21,8 @@ class Pointer:
 
 @dataclass(frozen=True)
 class MapContent:
+    """The tables and the words of one map page."""
+
     report: Report
     earth: str
     levels: list[str]
@@ -44,4 +46,5 @@ class MapContent:
 
     @property
     def aggregated(self) -> bool:
+        """Whether a mark stands for several rows."""
         return "n_rows" in self.marks.columns

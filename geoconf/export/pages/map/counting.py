@@ -11,16 +11,26 @@ LARGEST_CELL_DEGREES = 8
 
 def aggregated(batches: Iterable[pl.DataFrame], size: float, most: int) -> tuple[pl.DataFrame, float]:
     """Counts of like marks, and the grid's size in degrees, which doubles until the cells are few enough."""
-    counts: list[pl.DataFrame] = []
-
-    def counted(frame: pl.DataFrame) -> pl.DataFrame:
-        snapped = frame.with_columns(((pl.col(TRUE) / size).floor() + 0.5) * size)
-        return snapped.group_by(pl.exclude("n_rows")).sum()
-
+    counts = None
     for batch in batches:
-        counts = [counted(pl.concat([*counts, batch.with_columns(n_rows=pl.lit(1, pl.Int64))]))]
-        while counts[0][TRUE.lat].count() > most and size < LARGEST_CELL_DEGREES:
+        marks = batch.with_columns(n_rows=pl.lit(1, pl.Int64))
+        if counts is not None:
+            marks = pl.concat([counts, marks])
+        counts = _counted(marks, size)
+        while counts[TRUE.lat].count() > most and size < LARGEST_CELL_DEGREES:
             size *= 2
-            counts = [counted(counts[0])]
+            counts = _counted(counts, size)
+    assert counts is not None
     # Sorted, so that the order tells nothing of the input's.
-    return counts[0].sort(counts[0].columns), size
+    return counts.sort(counts.columns), size
+
+
+def cell_middle(degrees: pl.Expr, size: float | pl.Expr) -> pl.Expr:
+    """The middle of the cell that holds a latitude or a longitude."""
+    cell = (degrees / size).floor()
+    return (cell + 0.5) * size
+
+
+def _counted(marks: pl.DataFrame, size: float) -> pl.DataFrame:
+    snapped = marks.with_columns(cell_middle(pl.col(TRUE), size))
+    return snapped.group_by(pl.exclude("n_rows")).sum()

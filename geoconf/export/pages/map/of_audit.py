@@ -1,6 +1,6 @@
 """The map content of an audit or an apply: single rows, or exact counts where those are too many."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -14,11 +14,18 @@ from geoconf.export.report import Report
 from geoconf.export.sharing import Sharing
 from geoconf.findings.finding import Finding
 from geoconf.layers.judged import Judged
-from geoconf.table.fields import TRUE, Outcome, Status
-from geoconf.table.schema import is_readable
+from geoconf.table.fields import RESOLVED, TRUE, Outcome, Status
+from geoconf.table.schema import is_placed, is_readable
 from geoconf.units import level_text
 
-CATEGORIES = list(map(str, (Status.COVERED, Status.UNCHECKED, Status.UNBOUNDED, Status.MISSED, Outcome.ABSTAINED)))
+CATEGORIES = [
+    Status.COVERED.value,
+    Status.UNCHECKED.value,
+    Status.UNBOUNDED.value,
+    Status.MISSED.value,
+    Outcome.ABSTAINED.value,
+]
+SHOWN_ROLES = ("id", "label", "place")
 MOST_AGGREGATES = 250_000
 FINEST_CELL_DEGREES = 1 / 128
 
@@ -31,45 +38,39 @@ def content_of(
     sharing: Sharing,
     map_columns: Sequence[str],
 ) -> MapContent:
-    fitted, too_many = judged.fitted, _has_too_many_rows(judged)
+    """The map of judged rows, with only the names that `sharing` lets out."""
+    fitted = judged.fitted
+    too_many = _has_too_many_rows(judged)
     if not too_many:
-        sharing = sharing.with_roles_shown("id", "label", "place")
+        sharing = sharing.with_roles_shown(*SHOWN_ROLES)
     sharing = sharing.with_groups(fitted, judged.tally.groups)
     groups = groups_of(judged, radii).drop("n_rows")
     numbered = groups.select(GROUP_KEY).with_row_index("group")
-    categories = {f"category_{level}": category(fitted, level) for level in range(len(fitted.method.levels))}
-    extras = {name: f"extra_{at}" for at, name in enumerate(map_columns)}
-
-    def marks(*wanted: str | pl.Expr) -> Iterable[pl.DataFrame]:
-        for batch in judged.rows:
-            rows = batch.filter(is_readable)
-            rows = rows.join(numbered.lazy(), GROUP_KEY, "left", maintain_order="left")
-            yield rows.select("group", "reason", *wanted, **categories).collect()
-
-    centers = _centers(judged, MOST_AGGREGATES if too_many else limits.MAP_ROWS).join(numbered, GROUP_KEY)
-    remark = ""
     if too_many:
-        by_circle = len(centers) > 0
-        unit = "circle" if by_circle else "grid cell"
-        remark = f"Past {limits.MAP_ROWS:,} rows, the map shows exact counts per {unit}, not single rows."
-        table, _ = aggregated(marks(*_whereabouts(by_circle)), FINEST_CELL_DEGREES, MOST_AGGREGATES)
+        centers = _centers(judged, numbered, MOST_AGGREGATES)
+        by_circle = not centers.is_empty()
         extras = {}
+        marks = _counted_marks(judged, numbered, by_circle)
+        remark = _remark_on_counts(by_circle)
     else:
-        shown = [judged.columns.expression(name, "--map-columns").alias(column) for name, column in extras.items()]
-        table = pl.concat(marks("center_id", *TRUE, "row_no", "error_m", "id", "label", *shown))
+        centers = _centers(judged, numbered, limits.MAP_ROWS)
+        extras = {name: f"extra_{at}" for at, name in enumerate(map_columns)}
+        marks = _single_marks(judged, numbered, extras)
+        remark = ""
+    plotted_radii = radii.select("locale", "level_no", "radius_m")
     return MapContent(
-        sharing.report(report),
-        fitted.method.earth,
-        list(map(level_text, fitted.method.levels)),
-        CATEGORIES,
-        sharing.renamed(groups),
-        centers,
-        table,
-        extras,
-        [Pointer(sharing.sentence(each), sharing.locale(each.locale), each.box) for each in findings],
-        plots_of(sharing.renamed(judged.tally.errors), sharing.renamed(radii.select("locale", "level_no", "radius_m"))),
-        remark,
-        fitted.region,
+        report=sharing.report(report),
+        earth=fitted.method.earth,
+        levels=[level_text(level) for level in fitted.method.levels],
+        categories=CATEGORIES,
+        groups=sharing.renamed(groups),
+        centers=centers,
+        marks=marks,
+        extras=extras,
+        pointers=[_pointer(finding, sharing) for finding in findings],
+        plots=plots_of(sharing.renamed(judged.tally.errors), sharing.renamed(plotted_radii)),
+        remark=remark,
+        region=fitted.region,
     )
 
 
@@ -77,48 +78,84 @@ def holds(judged: Judged, map_columns: Sequence[str]) -> str:
     """What the page gives away, for its sender."""
     if _has_too_many_rows(judged):
         return "counts of rows, with resolved points and their place names"
-    own = [column for role in ("id", "label", "place") for column in judged.columns.roles.get(role, [])]
-    columns = list(dict.fromkeys([*own, *map_columns]))
-    return "each row's exact points" + (f" and its {listed(columns)}" if columns else "")
+    columns: list[str] = []
+    for role in SHOWN_ROLES:
+        columns += judged.columns.roles.get(role, [])
+    columns += map_columns
+    if not columns:
+        return "each row's exact points"
+    distinct = list(dict.fromkeys(columns))
+    return f"each row's exact points and its {listed(distinct)}"
 
 
 def groups_of(judged: Judged, radii: pl.DataFrame) -> pl.DataFrame:
     """Each group's `n_rows`, its `thresholds`, and its `guarantee` as the radii table has it."""
     groups = judged.tally.groups.sort("locale", "group_no", "group_name")
-    thresholds = pl.Series(judged.fitted.thresholds[groups["group_no"].to_numpy()]).arr.to_list()
+    thresholds = judged.fitted.thresholds[groups["group_no"].to_numpy()]
+    groups = groups.select(*GROUP_KEY, "n_rows", thresholds=pl.Series(thresholds).arr.to_list())
     # The primary level's, unless only a lower level has a radius.
-    promised = radii.sort(pl.col("radius_m").is_null(), "level_no").unique(GROUP_KEY, keep="first")
-    groups = groups.select(*GROUP_KEY, "n_rows", thresholds=thresholds)
-    return groups.join(promised.select(*GROUP_KEY, "guarantee"), GROUP_KEY, "left", maintain_order="left")
+    ranked = radii.sort(pl.col("radius_m").is_null(), "level_no")
+    promised = ranked.unique(GROUP_KEY, keep="first").select(*GROUP_KEY, "guarantee")
+    return groups.join(promised, GROUP_KEY, "left", maintain_order="left")
 
 
 def category(fitted: Fitted, level: int) -> pl.Expr:
     """A row's position in `CATEGORIES`."""
-    return fitted.status(level).cast(pl.Enum(CATEGORIES)).fill_null(Outcome.ABSTAINED.value).to_physical()
+    status = fitted.status(level).cast(pl.Enum(CATEGORIES))
+    return status.fill_null(Outcome.ABSTAINED.value).to_physical()
 
 
 def _has_too_many_rows(judged: Judged) -> bool:
-    return int(judged.tally.groups["n_rows"].sum()) > limits.MAP_ROWS
+    n_rows = judged.tally.groups["n_rows"].sum()
+    return int(n_rows) > limits.MAP_ROWS
 
 
-def _centers(judged: Judged, most: int) -> pl.DataFrame:
+def _pointer(finding: Finding, sharing: Sharing) -> Pointer:
+    return Pointer(sharing.sentence(finding), sharing.locale(finding.locale), finding.box)
+
+
+def _remark_on_counts(by_circle: bool) -> str:
+    unit = "circle" if by_circle else "grid cell"
+    return f"Past {limits.MAP_ROWS:,} rows, the map shows exact counts per {unit}, not single rows."
+
+
+def _centers(judged: Judged, numbered: pl.DataFrame, most: int) -> pl.DataFrame:
     """All of them, or none if they are too many."""
-    parts: list[pl.DataFrame] = []
+    parts = []
+    n_centers = 0
     for part in judged.centers():
         parts.append(part)
-        if sum(map(len, parts)) > most:
-            return part.clear()
-    return pl.concat(parts)
+        n_centers += len(part)
+        if n_centers > most:
+            parts = [part.clear()]
+            break
+    return pl.concat(parts).join(numbered, GROUP_KEY)
 
 
-def _whereabouts(by_circle: bool) -> list[pl.Expr]:
-    """Where a row is counted: at its circle, or else in the grid cell of its point."""
-    placed, nowhere = pl.col("center_id").is_not_null(), pl.lit(None, pl.Float64)
-    points = [
-        pl.when(placed)
-        .then(nowhere if by_circle else pl.col(f"resolved_{axis}"))
-        .otherwise(pl.col(f"true_{axis}"))
-        .alias(f"true_{axis}")
-        for axis in ("lat", "lon")
-    ]
-    return [pl.when(by_circle).then(pl.col("center_id")), *points]
+def _marks(judged: Judged, numbered: pl.DataFrame, wanted: Sequence[str | pl.Expr]) -> Iterator[pl.DataFrame]:
+    """Each batch's readable rows, with the columns that every mark has and those wanted."""
+    levels = range(len(judged.fitted.method.levels))
+    categories = {f"category_{level}": category(judged.fitted, level) for level in levels}
+    for batch in judged.rows:
+        rows = batch.filter(is_readable)
+        rows = rows.join(numbered.lazy(), GROUP_KEY, "left", maintain_order="left")
+        yield rows.select("group", "reason", *wanted, **categories).collect()
+
+
+def _single_marks(judged: Judged, numbered: pl.DataFrame, extras: dict[str, str]) -> pl.DataFrame:
+    wanted: list[str | pl.Expr] = ["center_id", *TRUE, "row_no", "error_m", "id", "label"]
+    for name, column in extras.items():
+        values = judged.columns.expression(name, "--map-columns")
+        wanted.append(values.alias(column))
+    return pl.concat(_marks(judged, numbered, wanted))
+
+
+def _counted_marks(judged: Judged, numbered: pl.DataFrame, by_circle: bool) -> pl.DataFrame:
+    """A placed row is counted at its circle or else in its resolved point's cell; any other in its true point's."""
+    wanted = [pl.when(by_circle).then(pl.col("center_id"))]
+    for resolved, true in zip(RESOLVED, TRUE, strict=True):
+        if_placed = pl.lit(None, pl.Float64) if by_circle else pl.col(resolved)
+        position = pl.when(is_placed).then(if_placed).otherwise(true)
+        wanted.append(position.alias(true))
+    counts, _ = aggregated(_marks(judged, numbered, wanted), FINEST_CELL_DEGREES, MOST_AGGREGATES)
+    return counts

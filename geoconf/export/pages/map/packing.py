@@ -4,7 +4,7 @@ import base64
 import json
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,60 +12,105 @@ import polars as pl
 from geoconf.export import styles
 from geoconf.export.pages.map.content import MapContent
 from geoconf.geodesy.earth import BY_NAME
+from geoconf.regions.circle import Circle
 from geoconf.table.fields import RESOLVED, TRUE
 
 NO_DEGREES = -(2**31)
+UNITS_A_DEGREE = 1e7
+# In place of a position in a list.
+NONE = -1
+# Unlike the gzip module, zlib writes no time into this format.
+GZIP_FORMAT = 31
+
+
+class _Column(NamedTuple):
+    # Which of the readers in unpack.js takes the bytes.
+    kind: str
+    data: bytes
 
 
 def packed(content: MapContent, tiles: str | None) -> str:
+    """The JSON that unpack.js reads: each column's name, with its kind and its bytes."""
     # Busiest first, which is the order in which places get their names drawn.
     centers = content.centers.sort("n_rows", "center_id", descending=True)
-    index = centers.select("center_id").with_row_index("center").unique("center_id")
-    marks = content.marks.join(index, "center_id", "left", maintain_order="left")
-    reasons = sorted(marks["reason"].drop_nulls().unique())
+    reasons = sorted(content.marks["reason"].drop_nulls().unique())
+    columns = _center_columns(centers)
+    columns |= _region_columns(content, centers)
+    columns |= _mark_columns(content, centers, reasons)
+    if content.aggregated:
+        columns["weight"] = _integers(content.marks["n_rows"])
+    else:
+        columns |= _row_columns(content)
+    columns["about"] = _json(_about(content, reasons, tiles))
+
+    with ThreadPoolExecutor(2) as pool:
+        blocks = dict(zip(columns, pool.map(_compressed, columns.values()), strict=True))
+    # The land is stored compressed.
+    blocks["land"] = ["json", _base64(styles.LAND.read_bytes())]
+    return json.dumps(blocks)
+
+
+def _center_columns(centers: pl.DataFrame) -> dict[str, _Column]:
     columns = {
         "centerLat": _degrees(centers[RESOLVED.lat]),
         "centerLon": _degrees(centers[RESOLVED.lon]),
-        "centerGroup": _numbers(centers["group"], "<i4"),
-        "centerScale": _numbers(centers["scale"], "<f4"),
+        "centerGroup": _integers(centers["group"]),
+        "centerScale": _floats(centers["scale"]),
         "place": _texts(centers["place"]),
+    }
+    if "cell_m" in centers.columns:
+        columns["cellSize"] = _floats(centers["cell_m"])
+    return columns
+
+
+def _region_columns(content: MapContent, centers: pl.DataFrame) -> dict[str, _Column]:
+    if content.region is None:
+        return {}
+    columns = {}
+    for name, values in content.region.page_columns(centers).items():
+        if values.dtype.is_float():
+            columns[name] = _degrees(values)
+        else:
+            columns[name] = _integers(values)
+    return columns
+
+
+def _mark_columns(content: MapContent, centers: pl.DataFrame, reasons: list[str]) -> dict[str, _Column]:
+    positions = centers.select("center_id").with_row_index("center").unique("center_id")
+    marks = content.marks.join(positions, "center_id", "left", maintain_order="left")
+    reason_numbers = marks["reason"].cast(pl.Enum(reasons)).to_physical()
+    columns = {
         "lat": _degrees(marks[TRUE.lat]),
         "lon": _degrees(marks[TRUE.lon]),
-        "center": _numbers(marks["center"].cast(pl.Int32).fill_null(-1), "<i4"),
-        "group": _numbers(marks["group"], "<i4"),
-        "reason": _numbers(marks["reason"].cast(pl.Enum(reasons)).to_physical().cast(pl.Int32).fill_null(-1), "<i4"),
-        **{f"category{at}": _numbers(marks[f"category_{at}"], "u1") for at in range(len(content.levels))},
+        "center": _positions(marks["center"]),
+        "group": _integers(marks["group"]),
+        "reason": _positions(reason_numbers),
     }
-    if content.aggregated:
-        columns["weight"] = _numbers(marks["n_rows"], "<i4")
-    else:
-        columns["rowStep"] = _numbers(marks["row_no"].diff().fill_null(marks["row_no"]), "<i4")
-        columns["error"] = _numbers(marks["error_m"], "<f4")
-        columns |= {name: _texts(marks[name]) for name in ("id", "label", *content.extras.values())}
-    if "cell_m" in centers.columns:
-        columns["cellSize"] = _numbers(centers["cell_m"], "<f4")
-    if content.region:
-        for name, values in content.region.page_columns(centers).items():
-            columns[name] = _degrees(values) if values.dtype.is_float() else _numbers(values, "<i4")
-    columns["about"] = "json", json.dumps(_about(content, reasons, tiles), allow_nan=False).encode()
-    with ThreadPoolExecutor(2) as pool:
-        compressed = pool.map(lambda column: zlib.compress(column[1], 1, wbits=31), columns.values())
-    blocks = {
-        name: [kind, base64.b64encode(data).decode()]
-        for (name, (kind, _)), data in zip(columns.items(), compressed, strict=True)
-    }
-    blocks["land"] = ["json", base64.b64encode(styles.LAND.read_bytes()).decode()]
-    return json.dumps(blocks)
+    for level in range(len(content.levels)):
+        columns[f"category{level}"] = _numbers(marks[f"category_{level}"], "u1")
+    return columns
+
+
+def _row_columns(content: MapContent) -> dict[str, _Column]:
+    """What only single rows have."""
+    marks = content.marks
+    # Steps compress far better than the numbers themselves.
+    steps = marks["row_no"].diff().fill_null(marks["row_no"])
+    columns = {"rowStep": _integers(steps), "error": _floats(marks["error_m"])}
+    for name in ("id", "label", *content.extras.values()):
+        columns[name] = _texts(marks[name])
+    return columns
 
 
 def _about(content: MapContent, reasons: list[str], tiles: str | None) -> dict[str, Any]:
     earth = BY_NAME[content.earth]
-    groups = content.groups.with_columns(pl.col("thresholds").list.eval(pl.element().fill_nan(None)))
+    thresholds = pl.col("thresholds").list.eval(pl.element().fill_nan(None))
     return {
         "earth": {"radius": earth.equatorial_radius, "flattening": earth.flattening},
+        "regionKind": content.region.kind if content.region else Circle.kind,
         "levels": content.levels,
         "categories": content.categories,
-        "groups": groups.to_dicts(),
+        "groups": content.groups.with_columns(thresholds).to_dicts(),
         "reasons": reasons,
         "extras": list(content.extras.items()),
         "palette": styles.palette(),
@@ -73,14 +118,45 @@ def _about(content: MapContent, reasons: list[str], tiles: str | None) -> dict[s
     }
 
 
-def _numbers(values: pl.Series, dtype: str) -> tuple[str, bytes]:
-    return dtype.lstrip("<"), values.to_numpy().astype(dtype).tobytes()
+def _numbers(values: pl.Series, kind: str) -> _Column:
+    little_endian = values.to_numpy().astype(f"<{kind}")
+    return _Column(kind, little_endian.tobytes())
 
 
-def _degrees(values: pl.Series) -> tuple[str, bytes]:
-    return "degrees", np.nan_to_num(np.rint(values.to_numpy() * 1e7), nan=NO_DEGREES).astype("<i4").tobytes()
+def _integers(values: pl.Series) -> _Column:
+    return _numbers(values, "i4")
 
 
-def _texts(values: pl.Series) -> tuple[str, bytes]:
-    text = values.cast(pl.String).fill_null("").str.replace_all("\0", "", literal=True)
-    return "text", text.str.join("\0").cast(pl.Binary).item()
+def _floats(values: pl.Series) -> _Column:
+    return _numbers(values, "f4")
+
+
+def _positions(values: pl.Series) -> _Column:
+    return _integers(values.cast(pl.Int32).fill_null(NONE))
+
+
+def _degrees(values: pl.Series) -> _Column:
+    units = np.rint(values.to_numpy() * UNITS_A_DEGREE)
+    filled = np.nan_to_num(units, nan=NO_DEGREES)
+    return _Column("degrees", filled.astype("<i4").tobytes())
+
+
+def _texts(values: pl.Series) -> _Column:
+    texts = values.cast(pl.String).fill_null("")
+    texts = texts.str.replace_all("\0", "", literal=True)
+    joined = texts.str.join("\0").cast(pl.Binary)
+    return _Column("text", joined.item())
+
+
+def _json(value: Any) -> _Column:
+    text = json.dumps(value, allow_nan=False)
+    return _Column("json", text.encode())
+
+
+def _compressed(column: _Column) -> list[str]:
+    data = zlib.compress(column.data, level=1, wbits=GZIP_FORMAT)
+    return [column.kind, _base64(data)]
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()

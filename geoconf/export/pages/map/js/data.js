@@ -1,90 +1,121 @@
-/** The packed columns, unpacked, with the questions that the rest of the page asks of them. */
+/** The page's columns, with the questions that the rest of the page asks of them. */
 
-import { byId } from "../../format.js";
-import { arcBetween, mercatorX, mercatorY } from "./geo.js";
+import { mercatorX, mercatorY } from "geoconf/map/js/geo/mercator.js";
+import { unpackColumns } from "geoconf/map/js/unpack.js";
 
-const NO_DEGREES = -(2 ** 31);
-const decoded = (buffer) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(buffer);
-const READERS = {
-  u1: (buffer) => new Uint8Array(buffer),
-  i4: (buffer) => new Int32Array(buffer),
-  f4: (buffer) => new Float32Array(buffer),
-  degrees: (buffer) => new Float64Array(new Int32Array(buffer)).map((n) => (n === NO_DEGREES ? NaN : n / 1e7)),
-  text: (buffer) => decoded(buffer).split("\0"),
-  json: (buffer) => JSON.parse(decoded(buffer)),
-};
-
-async function unpack([name, [kind, base64]]) {
-  const binary = atob(base64);
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
-  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
-  return [name, READERS[kind](await new Response(stream).arrayBuffer())];
-}
+/** In place of a mark's or a centre's position in its columns. */
+export const NONE = -1;
 
 export async function loadData() {
-  const blocks = Object.entries(JSON.parse(byId("geoconf-data").textContent));
-  return new Data(Object.fromEntries(await Promise.all(blocks.map(unpack))));
+  const columns = await unpackColumns();
+  const { default: Region } = await import(`geoconf/map/js/regions/${columns.about.regionKind}.js`);
+  return new Data(columns, Region);
 }
 
-/** A mark is a row or, on an aggregated map, several. It sits at its true point, or else at its centre. */
+function runningTotals(steps) {
+  const totals = steps.slice();
+  for (let at = 1; at < totals.length; at++) totals[at] += totals[at - 1];
+  return totals;
+}
+
+/**
+ * A mark is a row or, on an aggregated map, several. It sits at its true point, or else at its centre.
+ * Each column of packing.py is a property, and so is each entry of its `about`.
+ */
 class Data {
-  constructor(columns) {
+  constructor(columns, Region) {
     Object.assign(this, columns, columns.about);
     this.size = this.center.length;
     this.aggregated = "weight" in columns;
-    this.weight ??= new Int32Array(this.size).fill(1);
+    if (this.aggregated) {
+      this.rowNo = new Int32Array();
+    } else {
+      this.rowNo = runningTotals(this.rowStep);
+      this.weight = new Int32Array(this.size).fill(1);
+    }
+    // Whether a centre's marks all lie on one spot.
+    this.stacked = this.aggregated || this.lat.every(Number.isNaN);
     this.styles = this.categories.map((name) => this.palette.marks[name]);
     this.centerX = this.centerLon.map(mercatorX);
     this.centerY = this.centerLat.map(mercatorY);
-    this.x = this.lon.map((lon, i) => (Number.isNaN(lon) ? this.centerX[this.center[i]] : mercatorX(lon)));
-    this.y = this.lat.map((lat, i) => (Number.isNaN(lat) ? this.centerY[this.center[i]] : mercatorY(lat)));
-    this.stacked = this.aggregated || this.lat.every(Number.isNaN);
-    let row = 0;
-    this.rowNo = this.rowStep?.map((step) => {
-      row += step;
-      return row;
-    });
-    this.others = new Map();
-    this.otherCenter?.forEach((center, i) => {
-      this.others.set(center, [...(this.others.get(center) ?? []), [this.otherLat[i], this.otherLon[i]]]);
+    this.x = this.#projected(this.lon, mercatorX, this.centerX);
+    this.y = this.#projected(this.lat, mercatorY, this.centerY);
+    this.region = new Region(this);
+  }
+
+  #projected(degrees, project, ofCenters) {
+    return degrees.map((value, mark) => {
+      if (Number.isNaN(value)) return ofCenters[this.center[mark]] ?? NaN;
+      return project(value);
     });
   }
 
+  /** Each mark's position in `categories` and `styles`. */
   categoriesAt(level) {
     return this[`category${level}`];
   }
 
-  /** Null where unbounded. */
+  categoryOf(mark, level) {
+    return this.categoriesAt(level)[mark];
+  }
+
+  styleOf(mark, level) {
+    return this.styles[this.categoryOf(mark, level)];
+  }
+
+  groupOf(mark) {
+    return this.groups[this.group[mark]];
+  }
+
+  groupOfCenter(center) {
+    return this.groups[this.centerGroup[center]];
+  }
+
+  /** For each group, whether it is in the locale. "" stands for every locale. */
+  groupsIn(locale) {
+    return this.groups.map((group) => !locale || group.locale === locale);
+  }
+
+  /** In metres, or null where unbounded. */
   radius(center, level) {
-    const threshold = this.groups[this.centerGroup[center]].thresholds[level];
+    const threshold = this.groupOfCenter(center).thresholds[level];
     return threshold === null ? null : threshold * this.centerScale[center];
   }
 
-  /** The candidates that together are one answer. */
-  pointsOf(center) {
-    return [[this.centerLat[center], this.centerLon[center]], ...(this.others.get(center) ?? [])];
+  centerPoint(center) {
+    return [this.centerLat[center], this.centerLon[center]];
   }
 
-  truePoint(mark) {
-    return Number.isNaN(this.lat[mark]) ? null : [this.lat[mark], this.lon[mark]];
-  }
-
+  /** The [lat, lon] where a mark is drawn, or null. */
   position(mark) {
-    return this.truePoint(mark) ?? (this.center[mark] < 0 ? null : this.pointsOf(this.center[mark])[0]);
+    if (!Number.isNaN(this.lat[mark])) return [this.lat[mark], this.lon[mark]];
+    const center = this.center[mark];
+    return center === NONE ? null : this.centerPoint(center);
   }
 
-  nearestCandidate(center, point) {
-    return this.pointsOf(center).reduce((a, b) => (arcBetween(b, point) < arcBetween(a, point) ? b : a));
+  hasError(mark) {
+    return !Number.isNaN(this.error[mark]);
+  }
+
+  reasonOf(mark) {
+    return this.reasons[this.reason[mark]]?.replaceAll("_", " ");
   }
 
   title(mark) {
     return this.label[mark] || this.id[mark] || `Row ${this.rowNo[mark]}`;
   }
 
+  /** The first marks that pass the test. */
   marksWhere(test, most = Infinity) {
     const found = [];
-    for (let mark = 0; mark < this.size && found.length < most; mark++) if (test(mark)) found.push(mark);
+    for (let mark = 0; mark < this.size && found.length < most; mark++) {
+      if (test(mark)) found.push(mark);
+    }
     return found;
+  }
+
+  /** How many rows the marks stand for. */
+  rowsIn(marks) {
+    return marks.reduce((sum, mark) => sum + this.weight[mark], 0);
   }
 }

@@ -1,30 +1,56 @@
 /** The view, kept in the URL's fragment so that it survives a reload and can be sent on. */
 
-export function saveFragment({ map, data, state }) {
-  const { lat, lng } = map.getCenter();
-  const parts = new URLSearchParams();
-  if (state.level) parts.set("level", Number.parseFloat(data.levels[state.level]));
-  if (state.locale) parts.set("locale", state.locale);
-  if (state.hidden.size) parts.set("hide", [...state.hidden].join(" "));
-  if (state.mark >= 0) parts.set("row", data.rowNo[state.mark]);
-  else if (state.center >= 0) parts.set("circle", state.center);
-  const view = `#view=${map.getZoom()}/${lat.toFixed(6)}/${lng.toFixed(6)}`;
+import { NONE } from "geoconf/map/js/data.js";
+
+export function saveFragment(map, data, state) {
   // A notebook shows the page in a frame that has no address to keep it in.
-  if (location.protocol !== "about:") history.replaceState(null, "", parts.size ? `${view}&${parts}` : view);
+  if (location.protocol === "about:") return;
+  const { lat, lng } = map.getCenter();
+  const view = `#view=${map.getZoom()}/${lat.toFixed(6)}/${lng.toFixed(6)}`;
+  const parts = partsOf(data, state);
+  history.replaceState(null, "", parts.size ? `${view}&${parts}` : view);
 }
 
-/** The state that the fragment asks for, and its [zoom, lat, lon] if it has one. */
-export function readFragment(data) {
-  const parts = new URLSearchParams(location.hash.slice(1));
-  const mark = data.rowNo?.indexOf(Number(parts.get("row"))) ?? -1;
-  const circle = Number(parts.get("circle") ?? -1);
-  const state = {
-    level: Math.max(0, data.levels.indexOf(`${parts.get("level")}%`)),
-    locale: data.groups.find((group) => group.locale === parts.get("locale"))?.locale ?? "",
+function partsOf(data, { level, locale, hidden, mark, center }) {
+  const parts = new URLSearchParams();
+  if (level) parts.set("level", Number.parseFloat(data.levels[level]));
+  if (locale) parts.set("locale", locale);
+  if (hidden.size) parts.set("hide", [...hidden].join(" "));
+  if (mark !== NONE) parts.set("row", data.rowNo[mark]);
+  else if (center !== NONE) parts.set("circle", center);
+  return parts;
+}
+
+function askedParts() {
+  return new URLSearchParams(location.hash.slice(1));
+}
+
+/** The state that the fragment asks for, less whatever this page does not have. */
+export function readState(data) {
+  const parts = askedParts();
+  const level = data.levels.indexOf(`${parts.get("level")}%`);
+  const locale = parts.get("locale");
+  const isKnown = data.groups.some((group) => group.locale === locale);
+  const mark = data.rowNo.indexOf(Number(parts.get("row")));
+  return {
+    level: Math.max(0, level),
+    locale: isKnown ? locale : "",
     hidden: new Set(parts.get("hide")?.split(" ")),
     mark,
-    center: mark >= 0 ? data.center[mark] : circle in data.centerX ? circle : -1,
+    center: mark === NONE ? askedCenter(data, parts) : data.center[mark],
   };
-  const view = parts.get("view")?.split("/").map(Number);
-  return [state, view?.length === 3 && view.every(Number.isFinite) ? view : null];
+}
+
+function askedCenter(data, parts) {
+  const center = Number(parts.get("circle") ?? NONE);
+  return center in data.centerX ? center : NONE;
+}
+
+/** The fragment's `zoom`, `lat` and `lon`, or null. */
+export function readView() {
+  const view = askedParts().get("view") ?? "";
+  const numbers = view.split("/").map(Number);
+  if (numbers.length !== 3 || !numbers.every(Number.isFinite)) return null;
+  const [zoom, lat, lon] = numbers;
+  return { zoom, lat, lon };
 }

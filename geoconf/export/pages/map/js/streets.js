@@ -1,6 +1,6 @@
 /** The street map. Nothing is requested until the reader asks for it. */
 
-import { element } from "../../format.js";
+import { element } from "geoconf/dom.js";
 
 // OpenFreeMap needs neither a key nor a Referer, which file:// pages never send. It is vector-only.
 const STREET_STYLE = "https://tiles.openfreemap.org/styles/positron";
@@ -16,58 +16,87 @@ const RENDERER = [
   ],
 ];
 const PATIENCE_MS = 20000;
+const FAILED = "The street map could not load. It needs a network connection; the rest works without one.";
+
+function tagFor(path) {
+  if (path.endsWith(".css")) return element("link", { rel: "stylesheet", href: CDN + path });
+  return element("script", { src: CDN + path });
+}
 
 function fetched(path, digest) {
-  return new Promise((onload, onerror) => {
-    const checked = { integrity: `sha384-${digest}`, crossOrigin: "anonymous", onload, onerror };
-    const tag = path.endsWith(".css")
-      ? element("link", { ...checked, rel: "stylesheet", href: CDN + path })
-      : element("script", { ...checked, src: CDN + path });
+  return new Promise((resolve, reject) => {
+    const tag = tagFor(path);
+    tag.integrity = `sha384-${digest}`;
+    tag.crossOrigin = "anonymous";
+    tag.onload = resolve;
+    tag.onerror = reject;
     document.head.append(tag);
   });
 }
 
 async function streetLayer(tiles) {
   if (tiles) return L.tileLayer(tiles, { maxNativeZoom: 19, maxZoom: 20 });
-  if (!L.maplibreGL) for (const part of RENDERER) await fetched(...part);
+  if (!L.maplibreGL) {
+    for (const [path, digest] of RENDERER) await fetched(path, digest);
+  }
   return L.maplibreGL({ style: STREET_STYLE, attributionControl: { customAttribution: STREET_CREDIT } });
 }
 
 function firstPicture(layer) {
   return new Promise((resolve, reject) => {
     setTimeout(reject, PATIENCE_MS);
-    // Leaflet's `load` comes after every tile has arrived or failed.
-    if (layer.getMaplibreMap) layer.getMaplibreMap().once("load", resolve).on("error", reject);
-    else layer.once("tileload", resolve).once("load", reject);
+    if (layer.getMaplibreMap) {
+      layer.getMaplibreMap().once("load", resolve).on("error", reject);
+    } else {
+      // Leaflet's `load` comes after every tile has arrived or failed.
+      layer.once("tileload", resolve).once("load", reject);
+    }
   });
 }
 
-export function addStreetsButton(app) {
-  const button = element("button", { type: "button", id: "streets", ariaPressed: "false" }, "Street map");
-  const message = element("p", { id: "streets-message", role: "status" });
-  let layer = null;
-  let busy = false;
-  const settle = (on, text) => {
-    busy = false;
-    message.textContent = text;
-    button.ariaPressed = String(on);
-    app.change({ streets: on });
-    if (!on) layer?.remove();
-  };
-  button.onclick = async () => {
-    if (busy) return;
-    if (app.state.streets) return settle(false, "");
-    busy = true;
-    message.textContent = "Loading…";
+class Streets {
+  button = element("button", { type: "button", id: "streets", ariaPressed: "false" }, "Street map");
+  message = element("p", { id: "streets-message", role: "status" });
+  #layer = null;
+  #loading = false;
+
+  constructor(app) {
+    this.app = app;
+    this.button.onclick = () => this.#toggle();
+  }
+
+  #toggle() {
+    if (this.#loading) return;
+    if (this.app.state.streets) this.#settle(false, "");
+    else this.#load();
+  }
+
+  async #load() {
+    this.#loading = true;
+    this.message.textContent = "Loading…";
     try {
-      layer = await streetLayer(app.data.tiles);
-      await firstPicture(layer.addTo(app.map));
-      settle(true, "");
+      this.#layer = await streetLayer(this.app.data.tiles);
+      await firstPicture(this.#layer.addTo(this.app.map));
+      this.#settle(true, "");
     } catch {
-      settle(false, "The street map could not load. It needs a network connection; the rest works without one.");
+      this.#settle(false, FAILED);
     }
-  };
+  }
+
+  #settle(streets, message) {
+    this.#loading = false;
+    this.message.textContent = message;
+    this.button.ariaPressed = String(streets);
+    this.app.change({ streets });
+    if (!streets) this.#layer?.remove();
+  }
+}
+
+export function addStreetsButton(app) {
+  const { button, message } = new Streets(app);
+  const container = element("div", { className: "streets" }, button, message);
+  L.DomEvent.disableClickPropagation(container);
   const control = L.control({ position: "topright" });
-  control.onAdd = () => element("div", { className: "streets" }, button, message);
-  L.DomEvent.disableClickPropagation(control.addTo(app.map).getContainer());
+  control.onAdd = () => container;
+  control.addTo(app.map);
 }

@@ -1,0 +1,52 @@
+"""Making a map page, and reading it as a person would."""
+
+import base64
+import gzip
+import io
+import json
+import re
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import geoconf
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+def mapped(rows, method=None, **options):
+    result = geoconf.audit(rows, **(method or {}))
+    result.export("out", formats="html", **options)
+    return result
+
+
+def legend(page):
+    return {
+        label.inner_text().split()[0].lower(): int(label.locator("output").inner_text().replace(",", ""))
+        for label in page.locator("#legend label:visible").all()
+    }
+
+
+def pixel_of(page, lat, lon):
+    at = page.evaluate("point => map_geoconf.latLngToContainerPoint(point)", [lat, lon])
+    box = page.locator("#map_geoconf").bounding_box()
+    return box["x"] + at["x"], box["y"] + at["y"]
+
+
+def is_tinted(page, lat, lon):
+    """Whether the point has another colour than the land's and the sea's."""
+    image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    return image.getpixel(pixel_of(page, lat, lon)) not in {(248, 246, 241), (223, 232, 238)}
+
+
+def search(page, text):
+    page.locator("input[type=search]").fill(text)
+    page.keyboard.press("Enter")
+
+
+def unpacked(path):
+    """Everything in the page, packed or not."""
+    page = Path(path).read_text("utf-8")
+    blocks = json.loads(re.search('id="geoconf-data">(.*?)</script>', page)[1])
+    return page.encode() + b"".join(gzip.decompress(base64.b64decode(data)) for _, data in blocks.values())
