@@ -4,6 +4,7 @@ import pandas as pd
 from browsing import expect, is_tinted, mapped, pixel_of
 from samples import GLOBE, sample, with_errors
 
+import geoconf
 from geoconf.export.pages import rendering
 from geoconf.regions.region import Region
 
@@ -34,7 +35,8 @@ def test_a_union_is_drawn_and_opens_round_every_candidate(visit):
     first = sample(60, locales=["FR"], abstain=0).assign(resolved_lat=47.0, resolved_lon=2.0, rank=1)
     first = with_errors(first, 8000)
     second = first.assign(resolved_lon=2.5, rank=2)
-    mapped(pd.concat([first, second]), {"candidates": 2, "column": {"rank": "rank"}})
+    rows = geoconf.read(pd.concat([first, second]), columns={"rank": "rank"})
+    mapped(rows, {"candidates": 2})
     page = visit("out/map.html", "#view=10.5/47/2.25")
     assert is_tinted(page, 46.96, 2.5)
     assert not is_tinted(page, 46.96, 2.25)

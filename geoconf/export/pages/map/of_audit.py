@@ -152,7 +152,7 @@ def _single_marks(judged: Judged, numbered: pl.DataFrame, extras: dict[str, str]
 
 def _counted_marks(judged: Judged, numbered: pl.DataFrame, by_circle: bool) -> pl.DataFrame:
     """A placed row is counted at its circle or else in its resolved point's cell; any other in its true point's."""
-    wanted = [pl.when(by_circle).then(pl.col("center_id"))]
+    wanted: list[pl.Expr] = [pl.when(by_circle).then(pl.col("center_id"))]
     for resolved, true in zip(RESOLVED, TRUE, strict=True):
         if_placed = pl.lit(None, pl.Float64) if by_circle else pl.col(resolved)
         position = pl.when(is_placed).then(if_placed).otherwise(true)
