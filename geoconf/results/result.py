@@ -1,7 +1,6 @@
 """The layers of an audit or an apply: as DataFrames, as a map and as files."""
 
-from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -20,7 +19,6 @@ from geoconf.export.sharing import Sharing
 from geoconf.layers.extent import Box, box_around
 from geoconf.layers.judged import Judged, candidates_layer, circles_layer
 from geoconf.layers.layer import Layer, point_at, table_layer
-from geoconf.layers.spool import Spool
 from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Names, Output, PathLike
 from geoconf.progress import OnProgress
 from geoconf.results.reported import Reported
@@ -50,12 +48,7 @@ class LayeredResult(Reported):
     _drawn: dict[str, "pd.DataFrame"] = field(default_factory=dict, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        judged = replace(
-            self._judged,
-            rows=_in_memory(self._judged.rows),
-            partial_centers=_in_memory(self._judged.partial_centers),
-        )
-        return vars(self) | {"_judged": judged, "_drawn": {}}
+        return vars(self) | {"_drawn": {}}
 
     @property
     def radii(self) -> "pd.DataFrame":
@@ -309,10 +302,3 @@ class LayeredResult(Reported):
         samples = [rows.select(point).collect() for rows in self._judged.rows]
         lat, lon = pl.concat(samples)
         return box_around(lat.to_numpy(), lon.to_numpy(), trim=EXTENT_TRIM)
-
-
-def _in_memory(spool: Spool) -> Spool:
-    """A pickle must not point to temporary files, which go when the result does."""
-    loaded = copy(spool)
-    loaded.frames = [frame.collect().lazy() for frame in spool.frames]
-    return loaded
