@@ -30,7 +30,7 @@ class BlockParser:
         """A row for each record: `width` columns named by position, then `PROBLEM`."""
         # Checked here, because pyarrow prints a traceback for a bad byte in a ragged record.
         with decoding(self.name, "utf-8"):
-            block.data.decode()
+            _check_utf8(block.data)
         frame, ragged = self._cells(block.data, self.width)
         no_problem = pl.lit(None, pl.String)
         frame = frame.with_columns(no_problem.alias(PROBLEM))
@@ -139,6 +139,14 @@ class BlockParser:
             swallowing = multiline.filter(multiline.str.contains(coordinates))
             if not swallowing.is_empty():
                 raise open_quote(self.name, _line_of(swallowing[0], block))
+
+
+def _check_utf8(data: bytes) -> None:
+    """Through Polars, because `bytes.decode` makes reading accented text about 30% slower."""
+    try:
+        pl.Series([data], dtype=pl.Binary).cast(pl.String)
+    except pl.exceptions.PolarsError as error:
+        raise UnicodeError("an invalid byte") from error
 
 
 def _line_of(cell: str, block: Block) -> int:
