@@ -9,7 +9,13 @@ from geoconf import progress
 from geoconf.arrays import Floats
 from geoconf.calibration.copies import is_evidence
 from geoconf.calibration.disguises import refuse_disguised_errors
-from geoconf.calibration.fitted import ERROR_TYPES, GROUP_KEY, Fitted, sample_numbers, with_group_numbers
+from geoconf.calibration.fitted import (
+    ERROR_TYPES,
+    GROUP_KEY,
+    Fitted,
+    sample_numbers,
+    with_group_numbers,
+)
 from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.likeness.profile import Profile

@@ -4,11 +4,18 @@ import json
 from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
-from geoconf.calibration.fitted import ERROR_TYPES, FORMAT_VERSION, GROUP_KEY, GROUP_TYPES, UNCERTAINTY_TYPES, Fitted
+from geoconf.calibration.fitted import (
+    ERROR_TYPES,
+    FORMAT_VERSION,
+    GROUP_KEY,
+    GROUP_TYPES,
+    UNCERTAINTY_TYPES,
+    Fitted,
+)
 from geoconf.calibration.grouping import Bins, Grouping
 from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.scale import ScaleModel
@@ -22,7 +29,6 @@ FILE_NAME = "calibration.json"
 FORMAT = "geoconf-calibration"
 READABLE_VERSIONS = range(1, FORMAT_VERSION + 1)
 
-AnyFitted = TypeVar("AnyFitted", bound=Fitted)
 
 
 def to_json(fitted: Fitted) -> str:
@@ -83,13 +89,13 @@ def _exact(share: Fraction | None) -> float | str | None:
     return str(share)
 
 
-def load(kind: type[AnyFitted], path: Path) -> AnyFitted:
+def load(path: Path) -> Fitted:
     """Read a calibration.json of any released format."""
     document = _document_at(path)
     try:
         if document["format_version"] == 1:
             document = _from_version_1(document)
-        return _from_document(kind, document)
+        return _from_document(document)
     except (KeyError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError) as error:
         raise GeoconfError(f"{path} is damaged ({error!r:.200}). Restore it, or audit again.") from error
 
@@ -124,10 +130,10 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _from_document(kind: type[AnyFitted], document: dict[str, Any]) -> AnyFitted:
+def _from_document(document: dict[str, Any]) -> Fitted:
     method = Method.parse(**document["options"])
     causes = document["withdrawn"]
-    return kind(
+    return Fitted(
         method=method,
         region=region_for(method),
         model_version=document["model_version"],

@@ -4,7 +4,16 @@ from argparse import ArgumentParser, _ActionsContainer
 from typing import Any
 
 from geoconf.errors import GeoconfError
-from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, DEFAULT_SEED, EARTHS, ROLES, Gates, Method, Output
+from geoconf.options import (
+    DEFAULT_FORMATS,
+    DEFAULT_OUT,
+    DEFAULT_SEED,
+    EARTHS,
+    ROLES,
+    Gates,
+    Method,
+    Output,
+)
 
 Flags = dict[str, Any]
 

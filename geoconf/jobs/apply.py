@@ -86,7 +86,7 @@ class Calibration:
         file = Path(path)
         if file.is_dir():
             file /= storage.FILE_NAME
-        return cls(storage.load(Fitted, file), (file,))
+        return cls(storage.load(file), (file,))
 
     def save(self, path: PathLike) -> None:
         """Write the radii as JSON, for `load`.

@@ -4,7 +4,7 @@ import math
 import shutil
 import threading
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import as_completed
+from concurrent.futures import FIRST_EXCEPTION, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -143,7 +143,11 @@ def _write_all(writers: Writers, stage: Path) -> None:
     with progress.watched(cancel=stop), progress.thread_pool(WRITING_THREADS) as pool:
         try:
             tasks = [pool.submit(write, name) for name in writers]
-            for task in as_completed(tasks):
-                task.result()
+            pending = set(tasks)
+            while pending:
+                # Polars's signal handler restarts a wait that has no timeout, and Ctrl-C would go unheard.
+                done, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
+                for task in done:
+                    task.result()
         finally:
             stop.set()

@@ -15,7 +15,7 @@ def write(layer: Layer, path: Path) -> None:
     with path.open("wb", buffering=0) as file:
         for number, frame in enumerate(layer.frames()):
             flat = [column for column in frame if not column.dtype.is_nested()]
-            safe = pl.DataFrame(map(_guarded, flat))
+            safe = pl.DataFrame([_guarded(column) for column in flat])
             if number == 0:
                 _header(safe.columns).write_csv(file, include_header=False)
             safe.write_csv(file, include_header=False)

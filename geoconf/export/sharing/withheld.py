@@ -30,7 +30,7 @@ class Withheld:
             cure = f"To name the values, pass {flag}; {cure}"
         if not parts:
             return []
-        return [f"Withheld for sharing: {'; '.join(parts)}. {cure}"]
+        return [f"Withheld from summary.md or the map: {'; '.join(parts)}. {cure}"]
 
 
 NOTHING = Withheld()

@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.likeness import wording
-from geoconf.calibration.likeness.differences import find_differences, lacking_columns, pool_differences
+from geoconf.calibration.likeness.differences import (
+    find_differences,
+    lacking_columns,
+    pool_differences,
+)
 from geoconf.jobs.checks import advice, drift
 from geoconf.jobs.checks.gates import gate_failures
 from geoconf.jobs.checks.lines import has_placed_rows

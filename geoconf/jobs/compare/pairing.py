@@ -49,7 +49,7 @@ class Side:
         if folder.summary["job"] != "audit":
             raise GeoconfError(f"{path} is the output of apply, which calibrates nothing. Give two audits.")
         layers = [_layer(folder, Outcome.PLACED), _layer(folder, Outcome.ABSTAINED)]
-        fitted = storage.load(Fitted, path / storage.FILE_NAME)
+        fitted = storage.load(path / storage.FILE_NAME)
         return cls(folder, fitted, pl.concat(layers).sort("row_no"))
 
     @property

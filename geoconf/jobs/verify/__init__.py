@@ -72,7 +72,7 @@ def verify(
 
 def _failures(files: LayerFiles, counts: dict[str, int]) -> list[str]:
     try:
-        fitted = storage.load(Fitted, files.folder / storage.FILE_NAME)
+        fitted = storage.load(files.folder / storage.FILE_NAME)
         with warnings.catch_warnings(action="ignore"):
             found = list(faults.find(files, counts, fitted))
     except UNREADABLE as error:

@@ -9,7 +9,12 @@ import polars as pl
 
 from geoconf.errors import GeoconfError
 from geoconf.inputs.containers import table
-from geoconf.inputs.containers.json.flattening import Flat, Results, flatten_records, flatten_results
+from geoconf.inputs.containers.json.flattening import (
+    Flat,
+    Results,
+    flatten_records,
+    flatten_results,
+)
 from geoconf.inputs.containers.table import PROBLEM, QUERY, RESPONSE, Table
 from geoconf.table.schema import RANK
 
