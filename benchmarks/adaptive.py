@@ -31,10 +31,14 @@ def features(placed):
 def with_crepes(placed, inputs, training, wanted):
     """Its normalized regressor, with difficulty from the training rows' nearest neighbours."""
     errors, radii = placed.error_m.to_numpy(), np.full(len(placed), np.nan)
-    difficulty = DifficultyEstimator().fit(inputs[training], residuals=errors[training]).apply(inputs)
+    difficulty = (
+        DifficultyEstimator().fit(inputs[training], residuals=errors[training]).apply(inputs)
+    )
     for own, calibrating in wanted:
         regressor = ConformalRegressor().fit(errors[calibrating], sigmas=difficulty[calibrating])
-        radii[own] = regressor.predict_int(np.zeros(own.sum()), sigmas=difficulty[own], confidence=0.9)[:, 1]
+        radii[own] = regressor.predict_int(
+            np.zeros(own.sum()), sigmas=difficulty[own], confidence=0.9
+        )[:, 1]
     return radii
 
 
@@ -42,22 +46,30 @@ def with_mapie(placed, inputs, training, wanted):
     """The upper end of its two-sided 80% CQR interval for the log error, with each tail corrected by itself."""
     target, radii = np.log1p(placed.error_m.to_numpy()), np.full(len(placed), np.nan)
     models = [
-        LGBMRegressor(objective="quantile", alpha=alpha, verbose=-1).fit(inputs[training], target[training])
+        LGBMRegressor(objective="quantile", alpha=alpha, verbose=-1).fit(
+            inputs[training], target[training]
+        )
         for alpha in (0.1, 0.9, 0.5)
     ]
     for own, calibrating in wanted:
         regressor = ConformalizedQuantileRegressor(models, confidence_level=0.8, prefit=True)
         regressor.conformalize(inputs[calibrating], target[calibrating])
-        radii[own] = np.expm1(regressor.predict_interval(inputs[own], symmetric_correction=False)[1][:, 1, 0])
+        radii[own] = np.expm1(
+            regressor.predict_interval(inputs[own], symmetric_correction=False)[1][:, 1, 0]
+        )
     return radii
 
 
 def measures(rows, seed):
     flat = geoconf.audit(rows, coverage=0.9, seed=seed).placed.radius_m.to_numpy()
     placed = geoconf.audit(rows, coverage=0.9, seed=seed, adaptive="population,candidates").placed
-    training, calibrating, tested = (placed.split.eq(part).to_numpy() for part in ("training", "calibration", "test"))
+    training, calibrating, tested = (
+        placed.split.eq(part).to_numpy() for part in ("training", "calibration", "test")
+    )
     large = [
-        placed.locale.eq(name).to_numpy() for name, n in placed.locale.value_counts().items() if n >= FEWEST_PLACED
+        placed.locale.eq(name).to_numpy()
+        for name, n in placed.locale.value_counts().items()
+        if n >= FEWEST_PLACED
     ]
     shared = placed, features(placed), training, [(own, own & calibrating) for own in large]
     methods = {
@@ -70,7 +82,10 @@ def measures(rows, seed):
         for own in large:
             test = np.flatnonzero(own & tested)
             test = test[np.argsort(placed.population.astype(float).to_numpy()[test], kind="stable")]
-            covered, area = placed.error_m.to_numpy()[test] <= radii[test], (radii[test] / flat[test]) ** 2
+            covered, area = (
+                placed.error_m.to_numpy()[test] <= radii[test],
+                (radii[test] / flat[test]) ** 2,
+            )
             worst = min(quarter.mean() for quarter in np.array_split(covered, 4))
             yield name, covered.mean(), np.log(np.median(area)), np.log(area.mean()), worst
 
@@ -78,8 +93,16 @@ def measures(rows, seed):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable()
-    data = geoconf.read(sys.argv[1] if sys.argv[1:] else Path(__file__).parent.parent / "examples" / "airports.csv")
-    means = pd.DataFrame(line for seed in SEEDS for line in measures(data, seed)).groupby(0, sort=False).mean()
+    data = geoconf.read(
+        sys.argv[1] if sys.argv[1:] else Path(__file__).parent.parent / "examples" / "airports.csv"
+    )
+    means = (
+        pd.DataFrame(line for seed in SEEDS for line in measures(data, seed))
+        .groupby(0, sort=False)
+        .mean()
+    )
     print("| Method | Coverage | Median area | Mean area | Worst quartile |\n|:--|--:|--:|--:|--:|")
     for method, coverage, median, mean, worst in means.itertuples():
-        print(f"| {method} | {coverage:.3f} | {np.exp(median):.2f} | {np.exp(mean):.2f} | {worst:.3f} |")
+        print(
+            f"| {method} | {coverage:.3f} | {np.exp(median):.2f} | {np.exp(mean):.2f} | {worst:.3f} |"
+        )

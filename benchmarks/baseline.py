@@ -26,13 +26,22 @@ def layer(table, geometry):
 def score(table):
     (x1, y1), (x2, y2) = (np.radians(table[side].to_numpy().T) for side in (PIN, TRUTH))
     chord = np.sin((y2 - y1) / 2) ** 2 + np.sin((x2 - x1) / 2) ** 2 * np.cos(y1) * np.cos(y2)
-    lot = pd.Series(np.random.default_rng(0).random(len(table)), table.index).groupby(table.locale).rank(pct=True)
-    return table.assign(error_m=2 * GLOBE.a * np.arcsin(chord**0.5), split=np.where(lot <= 0.5, "calibration", "test"))
+    lot = (
+        pd.Series(np.random.default_rng(0).random(len(table)), table.index)
+        .groupby(table.locale)
+        .rank(pct=True)
+    )
+    return table.assign(
+        error_m=2 * GLOBE.a * np.arcsin(chord**0.5),
+        split=np.where(lot <= 0.5, "calibration", "test"),
+    )
 
 
 def calibrate(placed):
     lines = []
-    for (locale, _), errors in placed[placed.split == "calibration"].groupby(["locale", "split"]).error_m:
+    for (locale, _), errors in (
+        placed[placed.split == "calibration"].groupby(["locale", "split"]).error_m
+    ):
         ordered = np.append(np.sort(errors), np.nan)
         lines += [(locale, p / 100, ordered[-(-p * len(ordered) // 100) - 1]) for p in PERCENTS]
     return pd.DataFrame(lines, columns=["locale", "coverage", "radius_m"])
@@ -47,7 +56,9 @@ def build(table):
     placed["status"] = np.where(placed.error_m > placed.radius_m, "missed", "covered")
     by_center = placed.groupby(["locale", *PIN])
     placed["center_id"] = by_center.ngroup()
-    circles = by_center.agg(center_id=("center_id", "first"), n_rows=("row_no", "size")).reset_index()
+    circles = by_center.agg(
+        center_id=("center_id", "first"), n_rows=("row_no", "size")
+    ).reset_index()
     circles = circles.merge(radii.dropna(), on="locale")
     lon, lat, metres = (circles[[name]].to_numpy() for name in (*PIN, "radius_m"))
     x, y, _ = GLOBE.fwd(*np.broadcast_arrays(lon, lat, np.arange(64) * -360 / 64, metres))
@@ -58,7 +69,8 @@ def build(table):
         "placed": layer(placed, shapely.points(placed[PIN])),
         "truth": layer(short, shapely.points(placed[TRUTH])),
         "misses": layer(
-            short[missed], shapely.linestrings(placed.loc[missed, PIN + TRUTH].to_numpy().reshape(-1, 2, 2))
+            short[missed],
+            shapely.linestrings(placed.loc[missed, PIN + TRUTH].to_numpy().reshape(-1, 2, 2)),
         ),
         "abstained": layer(silent, shapely.points(silent[TRUTH])),
     }
@@ -66,17 +78,23 @@ def build(table):
 
 def main(source, out, formats):
     out.mkdir()
-    radii, layers = build(pd.read_csv(source, engine="pyarrow", keep_default_na=False, na_values=[""]))
+    radii, layers = build(
+        pd.read_csv(source, engine="pyarrow", keep_default_na=False, na_values=[""])
+    )
     radii.to_csv(out / "radii.csv", index=False)
     targets = {"gpkg": ("layers.gpkg", {}), "geojson": ("{}.geojson", {"COORDINATE_PRECISION": 7})}
     for kind in targets.keys() & formats:
         pattern, options = targets[kind]
         for name, features in layers.items():
-            features.to_file(out / pattern.format(name), layer=name, index=False, use_arrow=True, **options)
+            features.to_file(
+                out / pattern.format(name), layer=name, index=False, use_arrow=True, **options
+            )
     if "html" in formats:
         page = layers["circles"].explore(prefer_canvas=True)
         page = layers["truth"].explore(column="status", m=page)
-        layers["abstained"][["id", "address", "geometry"]].explore(m=page, color="crimson").save(out / "map.html")
+        layers["abstained"][["id", "address", "geometry"]].explore(m=page, color="crimson").save(
+            out / "map.html"
+        )
 
 
 if __name__ == "__main__":

@@ -48,7 +48,9 @@ STREAMING = [
 
 def prepare(command, n):
     """Make what a command reads, in another process so that this one stays small."""
-    for name in re.findall(r"\w+\.(?:csv|parquet|xlsx|db|json)", command.replace("calibration.json", "")):
+    for name in re.findall(
+        r"\w+\.(?:csv|parquet|xlsx|db|json)", command.replace("calibration.json", "")
+    ):
         if not Path(name).exists():
             subprocess.run([sys.executable, HERE / "synthetic.py", name, str(n)], check=True)
     for folder, seed in (("old", "1"), ("new", "2")):
@@ -105,7 +107,9 @@ def peer(options):
         theirs, their_mb, ours, our_mb = map(statistics.median, zip(*runs, strict=True))
         times = (f"{theirs:.1f} s", f"{ours:.1f} s", f"{theirs / ours:.1f}×")
         line(f"{n:,} rows, {formats}", *times, f"{their_mb:,.0f} MB", f"{our_mb:,.0f} MB")
-    seconds, mb = measure([*GEOCONF, "audit", HERE.parent / "examples" / "airports.csv", "--out", "out"])
+    seconds, mb = measure(
+        [*GEOCONF, "audit", HERE.parent / "examples" / "airports.csv", "--out", "out"]
+    )
     line("The README's example", "", f"{seconds:.1f} s", "", "", f"{mb:,.0f} MB")
 
 
@@ -137,8 +141,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--only", default="", help="only the lines that hold this text")
-    parser.add_argument("--peer", type=lambda path: Path(path).resolve(), default=HERE / "baseline.py")
-    parser.add_argument("--runs", type=int, default=3, help="alternating runs for each line of the first table")
+    parser.add_argument(
+        "--peer", type=lambda path: Path(path).resolve(), default=HERE / "baseline.py"
+    )
+    parser.add_argument(
+        "--runs", type=int, default=3, help="alternating runs for each line of the first table"
+    )
     parser.add_argument("--keep", help="a folder in which inputs are kept from one run to the next")
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, chdir(chosen.keep or scratch):

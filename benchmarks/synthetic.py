@@ -11,8 +11,17 @@ import numpy as np
 import polars as pl
 
 LOCALES = ["BR", "DE", "FR", "JP", "NA", "NL", "NO", "US"]
-MIDDLES = np.array([[-15, -48], [51, 10], [47, 2], [36, 138], [-23, 17], [52, 5], [64, 14], [39, -98]])
-STREETS = ["Avenida Paulista", "Schloßallee", "Rue de l'Église", "中央通り", "Mill Lane", "Dorpsweg"]
+MIDDLES = np.array(
+    [[-15, -48], [51, 10], [47, 2], [36, 138], [-23, 17], [52, 5], [64, 14], [39, -98]]
+)
+STREETS = [
+    "Avenida Paulista",
+    "Schloßallee",
+    "Rue de l'Église",
+    "中央通り",
+    "Mill Lane",
+    "Dorpsweg",
+]
 
 
 def rows(n, places=None, seed=0, antimeridian=False):
@@ -54,7 +63,9 @@ def grouped(n):
 
 def wide(n):
     number = pl.int_range(pl.len())
-    return rows(n).with_columns((number * 7919 % (k * k + 2)).alias(f"extra_{k}") for k in range(190))
+    return rows(n).with_columns(
+        (number * 7919 % (k * k + 2)).alias(f"extra_{k}") for k in range(190)
+    )
 
 
 def write_dump(table, path):
@@ -71,9 +82,15 @@ def write_dump(table, path):
 
 def write_gazetteer(table, path, size=5_000_000):
     """The table's places, among filler."""
-    places = table.select("place_id", "place", "resolved_lat", "resolved_lon").drop_nulls().unique("place_id")
+    places = (
+        table.select("place_id", "place", "resolved_lat", "resolved_lon")
+        .drop_nulls()
+        .unique("place_id")
+    )
     with closing(sqlite3.connect(path)) as database, database:
-        database.execute("CREATE TABLE spr (id INTEGER PRIMARY KEY, name TEXT, latitude REAL, longitude REAL)")
+        database.execute(
+            "CREATE TABLE spr (id INTEGER PRIMARY KEY, name TEXT, latitude REAL, longitude REAL)"
+        )
         database.execute(
             "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < ?) "
             "INSERT INTO spr SELECT id, 'Town ' || id, id % 80, id % 170 FROM n",

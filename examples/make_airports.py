@@ -40,10 +40,17 @@ def airports():
             named = by_name.get((airport["country"], folded(airport["city"])), [])
             if towns := [town for town in named if state in (None, town["admin1code"])]:
                 town = max(towns, key=lambda town: town["population"])
-                found = (town[key] for key in ("geonameid", "name", "latitude", "longitude", "population"))
+                found = (
+                    town[key]
+                    for key in ("geonameid", "name", "latitude", "longitude", "population")
+                )
                 answer = [*found, len(towns), tier]
                 break
-        yield [code, *(airport[key] for key in ("name", "city", "subd", "country", "lat", "lon")), *answer]
+        yield [
+            code,
+            *(airport[key] for key in ("name", "city", "subd", "country", "lat", "lon")),
+            *answer,
+        ]
 
 
 if __name__ == "__main__":

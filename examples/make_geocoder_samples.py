@@ -26,7 +26,11 @@ class Query:
 
 
 def feature(x, y, **properties):
-    return {"type": "Feature", "geometry": {"type": "Point", "coordinates": [x, y]}, "properties": properties}
+    return {
+        "type": "Feature",
+        "geometry": {"type": "Point", "coordinates": [x, y]},
+        "properties": properties,
+    }
 
 
 def collection(features, **more):
@@ -52,7 +56,15 @@ def ban(q):
     # A failed row keeps the coordinates of the upload.
     found = [q.lon, q.lat, 0.9, "housenumber" if q.exact else "street", "ok"]
     failed = [q.true_lon, q.true_lat, "", "", "error" if q.last else "not-found"]
-    names = ["id", "adresse", "longitude", "latitude", "result_score", "result_type", "result_status"]
+    names = [
+        "id",
+        "adresse",
+        "longitude",
+        "latitude",
+        "result_score",
+        "result_type",
+        "result_status",
+    ]
     return dict(zip(names, [q.id, q.text, *(found if q.placed else failed)], strict=True))
 
 
@@ -69,7 +81,13 @@ def geocodio(q):
         "City",
         "Country",
     ]
-    return dict(zip(names, [q.id, q.text, "sampleton", *(found if q.placed else [0, 0, 0, "", "", ""])], strict=True))
+    return dict(
+        zip(
+            names,
+            [q.id, q.text, "sampleton", *(found if q.placed else [0, 0, 0, "", "", ""])],
+            strict=True,
+        )
+    )
 
 
 def arcgis_fields(q):
@@ -104,13 +122,24 @@ def nominatim(q):
 
 
 def pelias(q):
-    about = {"gid": f"sample:{q.id}", "layer": "address" if q.exact else "street", "confidence": 0.9}
+    about = {
+        "gid": f"sample:{q.id}",
+        "layer": "address" if q.exact else "street",
+        "confidence": 0.9,
+    }
     results = [feature(q.lon, q.lat, **about), feature(q.lon + 1, q.lat, **about)] * q.placed
     return {"id": q.id, "response": collection(results, geocoding={"query": {"text": q.text}})}
 
 
 def photon(q):
-    result = feature(q.lon, q.lat, osm_id=q.id, osm_key="place", type="house" if q.exact else "street", country="X")
+    result = feature(
+        q.lon,
+        q.lat,
+        osm_id=q.id,
+        osm_key="place",
+        type="house" if q.exact else "street",
+        country="X",
+    )
     return {"id": q.id, **collection([result] * q.placed)}
 
 
@@ -174,7 +203,11 @@ def write(out):
     def table(name, make, **dialect):
         rows = list(map(make, queries))
         with (out / name).open("w", newline="", encoding="utf-8") as file:
-            lines = [list(rows[0]), *(row.values() for row in rows)] if isinstance(rows[0], dict) else rows
+            lines = (
+                [list(rows[0]), *(row.values() for row in rows)]
+                if isinstance(rows[0], dict)
+                else rows
+            )
             csv.writer(file, lineterminator="\n", **dialect).writerows(lines)
 
     table("truth.csv", lambda q: {"id": q.id, "lat": q.true_lat, "lon": q.true_lon})
@@ -184,14 +217,18 @@ def write(out):
     table("arcgis.csv", arcgis_fields)
     table("tidygeocoder.csv", tidygeocoder)
     for make in (nominatim, pelias, photon, google, opencage):
-        (out / f"{make.__name__}.jsonl").write_text("".join(json.dumps(make(q)) + "\n" for q in queries))
+        (out / f"{make.__name__}.jsonl").write_text(
+            "".join(json.dumps(make(q)) + "\n" for q in queries)
+        )
     documents = {
         "arcgis.json": {
             "spatialReference": {"wkid": 102100, "latestWkid": 3857},
             "locations": list(map(arcgis, queries)),
         },
         "geopandas.geojson": collection(list(map(geopandas, queries))),
-        "qgis.geojson": collection(list(map(qgis, queries)), crs={"type": "name", "properties": {"name": "EPSG:3857"}}),
+        "qgis.geojson": collection(
+            list(map(qgis, queries)), crs={"type": "name", "properties": {"name": "EPSG:3857"}}
+        ),
     }
     for name, document in documents.items():
         (out / name).write_text(json.dumps(document) + "\n")

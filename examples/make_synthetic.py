@@ -30,7 +30,11 @@ def make_towns(rng):
             "id": FIRST_ID + n,
             "name": f"Town {n + 1}",
             "region": REGIONS[n % 5],
-            "point": moved(*moved(47, 2.5, 90_000 * (n % 5 < 4), n % 5 * math.pi / 2), rng.uniform(0, 45_000), n),
+            "point": moved(
+                *moved(47, 2.5, 90_000 * (n % 5 < 4), n % 5 * math.pi / 2),
+                rng.uniform(0, 45_000),
+                n,
+            ),
             "spread": rng.lognormvariate(6.8, 0.3),
         }
         for n in range(40)
@@ -57,7 +61,9 @@ def write(out):
 
     def address(number):
         town = rng.choice(towns)
-        point = moved(*town["point"], town["spread"] * rng.lognormvariate(0, 0.6), rng.uniform(0, 2 * math.pi))
+        point = moved(
+            *town["point"], town["spread"] * rng.lognormvariate(0, 0.6), rng.uniform(0, 2 * math.pi)
+        )
         return f"{number} Sample Street, {town['name']}", town, point
 
     addresses = [address(number) for number in range(1, 801)]
@@ -74,10 +80,15 @@ def write(out):
 
     (out / "gazetteer.db").unlink(missing_ok=True)
     with closing(sqlite3.connect(out / "gazetteer.db")) as database, database:
-        database.execute("CREATE TABLE spr (id INTEGER PRIMARY KEY, name, placetype, latitude, longitude)")
+        database.execute(
+            "CREATE TABLE spr (id INTEGER PRIMARY KEY, name, placetype, latitude, longitude)"
+        )
         for town in towns:
             centroid = moved(*town["point"], 6000 * (town is towns[0]), 1)
-            database.execute("INSERT INTO spr VALUES (?, ?, 'locality', ?, ?)", (town["id"], town["name"], *centroid))
+            database.execute(
+                "INSERT INTO spr VALUES (?, ?, 'locality', ?, ?)",
+                (town["id"], town["name"], *centroid),
+            )
 
 
 if __name__ == "__main__":

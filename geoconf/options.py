@@ -80,7 +80,9 @@ class Reading:
     def __post_init__(self) -> None:
         unknown = [role for role in self.columns if role not in ROLES]
         if unknown:
-            raise GeoconfError(f"--column has no role {listed(unknown)}. The roles: {listed(ROLES, 99)}.")
+            raise GeoconfError(
+                f"--column has no role {listed(unknown)}. The roles: {listed(ROLES, 99)}."
+            )
 
 
 @dataclass(frozen=True)
@@ -197,7 +199,9 @@ def _calibration_fraction(given: Share | None) -> Fraction | None:
         return None
     fraction = parse_share(given, "--calibration-fraction")
     if not fraction:
-        raise GeoconfError(f"--calibration-fraction {given} leaves no row to calibrate. Write it like 0.5 or 100%.")
+        raise GeoconfError(
+            f"--calibration-fraction {given} leaves no row to calibrate. Write it like 0.5 or 100%."
+        )
     return fraction
 
 
@@ -233,11 +237,17 @@ class Output:
     def __post_init__(self) -> None:
         unknown = [name for name in self.formats if name not in FORMATS]
         if unknown:
-            raise GeoconfError(f"--formats has no {listed(unknown)}. Choose from {listed(FORMATS)}.")
+            raise GeoconfError(
+                f"--formats has no {listed(unknown)}. Choose from {listed(FORMATS)}."
+            )
         if self.tiles and not _is_tile_template(self.tiles):
-            raise GeoconfError("--tiles takes a URL template, like https://example.org/{z}/{x}/{y}.png.")
+            raise GeoconfError(
+                "--tiles takes a URL template, like https://example.org/{z}/{x}/{y}.png."
+            )
         if self.map_anonymous and self.map_columns:
-            raise GeoconfError("--map-anonymous shows no single rows, so it cannot show --map-columns.")
+            raise GeoconfError(
+                "--map-anonymous shows no single rows, so it cannot show --map-columns."
+            )
 
 
 def _is_tile_template(url: str) -> bool:

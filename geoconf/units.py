@@ -88,5 +88,7 @@ def parse_probability(value: Share, flag: str) -> Fraction:
     """A share that is neither nothing nor all."""
     share = parse_share(value, flag)
     if not 0 < share <= Fraction("0.999999"):
-        raise GeoconfError(f"{flag} {value} must lie above 0 and at most at 99.9999%, like 0.9 or 90%.")
+        raise GeoconfError(
+            f"{flag} {value} must lie above 0 and at most at 99.9999%, like 0.9 or 90%."
+        )
     return share

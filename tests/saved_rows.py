@@ -57,7 +57,9 @@ def old_excel(path):
 
 def untidy_workbook(path):
     with pd.ExcelWriter(path, engine="openpyxl") as book:
-        pd.DataFrame({"Notes": ["exported by hand"]}).to_excel(book, sheet_name="about", index=False)
+        pd.DataFrame({"Notes": ["exported by hand"]}).to_excel(
+            book, sheet_name="about", index=False
+        )
         ROWS.to_excel(book, sheet_name="rows", index=False, startrow=3, startcol=1)
         book.sheets["rows"]["B1"], book.sheets["rows"]["N6"], book.sheets["rows"]["N170"] = (
             "Results",
@@ -88,7 +90,9 @@ WRITERS = {
     "rows.xls": old_excel,
     "rows.json": lambda path: ROWS.to_json(path, orient="records", indent=1),
     "keyed.json": lambda path: Path(path).write_text(json.dumps({"rows": records()}), "utf-16"),
-    "nan.json": lambda path: Path(path).write_text(json.dumps(ROWS.astype({"population": float}).to_dict("records"))),
+    "nan.json": lambda path: Path(path).write_text(
+        json.dumps(ROWS.astype({"population": float}).to_dict("records"))
+    ),
     "rows.jsonl": lambda path: ROWS.to_json(path, orient="records", lines=True),
     "rows.jsonl.gz": lambda path: ROWS.to_json(path, orient="records", lines=True),
     "rows.parquet": ROWS.to_parquet,
@@ -103,7 +107,9 @@ WRITERS = {
     "rows.shp": lambda path: layer().to_file(path),
     "shp.zip": zipped_shapefile,
     "rows.sqlite": lambda path: layer().to_file(path),
-    "rows.gdb": lambda path: layer().astype({"population": float}).to_file(path, driver="OpenFileGDB"),
+    "rows.gdb": lambda path: (
+        layer().astype({"population": float}).to_file(path, driver="OpenFileGDB")
+    ),
     "rows.fgb": lambda path: layer().to_file(path, SPATIAL_INDEX="NO"),
     "wkt.csv": lambda path: layer().to_csv(path, index=False),
     "pairs.csv": lambda path: (

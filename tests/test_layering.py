@@ -61,7 +61,11 @@ def height_of(module):
 
 @pytest.mark.parametrize(
     "source",
-    ["import geoconf.options", "from geoconf import options", "def late():\n    from geoconf.options import Method"],
+    [
+        "import geoconf.options",
+        "from geoconf import options",
+        "def late():\n    from geoconf.options import Method",
+    ],
 )
 def test_every_form_of_import_is_seen(source):
     assert imports_in(source) == {"geoconf.options"}
@@ -73,7 +77,12 @@ def test_every_room_has_its_layer():
 
 
 def test_imports_go_down():
-    upwards = [(name, used) for name in IMPORTS for used in IMPORTS[name] if height_of(used) < height_of(name)]
+    upwards = [
+        (name, used)
+        for name in IMPORTS
+        for used in IMPORTS[name]
+        if height_of(used) < height_of(name)
+    ]
     assert upwards == []
 
 

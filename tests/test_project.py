@@ -19,7 +19,10 @@ from geoconf.findings.finding import Kind
 from geoconf.options import ROLES
 from geoconf.table.fields import Reason
 
-PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+PAGES = {
+    path.name: path.read_text("utf-8")
+    for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+}
 
 
 def blocks(page, language):
@@ -52,39 +55,67 @@ def test_the_python_in_the_docs_runs(checkout, page):
 
 
 def test_every_flag_role_reason_field_and_limit_is_documented():
-    (commands,) = (action for action in build_parser()._actions if isinstance(action, argparse._SubParsersAction))
+    (commands,) = (
+        action
+        for action in build_parser()._actions
+        if isinstance(action, argparse._SubParsersAction)
+    )
     flags = {
-        flag for parser in commands.choices.values() for action in parser._actions for flag in action.option_strings
+        flag
+        for parser in commands.choices.values()
+        for action in parser._actions
+        for flag in action.option_strings
     }
     result = geoconf.audit(sample().drop(columns=["address", "place", "population"]))
     layers = ("circles", "placed", "truth", "misses", "abstained", "radii", "suggested_centroids")
     fields = {field for name in layers for field in result.layer(name).columns} - {"geometry"}
-    figures = [f"{limit:,}" for limit in (limits.COLUMNS, limits.JSON_DEPTH, limits.SHEET_CELLS, limits.MAP_ROWS)]
-    wanted = [*(flags - {"-h", "--help"}), *figures, *(f"`{name}`" for name in (*ROLES, *Reason, *Kind, *fields))]
+    figures = [
+        f"{limit:,}"
+        for limit in (limits.COLUMNS, limits.JSON_DEPTH, limits.SHEET_CELLS, limits.MAP_ROWS)
+    ]
+    wanted = [
+        *(flags - {"-h", "--help"}),
+        *figures,
+        *(f"`{name}`" for name in (*ROLES, *Reason, *Kind, *fields)),
+    ]
     assert [name for name in wanted if name not in "".join(PAGES.values())] == []
 
 
 def test_links_in_the_docs_lead_somewhere():
     for name, text in PAGES.items():
         for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-            assert ((ROOT if name == "README.md" else ROOT / "docs") / target).exists(), (name, target)
+            assert ((ROOT if name == "README.md" else ROOT / "docs") / target).exists(), (
+                name,
+                target,
+            )
 
 
 @pytest.mark.parametrize(
-    ("script", "folder"), [("make_synthetic.py", "synthetic"), ("make_geocoder_samples.py", "geocoders")]
+    ("script", "folder"),
+    [("make_synthetic.py", "synthetic"), ("make_geocoder_samples.py", "geocoders")],
 )
 def test_the_synthetic_examples_are_what_their_scripts_make(script, folder):
     subprocess.run([sys.executable, EXAMPLES / script, "."], check=True)
-    assert {path.name for path in Path().iterdir()} == {path.name for path in (EXAMPLES / folder).iterdir()}
+    assert {path.name for path in Path().iterdir()} == {
+        path.name for path in (EXAMPLES / folder).iterdir()
+    }
     for path in Path().iterdir():
-        if path.suffix != ".db":  # the last digits of a float, like SQLite's header, vary by machine
-            made, kept = (re.sub(r"(\.\d{4})\d+", r"\1", each.read_text()) for each in (path, EXAMPLES / folder / path))
+        if (
+            path.suffix != ".db"
+        ):  # the last digits of a float, like SQLite's header, vary by machine
+            made, kept = (
+                re.sub(r"(\.\d{4})\d+", r"\1", each.read_text())
+                for each in (path, EXAMPLES / folder / path)
+            )
             assert made == kept, path.name
 
 
 def test_the_airports_script_makes_the_example():
     subprocess.run([sys.executable, EXAMPLES / "make_airports.py", "airports.csv"], check=True)
-    made, kept = (pd.read_csv(path, keep_default_na=False) for path in ("airports.csv", EXAMPLES / "airports.csv"))
+    made, kept = (
+        pd.read_csv(path, keep_default_na=False)
+        for path in ("airports.csv", EXAMPLES / "airports.csv")
+    )
     # The packages' data moves on.
     assert len(made.merge(kept, on=["id", "locale", "place"])) > 0.9 * len(kept)
 
@@ -97,7 +128,9 @@ def test_the_api_example():
 
 def test_help_loads_no_library():
     run = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "geoconf", "audit", "--help"], capture_output=True, text=True
+        [sys.executable, "-X", "importtime", "-m", "geoconf", "audit", "--help"],
+        capture_output=True,
+        text=True,
     )
     assert (run.returncode, "--gazetteer" in run.stdout) == (0, True)
     assert not re.search("numpy|polars|pandas|pyarrow", run.stderr)

@@ -36,7 +36,9 @@ FEWEST_AT_BORDER, MOST_AT_BORDER = 5, 25
 WIDEST_GAP = 0.7
 
 
-def refuse_disguised_errors(rows: pl.DataFrame, columns: InputColumns, named: Iterable[tuple[str, str]]) -> None:
+def refuse_disguised_errors(
+    rows: pl.DataFrame, columns: InputColumns, named: Iterable[tuple[str, str]]
+) -> None:
     """Refuse a column, or a pair, that gives away the error. `named` holds (flag, column); `rows` are split."""
     suspects = [(flag, name) for flag, name in named if not _groups_by_tier(columns, flag, name)]
     if not suspects:
@@ -55,7 +57,9 @@ def refuse_disguised_errors(rows: pl.DataFrame, columns: InputColumns, named: It
     for one, other in combinations(numeric, 2):
         squared = numeric[one] ** 2 + numeric[other] ** 2
         if _anywhere(errors.with_columns(value=squared.sqrt()), _follows_the_error):
-            raise _refusal(f"{one} and {other}: together, those columns' values give away each row's error")
+            raise _refusal(
+                f"{one} and {other}: together, those columns' values give away each row's error"
+            )
 
 
 def _groups_by_tier(columns: InputColumns, flag: str, name: str) -> bool:

@@ -132,7 +132,9 @@ class Grouping:
     def _with_pools(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rename the pooled groups, and keep apart a real group that has the pool's name."""
         key = ["locale", "group_name"]
-        lists = pl.DataFrame({"locale": list(self.pooled), "group_name": list(self.pooled.values())})
+        lists = pl.DataFrame(
+            {"locale": list(self.pooled), "group_name": list(self.pooled.values())}
+        )
         members = lists.explode("group_name").with_columns(is_member=True)
         found = rows.select(key).join(members, key, "left", maintain_order="left")
         return rows.with_columns(

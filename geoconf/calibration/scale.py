@@ -95,9 +95,13 @@ class ScaleModel:
         try:
             return lightgbm.Booster(model_str=self.lightgbm)
         except lightgbm.basic.LightGBMError as error:
-            raise GeoconfError(f"The calibration's adaptive model is damaged ({error}). Audit again.") from error
+            raise GeoconfError(
+                f"The calibration's adaptive model is damaged ({error}). Audit again."
+            ) from error
 
-    def _trees(self, inputs: Floats, target: Floats, settings: dict[str, float], rounds: int) -> Any:
+    def _trees(
+        self, inputs: Floats, target: Floats, settings: dict[str, float], rounds: int
+    ) -> Any:
         lightgbm = optional_module("lightgbm", "adaptive")
         categories = [*self.features.values(), self.locales]
         categorical = [at for at, known in enumerate(categories) if known is not None]
@@ -117,7 +121,9 @@ class ScaleModel:
         return pl.DataFrame({str(at): column for at, column in enumerate(inputs)})
 
 
-def with_scales(rows: pl.DataFrame, columns: InputColumns, model: ScaleModel | None) -> pl.DataFrame:
+def with_scales(
+    rows: pl.DataFrame, columns: InputColumns, model: ScaleModel | None
+) -> pl.DataFrame:
     """Adds `scale`, which is 1 without a model."""
     if model is None:
         return rows.with_columns(scale=1.0)

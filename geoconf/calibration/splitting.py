@@ -90,7 +90,9 @@ def _dealt(scored: pl.DataFrame, method: Method) -> pl.DataFrame:
     split_by_user = np.logical_or.reduceat(is_given, starts)
     n_calibration = _calibration_sizes(sizes, split_by_user, method)
     calibrates = pl.Series(draw < np.repeat(n_calibration, sizes))
-    part = pl.when(calibrates).then(split_named(Split.CALIBRATION)).otherwise(split_named(Split.TEST))
+    part = (
+        pl.when(calibrates).then(split_named(Split.CALIBRATION)).otherwise(split_named(Split.TEST))
+    )
     return scored.with_columns(draw=draw, split=pl.coalesce("split", part))
 
 

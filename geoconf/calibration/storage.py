@@ -30,7 +30,6 @@ FORMAT = "geoconf-calibration"
 READABLE_VERSIONS = range(1, FORMAT_VERSION + 1)
 
 
-
 def to_json(fitted: Fitted) -> str:
     """The text of calibration.json, in the newest format."""
     document = {
@@ -97,18 +96,24 @@ def load(path: Path) -> Fitted:
             document = _from_version_1(document)
         return _from_document(document)
     except (KeyError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError) as error:
-        raise GeoconfError(f"{path} is damaged ({error!r:.200}). Restore it, or audit again.") from error
+        raise GeoconfError(
+            f"{path} is damaged ({error!r:.200}). Restore it, or audit again."
+        ) from error
 
 
 def _document_at(path: Path) -> dict[str, Any]:
     try:
         document = json.loads(path.read_bytes())
     except OSError as error:
-        raise GeoconfError(f"{path} cannot be opened: {error.strerror}. Give an audit's {FILE_NAME}.") from error
+        raise GeoconfError(
+            f"{path} cannot be opened: {error.strerror}. Give an audit's {FILE_NAME}."
+        ) from error
     except (ValueError, RecursionError):
         document = None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise GeoconfError(f"{path} is not a whole geoconf calibration. Give the {FILE_NAME} that an audit wrote.")
+        raise GeoconfError(
+            f"{path} is not a whole geoconf calibration. Give the {FILE_NAME} that an audit wrote."
+        )
     version = document.get("format_version")
     if version not in READABLE_VERSIONS:
         raise GeoconfError(

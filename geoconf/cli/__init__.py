@@ -43,7 +43,9 @@ def _run(command: Command, flags: Flags, owns_process: bool) -> int:
         _complain(str(error))
         return BAD_INPUT
     except MemoryError:
-        _complain("out of memory. Audit a sample of the rows, then use `geoconf apply` on them all.")
+        _complain(
+            "out of memory. Audit a sample of the rows, then use `geoconf apply` on them all."
+        )
         return BAD_INPUT
     except KeyboardInterrupt:
         _complain("interrupted. Any earlier output is untouched.")

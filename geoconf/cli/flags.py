@@ -63,7 +63,12 @@ def add_reading(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading").add_argument
     add("--gazetteer", metavar="PATH", help="centroids for the input's place ids")
     add("--truth", metavar="PATH", help="true points, joined to the input by id")
-    add("--column", action="append", metavar="ROLE=NAME", help=f"repeatable; roles: {' '.join(ROLES)}")
+    add(
+        "--column",
+        action="append",
+        metavar="ROLE=NAME",
+        help=f"repeatable; roles: {' '.join(ROLES)}",
+    )
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--layer", metavar="NAME", help="the layer of a GIS file, or the file in a zip")
     add("--crs", help="for projected columns, like EPSG:2056")
@@ -73,10 +78,28 @@ def add_reading(parser: ArgumentParser) -> None:
 def add_calibration(parser: ArgumentParser) -> None:
     """The flags of `CALIBRATION`."""
     add = parser.add_argument_group("calibration").add_argument
-    add("--coverage", metavar="LEVELS", help="like 0.9,0.95 (the default) or 90%%; the first is primary")
-    add("--confidence", metavar="P", help="reach the coverage with this probability, not only on average")
-    add("--candidates", type=int, metavar="K", help="guarantee the union of the first K candidates' circles")
-    add("--earth", choices=EARTHS, type=str.lower, help="for distances and circles (default: sphere)")
+    add(
+        "--coverage",
+        metavar="LEVELS",
+        help="like 0.9,0.95 (the default) or 90%%; the first is primary",
+    )
+    add(
+        "--confidence",
+        metavar="P",
+        help="reach the coverage with this probability, not only on average",
+    )
+    add(
+        "--candidates",
+        type=int,
+        metavar="K",
+        help="guarantee the union of the first K candidates' circles",
+    )
+    add(
+        "--earth",
+        choices=EARTHS,
+        type=str.lower,
+        help="for distances and circles (default: sphere)",
+    )
     add(
         "--calibration-fraction",
         metavar="F",
@@ -88,10 +111,28 @@ def add_calibration(parser: ArgumentParser) -> None:
 def add_grouping(parser: ArgumentParser) -> None:
     """The flags of `GROUPING`."""
     add = parser.add_argument_group("beyond one radius per locale").add_argument
-    add("--by", action="append", metavar="COLUMN", help="a radius for each value, such as tier; repeatable")
-    add("--bin", action="append", metavar="COLUMN:B[:quantile]", help="a radius for each of B bins; repeatable")
-    add("--pool-small", action="store_true", help="calibrate starved groups, or else locales, together as 'other'")
-    add("--adaptive", metavar="COLUMN,...", help="scale each row's radius by a model of these columns")
+    add(
+        "--by",
+        action="append",
+        metavar="COLUMN",
+        help="a radius for each value, such as tier; repeatable",
+    )
+    add(
+        "--bin",
+        action="append",
+        metavar="COLUMN:B[:quantile]",
+        help="a radius for each of B bins; repeatable",
+    )
+    add(
+        "--pool-small",
+        action="store_true",
+        help="calibrate starved groups, or else locales, together as 'other'",
+    )
+    add(
+        "--adaptive",
+        metavar="COLUMN,...",
+        help="scale each row's radius by a model of these columns",
+    )
 
 
 def add_gates(parser: ArgumentParser) -> None:
@@ -99,14 +140,25 @@ def add_gates(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("version and gates").add_argument
     add("--model-version", metavar="TEXT", help="the resolver's version; apply refuses any other")
     add("--max-radius", metavar="DISTANCE", help="exit 1 if a primary radius is larger, like 10km")
-    add("--max-abstention", metavar="SHARE", help="exit 1 if a locale abstains more often, like 5%%")
+    add(
+        "--max-abstention", metavar="SHARE", help="exit 1 if a locale abstains more often, like 5%%"
+    )
 
 
 def add_folder(parser: ArgumentParser) -> None:
     """Where to write, and `--json`."""
     group = parser.add_argument_group("output")
-    group.add_argument("--out", metavar="DIR", default=DEFAULT_OUT, help="the folder to write (default: %(default)s)")
-    group.add_argument("--overwrite", action="store_true", help="replace even files that are edited or not geoconf's")
+    group.add_argument(
+        "--out",
+        metavar="DIR",
+        default=DEFAULT_OUT,
+        help="the folder to write (default: %(default)s)",
+    )
+    group.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="replace even files that are edited or not geoconf's",
+    )
     add_json(group)
 
 
@@ -114,10 +166,16 @@ def add_output(parser: ArgumentParser) -> None:
     """The folder's flags, and the rest of `OUTPUT`."""
     add_folder(parser)
     add = parser.add_argument_group("layers and map").add_argument
-    add("--formats", metavar="LIST", help=f"default: {','.join(DEFAULT_FORMATS)}; also parquet, csv")
+    add(
+        "--formats", metavar="LIST", help=f"default: {','.join(DEFAULT_FORMATS)}; also parquet, csv"
+    )
     add("--tiles", metavar="URL", help="your own street map, as a {z}/{x}/{y} template")
     add("--map-columns", metavar="COLUMN,...", help="further input columns to show in the map")
-    add("--map-anonymous", action="store_true", help="only counts of five or more rows, on a 1 km grid")
+    add(
+        "--map-anonymous",
+        action="store_true",
+        help="only counts of five or more rows, on a 1 km grid",
+    )
 
 
 def add_json(parser: _ActionsContainer) -> None:

@@ -42,7 +42,9 @@ def shortfall_p_value(covered: Ints, checked: Ints, rank: Ints, n: Ints) -> Floa
     Without drift every interleaving of old and new scores is as likely as any other, which allows for
     the sampling error of both. The event is that the smallest `rank + covered` hold `rank` old ones.
     """
-    tails = map(_fisher_tail, rank.tolist(), (rank + covered).tolist(), n.tolist(), (n + checked).tolist())
+    tails = map(
+        _fisher_tail, rank.tolist(), (rank + covered).tolist(), n.tolist(), (n + checked).tolist()
+    )
     return np.fromiter(tails, float, len(rank))
 
 

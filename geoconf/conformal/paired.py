@@ -137,7 +137,9 @@ def radii_without_each(scores: Floats, level: Fraction, confidence: Fraction | N
     return radii
 
 
-def radius_shift(old: Floats, new: Floats, clusters: Ints, level: Fraction, confidence: Fraction | None) -> Shift:
+def radius_shift(
+    old: Floats, new: Floats, clusters: Ints, level: Fraction, confidence: Fraction | None
+) -> Shift:
     """The change in a conformal radius, by a bootstrap over clusters. NaN rows did not calibrate that run."""
     blocks = clusters % BLOCKS
     weights = _bootstrap_weights(int(blocks.max()) + 1)

@@ -32,7 +32,10 @@ class Strata:
 
     def merged(self, into: Ints) -> "Strata":
         """Coarser strata; `into` numbers the one that each joins."""
-        sums = (np.bincount(into, counts).astype(float) for counts in (self.labelled, self.missed, self.unlabelled))
+        sums = (
+            np.bincount(into, counts).astype(float)
+            for counts in (self.labelled, self.missed, self.unlabelled)
+        )
         return Strata(*sums)
 
     def unseen_p_value(self) -> float:
@@ -58,7 +61,9 @@ class Strata:
         p_values = np.concatenate([too_few, too_many])
         return float(p_values.min() * len(p_values))
 
-    def plausible_shortfall(self, target_miss_rate: float, ordered: bool = False, of_kinds: bool = False) -> float:
+    def plausible_shortfall(
+        self, target_miss_rate: float, ordered: bool = False, of_kinds: bool = False
+    ) -> float:
         """How much more often the unlabelled rows may miss than the labelled ones.
 
         Each stratum's miss rate is estimated from its labels, and weighted by its unlabelled rows. Strata without

@@ -87,7 +87,9 @@ class Sample:
                 return safe
         return len(tried)
 
-    def sweep(self, most: int, quantile: bool, level: Fraction, confidence: Fraction | None) -> Iterator[Binned]:
+    def sweep(
+        self, most: int, quantile: bool, level: Fraction, confidence: Fraction | None
+    ) -> Iterator[Binned]:
         """1 to `most` bins, with the edges and radii that an audit would give them."""
         scores = self.errors[self.calibrates]
         held_out = self.errors[self.tests]

@@ -43,7 +43,9 @@ class Exported:
         try:
             frame = self._read(name, list(types))
         except (DataSourceError, DataLayerError, pl.exceptions.PolarsError) as error:
-            raise GeoconfError(f"{self.path}: the layer {name} cannot be read ({error}). Audit again.") from error
+            raise GeoconfError(
+                f"{self.path}: the layer {name} cannot be read ({error}). Audit again."
+            ) from error
         missing = pl.repeat(None, len(frame), eager=True)
         columns = {}
         for field, kind in types.items():
@@ -64,7 +66,9 @@ class Exported:
         csv = self.path / f"{name}.csv"
         if csv.exists():
             return _read_csv(csv)
-        raise GeoconfError(f"{self.path} has no layers. Audit again with --formats gpkg, geojson, parquet or csv.")
+        raise GeoconfError(
+            f"{self.path} has no layers. Audit again with --formats gpkg, geojson, parquet or csv."
+        )
 
 
 def _read_parquet(path: Path, fields: list[str]) -> pl.DataFrame:

@@ -42,7 +42,9 @@ def palette() -> dict[str, Any]:
     return dict(json.loads(path.read_bytes()))
 
 
-def style(name: str, fields: Sequence[str] = (), levels: Sequence[str] = (), label: str | None = None) -> ET.Element:
+def style(
+    name: str, fields: Sequence[str] = (), levels: Sequence[str] = (), label: str | None = None
+) -> ET.Element:
     """A layer's QML with aliases and a map tip for these fields, and the levels named in its legend."""
     root = ET.parse(FOLDER / f"{name}.qml").getroot()
     for rules in root.iter("rules"):

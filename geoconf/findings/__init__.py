@@ -21,7 +21,9 @@ class Findings:
     suggested_centroids: pl.DataFrame
 
 
-def find(rows: pl.DataFrame, columns: InputColumns, fitted: Fitted, radii: pl.DataFrame) -> Findings:
+def find(
+    rows: pl.DataFrame, columns: InputColumns, fitted: Fitted, radii: pl.DataFrame
+) -> Findings:
     """Search an audit's judged rows and its table of radii."""
     progress.report("Looking for findings")
     rows = without_copies(rows)

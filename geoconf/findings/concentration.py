@@ -51,7 +51,11 @@ def _by_locale(found: list[Suspect], failure: Failure) -> dict[str, list[Suspect
 
 
 def _confirmed(
-    found: list[Suspect], rows: pl.DataFrame, members: pl.Series, is_known: Bools, significance: Significance
+    found: list[Suspect],
+    rows: pl.DataFrame,
+    members: pl.Series,
+    is_known: Bools,
+    significance: Significance,
 ) -> Iterator[Finding]:
     """Strongest first, each suspect of one locale that still stands out once the earlier ones are allowed for."""
     failure = found[0].failure
@@ -119,9 +123,7 @@ def _finding(suspect: Suspect, local: pl.DataFrame, inside: Bools) -> Finding:
         kind = failure.column_kind
         where, discreetly = _in_column(suspect, value)
     share = f"{suspect.locale}: {n_hits / all_hits:.0%} of {failure.noun}"
-    rates = (
-        f"{n_hits:,} of those {counted(size)} {failure.verb} ({n_hits / size:.0%}), against {elsewhere:.0%} elsewhere."
-    )
+    rates = f"{n_hits:,} of those {counted(size)} {failure.verb} ({n_hits / size:.0%}), against {elsewhere:.0%} elsewhere."
     return Finding(
         kind=kind,
         locale=suspect.locale,

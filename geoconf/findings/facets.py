@@ -31,7 +31,9 @@ PLACE_WORD = re.compile(
     "|ville|departement|stadt|ort|gemeinde|bundesland|gemeente|woonplaats|ciudad|municipio|provincia|comune"
 )
 # Words that may go with those. Any other makes the column something else: `city_size`, `state_of_repair`.
-FILLER_WORD = re.compile(r"name|code|id|iso|abbr|input|address|addr|true|expected|resolved|home|us|\d+")
+FILLER_WORD = re.compile(
+    r"name|code|id|iso|abbr|input|address|addr|true|expected|resolved|home|us|\d+"
+)
 
 
 # Of two findings about the same rows, the one that is easier to act on wins.

@@ -28,7 +28,9 @@ def find(places: pl.DataFrame, located: pl.DataFrame) -> Iterator[Finding]:
         rate_elsewhere = None
         if n_others:
             rate_elsewhere = (n_far - place["n_rows"]) / n_others
-        yield finding_about(place, Kind.NAMESAKE, _sentence(place), "likely a namesake.", rate_elsewhere)
+        yield finding_about(
+            place, Kind.NAMESAKE, _sentence(place), "likely a namesake.", rate_elsewhere
+        )
 
 
 def _sentence(place: Place) -> str:

@@ -18,7 +18,9 @@ NEARLY_ALL = 0.9
 SAMPLE = 5_000
 
 
-def restates_outcome(column: str, counts: pl.DataFrame, noun: str, rows: pl.DataFrame, columns: InputColumns) -> bool:
+def restates_outcome(
+    column: str, counts: pl.DataFrame, noun: str, rows: pl.DataFrame, columns: InputColumns
+) -> bool:
     """`counts` is from `slice_counts`, and `noun` names the failure in it."""
     if column in columns.outcomes:
         return True

@@ -35,7 +35,9 @@ def located(rows: pl.DataFrame) -> pl.DataFrame:
         is_at_first_pin = pl.col("nearest_lat") == pl.col(RESOLVED.lat)
     far_m = pl.max_horizontal(FAR_TIMES_MEDIAN * pl.col("usual_m"), FAR_M)
     return (
-        rows.select(*PLACE_KEY, "place", "place_id", *TRUE, "error_m", is_at_first_pin=is_at_first_pin)
+        rows.select(
+            *PLACE_KEY, "place", "place_id", *TRUE, "error_m", is_at_first_pin=is_at_first_pin
+        )
         .with_row_index()
         .with_columns(usual_m=pl.col("error_m").median().over("locale"))
         .with_columns(is_far=pl.col("error_m") > far_m)
@@ -59,7 +61,9 @@ def name_of(place: Place) -> str:
     return f"{place[RESOLVED.lat]:.4f}, {place[RESOLVED.lon]:.4f}"
 
 
-def finding_about(place: Place, kind: Kind, text: str, gist: str, rate_elsewhere: float | None = None) -> Finding:
+def finding_about(
+    place: Place, kind: Kind, text: str, gist: str, rate_elsewhere: float | None = None
+) -> Finding:
     """`gist` stands in for `text` where the place may not be named."""
     lat = np.array([place[RESOLVED.lat], *place[TRUE.lat]])
     lon = np.array([place[RESOLVED.lon], *place[TRUE.lon]])

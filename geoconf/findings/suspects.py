@@ -40,7 +40,9 @@ class Significance:
     towns: float
 
 
-def find(rows: pl.DataFrame, columns: InputColumns, hits: pl.DataFrame) -> tuple[list[Suspect], Significance]:
+def find(
+    rows: pl.DataFrame, columns: InputColumns, hits: pl.DataFrame
+) -> tuple[list[Suspect], Significance]:
     """The slices that stand out, strongest first. `hits` has `locale`, and a column for each failure's noun."""
     found: list[Suspect] = []
     n_tests = 0

@@ -41,7 +41,9 @@ class Towns:
         Those are values with under `p_to_beat` as the chance of so many failing towns, were values dealt to towns
         at random, and values that are mixed with others within towns, where each row is evidence.
         """
-        return pl.concat([self._in_many_failing_towns(values, p_to_beat), self._mixed_within_towns(values)])
+        return pl.concat(
+            [self._in_many_failing_towns(values, p_to_beat), self._mixed_within_towns(values)]
+        )
 
     def is_failing_place(self, inside: Bools) -> bool:
         """Whether these rows lie together as a place's do, and fail throughout it."""

@@ -159,7 +159,9 @@ def _refuse_repeated_files(tables: list[Table]) -> None:
     paths = [table.paths[-1].resolve() for table in tables if table.paths]
     twice = {path for path in paths if paths.count(path) > 1}
     if twice:
-        raise GeoconfError(f"{listed(twice)} is given twice, which would count each row twice. Give it once.")
+        raise GeoconfError(
+            f"{listed(twice)} is given twice, which would count each row twice. Give it once."
+        )
 
 
 def _input(

@@ -128,7 +128,9 @@ class RowMaker:
         problem = f'{self._roles["split"]} "' + typed + '" is neither calibration nor test'
         return pl.when(pl.col("split").is_null()).then(problem)
 
-    def _with_outcome(self, rows: pl.DataFrame, resolved: pl.DataFrame, true: pl.DataFrame) -> pl.DataFrame:
+    def _with_outcome(
+        self, rows: pl.DataFrame, resolved: pl.DataFrame, true: pl.DataFrame
+    ) -> pl.DataFrame:
         """Add `outcome` and `reason`. The status outranks the point, which on a failed row can be the user's own."""
         reply = reply_of(rows, self.columns, self.assignment.dialect)
         no_answer = pl.coalesce(reply.abstention, resolved["absence"])
@@ -162,7 +164,9 @@ def _literal(outcome: Outcome) -> pl.Expr:
     return pl.lit(outcome.value, ROW_TYPES["outcome"])
 
 
-def _with_point(rows: pl.DataFrame, fields: PointColumns, points: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
+def _with_point(
+    rows: pl.DataFrame, fields: PointColumns, points: pl.DataFrame, where: pl.Expr
+) -> pl.DataFrame:
     # Adding zero turns -0.0 into 0.0, so that equal points have equal bits.
     return rows.with_columns(
         pl.when(where).then(points["lat"] + 0.0).alias(fields.lat),

@@ -64,7 +64,9 @@ class Rows:
         """The users' own columns, over all inputs."""
         makers = [each.maker for each in self._inputs]
         empty = [each.maker.rows(each.table.sample.clear()) for each in self._inputs]
-        return gather_columns([rows.schema for rows in empty], [maker.assignment for maker in makers], self._name)
+        return gather_columns(
+            [rows.schema for rows in empty], [maker.assignment for maker in makers], self._name
+        )
 
     @cached_property
     def source(self) -> Provenance:
@@ -143,7 +145,9 @@ class Rows:
 
     @cached_property
     def _schema(self) -> UniformSchema:
-        return UniformSchema.of(self.columns, self.source.ranked, several_inputs=len(self._inputs) > 1)
+        return UniformSchema.of(
+            self.columns, self.source.ranked, several_inputs=len(self._inputs) > 1
+        )
 
     @property
     def _has_parts(self) -> bool:

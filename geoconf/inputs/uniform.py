@@ -51,8 +51,12 @@ class UniformSchema:
         try:
             rows = rows.select(columns)
         except pl.exceptions.InvalidOperationError as error:
-            raise GeoconfError(f"The input's parts differ in a column's type. Make them agree. {error}") from error
-        return rows.with_columns(_unread_text(name, field) for name, field in self.coordinate_texts.items())
+            raise GeoconfError(
+                f"The input's parts differ in a column's type. Make them agree. {error}"
+            ) from error
+        return rows.with_columns(
+            _unread_text(name, field) for name, field in self.coordinate_texts.items()
+        )
 
     def _refuse_new_columns(self, present: set[str]) -> None:
         unknown = present - set(self.types)

@@ -221,7 +221,9 @@ class Calibration:
     def _require_version(self, given: str) -> None:
         if given == self.model_version:
             return
-        saved = "no stated version" if self.model_version is None else f"version {self.model_version}"
+        saved = (
+            "no stated version" if self.model_version is None else f"version {self.model_version}"
+        )
         raise GeoconfError(
             f"These radii were calibrated for {saved} of the resolver, not for version {given}, and "
             f"guarantee nothing for another. Audit that version, with --model-version {given}."

@@ -31,7 +31,9 @@ CONNECT_SECONDS = 10
 POLL_SECONDS = 0.02
 
 
-def apply(run: Run, rows: Rows, scheduler: str, folder: Folder, map_columns: Sequence[str]) -> Summary:
+def apply(
+    run: Run, rows: Rows, scheduler: str, folder: Folder, map_columns: Sequence[str]
+) -> Summary:
     """Write the layers to `folder` from the cluster at `scheduler`, and the summaries from here."""
     parts = rows.parts()
     folder.check()
@@ -78,7 +80,9 @@ class _Tasks:
         self._atomically(self._centers_path(number), store)
         return _Written(judged.tally, review, len(own_centers))
 
-    def write_circles(self, number: int, ids: tuple[int, int], fitted: Fitted, n_parts: int) -> None:
+    def write_circles(
+        self, number: int, ids: tuple[int, int], fitted: Fitted, n_parts: int
+    ) -> None:
         """Write the circles of one range of centre ids, from all the parts."""
         paths = map(self._centers_path, range(n_parts))
         set_aside = [pl.scan_parquet(path, glob=False) for path in paths]
@@ -95,7 +99,9 @@ class _Tasks:
 
     def _atomically(self, target: Path, write: Callable[[Path], object]) -> None:
         if not self.scratch.is_dir():
-            raise GeoconfError("A Dask worker cannot see the output folder. Put --out on a file system they all share.")
+            raise GeoconfError(
+                "A Dask worker cannot see the output folder. Put --out on a file system they all share."
+            )
         draft = self.scratch / uuid.uuid4().hex
         write(draft)
         target.parent.mkdir(exist_ok=True)

@@ -93,7 +93,9 @@ class Judged:
             yield with_input_columns(rows.filter(wanted), fields, self.columns)
 
 
-def with_input_columns(rows: pl.LazyFrame, fields: list[str], columns: InputColumns) -> pl.LazyFrame:
+def with_input_columns(
+    rows: pl.LazyFrame, fields: list[str], columns: InputColumns
+) -> pl.LazyFrame:
     """geoconf's fields, then the user's columns, less those that a field stands in for."""
     if "input_file" in rows.collect_schema():
         fields = [*fields, "input_file"]

@@ -84,7 +84,9 @@ class Layer:
         return frame.iter_slices(PIECE_CELLS // (frame.width + shape_cells))
 
 
-def table_layer(name: str, frame: pl.DataFrame | pl.LazyFrame, geometry: Geometry | None = None) -> Layer:
+def table_layer(
+    name: str, frame: pl.DataFrame | pl.LazyFrame, geometry: Geometry | None = None
+) -> Layer:
     """A layer of a table that is small enough to be one part."""
     parts = [frame.lazy()]
     return Layer(name, partial(iter, parts), geometry)

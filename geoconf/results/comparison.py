@@ -64,7 +64,9 @@ class Comparison:
             "locales": self._table.to_dicts(),
         }
 
-    def map(self, *, tiles: str | None = None, map_columns: Names = (), map_anonymous: bool = False) -> "folium.Map":
+    def map(
+        self, *, tiles: str | None = None, map_columns: Names = (), map_anonymous: bool = False
+    ) -> "folium.Map":
         """Draw the rows that changed, as compare.html does.
 
         Parameters

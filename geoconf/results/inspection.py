@@ -29,7 +29,9 @@ class Inspection:
         return "\n".join([*lines, "", table])
 
     def _repr_html_(self) -> str:
-        items = [f"<dt>{name}</dt><dd>{html.escape(text)}</dd>" for name, text in self._worded().items()]
+        items = [
+            f"<dt>{name}</dt><dd>{html.escape(text)}</dd>" for name, text in self._worded().items()
+        ]
         return f"<dl>{''.join(items)}</dl>\n{self._sample_table().html()}"
 
     def _worded(self) -> dict[str, str]:

@@ -131,9 +131,13 @@ class RadiiReport:
             )
         if len(pooled):
             pool = f"The pool '{POOL}'" if fitted.method.grouped else "A pooled radius"
-            sentences.append(f"{pool} promises less: about {level}, for the pool as a whole and for no one member.")
+            sentences.append(
+                f"{pool} promises less: about {level}, for the pool as a whole and for no one member."
+            )
         if len(promised) < len(bounded):
-            sentences.append("A radius marked 'no guarantee' promises nothing: its rows are unlike the labelled ones.")
+            sentences.append(
+                "A radius marked 'no guarantee' promises nothing: its rows are unlike the labelled ones."
+            )
         sentences += self._legend(promised)
         if len(bounded) < len(self.radii):
             sentences.append("∞ is unbounded: too few labelled rows for any guarantee.")

@@ -32,7 +32,10 @@ class SelfTest:
     standard: str
 
     def __str__(self) -> str:
-        lines = [f"target {level:.0%}  realized {realized:.4f}" for level, realized in self.realized.items()]
+        lines = [
+            f"target {level:.0%}  realized {realized:.4f}"
+            for level, realized in self.realized.items()
+        ]
         lines += map(str, self.small_locales)
         lines += [f"FAILED: {failure}" for failure in self.failures]
         if not self.failures:

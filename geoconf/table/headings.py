@@ -15,10 +15,31 @@ AXES = (
     (("northing", "north", "y", "n"), ("easting", "east", "x", "e")),
 )
 TRUE_WORDS = frozenset(
-    {"true", "truth", "groundtruth", "gt", "gold", "correct", "expected", "reference", "ref", "actual"}
+    {
+        "true",
+        "truth",
+        "groundtruth",
+        "gt",
+        "gold",
+        "correct",
+        "expected",
+        "reference",
+        "ref",
+        "actual",
+    }
 )
 RESOLVED_WORDS = frozenset(
-    {"resolved", "geocoded", "geocode", "geocoder", "predicted", "prediction", "pred", "result", "estimated"}
+    {
+        "resolved",
+        "geocoded",
+        "geocode",
+        "geocoder",
+        "predicted",
+        "prediction",
+        "pred",
+        "result",
+        "estimated",
+    }
 )
 # Words that say nothing of which point a column holds.
 NEUTRAL_WORDS = frozenset(
@@ -29,8 +50,27 @@ NEUTRAL_WORDS = frozenset(
 
 # The first that a file has is taken.
 ROLE_NAMES = {
-    "id": ("id", "user_id", "row_id", "record_id", "address_id", "query_id", "unique_id", "uid", "uuid"),
-    "label": ("label", "address", "full_address", "input", "query", "adresse", "user_address", "name"),
+    "id": (
+        "id",
+        "user_id",
+        "row_id",
+        "record_id",
+        "address_id",
+        "query_id",
+        "unique_id",
+        "uid",
+        "uuid",
+    ),
+    "label": (
+        "label",
+        "address",
+        "full_address",
+        "input",
+        "query",
+        "adresse",
+        "user_address",
+        "name",
+    ),
     "locale": ("locale", "country_code", "country", "cc", "iso2", "user_country", "input_country"),
     "place_id": ("place_id", "resolved_id", "gazetteer_id", "geonameid", "geonames_id", "wof_id"),
     "place": ("place", "place_name", "resolved_place", "resolved_name"),
@@ -86,7 +126,9 @@ def column_named(columns: Sequence[str], name: str, asked_by: str, source: str) 
         return matches[0]
     close = matches or get_close_matches(name, columns, 1)
     hint = f"Did you mean {' or '.join(close)}? " if close else ""
-    raise GeoconfError(f"{asked_by}: {source} has no column {name}. {hint}It has: {listed(columns, 40)}.")
+    raise GeoconfError(
+        f"{asked_by}: {source} has no column {name}. {hint}It has: {listed(columns, 40)}."
+    )
 
 
 def axis_of(name: str) -> AxisHeading | None:

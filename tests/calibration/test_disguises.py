@@ -15,7 +15,9 @@ DISGUISES = {
     "score": lambda error, rng: (100 / (1 + error / 500)).round(),
     "rank": lambda error, rng: error.argsort().argsort(),
     "noisy": lambda error, rng: error * rng.lognormal(0, 0.15, len(error)),
-    "bands": lambda error, rng: pd.cut(error, [0, 300, 1000, 3000, np.inf], labels=list("dacb")).astype(str),
+    "bands": lambda error, rng: pd.cut(
+        error, [0, 300, 1000, 3000, np.inf], labels=list("dacb")
+    ).astype(str),
     "flag": lambda error, rng: error < 1000,
     "mark": lambda error, rng: np.where(error > 1000, "check", None),
 }

@@ -22,10 +22,14 @@ TOWNS = pd.DataFrame({
 def country(locales, size, seed=0, towns=TOWNS, weights=None):
     """Synthetic addresses around round towns that grow to the north, each resolved to its town's middle."""
     rng = np.random.default_rng(seed)
-    rows = towns.sample(locales * size, replace=True, weights=weights, random_state=seed).reset_index(drop=True)
+    rows = towns.sample(
+        locales * size, replace=True, weights=weights, random_state=seed
+    ).reset_index(drop=True)
     north, east = rng.normal(0, 1, (2, len(rows))) * rows.pop("spread").to_numpy()
     locale = np.char.add("L", (np.arange(len(rows)) // size).astype(str))
-    return rows.assign(locale=locale, true_lat=rows.resolved_lat + north, true_lon=rows.resolved_lon + east)
+    return rows.assign(
+        locale=locale, true_lat=rows.resolved_lat + north, true_lon=rows.resolved_lon + east
+    )
 
 
 def true_coverage(radii, **where):
@@ -42,7 +46,9 @@ def on_fresh_rows(result, fresh):
 @pytest.mark.parametrize("towns", [TOWNS, TOWNS[:1]], ids=["twelve towns", "one town"])
 @pytest.mark.parametrize(("size", "fraction"), [(18, 0.5), (38, None), (9, None), (39, "100%")])
 def test_small_locales_are_covered_as_promised(towns, size, fraction):
-    radii = geoconf.audit(country(800, size, towns=towns), coverage=0.9, calibration_fraction=fraction).radii
+    radii = geoconf.audit(
+        country(800, size, towns=towns), coverage=0.9, calibration_fraction=fraction
+    ).radii
     coverage = true_coverage(radii.radius_m, towns=towns)
     assert coverage.mean() == pytest.approx(0.9, abs=0.011)
     assert np.mean(coverage < radii.true_coverage_low) == pytest.approx(0.05, abs=0.025)
@@ -51,7 +57,9 @@ def test_small_locales_are_covered_as_promised(towns, size, fraction):
 
 def test_the_split_ignores_the_locales_name():
     rows = country(1, 80)
-    assert geoconf.audit(rows).placed.split.equals(geoconf.audit(rows.assign(locale="FR")).placed.split)
+    assert geoconf.audit(rows).placed.split.equals(
+        geoconf.audit(rows.assign(locale="FR")).placed.split
+    )
 
 
 def test_a_users_split_stands_in_a_small_locale():
@@ -88,7 +96,9 @@ def test_gross_errors_are_far_beyond_the_median_and_over_a_kilometre(usual, shar
     result = geoconf.audit(rows)
     assert result.radii.median_m[0] == pytest.approx(usual, abs=0.02)
     assert result.radii.gross_share[0] == share
-    assert geoconf.audit(rows, by="place").calibration._fitted.locale_errors["gross_share"].to_list() == [share]
+    assert geoconf.audit(rows, by="place").calibration._fitted.locale_errors[
+        "gross_share"
+    ].to_list() == [share]
 
 
 @pytest.mark.parametrize("fraction", [None, "100%", 0.3])
@@ -110,7 +120,9 @@ def test_a_version_1_calibration_is_still_known_as_one_when_saved_again():
     assert json.loads(Path("again.json").read_bytes())["format_version"] == 2
     assert again._fitted.stored_version == 1
     assert again._fitted.method.calibration_fraction == 0.5
-    assert again.apply(stored / "rows.csv").radii[["radius_low_m", "median_m"]].isna().all(axis=None)
+    assert (
+        again.apply(stored / "rows.csv").radii[["radius_low_m", "median_m"]].isna().all(axis=None)
+    )
 
 
 def test_two_rows_repeated_nine_times_earn_no_radius():
@@ -186,9 +198,15 @@ def test_a_pool_covers_only_about_its_target():
     towns = TOWNS.assign(tier=[*"abcdefghijk", "hard"], spread=[0.003] * 11 + [0.1])
     where = {"towns": towns, "weights": [3] * 11 + [11]}
     result = geoconf.audit(
-        country(600, 44, **where), coverage=0.9, by="tier", pool_small=True, calibration_fraction="100%"
+        country(600, 44, **where),
+        coverage=0.9,
+        by="tier",
+        pool_small=True,
+        calibration_fraction="100%",
     )
-    pooled = on_fresh_rows(result, country(600, 100, seed=1, **where)).query("group_name == 'other'")
+    pooled = on_fresh_rows(result, country(600, 100, seed=1, **where)).query(
+        "group_name == 'other'"
+    )
     with_the_hard = pooled.groupby("locale").filter(lambda rows: (rows.tier == "hard").any())
     assert pooled.covered.mean() == pytest.approx(0.9, abs=0.015)
     assert 0.85 < with_the_hard.covered.mean() < 0.89

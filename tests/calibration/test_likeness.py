@@ -19,7 +19,9 @@ def country(seed, n=4000, towns=400, locale="FR"):
     population = rng.lognormal(8, 1.5, towns).astype(int) + 50
     usual = 800 * (population / 3000) ** 0.35 * np.exp(0.08 * lon) * rng.lognormal(0, 0.25, towns)
     town = rng.integers(towns, size=n)
-    rows = pd.DataFrame({"locale": locale, "town": town, "resolved_lat": lat[town], "resolved_lon": lon[town]})
+    rows = pd.DataFrame(
+        {"locale": locale, "town": town, "resolved_lat": lat[town], "resolved_lon": lon[town]}
+    )
     rows = rows.assign(id=[f"{locale}-{at}" for at in range(n)], population=population[town])
     return with_errors(rows, usual[town] * rng.lognormal(0, 0.6, n), seed)
 
@@ -61,7 +63,9 @@ def share_withdrawn(choose, runs=40):
     return len(geoconf.audit(rows).summary["withdrawn"]) / runs
 
 
-@pytest.mark.parametrize(("choose", "least"), [(in_whole_towns, 0.8), (rarely_populous, 0.9), (in_the_west, 0.9)])
+@pytest.mark.parametrize(
+    ("choose", "least"), [(in_whole_towns, 0.8), (rarely_populous, 0.9), (in_the_west, 0.9)]
+)
 def test_unlike_labels_lose_the_guarantee(choose, least):
     assert share_withdrawn(choose) >= least
 
@@ -76,7 +80,9 @@ def test_labels_drawn_at_random_pass_without_a_word(n):
 
 
 def test_many_towns_vouch_for_other_towns():
-    old, new = (pd.concat(country(seed + at, 2500, 250, f"L{at}") for at in range(20)) for seed in (0, 100))
+    old, new = (
+        pd.concat(country(seed + at, 2500, 250, f"L{at}") for at in range(20)) for seed in (0, 100)
+    )
     result = geoconf.audit(old).calibration.apply(new.drop(columns=TRUE))
     assert result.failures == []
 
@@ -99,16 +105,28 @@ def test_a_column_that_predicts_nothing_may_change_freely():
 
 def test_a_tier_without_labels_loses_the_guarantee_and_groups_may_change_their_mix():
     rows = country(3, 6000).assign(tier=np.resize(["roof", "street", "town"], 6000))
-    rows = with_errors(rows, errors_of(rows) * rows.tier.map({"roof": 0.01, "street": 0.1, "town": 1}))
+    rows = with_errors(
+        rows, errors_of(rows) * rows.tier.map({"roof": 0.01, "street": 0.1, "town": 1})
+    )
     production = rows[3000:].drop(columns=TRUE)
-    (failure,) = geoconf.audit(rows[:3000].query("tier != 'town'")).calibration.apply(production).failures
+    (failure,) = (
+        geoconf.audit(rows[:3000].query("tier != 'town'")).calibration.apply(production).failures
+    )
     assert "tier" in failure
-    assert geoconf.audit(rows[:3000], by="tier").calibration.apply(production.query("tier == 'town'")).failures == []
+    assert (
+        geoconf.audit(rows[:3000], by="tier")
+        .calibration.apply(production.query("tier == 'town'"))
+        .failures
+        == []
+    )
 
 
 def test_a_withdrawn_guarantee_is_gone_from_every_output(cli):
     french, other = country(4), country(5, locale="BE")
-    rows = [partly_labelled(french, in_whole_towns(french, 4)), partly_labelled(other, drawn(other, 5))]
+    rows = [
+        partly_labelled(french, in_whole_towns(french, 4)),
+        partly_labelled(other, drawn(other, 5)),
+    ]
     pd.concat(rows).to_csv("rows.csv", index=False)
     run = cli("audit", "rows.csv", "--formats", "csv,html", "--out", "out")
     assert run.code == 1
@@ -134,7 +152,12 @@ def test_apply_withdraws_for_its_own_rows_alone():
     assert "population" in result.failures[0]
     assert result.circles.guarantee.str.startswith("withdrawn").all()
     assert "At least" not in repr(result)
-    assert json.loads((result.export("out", formats="csv") / "calibration.json").read_bytes())["withdrawn"] == {}
+    assert (
+        json.loads((result.export("out", formats="csv") / "calibration.json").read_bytes())[
+            "withdrawn"
+        ]
+        == {}
+    )
 
 
 def test_a_drop_in_coverage_withdraws_the_guarantee():
@@ -145,7 +168,9 @@ def test_a_drop_in_coverage_withdraws_the_guarantee():
 
 def test_the_calibration_holds_no_true_point_and_no_value_of_a_column():
     rows = country(8)
-    rows = rows.assign(gps=rows.true_lon, owner=np.where(is_populous(rows), "big@example.org", "small@example.org"))
+    rows = rows.assign(
+        gps=rows.true_lon, owner=np.where(is_populous(rows), "big@example.org", "small@example.org")
+    )
     geoconf.audit(rows).calibration.save("calibration.json")
     text = Path("calibration.json").read_text()
     assert '"owner"' in text
@@ -158,7 +183,9 @@ def test_the_calibration_holds_no_true_point_and_no_value_of_a_column():
 
 def test_a_calibration_of_format_1_advises_a_new_audit():
     stored = ROOT / "tests" / "stored" / "v1"
-    result = geoconf.Calibration.load(stored / "plain.json").apply(geoconf.read(stored / "rows.csv"))
+    result = geoconf.Calibration.load(stored / "plain.json").apply(
+        geoconf.read(stored / "rows.csv")
+    )
     assert any("small locales" in notice and "new audit" in notice for notice in result.notices)
 
 
@@ -180,7 +207,9 @@ def test_values_beyond_every_label_lose_the_guarantee_though_the_labels_show_no_
 
 def test_a_predictor_that_new_rows_lack_is_named():
     rows = country(11)
-    (notice,) = geoconf.audit(rows).calibration.apply(rows.drop(columns=[*TRUE, "population"])).notices
+    (notice,) = (
+        geoconf.audit(rows).calibration.apply(rows.drop(columns=[*TRUE, "population"])).notices
+    )
     assert "no population" in notice
 
 
@@ -189,7 +218,9 @@ def test_a_pool_does_not_vouch_for_one_member(column):
     rows = country(12, 2100)
     rows[column] = [f"K{at % 12}" for at in range(97)] + ["HARD"] * 2003
     rows = with_errors(rows, np.where(rows[column] == "HARD", 30, 1) * errors_of(rows))
-    result = geoconf.audit(partly_labelled(rows, rows.index < 100), by={column} - {"locale"}, pool_small=True)
+    result = geoconf.audit(
+        partly_labelled(rows, rows.index < 100), by={column} - {"locale"}, pool_small=True
+    )
     assert result.summary["withdrawn"] == ["HARD" if column == "locale" else "FR"]
 
 

@@ -32,7 +32,11 @@ def test_each_group_has_its_own_order_statistic_on_the_locales_split():
     assert set(result.radii.group_name) == {"(blank)", "roof", "street", "zip", "town", "state"}
     for line in result.radii.itertuples():
         scores = [
-            *sorted(result.placed.query("group_name == @line.group_name and split == 'calibration'").error_m),
+            *sorted(
+                result.placed.query(
+                    "group_name == @line.group_name and split == 'calibration'"
+                ).error_m
+            ),
             np.nan,
         ]
         assert line.radius_m == pytest.approx(scores[-(-9 * len(scores) // 10) - 1], nan_ok=True)
@@ -42,11 +46,22 @@ def test_each_group_has_its_own_order_statistic_on_the_locales_split():
 def test_bin_edges_ignore_errors_and_later_values_go_to_the_end_bins():
     rows = sample(900, locales=["FR"], abstain=0).assign(size=np.arange(900) ** 2 / 899**2 * 300)
     result = geoconf.audit(rows, bin="size:3")
-    assert result.radii.group_name.unique().tolist() == ["size < 100", "100 ≤ size < 200", "size ≥ 200"]
-    assert geoconf.audit(with_errors(rows, 5), bin="size:3").placed.group_name.equals(result.placed.group_name)
+    assert result.radii.group_name.unique().tolist() == [
+        "size < 100",
+        "100 ≤ size < 200",
+        "size ≥ 200",
+    ]
+    assert geoconf.audit(with_errors(rows, 5), bin="size:3").placed.group_name.equals(
+        result.placed.group_name
+    )
     assert set(geoconf.audit(rows, bin="size:3:quantile").radii.n_rows) == {300}
     later = result.calibration.apply(rows[:4].assign(size=[-5, 100, 1e9, None])).placed
-    assert later.group_name.tolist() == ["size < 100", "100 ≤ size < 200", "size ≥ 200", "size (blank)"]
+    assert later.group_name.tolist() == [
+        "size < 100",
+        "100 ≤ size < 200",
+        "size ≥ 200",
+        "size (blank)",
+    ]
     assert later.radius_m.isna().tolist() == [False, False, False, True]
 
 
@@ -77,8 +92,12 @@ def test_a_plain_audit_points_out_uneven_tiers():
 )
 def test_coverage_over_many_calibrations_lies_within_its_bounds(method):
     # Each locale is an independent draw of the whole procedure.
-    rows = tiered(90_000, shares=(0.6, 0.2, 0.08, 0.06, 0.06)).assign(locale=np.arange(90_000) // 300)
-    radii = geoconf.audit(rows, coverage=0.9, **method).radii.dropna(subset=["radius_m", "realized"])
+    rows = tiered(90_000, shares=(0.6, 0.2, 0.08, 0.06, 0.06)).assign(
+        locale=np.arange(90_000) // 300
+    )
+    radii = geoconf.audit(rows, coverage=0.9, **method).radii.dropna(
+        subset=["radius_m", "realized"]
+    )
     for _, lines in radii.groupby("group_name") if "by" in method else [(None, radii)]:
         noise = 3.5 * lines.realized.std() / len(lines) ** 0.5
         upper = 0.9 + (1 / (lines.n_calibration + 1)).mean() + 0.02  # ties add a little
@@ -86,9 +105,12 @@ def test_coverage_over_many_calibrations_lies_within_its_bounds(method):
 
 
 def test_confidence_widens_radii_and_starves_sooner():
-    rows = pd.concat([sample(900, locales=["FR"], abstain=0), sample(56, locales=["NA"], abstain=0)])
+    rows = pd.concat(
+        [sample(900, locales=["FR"], abstain=0), sample(56, locales=["NA"], abstain=0)]
+    )
     plain, sure = (
-        geoconf.audit(rows, coverage=0.9, confidence=level, calibration_fraction=0.5).radii for level in (None, 0.95)
+        geoconf.audit(rows, coverage=0.9, confidence=level, calibration_fraction=0.5).radii
+        for level in (None, 0.95)
     )
     assert sure.radius_m[0] > plain.radius_m[0]
     assert sure.true_coverage_low[0] >= 0.9
@@ -104,8 +126,12 @@ def test_adaptive_circles_are_smaller_even_and_nested():
     tested = adaptive.placed.query("split == 'test'")
     assert tested.id.tolist() == flat.placed.query("split == 'test'").id.tolist()
     assert tested.radius_m.median() < 0.7 * flat.placed.radius_m.median()
-    assert (tested.status == "covered").groupby(pd.qcut(tested.population, 4), observed=True).mean().min() > 0.85
-    inner, outer = (adaptive.circles.query("coverage == @level").geometry.to_numpy() for level in (0.9, 0.95))
+    assert (tested.status == "covered").groupby(
+        pd.qcut(tested.population, 4), observed=True
+    ).mean().min() > 0.85
+    inner, outer = (
+        adaptive.circles.query("coverage == @level").geometry.to_numpy() for level in (0.9, 0.95)
+    )
     assert shapely.covers(outer, inner).all()
     assert "evenness only measured" in adaptive.radii.guarantee[0]
 
@@ -116,24 +142,32 @@ def test_only_training_rows_shape_the_adaptive_model(monkeypatch):
     # The move changes the errors, and any model fitted on them. The split is held as it was.
     words = []
     draws = split.draws
-    monkeypatch.setattr(split, "draws", lambda given, *rest: words.append(given) or draws(words[0], *rest))
+    monkeypatch.setattr(
+        split, "draws", lambda given, *rest: words.append(given) or draws(words[0], *rest)
+    )
     geoconf.audit(rows)
     for part, same in (("calibration", True), ("test", True), ("training", False)):
         moved = rows.assign(resolved_lat=rows.resolved_lat + 0.02 * (first.placed.split == part))
         second = geoconf.audit(moved, adaptive="population")
         assert second.placed.split.equals(first.placed.split)
-        assert (second.calibration._fitted.scale.lightgbm == first.calibration._fitted.scale.lightgbm) == same
+        assert (
+            second.calibration._fitted.scale.lightgbm == first.calibration._fitted.scale.lightgbm
+        ) == same
 
 
 @pytest.mark.parametrize("column", ["true_lat", "error_m", "Distance", "expected_city"])
 def test_columns_derived_from_the_truth_are_refused(column):
     with pytest.raises(geoconf.GeoconfError, match="derived from the true point"):
-        geoconf.audit(sample().assign(Distance=1, expected_city="x"), adaptive=["population", column])
+        geoconf.audit(
+            sample().assign(Distance=1, expected_city="x"), adaptive=["population", column]
+        )
 
 
 @pytest.mark.parametrize("kind", ["", ":quantile"])
 def test_a_sweep_agrees_with_the_audit_at_each_number_of_bins(kind):
-    rows = sample(900, locales=["FR"], growth=0.5).assign(size=np.random.default_rng(0).lognormal(0, 0.6, 900))
+    rows = sample(900, locales=["FR"], growth=0.5).assign(
+        size=np.random.default_rng(0).lognormal(0, 0.6, 900)
+    )
     swept = geoconf.sweep(rows, "size" + kind, max_bins=50)
     table = swept.table.set_index("bins")
     for bins in (1, 3, 11, 50):

@@ -70,6 +70,8 @@ def test_self_test_is_also_a_flag():
 def test_help_needs_only_the_standard_library(command):
     # With -S, no installed package can be imported.
     program = [sys.executable, "-S", "-m", "geoconf", command, "--help"]
-    run = subprocess.run(program, cwd=Path(geoconf.__file__).parents[1], capture_output=True, text=True)
+    run = subprocess.run(
+        program, cwd=Path(geoconf.__file__).parents[1], capture_output=True, text=True
+    )
     assert run.returncode == 0, run.stderr
     assert run.stdout.startswith(f"usage: geoconf {command}")

@@ -52,7 +52,9 @@ def files_in(folder):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_says_so_and_leaves_the_earlier_output(rows_csv, stop):
     before = files_in(geoconf.audit(rows_csv, seed=1).export("out", formats="geojson"))
-    process = held_up("audit", rows_csv, "--out", "out", "--formats", "geojson", stderr=subprocess.PIPE)
+    process = held_up(
+        "audit", rows_csv, "--out", "out", "--formats", "geojson", stderr=subprocess.PIPE
+    )
     process.send_signal(stop)
     _, complaint = process.communicate(timeout=20)
     assert process.returncode == 130

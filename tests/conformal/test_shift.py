@@ -20,7 +20,9 @@ def test_with_endless_labels_the_shortfall_is_the_reweighted_miss_rate():
 def test_few_labels_add_the_standard_error_of_the_reweighting():
     shifted = strata([1600, 400], [80, 120], [1, 1])
     error = 0.3 * np.sqrt(0.05 * 0.95 / 1600 + 0.3 * 0.7 / 400)
-    assert shifted.plausible_shortfall(0.1) == pytest.approx(0.075 + stats.norm.ppf(0.9) * error, abs=5e-4)
+    assert shifted.plausible_shortfall(0.1) == pytest.approx(
+        0.075 + stats.norm.ppf(0.9) * error, abs=5e-4
+    )
 
 
 def test_the_same_mix_costs_nothing():
@@ -34,7 +36,9 @@ def test_one_labelled_town_says_little_of_another():
 
 def test_values_beyond_the_labels_take_after_the_nearest_band():
     counts = [0, 1e6, 1e6, 0], [0, 0, 2e5, 0]
-    assert strata(*counts, [1, 0, 0, 0]).plausible_shortfall(0.1, ordered=True) == pytest.approx(-0.1, abs=0.002)
+    assert strata(*counts, [1, 0, 0, 0]).plausible_shortfall(0.1, ordered=True) == pytest.approx(
+        -0.1, abs=0.002
+    )
     assert strata(*counts, [0, 0, 0, 1]).plausible_shortfall(0.1, ordered=True) > 0.1
 
 
@@ -46,9 +50,13 @@ def test_a_new_kind_is_more_doubtful_than_a_new_area_among_like_ones():
 
 def test_the_test_of_shares_is_close_to_fishers_and_never_beats_it():
     rng = np.random.default_rng(0)
-    for labelled, unlabelled in zip(rng.integers(1, 30, (100, 2)), rng.integers(1, 3000, (100, 2)), strict=True):
+    for labelled, unlabelled in zip(
+        rng.integers(1, 30, (100, 2)), rng.integers(1, 3000, (100, 2)), strict=True
+    ):
         table = [labelled, unlabelled]
-        exact = min(stats.fisher_exact(table, alternative=side).pvalue for side in ("less", "greater"))
+        exact = min(
+            stats.fisher_exact(table, alternative=side).pvalue for side in ("less", "greater")
+        )
         bound = strata(labelled, [0, 0], unlabelled).share_p_value(rows_per_draw=1) / 4
         assert bound >= exact * (1 - 1e-9)
         assert exact > 0.01 or bound <= 2 * exact**0.8
@@ -56,7 +64,9 @@ def test_the_test_of_shares_is_close_to_fishers_and_never_beats_it():
 
 def test_rows_that_arrive_together_count_as_one_draw():
     by_town = strata([300, 100], [0, 0], [100, 300]).share_p_value(rows_per_draw=10)
-    assert by_town == pytest.approx(strata([30, 10], [0, 0], [10, 30]).share_p_value(rows_per_draw=1))
+    assert by_town == pytest.approx(
+        strata([30, 10], [0, 0], [10, 30]).share_p_value(rows_per_draw=1)
+    )
 
 
 def test_empty_strata_are_expected_as_often_as_labels_stand_alone():
@@ -81,4 +91,6 @@ def test_the_spread_between_labelled_areas_sets_the_doubt_about_a_new_one():
     spread = stats.chi2_contingency([missed, 100 - np.array(missed)]).statistic
     correlation = (spread / stats.chi2.ppf(0.2, 19) - 1) / 99
     assert shifted.unseen_share == 1
-    assert shifted.plausible_shortfall(0.1) == pytest.approx(1.28 * np.sqrt(correlation * 0.09 * (1 + 1 / 20)))
+    assert shifted.plausible_shortfall(0.1) == pytest.approx(
+        1.28 * np.sqrt(correlation * 0.09 * (1 + 1 / 20))
+    )

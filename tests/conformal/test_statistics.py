@@ -39,7 +39,9 @@ def test_thresholds_are_each_groups_order_statistic():
 @pytest.mark.parametrize("n", [9, 14, 57])
 def test_mean_coverage_lies_within_its_bounds(kind, n):
     rng, trials = np.random.default_rng(n), 40_000
-    radii = ranks.thresholds(DRAWS[kind](rng, n * trials), np.arange(n * trials) % trials, trials, (NINETY,))
+    radii = ranks.thresholds(
+        DRAWS[kind](rng, n * trials), np.arange(n * trials) % trials, trials, (NINETY,)
+    )
     coverage = np.mean(DRAWS[kind](rng, trials) <= radii[:, 0])
     assert 0.9 - 0.005 <= coverage <= (1 if kind == "ties" else 0.9 + 1 / (n + 1) + 0.005)
 
@@ -48,7 +50,9 @@ def test_mean_coverage_lies_within_its_bounds(kind, n):
 def test_confidence_fails_no_more_often_than_it_says(n):
     rng, trials, confidence = np.random.default_rng(n), 8000, Fraction("0.95")
     # A uniform score's threshold is its own true coverage.
-    coverage = ranks.thresholds(rng.random(n * trials), np.arange(n * trials) % trials, trials, (NINETY,), confidence)
+    coverage = ranks.thresholds(
+        rng.random(n * trials), np.arange(n * trials) % trials, trials, (NINETY,), confidence
+    )
     assert np.mean(coverage < 0.9) <= 0.05 + 0.008
     k = ranks.rank(n, NINETY, confidence)
     assert stats.beta.sf(0.9, k, n + 1 - k) >= 0.95 > stats.beta.sf(0.9, k - 1, n + 2 - k)
@@ -62,7 +66,12 @@ def test_confidence_is_unbounded_with_too_few_rows_and_exact_at_a_tie():
 
 
 def test_every_row_is_equally_likely_to_calibrate():
-    chosen = np.array([split.draws(np.arange(7, dtype=np.uint64), np.array([7]), seed) < 3 for seed in range(4000)])
+    chosen = np.array(
+        [
+            split.draws(np.arange(7, dtype=np.uint64), np.array([7]), seed) < 3
+            for seed in range(4000)
+        ]
+    )
     assert chosen.sum(axis=1).tolist() == [3] * 4000
     assert stats.chisquare(np.unique(chosen, axis=0, return_counts=True)[1]).pvalue > 0.001
     assert len(np.unique(chosen, axis=0)) == 35
@@ -95,7 +104,9 @@ def test_the_concentration_test_has_its_known_value():
 
 def test_p_values_combine_by_fishers_method():
     p_values = np.array([0.2, 0.04, 0.5])
-    assert intervals.combined_p_value(p_values) == pytest.approx(stats.combine_pvalues(p_values).pvalue)
+    assert intervals.combined_p_value(p_values) == pytest.approx(
+        stats.combine_pvalues(p_values).pvalue
+    )
 
 
 def test_an_interval_end_that_few_scores_cannot_give_is_zero_or_infinite():
@@ -123,6 +134,13 @@ def test_paired_intervals_hold_the_true_change():
         scores = np.where(rng.random((500, 2)) < 0.5, np.column_stack([old, old * 0.8]), np.nan)
         each_alone = np.arange(500)
         radius = paired.radius_shift(scores[:, 0], scores[:, 1], each_alone, NINETY, None)
-        share = paired.share_shift(rng.random(500) < 0.7, rng.random(500) < 0.8, np.ones(500), each_alone)
-        holds.append([radius.low <= -0.2 * stats.lognorm.ppf(0.9, 1) <= radius.high, share.low <= 0.1 <= share.high])
+        share = paired.share_shift(
+            rng.random(500) < 0.7, rng.random(500) < 0.8, np.ones(500), each_alone
+        )
+        holds.append(
+            [
+                radius.low <= -0.2 * stats.lognorm.ppf(0.9, 1) <= radius.high,
+                share.low <= 0.1 <= share.high,
+            ]
+        )
     assert (np.mean(holds, axis=0) >= 0.91).all()

@@ -20,7 +20,9 @@ VISIONS = {
 
 
 def test_the_qml_files_use_only_the_palette():
-    allowed = {ImageColor.getrgb(colour) for colour in re.findall("#[0-9a-f]{6}", json.dumps(PALETTE))}
+    allowed = {
+        ImageColor.getrgb(colour) for colour in re.findall("#[0-9a-f]{6}", json.dumps(PALETTE))
+    }
     text = "".join(path.read_text() for path in (ROOT / "styles").glob("*.qml"))
     used = {tuple(map(int, colour)) for colour in re.findall(r'"(\d+),(\d+),(\d+),[1-9]\d*"', text)}
     assert len(used) > 8

@@ -49,7 +49,9 @@ def test_a_value_that_abstains_is_found_once_and_restatements_are_skipped():
         f"FR: {found.n_rows / (failed & (rows.locale == 'FR')).sum():.0%} of abstentions have state = Berlin"
         in found.sentence
     )
-    assert found.rate_elsewhere == pytest.approx(failed[(rows.locale == "FR") & (rows.state != "Berlin")].mean())
+    assert found.rate_elsewhere == pytest.approx(
+        failed[(rows.locale == "FR") & (rows.state != "Berlin")].mean()
+    )
 
 
 def test_an_area_that_abstains_is_found():
@@ -65,7 +67,9 @@ def test_an_area_that_abstains_is_found():
 def test_a_value_that_misses_is_found():
     rows = dressed().dropna()
     found = faults(with_errors(rows, errors_of(rows) * np.where(rows.postcode == 150, 8, 1)))
-    assert found[["kind", "column", "value"]].drop_duplicates().to_numpy().tolist() == [["misses", "postcode", "150"]]
+    assert found[["kind", "column", "value"]].drop_duplicates().to_numpy().tolist() == [
+        ["misses", "postcode", "150"]
+    ]
 
 
 def test_a_misplaced_centroid_gets_a_suggestion():

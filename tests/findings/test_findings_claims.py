@@ -69,7 +69,9 @@ def test_tiers_dealt_to_towns_at_random_rarely_bring_advice():
 def test_a_tier_that_is_worse_in_town_after_town_is_found():
     rows, town = country(alike=True)
     rows = rows.assign(tier=np.where(town % 10 == 9, "rough", "fine")).dropna()
-    result = geoconf.audit(with_errors(rows, errors_of(rows) * np.where(rows.tier == "rough", 4, 1)))
+    result = geoconf.audit(
+        with_errors(rows, errors_of(rows) * np.where(rows.tier == "rough", 4, 1))
+    )
     assert "tier = rough" in " ".join(result.notices)
     assert result.findings.value[0] == "rough"
 
@@ -110,7 +112,9 @@ def test_copies_of_one_row_make_no_finding(abstains):
 
 
 def test_the_examples_show_their_faults():
-    dump = geoconf.read(EXAMPLES / "synthetic/dump-v1.json", gazetteer=EXAMPLES / "synthetic/gazetteer.db")
+    dump = geoconf.read(
+        EXAMPLES / "synthetic/dump-v1.json", gazetteer=EXAMPLES / "synthetic/gazetteer.db"
+    )
     assert ("state", "Lakes") in named(dump)
     assert ("state", "Alaska") in named(EXAMPLES / "airports.csv")
 
@@ -130,7 +134,9 @@ def test_discreet_sentences_name_no_value_place_or_position(monkeypatch):
     rows.loc[town == 1, "resolved_lat"] += 0.05
     rows.loc[rows.index[town == 2][:5], "true_lat"] += 3
     rows.loc[rows.id % 20 == 0, ANSWER] = None
-    rows["form"] = np.where(rows.id % 20 == 0, "Secret A", np.where(rows.id % 400 == 1, "Secret B", "Secret C"))
+    rows["form"] = np.where(
+        rows.id % 20 == 0, "Secret A", np.where(rows.id % 400 == 1, "Secret B", "Secret C")
+    )
     seen, find = [], findings.find
     monkeypatch.setattr(findings, "find", lambda *given: seen.append(find(*given)) or seen[-1])
     geoconf.audit(rows, by="form")
@@ -160,6 +166,8 @@ def test_undrifted_rows_rarely_raise_the_alarm():
 
 
 def test_a_small_drop_everywhere_raises_the_combined_alarm():
-    alarms = [alarm for seed in range(8) for alarm in drift_alarms(seed, 12_000, locales=30, growth=1.1)]
+    alarms = [
+        alarm for seed in range(8) for alarm in drift_alarms(seed, 12_000, locales=30, growth=1.1)
+    ]
     assert len(alarms) >= 6
     assert sum("together" in alarm for alarm in alarms) >= 4

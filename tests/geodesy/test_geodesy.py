@@ -24,12 +24,17 @@ def assert_honest(earth, lat, lon, radius):
     def holds(truths):
         assert truths.all(), cases[~truths][:5].tolist()
 
-    holds(shapely.is_valid(shapes) & (shapely.get_type_id(shapes) == shapely.GeometryType.MULTIPOLYGON))
+    holds(
+        shapely.is_valid(shapes)
+        & (shapely.get_type_id(shapes) == shapely.GeometryType.MULTIPOLYGON)
+    )
     holds((np.abs(shapely.bounds(shapes)) <= [180, 90, 180, 90]).all(axis=1))
     assert shapely.is_ccw(shapely.get_exterior_ring(shapely.get_parts(shapes))).all()
     shapely.prepare(shapes)
     for part in (1, 0.5, 0):
-        x, y, _ = oracle.fwd(*np.broadcast_arrays(lon[:, None], lat[:, None], BEARINGS, radius[:, None] * part))
+        x, y, _ = oracle.fwd(
+            *np.broadcast_arrays(lon[:, None], lat[:, None], BEARINGS, radius[:, None] * part)
+        )
         holds(shapely.intersects_xy(shapes[:, None], x, y).all(axis=1))
 
     # Along each edge as a GIS draws it, no point is too far, nor too near unless the edge is the map's.
@@ -48,12 +53,19 @@ def assert_honest(earth, lat, lon, radius):
 
 def test_circles_anywhere_of_any_size(earth):
     rng = np.random.default_rng(1)
-    assert_honest(earth, rng.uniform(-90, 90, 900), rng.uniform(-180, 180, 900), 10 ** rng.uniform(-2, 7.3, 900))
+    assert_honest(
+        earth,
+        rng.uniform(-90, 90, 900),
+        rng.uniform(-180, 180, 900),
+        10 ** rng.uniform(-2, 7.3, 900),
+    )
 
 
 def test_circles_of_continental_size(earth):
     rng = np.random.default_rng(2)
-    assert_honest(earth, rng.uniform(-90, 90, 300), rng.uniform(-180, 180, 300), rng.uniform(3e5, 2e7, 300))
+    assert_honest(
+        earth, rng.uniform(-90, 90, 300), rng.uniform(-180, 180, 300), rng.uniform(3e5, 2e7, 300)
+    )
 
 
 def test_circles_on_the_antimeridian(earth):
@@ -91,7 +103,9 @@ def test_a_union_holds_each_of_its_circles(earth):
 def test_distances_match_pyproj_up_to_the_antipode(earth):
     rng = np.random.default_rng(5)
     lat, lon = rng.uniform(-90, 90, 2000), rng.uniform(-180, 180, 2000)
-    metres = np.concatenate([10 ** rng.uniform(-3, 7.3, 1000), 20_015_114 - 10 ** rng.uniform(-3, 6, 1000)])
+    metres = np.concatenate(
+        [10 ** rng.uniform(-3, 7.3, 1000), 20_015_114 - 10 ** rng.uniform(-3, 6, 1000)]
+    )
     lon2, lat2, _ = ORACLES[earth].fwd(lon, lat, rng.uniform(0, 360, 2000), metres)
     expected = ORACLES[earth].inv(lon, lat, lon2, lat2)[2]
     assert BY_NAME[earth].distance(lat, lon, lat2, lon2) == pytest.approx(expected, rel=0, abs=1e-5)

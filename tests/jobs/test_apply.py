@@ -24,7 +24,12 @@ def calibration():
 
 @pytest.mark.parametrize(
     "method",
-    [{}, {"bin": "population:9", "pool_small": True}, {"by": "place"}, {"adaptive": "population,place"}],
+    [
+        {},
+        {"bin": "population:9", "pool_small": True},
+        {"by": "place"},
+        {"adaptive": "population,place"},
+    ],
 )
 def test_apply_gives_the_audits_own_rows_the_same_circles(method):
     rows = sample(1500, growth=0.4)
@@ -48,7 +53,9 @@ def test_stored_calibrations_still_give_their_radii(method, version):
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_a_stored_output_folder_still_opens(version):
     assert not geoconf.verify(STORED / version / "folder").failures
-    assert geoconf.compare(*[STORED / version / "folder"] * 2).table.verdict.tolist() == ["no clear change"]
+    assert geoconf.compare(*[STORED / version / "folder"] * 2).table.verdict.tolist() == [
+        "no clear change"
+    ]
 
 
 def test_an_unseen_locale_is_unbounded_and_a_near_miss_is_named(calibration):
@@ -63,7 +70,9 @@ def test_an_unseen_locale_is_unbounded_and_a_near_miss_is_named(calibration):
     assert "Did you mean FR?" in result.notices[0]
 
 
-@pytest.mark.parametrize(("saved", "cause"), [("4.1", "for version 4.1 of"), (None, "for no stated version")])
+@pytest.mark.parametrize(
+    ("saved", "cause"), [("4.1", "for version 4.1 of"), (None, "for no stated version")]
+)
 def test_another_version_is_refused(cli, rows_csv, saved, cause):
     geoconf.audit(rows_csv, model_version=saved).calibration.save("saved.json")
     run = cli("apply", "saved.json", rows_csv, "--model-version", "4.2", "--out", "out")
@@ -95,7 +104,14 @@ def test_the_version_is_shown_only_if_it_is_set(cli, rows_csv, version):
 def test_a_calibration_lists_the_radii_of_its_audit(method):
     result = geoconf.audit(sample(900, growth=0.4), **method)
     radii = result.calibration.radii
-    assert list(radii) == ["locale", "group_name", "coverage", "radius_m", "n_calibration", "guarantee"]
+    assert list(radii) == [
+        "locale",
+        "group_name",
+        "coverage",
+        "radius_m",
+        "n_calibration",
+        "guarantee",
+    ]
     pd.testing.assert_frame_equal(radii, result.radii[list(radii)])
 
 

@@ -40,7 +40,9 @@ def test_radii_are_the_exact_order_statistics():
 
 
 def test_a_known_answer_with_the_users_split():
-    rows = with_errors(sample(23, locales=["FR"], abstain=0), [*range(100, 2000, 100), 50, 1750, 1850, 9000])
+    rows = with_errors(
+        sample(23, locales=["FR"], abstain=0), [*range(100, 2000, 100), 50, 1750, 1850, 9000]
+    )
     rows["part"] = ["Calibration"] * 19 + ["test"] * 4
     radii = geoconf.audit(geoconf.read(rows, columns={"split": "part"})).radii
     assert radii.radius_m.tolist() == pytest.approx([1800, 1900], abs=0.02)
@@ -75,7 +77,9 @@ def test_a_starved_locale_is_unbounded_and_says_what_it_lacks(n, fraction, n_cal
     assert set(result.radii.n_calibration) == {n_calibration}
     assert result.radii.rows_needed.tolist() == needed
     assert result.radii.radius_m.isna().tolist() == [lack > 0 for lack in needed]
-    assert set(result.circles.coverage) == {level for level, lack in zip((0.9, 0.95), needed, strict=True) if not lack}
+    assert set(result.circles.coverage) == {
+        level for level, lack in zip((0.9, 0.95), needed, strict=True) if not lack
+    }
     assert (result.placed.status == "unbounded").all() == bool(needed[0])
     assert (f"needs {needed[1]} more" in repr(result)) == bool(needed[1])
 
@@ -89,9 +93,15 @@ def test_the_ellipsoid_serves_the_scores():
 def test_every_row_is_in_exactly_one_layer_with_its_reason(cli):
     rows = sample(abstain=0).astype(str)
     resolved, true = ["resolved_lat", "resolved_lon"], ["true_lat", "true_lon"]
-    for at, cells in enumerate([("", ""), ("0", "0"), ("-1", "-1"), ("NA", "NA"), ("#N/A", ""), ("not found",) * 2]):
+    for at, cells in enumerate(
+        [("", ""), ("0", "0"), ("-1", "-1"), ("NA", "NA"), ("#N/A", ""), ("not found",) * 2]
+    ):
         rows.loc[at, resolved] = cells
-    rows.loc[6, resolved], rows.loc[7, "resolved_lon"], rows.loc[8, "true_lat"] = ("north", "2"), "", "95"
+    rows.loc[6, resolved], rows.loc[7, "resolved_lon"], rows.loc[8, "true_lat"] = (
+        ("north", "2"),
+        "",
+        "95",
+    )
     rows.loc[[9, 0], true] = ""
     rows.to_csv("rows.csv", index=False)
     run = cli("audit", "rows.csv", "--out", "out")
@@ -103,7 +113,11 @@ def test_every_row_is_in_exactly_one_layer_with_its_reason(cli):
     assert abstained.reason.tolist() == ["blank_point", "zero_point", *["failure_value"] * 4]
     assert abstained.geometry.isna().tolist() == [True] + [False] * 5
     assert abstained.resolved_lat.tolist()[1:] == ["0", "-1", "NA", "#N/A", "not found"]
-    assert [reason.split()[0] for reason in invalid.reason] == ["resolved_lat", "resolved_lon", "true_lat"]
+    assert [reason.split()[0] for reason in invalid.reason] == [
+        "resolved_lat",
+        "resolved_lon",
+        "true_lat",
+    ]
     assert invalid.true_lat.tolist() == rows.true_lat[6:9].tolist()
     assert placed.status[0] == "unchecked"
     assert placed.radius_m[0] > 0
@@ -121,12 +135,16 @@ def test_text_keeps_every_character_and_clashing_columns_are_renamed(cli):
         "^i.*$": "g",
         "*": "h",
     }
-    sample(abstain=0).assign(big="12345678901234567890123", **clashing).to_csv("rows.csv", index=False)
+    sample(abstain=0).assign(big="12345678901234567890123", **clashing).to_csv(
+        "rows.csv", index=False
+    )
     run = cli("audit", "rows.csv", "--out", "out", "--formats", "gpkg,geojson,parquet,csv")
     assert "fid is input_fid" in run.said
     for placed in (
         gpd.read_file("out/geoconf.gpkg", layer="placed"),
-        pd.DataFrame(f["properties"] for f in json.loads(Path("out/placed.geojson").read_bytes())["features"]),
+        pd.DataFrame(
+            f["properties"] for f in json.loads(Path("out/placed.geojson").read_bytes())["features"]
+        ),
         gpd.read_parquet("out/placed.parquet"),
         pd.read_csv("out/placed.csv", dtype=str, keep_default_na=False),
     ):
@@ -152,7 +170,10 @@ def test_all_formats_hold_the_same_features():
             assert found.crs.equals("EPSG:4326", ignore_axis_order=True)
             assert list(found.columns) == list(expected.columns)
             assert shapely.equals_exact(found.geometry, expected.geometry).all()
-    assert len(gpd.read_parquet("out/circles.parquet", bbox=(0, 45, 4, 49))) == (result.circles.locale == "FR").sum()
+    assert (
+        len(gpd.read_parquet("out/circles.parquet", bbox=(0, 45, 4, 49)))
+        == (result.circles.locale == "FR").sum()
+    )
     assert result.circles.query("coverage == 0.9").n_rows.sum() == len(result.placed)
 
 
@@ -186,7 +207,9 @@ def test_a_layer_from_the_second_process_is_whole_and_indexed(monkeypatch):
     with closing(sqlite3.connect("out/geoconf.gpkg")) as database:
         assert database.execute("SELECT rtreecheck('rtree_truth_geom')").fetchone() == ("ok",)
         triggers = dict(
-            database.execute("SELECT tbl_name, count(*) FROM sqlite_master WHERE type = 'trigger' GROUP BY 1")
+            database.execute(
+                "SELECT tbl_name, count(*) FROM sqlite_master WHERE type = 'trigger' GROUP BY 1"
+            )
         )
     assert triggers["truth"] == triggers["placed"]
 
@@ -195,7 +218,9 @@ def test_the_same_input_gives_the_same_files(cli, rows_csv):
     for out in ("one", "two"):
         cli("audit", rows_csv, "--out", out)
     for path in Path("one").iterdir():
-        if path.suffix not in (".gpkg", ".qgz") and not path.name.startswith("."):  # these hold the time of writing
+        if path.suffix not in (".gpkg", ".qgz") and not path.name.startswith(
+            "."
+        ):  # these hold the time of writing
             assert path.read_bytes() == Path("two", path.name).read_bytes(), path.name
 
 
@@ -210,7 +235,9 @@ def test_formulas_stay_text_in_every_csv():
 
 def test_several_inputs_take_their_locales_from_names_or_stems(cli):
     for name, locale in (("north", "FR"), ("south", "NA")):
-        sample(60, locales=[locale]).drop(columns="locale").assign(**{name: 1}).to_csv(f"{name}.csv", index=False)
+        sample(60, locales=[locale]).drop(columns="locale").assign(**{name: 1}).to_csv(
+            f"{name}.csv", index=False
+        )
     assert set(geoconf.audit("north.csv").radii.locale) == {"all"}
     result = geoconf.audit(geoconf.read("north.csv", "NA=south.csv"))
     assert set(result.radii.locale) == {"north", "NA"}
@@ -223,9 +250,21 @@ def test_several_inputs_take_their_locales_from_names_or_stems(cli):
 
 
 def test_gates_name_the_locales_and_still_write(cli):
-    rows = pd.concat([sample(200, locales=["FR"], abstain=0), sample(10, locales=["NA"], abstain=0.5)])
+    rows = pd.concat(
+        [sample(200, locales=["FR"], abstain=0), sample(10, locales=["NA"], abstain=0.5)]
+    )
     rows.to_csv("rows.csv", index=False)
-    run = cli("audit", "rows.csv", "--max-radius", "50km", "--max-abstention", "5%", "--json", "--out", "out")
+    run = cli(
+        "audit",
+        "rows.csv",
+        "--max-radius",
+        "50km",
+        "--max-abstention",
+        "5%",
+        "--json",
+        "--out",
+        "out",
+    )
     summary = json.loads(run.out)
     assert run.code == 1
     assert summary["passed"] is False
@@ -233,7 +272,9 @@ def test_gates_name_the_locales_and_still_write(cli):
     for failure in summary["failures"]:
         assert "NA" in failure
         assert "FR" not in failure
-    assert "**Failed:** The 90% radius is over 50 km in NA (∞)." in Path("out/summary.md").read_text("utf-8")
+    assert "**Failed:** The 90% radius is over 50 km in NA (∞)." in Path(
+        "out/summary.md"
+    ).read_text("utf-8")
     radius = geoconf.audit(rows[:200]).radii.radius_m[0]
     assert not geoconf.audit(rows[:200], max_radius=math.ceil(radius), max_abstention=0).failures
     assert geoconf.audit(rows[:200], max_radius=math.floor(radius)).failures

@@ -27,14 +27,21 @@ def calibration():
 def cluster():
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        silence_logs=50,
     ) as running:
         yield running
 
 
 def kill_a_worker_midway(cluster, killed):
     deadline = time.monotonic() + 60
-    while len(list(Path("out").glob(".geoconf-work/new/placed/*"))) < 3 and time.monotonic() < deadline:
+    while (
+        len(list(Path("out").glob(".geoconf-work/new/placed/*"))) < 3
+        and time.monotonic() < deadline
+    ):
         time.sleep(0.005)
     os.kill(cluster.workers[0].pid, signal.SIGKILL)
     killed.append(len(list(Path("out").glob(".geoconf-work/new/placed/*"))))
@@ -50,14 +57,25 @@ def test_a_cluster_writes_the_same_features(cli, calibration, cluster, kill):
     killer = threading.Thread(target=kill_a_worker_midway, args=(cluster, killed))
     if kill:
         killer.start()
-    run = cli("apply", "saved.json", "parts", "--scheduler", cluster.scheduler_address, "--out", "out", "--json")
+    run = cli(
+        "apply",
+        "saved.json",
+        "parts",
+        "--scheduler",
+        cluster.scheduler_address,
+        "--out",
+        "out",
+        "--json",
+    )
     if kill:
         killer.join()
         assert 3 <= killed[0] < 30
     alone = calibration.apply("parts")
     assert json.loads(run.out) == alone.summary
     for name in ("circles", "placed", "truth", "misses", "abstained"):
-        pd.testing.assert_frame_equal(in_order(gpd.read_parquet(f"out/{name}")), in_order(alone.layer(name)))
+        pd.testing.assert_frame_equal(
+            in_order(gpd.read_parquet(f"out/{name}")), in_order(alone.layer(name))
+        )
     assert len(list(Path("out/placed").iterdir())) == 30
 
 
@@ -78,6 +96,10 @@ def test_waiting_for_a_cluster_without_workers_can_be_cancelled(calibration):
     idle = distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with idle, pytest.raises(CancelledError):
         calibration.apply_on_cluster(
-            "rows.parquet", idle.scheduler_address, "out", on_progress=cancel_when_waiting, cancel=cancel
+            "rows.parquet",
+            idle.scheduler_address,
+            "out",
+            on_progress=cancel_when_waiting,
+            cancel=cancel,
         )
     assert not Path("out").exists()

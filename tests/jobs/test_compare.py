@@ -24,7 +24,8 @@ def compared(new, old=OLD, formats="gpkg"):
 def closer(rows, share):
     return rows.assign(
         **{
-            f"resolved_{axis}": rows[f"resolved_{axis}"] * (1 - share) + rows[f"true_{axis}"] * share
+            f"resolved_{axis}": rows[f"resolved_{axis}"] * (1 - share)
+            + rows[f"true_{axis}"] * share
             for axis in ("lat", "lon")
         }
     )
@@ -50,7 +51,9 @@ def test_shrinking_the_radius_by_abstaining_is_worse(cli):
     assert line.verdict == "worse"
     assert line.abstention_change == pytest.approx(worst.mean())
     assert line.end_to_end_change_low < -0.9 * worst.mean() < line.end_to_end_change_high < 0
-    assert sorted(comparison.changes.query("change == 'newly_abstained'").id) == OLD.id[worst].tolist()
+    assert (
+        sorted(comparison.changes.query("change == 'newly_abstained'").id) == OLD.id[worst].tolist()
+    )
     assert cli("compare", "old", "new", "--out", "out").code == 0
     assert len(gpd.read_file("out/compare.gpkg", layer="changes")) == worst.sum()
 
@@ -66,7 +69,10 @@ def test_rows_without_ids_pair_by_their_true_point():
 def test_unpaired_rows_are_reported_when_both_folders_have_one_name():
     for folder, rows in (("a/out", OLD), ("b/out", OLD[100:])):
         geoconf.audit(rows).export(folder, formats="csv")
-    assert "100 rows of out found no partner" in geoconf.compare("a/out", "b/out").summary["notices"][0]
+    assert (
+        "100 rows of out found no partner"
+        in geoconf.compare("a/out", "b/out").summary["notices"][0]
+    )
 
 
 @pytest.mark.parametrize(

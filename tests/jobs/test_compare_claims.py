@@ -19,7 +19,9 @@ def homes(seed, locales=1, rows=600, towns=40):
     north, east = rng.normal(0, 200 + 100 * lat, (2, len(town))) * DEGREES_PER_METRE
     names = np.char.add("L", locale.astype(str))
     table = {"locale": names, "town": town, "middle_y": lat, "middle_x": lon}
-    return pd.DataFrame(table).assign(id=np.arange(len(town)), true_lat=lat + north, true_lon=lon + east)
+    return pd.DataFrame(table).assign(
+        id=np.arange(len(town)), true_lat=lat + north, true_lon=lon + east
+    )
 
 
 def resolved(rows, seed, kind="gazetteer", scale=1.0, abstain=0.05):
@@ -28,11 +30,16 @@ def resolved(rows, seed, kind="gazetteer", scale=1.0, abstain=0.05):
     towns = town.max() + 1
     size = scale * rng.lognormal(6.5, 0.7, towns)[town] * DEGREES_PER_METRE
     if kind == "gazetteer":
-        pins = rows[["middle_y", "middle_x"]].to_numpy().T + size * rng.normal(size=(2, towns))[:, town]
+        pins = (
+            rows[["middle_y", "middle_x"]].to_numpy().T
+            + size * rng.normal(size=(2, towns))[:, town]
+        )
     else:
         pins = rows[["true_lat", "true_lon"]].to_numpy().T + size * rng.normal(size=(2, len(town)))
     pins[:, rng.random(len(town)) < abstain * rng.exponential(1, towns)[town]] = np.nan
-    return rows[["id", "locale", "true_lat", "true_lon"]].assign(resolved_lat=pins[0], resolved_lon=pins[1])
+    return rows[["id", "locale", "true_lat", "true_lon"]].assign(
+        resolved_lat=pins[0], resolved_lon=pins[1]
+    )
 
 
 def compared(old, new, old_method=None, new_method=None):
@@ -56,7 +63,9 @@ def test_equally_good_resolvers_get_no_verdict_in_a_whole_table(kind):
     tables = []
     for seed, (locales, rows, towns) in enumerate([(100, 12, 4), (60, 300, 8), (60, 300, 40)]):
         truth = homes(seed, locales, rows, towns)
-        tables.append(compared(resolved(truth, 10 + seed, kind), resolved(truth, 20 + seed, kind)).table)
+        tables.append(
+            compared(resolved(truth, 10 + seed, kind), resolved(truth, 20 + seed, kind)).table
+        )
     assert set(pd.concat(tables).verdict) == {"no clear change"}
     table = pd.concat(tables[1:])
     for measure in ("radius_m", "abstention", "end_to_end", "within_old_radius"):
@@ -97,7 +106,9 @@ def test_a_pure_rise_in_abstention_is_worse(which):
 
 def test_a_gain_across_one_city_is_found():
     truth = homes(0, towns=1)
-    assert compared(resolved(truth, 1), resolved(truth, 1, "rooftop", scale=0.05)).table.verdict.tolist() == ["better"]
+    assert compared(
+        resolved(truth, 1), resolved(truth, 1, "rooftop", scale=0.05)
+    ).table.verdict.tolist() == ["better"]
 
 
 def test_a_release_that_places_a_lost_town_again_is_better_despite_a_few_slips():
@@ -125,7 +136,12 @@ def test_nearer_pins_with_more_gross_errors_are_mixed():
 @pytest.mark.parametrize("new_method", [{}, {"calibration_fraction": "100%"}])
 def test_audits_without_test_rows_compare(new_method):
     truth = homes(0, towns=100)
-    comparison = compared(resolved(truth, 1, scale=3), resolved(truth, 2), {"calibration_fraction": "100%"}, new_method)
+    comparison = compared(
+        resolved(truth, 1, scale=3),
+        resolved(truth, 2),
+        {"calibration_fraction": "100%"},
+        new_method,
+    )
     (line,) = comparison.table.itertuples()
     assert line.verdict == "better"
     assert line.within_old_radius_change_low > 0
@@ -151,6 +167,8 @@ def test_copies_count_once():
 
 def test_the_table_shows_like_for_like_within_100_columns():
     truth = homes(0, locales=2)
-    lines = repr(compared(resolved(truth, 1), resolved(truth, 2, scale=2000, abstain=0.3))).split("\n\n")[1]
+    lines = repr(compared(resolved(truth, 1), resolved(truth, 2, scale=2000, abstain=0.3))).split(
+        "\n\n"
+    )[1]
     assert "within the old radius" in lines
     assert max(map(len, lines.splitlines())) <= 100

@@ -74,7 +74,9 @@ def test_a_pooled_locale_is_not_judged_alone():
 def test_a_drop_in_the_pool_withdraws_all_its_locales_and_no_other():
     pooled = [rows_of(locale, np.linspace(100, 2000, 8)) for locale in "ABCDE"]
     alone = rows_of("Z", np.linspace(100, 2000, 100))
-    calibration = geoconf.audit(pd.concat([*pooled, alone]), coverage=0.9, pool_small=True).calibration
+    calibration = geoconf.audit(
+        pd.concat([*pooled, alone]), coverage=0.9, pool_small=True
+    ).calibration
     hard = [missing(locale, 20, 30) for locale in "ABCD"]
     result = calibration.apply(pd.concat([*hard, missing("E", 0, 30), missing("Z", 0, 30)]))
     (failure,) = result.failures

@@ -18,12 +18,16 @@ def test_invalid_rows_count_against_the_abstention_gate_and_the_resolved_share()
     result = geoconf.audit(with_unreadable(rows, rows.index < 50), max_abstention="20%")
     assert result.failures == ["Abstention is over 20% in FR (25.0%, counting 50 invalid rows)."]
     assert "75.0%" in repr(result)
-    assert geoconf.audit(with_unreadable(rows, rows.index < 50), max_abstention="25%").failures == []
+    assert (
+        geoconf.audit(with_unreadable(rows, rows.index < 50), max_abstention="25%").failures == []
+    )
 
 
 def test_a_locale_of_invalid_rows_fails_both_gates():
     rows = sample(300, abstain=0)
-    result = geoconf.audit(with_unreadable(rows, rows.locale == "US"), max_abstention="50%", max_radius="99km")
+    result = geoconf.audit(
+        with_unreadable(rows, rows.locale == "US"), max_abstention="50%", max_radius="99km"
+    )
     assert result.failures == [
         "The 90% radius is over 99 km in US (∞).",
         "Abstention is over 50% in US (100%, counting 100 invalid rows).",
@@ -57,6 +61,8 @@ def test_a_radius_that_gross_errors_set_is_marked_and_explained():
 
 
 def test_the_table_fits_100_columns():
-    rows = sample(3000).assign(tier=pd.Series(np.resize(["interpolated on the street", "roof"], 3000)))
+    rows = sample(3000).assign(
+        tier=pd.Series(np.resize(["interpolated on the street", "roof"], 3000))
+    )
     for method in ({}, {"by": "tier"}, {"coverage": [0.8, 0.9, 0.95]}):
         assert max(map(len, repr(geoconf.audit(rows, **method)).splitlines())) <= 100

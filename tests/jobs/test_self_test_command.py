@@ -22,5 +22,10 @@ def test_a_wrong_quantile_fails_the_self_test(cli, monkeypatch):
 
 def test_a_split_that_ignores_the_coordinates_fails_the_self_test(monkeypatch):
     draws = split.draws
-    monkeypatch.setattr(split, "draws", lambda words, sizes, seed: draws(np.zeros_like(words), sizes, seed))
-    assert sum("depends on where a row lies" in failure for failure in geoconf.self_test().failures) == 2
+    monkeypatch.setattr(
+        split, "draws", lambda words, sizes, seed: draws(np.zeros_like(words), sizes, seed)
+    )
+    assert (
+        sum("depends on where a row lies" in failure for failure in geoconf.self_test().failures)
+        == 2
+    )

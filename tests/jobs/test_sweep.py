@@ -18,7 +18,13 @@ def starves(rows, binning, **method):
 
 
 @pytest.mark.parametrize(
-    "method", [{}, {"coverage": "0.8,0.97", "seed": 3}, {"confidence": 0.8}, {"calibration_fraction": "100%"}]
+    "method",
+    [
+        {},
+        {"coverage": "0.8,0.97", "seed": 3},
+        {"confidence": 0.8},
+        {"calibration_fraction": "100%"},
+    ],
 )
 def test_every_count_up_to_the_safe_one_is_safe_at_every_level(method):
     safe = geoconf.sweep(ROWS, "population:quantile", **method).safe_bins["FR"]
@@ -30,7 +36,9 @@ def test_every_count_up_to_the_safe_one_is_safe_at_every_level(method):
 
 def test_a_larger_count_that_starves_none_by_luck_is_not_advised():
     # Three bins leave the middle rows alone; two and four join them to others.
-    rows = sample(400, locales=["FR"], abstain=0).assign(size=np.repeat([0, 5.5, 3.5, 12], [130, 5, 130, 135]))
+    rows = sample(400, locales=["FR"], abstain=0).assign(
+        size=np.repeat([0, 5.5, 3.5, 12], [130, 5, 130, 135])
+    )
     swept = geoconf.sweep(rows, "size", max_bins=4)
     assert (swept.table.unbounded_share > 0).tolist() == [False, False, True, False]
     assert swept.safe_bins == {"FR": 2}
@@ -51,7 +59,12 @@ def test_it_says_what_limits_each_locale():
     rows.loc[rows.index[rows.locale == "FR"][:3], "population"] = None
     rows = rows.drop(rows.index[rows.locale == "FJ"][10:])
     swept = geoconf.sweep(rows, "population:quantile", max_bins=3)
-    limits = {"FJ": "too few rows", "FR": "--max-bins", "NA": "blank column", "US": "constant column"}
+    limits = {
+        "FJ": "too few rows",
+        "FR": "--max-bins",
+        "NA": "blank column",
+        "US": "constant column",
+    }
     assert swept.safe_bins == {"FJ": 0, "FR": 3, "NA": 0, "US": 1}
     assert swept.summary["limited_by"] == limits
     assert all(limit in repr(swept) for limit in limits.values())
@@ -68,7 +81,9 @@ def test_finer_bins_even_out_coverage_until_they_starve():
 
 
 def test_the_error_under_another_name_is_refused():
-    with pytest.raises(geoconf.GeoconfError, match=r"--over quality: .* give away each row's error"):
+    with pytest.raises(
+        geoconf.GeoconfError, match=r"--over quality: .* give away each row's error"
+    ):
         geoconf.sweep(ROWS.assign(quality=1 / errors_of(ROWS)), "quality")
 
 

@@ -16,7 +16,9 @@ def shrink(circles):
 
 
 def twist(circles):
-    circles.loc[0, "geometry"] = gpd.GeoSeries.from_wkt(["MULTIPOLYGON (((0 0, 1 1, 1 0, 0 1, 0 0)))"])[0]
+    circles.loc[0, "geometry"] = gpd.GeoSeries.from_wkt(
+        ["MULTIPOLYGON (((0 0, 1 1, 1 0, 0 1, 0 0)))"]
+    )[0]
     return circles
 
 
@@ -27,13 +29,25 @@ TAMPERING = {
         lambda rows: rows.assign(true_lat=rows.true_lat + 1),
         "lies outside their polygon",
     ),
-    "a wrong status": ("placed", lambda rows: rows.assign(status="covered"), "have the wrong status"),
-    "a repeated row": ("abstained", lambda rows: rows.iloc[[0, *range(len(rows))]], "occur more than once"),
+    "a wrong status": (
+        "placed",
+        lambda rows: rows.assign(status="covered"),
+        "have the wrong status",
+    ),
+    "a repeated row": (
+        "abstained",
+        lambda rows: rows.iloc[[0, *range(len(rows))]],
+        "occur more than once",
+    ),
     "an invalid polygon": ("circles", twist, "not valid polygons"),
     "a lost circle": ("circles", lambda circles: circles[1:], "are missing"),
     "a lost row": ("abstained", lambda rows: rows[1:], "rows that are lost"),
     "a lost true point": ("truth", lambda rows: rows[1:], "truth does not hold"),
-    "a lost field": ("placed", lambda rows: rows.drop(columns="status"), "missing or cannot be read"),
+    "a lost field": (
+        "placed",
+        lambda rows: rows.drop(columns="status"),
+        "missing or cannot be read",
+    ),
 }
 
 
@@ -59,6 +73,8 @@ def test_verify_passes_sound_output_and_needs_some(cli):
         .assign(true_lat=lambda r: ["?!x", *r.true_lat[1:]])
     ).export("out")
     assert cli("verify", "out").code == 0
-    assert not geoconf.verify(geoconf.audit(sample()).export("tables", formats="geojson,csv")).failures
+    assert not geoconf.verify(
+        geoconf.audit(sample()).export("tables", formats="geojson,csv")
+    ).failures
     Path("empty").mkdir()
     assert cli("verify", "empty").code == 2

@@ -54,7 +54,9 @@ def tables_of(judged):
 def test_judged_rows_and_their_radii_survive_a_pickle():
     rows = geoconf.read(sample(900))
     table = rows.whole.rows
-    fitted, scored = fit(table, rows.columns, Method.parse(by="locale", adaptive="population"), None)
+    fitted, scored = fit(
+        table, rows.columns, Method.parse(by="locale", adaptive="population"), None
+    )
     judged = Judged.gather(scored.iter_slices(400), fitted, rows.columns)
     expected = tables_of(judged)
     pickled = pickle.dumps(judged)

@@ -14,7 +14,9 @@ def ranked(n=200, seed=0):
     right = sample(n, seed, locales=["FR"], abstain=0)
     namesake = right.assign(resolved_lat=right.resolved_lat + 3, place="Namesake")
     misled = np.random.default_rng(seed).random(n) < 1 / 3
-    return pd.concat([right.assign(rank=1 + misled), namesake.assign(rank=2 - misled)]).sample(frac=1, random_state=1)
+    return pd.concat([right.assign(rank=1 + misled), namesake.assign(rank=2 - misled)]).sample(
+        frac=1, random_state=1
+    )
 
 
 def audit_of_ranked(rows, **method):

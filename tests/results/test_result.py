@@ -13,7 +13,9 @@ import geoconf
 from geoconf.layers import spool
 
 
-@pytest.mark.parametrize("method", [{}, {"by": "place"}, {"adaptive": "population", "earth": "wgs84"}])
+@pytest.mark.parametrize(
+    "method", [{}, {"by": "place"}, {"adaptive": "population", "earth": "wgs84"}]
+)
 def test_a_pickled_result_exports_the_same_files(method):
     result = geoconf.audit(sample(900), **method)
     result.export("first", formats="csv,geojson,html")
@@ -64,7 +66,9 @@ def test_a_notebook_gets_a_table_in_which_text_stays_text():
 
 
 def test_an_unknown_layer_is_refused_with_the_choices():
-    with pytest.raises(geoconf.GeoconfError, match=r"no layer circle\. Choose from circles, placed"):
+    with pytest.raises(
+        geoconf.GeoconfError, match=r"no layer circle\. Choose from circles, placed"
+    ):
         geoconf.audit(sample()).layer("circle")
 
 

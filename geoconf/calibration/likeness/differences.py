@@ -60,7 +60,9 @@ def find_differences(profile: Profile, unlabelled: pl.DataFrame, level: float) -
     return sorted(found, key=lambda difference: -difference.shortfall)
 
 
-def pool_differences(profile: Profile, unlabelled: pl.DataFrame, level: float, pooled: list[str]) -> list[Difference]:
+def pool_differences(
+    profile: Profile, unlabelled: pl.DataFrame, level: float, pooled: list[str]
+) -> list[Difference]:
     """For locales that share a radius: one difference each, if the unlabelled rows come in another mix of them."""
     in_pool = (pl.col("facet") == AREA) & pl.col("locale").is_in(pooled)
     old = profile.counts.filter(in_pool).group_by("locale").agg(pl.sum("n_rows", "n_missed"))
@@ -93,7 +95,9 @@ def _side_by_side(labelled: pl.DataFrame, unlabelled: pl.DataFrame, key: list[st
 
 
 def _strata_of(counts: pl.DataFrame) -> Strata:
-    labelled, missed, unlabelled = counts.select("n_rows", "n_missed", "n_unlabelled").cast(pl.Float64)
+    labelled, missed, unlabelled = counts.select("n_rows", "n_missed", "n_unlabelled").cast(
+        pl.Float64
+    )
     return Strata(labelled.to_numpy(), missed.to_numpy(), unlabelled.to_numpy())
 
 
@@ -119,7 +123,9 @@ class _Locale:
         for facet, predictor in enumerate(profile.predictors):
             yield from self._in_column(facet, predictor, rows_per_draw)
 
-    def _in_column(self, facet: int, predictor: Predictor, rows_per_draw: float) -> Iterator[Difference]:
+    def _in_column(
+        self, facet: int, predictor: Predictor, rows_per_draw: float
+    ) -> Iterator[Difference]:
         values, strata = self._strata(facet)
         is_filled = values != BLANK_STRATUM
         # Unless the unlabelled rows have the column or need it, it is the labellers' own and says nothing of them.

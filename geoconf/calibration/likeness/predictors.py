@@ -31,7 +31,9 @@ FEWEST_ROWS_OF_A_VALUE = 5
 FALSE_PREDICTOR = 0.01
 # A column is numeric if this share of its filled cells are numbers.
 MOSTLY = 0.9
-TELLING_WORDS = frozenset({"population", "pop", "density", "accuracy", "precision", "confidence", "importance"})
+TELLING_WORDS = frozenset(
+    {"population", "pop", "density", "accuracy", "precision", "confidence", "importance"}
+)
 # Where a row lies is tested apart, and the other roles name single rows.
 SKIPPED_ROLES = ("id", "label", "locale", "split", "rank", "place", "place_id", *RESOLVED)
 
@@ -60,7 +62,9 @@ class Predictor:
         return strata.to_numpy()
 
 
-def find_predictors(labelled: pl.DataFrame, columns: InputColumns, method: Method) -> list[Predictor]:
+def find_predictors(
+    labelled: pl.DataFrame, columns: InputColumns, method: Method
+) -> list[Predictor]:
     """The columns that bear on error by their nature, then those that the labelled rows show to, strongest first."""
     sample = _sample(labelled)
     error_rank = _centred_ranks(sample)

@@ -24,7 +24,9 @@ def causes_by_locale(differences: list[Difference], level: float) -> dict[str, s
 
 def withdrawal_failures(causes: dict[str, str]) -> list[str]:
     """A sentence for each withdrawn locale; the last gives the cure."""
-    failures = [f"The guarantee is withdrawn for {locale}: {cause}." for locale, cause in causes.items()]
+    failures = [
+        f"The guarantee is withdrawn for {locale}: {cause}." for locale, cause in causes.items()
+    ]
     if len(failures) > MOST_NAMED:
         rest = list(causes)[MOST_NAMED:]
         failures = failures[:MOST_NAMED]

@@ -15,7 +15,9 @@ SUMMARY = "put saved radii on new rows"
 def add_flags(parser: ArgumentParser) -> None:
     """Declare the arguments."""
     parser.add_argument("calibration", metavar="CALIBRATION", help="an audit's calibration.json")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run over Parquet parts on this Dask cluster")
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run over Parquet parts on this Dask cluster"
+    )
     shared.add_inputs(parser)
     shared.add_gates(parser)
     shared.add_output(parser)
@@ -38,7 +40,9 @@ def run(flags: Flags) -> list[str]:
 def _run_on_cluster(calibration: "geoconf.Calibration", flags: Flags) -> list[str]:
     wants_other_formats = flags.get("formats", "parquet") != "parquet"
     if wants_other_formats or given(flags, "tiles", "map_anonymous"):
-        raise GeoconfError("--scheduler writes only GeoParquet. Leave out --formats, --tiles and --map-anonymous.")
+        raise GeoconfError(
+            "--scheduler writes only GeoParquet. Leave out --formats, --tiles and --map-anonymous."
+        )
     rows = steps.read_rows(flags)
     keywords = given(flags, *GATES, "overwrite", "map_columns")
     result = calibration.apply_on_cluster(rows, flags["scheduler"], flags["out"], **keywords)

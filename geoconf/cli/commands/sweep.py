@@ -13,7 +13,9 @@ SUMMARY = "show what finer groups gain and cost"
 
 def add_flags(parser: ArgumentParser) -> None:
     """Declare the arguments."""
-    parser.add_argument("--over", required=True, metavar="COLUMN[:quantile]", help="the numeric column to bin")
+    parser.add_argument(
+        "--over", required=True, metavar="COLUMN[:quantile]", help="the numeric column to bin"
+    )
     parser.add_argument("--max-bins", type=int, metavar="B", help="try 1 to B bins (default: 60)")
     shared.add_inputs(parser)
     shared.add_calibration(parser)

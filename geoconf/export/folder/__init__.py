@@ -82,7 +82,9 @@ class Folder:
                 lock.touch()
                 yield lock.stat().st_mtime
         except filelock.Timeout as error:
-            raise GeoconfError(f"Another run is writing to {self.path}. Wait, or choose another --out.") from error
+            raise GeoconfError(
+                f"Another run is writing to {self.path}. Wait, or choose another --out."
+            ) from error
         except (OSError, pl.exceptions.ComputeError) as error:
             raise self._write_failure(error, swap) from error
         finally:

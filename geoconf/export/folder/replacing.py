@@ -91,4 +91,6 @@ def refuse_any(folder: Path, names: list[str], why: str) -> None:
     first, *others = names
     if others:
         why += f" (likewise {listed(others, 5)})"
-    raise GeoconfError(f"{folder / first} {why}. Move it, choose another --out, or pass --overwrite to replace it.")
+    raise GeoconfError(
+        f"{folder / first} {why}. Move it, choose another --out, or pass --overwrite to replace it."
+    )

@@ -32,7 +32,9 @@ REGISTER_STYLES = """INSERT INTO gpkg_contents (table_name, data_type, identifie
 VALUES ('layer_styles', 'attributes', 'layer_styles')"""
 
 
-def write(layers: Sequence[Layer], styles: Mapping[str, str], metadata: dict[str, str], path: Path) -> None:
+def write(
+    layers: Sequence[Layer], styles: Mapping[str, str], metadata: dict[str, str], path: Path
+) -> None:
     """`styles` holds each layer's QML. Any failure is an `OSError`."""
     # GDAL builds the spatial index on a thread of its own, but only for a file's first layer.
     largest_first = sorted(layers, key=lambda layer: -layer.size_hint)
@@ -53,7 +55,11 @@ def _write_layers(layers: list[Layer], metadata: dict[str, str], path: Path) -> 
             stream = _batches(aside, counts[aside.name])
             process = LayerProcess(stack, stream, aside.name, _kind(aside), path.parent)
         for layer in layers:
-            batches = stream.schema.empty_table() if layer is aside else _batches(layer, counts[layer.name])
+            batches = (
+                stream.schema.empty_table()
+                if layer is aside
+                else _batches(layer, counts[layer.name])
+            )
             gdal_layer.write(batches, str(path), layer.name, _kind(layer), metadata)
         database = stack.enter_context(_opened(path))
         if aside:
@@ -118,7 +124,9 @@ def _confirm(database: sqlite3.Connection, layer: Layer, n_features: int) -> Non
         raise sqlite3.DatabaseError(f"{name} has {last} of {n_features} features")
 
 
-def _add_styles(database: sqlite3.Connection, layers: Sequence[Layer], styles: Mapping[str, str]) -> None:
+def _add_styles(
+    database: sqlite3.Connection, layers: Sequence[Layer], styles: Mapping[str, str]
+) -> None:
     database.execute(STYLES_TABLE)
     database.execute(REGISTER_STYLES)
     for layer in layers:

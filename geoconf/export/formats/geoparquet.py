@@ -16,7 +16,16 @@ from geoconf.layers.layer import Layer
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 # Dictionaries pay only where values repeat, and cost much time where they do not.
-REPETITIVE = ("locale", "group_name", "status", "split", "reason", "guarantee", "model_version", "input_file")
+REPETITIVE = (
+    "locale",
+    "group_name",
+    "status",
+    "split",
+    "reason",
+    "guarantee",
+    "model_version",
+    "input_file",
+)
 
 
 def write(layer: Layer, metadata: Mapping[str, str], path: Path) -> None:
@@ -40,7 +49,9 @@ def write(layer: Layer, metadata: Mapping[str, str], path: Path) -> None:
 def _description(kind: str) -> str:
     box = {corner: ["bbox", corner] for corner in CORNERS}
     column = {"encoding": "WKB", "geometry_types": [kind], "covering": {"bbox": box}}
-    return json.dumps({"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": column}})
+    return json.dumps(
+        {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": column}}
+    )
 
 
 def _arrow(fields: pl.DataFrame, shapes: Shapes | None) -> pa.Table:

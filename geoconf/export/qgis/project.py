@@ -15,7 +15,16 @@ from geoconf.layers.extent import Box
 from geoconf.layers.layer import Layer
 
 # From the top of the map down.
-ORDER = ("suggested_centroids", "changes", "abstained", "truth", "placed", "candidates", "misses", "circles")
+ORDER = (
+    "suggested_centroids",
+    "changes",
+    "abstained",
+    "truth",
+    "placed",
+    "candidates",
+    "misses",
+    "circles",
+)
 GEOMETRY_TYPES = {"Point": "Point", "MultiLineString": "Line", "MultiPolygon": "Polygon"}
 NO_GEOMETRY = "No geometry"
 LAND_FILE = "land.geojson"
@@ -89,7 +98,9 @@ class _Project:
     def add_land(self) -> None:
         # Its style paints the sea, so that the canvas is the colour of land once the layer is out of scale.
         style = styles.style("land")
-        style.attrib.update(hasScaleBasedVisibilityFlag="1", minScale="0", maxScale=str(LAND_CLOSEST_SCALE))
+        style.attrib.update(
+            hasScaleBasedVisibilityFlag="1", minScale="0", maxScale=str(LAND_CLOSEST_SCALE)
+        )
         self.add_vector("Land (Natural Earth)", f"attachment:{LAND_FILE}", "Polygon", style)
 
     def zoom_to(self, box: Box) -> None:
@@ -142,7 +153,9 @@ def _add_crs(parent: ET.Element, code: int) -> None:
     _child(system, "authid", f"EPSG:{code}")
 
 
-def _child(parent: ET.Element, tag: str, text: str | None = None, /, **attributes: str) -> ET.Element:
+def _child(
+    parent: ET.Element, tag: str, text: str | None = None, /, **attributes: str
+) -> ET.Element:
     element = ET.SubElement(parent, tag, attributes)
     element.text = text
     return element

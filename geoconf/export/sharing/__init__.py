@@ -80,7 +80,9 @@ class Sharing:
             failures=[self._message(failure).text for failure in report.failures],
         )
 
-    def note_on(self, report: Report, findings: Collection[Finding], anonymous: bool = False) -> list[str]:
+    def note_on(
+        self, report: Report, findings: Collection[Finding], anonymous: bool = False
+    ) -> list[str]:
         """For the sender: what `report` withholds of these, and how to show it."""
         withheld = self.aliases.withheld
         for finding in findings:

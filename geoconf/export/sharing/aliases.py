@@ -72,7 +72,9 @@ class Aliases:
 NO_ALIASES = Aliases({}, {})
 
 
-def aliases_of(known: pl.DataFrame, grouping: frozenset[str], naming: Naming, inputs: Collection[str]) -> Aliases:
+def aliases_of(
+    known: pl.DataFrame, grouping: frozenset[str], naming: Naming, inputs: Collection[str]
+) -> Aliases:
     """For the `known` groups, which the columns in `grouping` make of the inputs with these names."""
     locales = _hidden_locales(known["locale"], inputs)
     groups, withheld = _hidden_groups(known["group_name"], grouping, naming)
@@ -93,7 +95,9 @@ def _hidden_locales(locales: pl.Series, inputs: Collection[str]) -> list[str]:
     return names.filter(is_hidden).to_list()
 
 
-def _hidden_groups(groups: pl.Series, grouping: frozenset[str], naming: Naming) -> tuple[list[str], Withheld]:
+def _hidden_groups(
+    groups: pl.Series, grouping: frozenset[str], naming: Naming
+) -> tuple[list[str], Withheld]:
     """All of them if any column is secret; else the personal ones, unless every column was asked for."""
     unasked = grouping - naming.asked
     secret = unasked - naming.harmless

@@ -7,7 +7,9 @@ _STREET = (
     r"\b(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|court|boulevard|blvd|rue|chemin|via|calle|avenida|rua|"
     r"ulica|apt|flat|box)\b|(?:stra(?:ss|ß)e|str|straat|weg|laan|gracht|plein|platz|gasse|gatan|vej|veien|katu)\b"
 )
-_FULL_POSTCODE = r"\b(?:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|\d{4} ?[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{5}-\d{4})\b"
+_FULL_POSTCODE = (
+    r"\b(?:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|\d{4} ?[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{5}-\d{4})\b"
+)
 _ADDRESS = rf"^\d{{1,5}}[a-z]?,? \w*[^\W\d].* |\d.*(?:{_STREET})|(?:{_STREET}).*\d|\d[a-z]?, \D|{_FULL_POSTCODE}"
 _DWELLING = r"\b(?:house|cottage|farm|villa|building|apartment|suite|close|terrace|crescent)\b"
 # A house may have a name and no number. It then takes a street or a town after it to be found.

@@ -8,7 +8,9 @@ from geoconf.table.fields import INPUT
 from geoconf.table.schema import NO_TEXT
 
 
-def note_problems(batch: pl.DataFrame, columns: list[str], assignment: Assignment, true: pl.DataFrame) -> pl.Expr:
+def note_problems(
+    batch: pl.DataFrame, columns: list[str], assignment: Assignment, true: pl.DataFrame
+) -> pl.Expr:
     """Where rows have ids and true points, a line with nothing but a few words is a note. Null on other lines."""
     if assignment.true is None or "id" not in assignment.roles:
         return NO_TEXT

@@ -36,7 +36,9 @@ def pair_notices(counts: pl.DataFrame, name: str) -> list[str]:
     if total["swapped"] < FEW_SWAPPED:
         return []
     swapped = counted(total["swapped"])
-    return [f"{swapped} of {name} may have latitude and longitude swapped in one point; they count as errors."]
+    return [
+        f"{swapped} of {name} may have latitude and longitude swapped in one point; they count as errors."
+    ]
 
 
 def _degrees_from_truth(point: PointColumns) -> pl.Expr:

@@ -32,7 +32,9 @@ def refuse_misread_point(points: pl.DataFrame, point: Point, name: str) -> None:
             "beyond ±90°. Swap the columns, or name them the other way round with --column."
         )
     if _are_many(eastern, len(given)):
-        raise GeoconfError(f"{name}: {point.lon} runs from 0 to 360°. Subtract 360 from values above 180.")
+        raise GeoconfError(
+            f"{name}: {point.lon} runs from 0 to 360°. Subtract 360 from values above 180."
+        )
 
 
 def _are_many(count: int, total: int) -> bool:

@@ -131,7 +131,9 @@ def _verdict(evidence: _Evidence, maker: RowMaker) -> list[str]:
     return notices
 
 
-def _refuse_wrong_gazetteer(counts: dict[str, int], examples: pl.DataFrame, maker: RowMaker) -> None:
+def _refuse_wrong_gazetteer(
+    counts: dict[str, int], examples: pl.DataFrame, maker: RowMaker
+) -> None:
     if maker.gazetteer is None or counts["lacking"] * 2 <= counts["with_id"]:
         return
     ids = examples.filter(fault="lacking")["place_id"].head(3)

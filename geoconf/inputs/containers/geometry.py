@@ -29,7 +29,9 @@ def parse_crs(given: Any) -> "pyproj.CRS":
         return pyproj.CRS.from_user_input(given)
     except pyproj.exceptions.CRSError as error:
         shown = str(given)[:80]
-        raise GeoconfError(f"{shown} is not a known coordinate system. Name one like EPSG:2056.") from error
+        raise GeoconfError(
+            f"{shown} is not a known coordinate system. Name one like EPSG:2056."
+        ) from error
 
 
 def crs_name(given: Any) -> str | None:
@@ -49,7 +51,9 @@ def _transformer(crs: str) -> "pyproj.Transformer":
     try:
         return pyproj.Transformer.from_crs(parse_crs(crs), 4326, always_xy=True)
     except pyproj.exceptions.ProjError as error:
-        raise GeoconfError(f"{crs[:80]} cannot be turned into degrees. Name a CRS like EPSG:2056.") from error
+        raise GeoconfError(
+            f"{crs[:80]} cannot be turned into degrees. Name a CRS like EPSG:2056."
+        ) from error
 
 
 def to_degrees(y: Floats, x: Floats, crs: str | None) -> tuple[Floats, Floats]:

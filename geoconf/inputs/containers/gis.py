@@ -77,7 +77,9 @@ def _refusals(name: str) -> Iterator[None]:
             "Name its encoding, like --encoding cp1252, or save it again as UTF-8."
         ) from error
     except FAILURES as error:
-        raise GeoconfError(f"{name} is truncated or cannot be read ({error}). Export it again.") from error
+        raise GeoconfError(
+            f"{name} is truncated or cannot be read ({error}). Export it again."
+        ) from error
 
 
 @contextmanager
@@ -91,7 +93,9 @@ def _gdal_options() -> Iterator[None]:
             pyogrio.set_gdal_config_options(before)
 
 
-def _columns(about: dict[str, Any], features: pa.Table) -> tuple[list[pl.Series], dict[str, str | None]]:
+def _columns(
+    about: dict[str, Any], features: pa.Table
+) -> tuple[list[pl.Series], dict[str, str | None]]:
     """The fields and the point, and the geometry's CRS."""
     geometry = about["geometry_name"] or "wkb_geometry"
     # A key that the user named, such as `id`, is data; GDAL's own is not.
@@ -143,7 +147,10 @@ def _check_size(part: Path) -> None:
 
 
 def _layer_names(path: Path) -> list[str]:
-    if path.suffix.lower() in (".kml", ".gml"):  # fiona's GDAL lacks the one, and is not configured for the other
+    if path.suffix.lower() in (
+        ".kml",
+        ".gml",
+    ):  # fiona's GDAL lacks the one, and is not configured for the other
         return [str(name) for name, _ in pyogrio.list_layers(path)]
     return [name for name in fiona.listlayers(path) if name not in QGIS_TABLES]
 

@@ -65,7 +65,11 @@ def _read(source: Source, reading: Reading) -> Table:
 
 
 def _read_text(source: Source, reading: Reading) -> Table:
-    encoding = encoding_named(reading.encoding) if reading.encoding else encoding_of(source.path, source.name)
+    encoding = (
+        encoding_named(reading.encoding)
+        if reading.encoding
+        else encoding_of(source.path, source.name)
+    )
     if _is_json(source, encoding):
         from geoconf.inputs.containers.json.reader import read_json
 

@@ -54,7 +54,9 @@ def _paths(source: Source) -> list[Path]:
         return [source.path]
     paths = sorted(filter(_is_part, source.path.rglob("*")))
     if not paths:
-        raise GeoconfError(f"{source.name} is a folder with no Parquet files. Name the files in it.")
+        raise GeoconfError(
+            f"{source.name} is a folder with no Parquet files. Name the files in it."
+        )
     return paths
 
 
@@ -131,7 +133,9 @@ class _File:
                 yield file
         except (pa.ArrowException, OSError) as error:
             name = self.name if self.path == self.root else self.path
-            raise GeoconfError(f"{name} is truncated or is not Parquet ({error}). Copy or export it again.") from error
+            raise GeoconfError(
+                f"{name} is truncated or is not Parquet ({error}). Copy or export it again."
+            ) from error
 
     def _frame(self, batch: pa.RecordBatch, geometries: dict[str, str | None]) -> pl.DataFrame:
         names = batch.schema.names

@@ -19,7 +19,19 @@ STDIN = "-"
 GZIP_MAGIC = b"\x1f\x8b"
 ZIP_MAGIC = b"PK\x03\x04"
 WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
-SHAPEFILE_SIDECARS = {".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd", ".qpj", ".xml", ".vrt"}
+SHAPEFILE_SIDECARS = {
+    ".shx",
+    ".dbf",
+    ".prj",
+    ".cpg",
+    ".qix",
+    ".sbn",
+    ".sbx",
+    ".qmd",
+    ".qpj",
+    ".xml",
+    ".vrt",
+}
 NOT_DATA = ("readme", "license", "licence", ".")
 # zipfile raises RuntimeError for an archive with a password.
 ARCHIVE_FAILURES = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, RuntimeError)
@@ -110,7 +122,9 @@ class Source:
             )
         return choices[0]
 
-    def _copy(self, stream: IO[bytes] | gzip.GzipFile, name: str, allowance: float = math.inf) -> Path:
+    def _copy(
+        self, stream: IO[bytes] | gzip.GzipFile, name: str, allowance: float = math.inf
+    ) -> Path:
         progress.report(f"Unpacking {self.name}")
         path = self.scratch() / name
         read_block = partial(stream.read, COPY_BYTES)

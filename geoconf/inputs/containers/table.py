@@ -151,7 +151,9 @@ def check_padding(n_cells: int, source: str) -> None:
 
 def too_many_columns(source: str) -> GeoconfError:
     """The refusal of a table that is too wide."""
-    return GeoconfError(f"{source} has more than {limits.COLUMNS:,} columns, the limit. Keep only those you need.")
+    return GeoconfError(
+        f"{source} has more than {limits.COLUMNS:,} columns, the limit. Keep only those you need."
+    )
 
 
 def cell_too_large(where: str) -> GeoconfError:

@@ -22,7 +22,9 @@ def encoding_of(path: Path, name: str) -> str:
     detected = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=2 * SAMPLE_BYTES)
     encoding = detected["encoding"]
     if encoding is None:
-        raise GeoconfError(f"{name} is not text in a known encoding. Save it as UTF-8 CSV, or pass --encoding.")
+        raise GeoconfError(
+            f"{name} is not text in a known encoding. Save it as UTF-8 CSV, or pass --encoding."
+        )
     return encoding.lower()
 
 
@@ -42,7 +44,9 @@ def encoding_named(given: str) -> str:
         encoding = codecs.lookup(given).name
         "a".encode(encoding)  # refuses codecs, such as base64, that are not for text
     except LookupError as error:
-        raise GeoconfError(f"--encoding {given} is unknown. Name one like utf-8, cp1251 or shift_jis.") from error
+        raise GeoconfError(
+            f"--encoding {given} is unknown. Name one like utf-8, cp1251 or shift_jis."
+        ) from error
     return "utf-8-sig" if encoding == "utf-8" else encoding
 
 

@@ -44,10 +44,14 @@ class Gazetteer(ABC):
     def _entries(self, ids: pl.Series) -> pl.DataFrame:
         """The entries for these distinct ids, with their key as `place_id`."""
 
-    def joined(self, rows: pl.DataFrame, own_columns: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def joined(
+        self, rows: pl.DataFrame, own_columns: list[str]
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The rows with the gazetteer's columns added, and their centroids as `Point.read` would give them."""
         places = self._places(rows["place_id"]).with_columns(found=True)
-        found = rows.select("place_id").join(places, on="place_id", how="left", maintain_order="left")
+        found = rows.select("place_id").join(
+            places, on="place_id", how="left", maintain_order="left"
+        )
         centroids = found.select("lat", "lon", absence=_absence(found), problem=NO_TEXT)
         return _with_further_columns(rows, found, own_columns), centroids
 
@@ -82,7 +86,9 @@ def _absence(found: pl.DataFrame) -> pl.Expr:
     )
 
 
-def _with_further_columns(rows: pl.DataFrame, found: pl.DataFrame, own_columns: list[str]) -> pl.DataFrame:
+def _with_further_columns(
+    rows: pl.DataFrame, found: pl.DataFrame, own_columns: list[str]
+) -> pl.DataFrame:
     taken = set(map(squashed, own_columns))
     for column in found.select(pl.selectors.starts_with(INPUT)):
         name = column.name.removeprefix(INPUT)
@@ -121,14 +127,18 @@ class _WhosOnFirst(Gazetteer):
         self.columns = [name for _, name, *_ in self._query("PRAGMA table_info(spr)")]
         missing = {self.key, *self.point.columns} - set(self.columns)
         if self.columns and missing:
-            raise GeoconfError(f"{self.name}: its table spr has no {listed(sorted(missing))}. Build it again.")
+            raise GeoconfError(
+                f"{self.name}: its table spr has no {listed(sorted(missing))}. Build it again."
+            )
 
     def _query(self, sql: str, *values: str) -> list[Any]:
         try:
             with closing(sqlite3.connect(self._uri, uri=True)) as database:
                 return database.execute(sql, values).fetchall()
         except sqlite3.Error as error:
-            raise GeoconfError(f"{self.name} is truncated or damaged ({error}). Copy it again.") from error
+            raise GeoconfError(
+                f"{self.name} is truncated or damaged ({error}). Copy it again."
+            ) from error
 
     def _entries(self, ids: pl.Series) -> pl.DataFrame:
         kept = [name for name in self.columns if name not in LEFT_OUT]

@@ -49,7 +49,9 @@ class Truth:
         keys = as_key(ids).to_frame("key")
         return keys.join(self._points, on="key", how="left", maintain_order="left")
 
-    def join_notices(self, name: str, partners: Ints, n_unmatched: int, examples: list[str]) -> list[str]:
+    def join_notices(
+        self, name: str, partners: Ints, n_unmatched: int, examples: list[str]
+    ) -> list[str]:
         """Refuse a join to the input `name` that went wrong; else say which of its ids found no partner."""
         _refuse_duplicates(name, self._keys.filter(self._uses(partners) > 1))
         if not n_unmatched:

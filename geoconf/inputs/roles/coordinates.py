@@ -102,7 +102,9 @@ def _halves(text: pl.Series, lon_first: bool) -> list[pl.Series]:
     """The two halves, and whether the cell is WKT of something other than a point."""
     is_wkt = pl.col("text").str.contains(WKT)
     wkt_pair = pl.col("text").str.extract_groups(WKT_POINT)
-    pairs = text.to_frame().with_columns(pair=pl.when(is_wkt).then(wkt_pair).otherwise(_typed_pair()))
+    pairs = text.to_frame().with_columns(
+        pair=pl.when(is_wkt).then(wkt_pair).otherwise(_typed_pair())
+    )
     first = pl.col("pair").struct.field("first")
     second = pl.col("pair").struct.field("second")
     starts_with_lon = first.str.contains(r"(?i)^\s*[EW]|[EW]\s*$")
@@ -121,7 +123,9 @@ def _halves(text: pl.Series, lon_first: bool) -> list[pl.Series]:
 
 def _typed_pair() -> pl.Expr:
     bare = pl.col("text").str.strip_chars("()[] ")
-    attempts = [pl.when(bare.str.contains(form)).then(bare.str.extract_groups(form)) for form in PAIRS]
+    attempts = [
+        pl.when(bare.str.contains(form)).then(bare.str.extract_groups(form)) for form in PAIRS
+    ]
     return pl.coalesce(attempts)
 
 

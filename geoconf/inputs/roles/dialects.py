@@ -61,12 +61,20 @@ DIALECTS = (
         resolved=("latitude", "longitude"),
         roles={"tier": "result_type", "score": "result_score", "place": "result_city"},
         status="result_status",
-        statuses={"ok": None, "not-found": Reason.NO_MATCH, "skipped": Reason.SKIPPED, "error": Reason.SERVICE_ERROR},
+        statuses={
+            "ok": None,
+            "not-found": Reason.NO_MATCH,
+            "skipped": Reason.SKIPPED,
+            "error": Reason.SERVICE_ERROR,
+        },
         no_match_if_blank="result_score",
     ),
     Dialect(
         "Geocodio",
-        signature=("Geocodio Accuracy Type|Accuracy Type", "Geocodio Accuracy Score|Accuracy Score"),
+        signature=(
+            "Geocodio Accuracy Type|Accuracy Type",
+            "Geocodio Accuracy Score|Accuracy Score",
+        ),
         resolved=("Geocodio Latitude|Latitude", "Geocodio Longitude|Longitude"),
         roles={
             "tier": "Geocodio Accuracy Type|Accuracy Type",
@@ -104,7 +112,12 @@ DIALECTS = (
         "Pelias",
         signature=("layer", "confidence|gid"),
         resolved=GEOMETRY,
-        roles={"tier": "layer", "score": "confidence", "place": "locality", "label": "geocoding.query.text"},
+        roles={
+            "tier": "layer",
+            "score": "confidence",
+            "place": "locality",
+            "label": "geocoding.query.text",
+        },
         no_match_if_blank="geometry_lat",
         error_if_given="geocoding.errors",
         returns=("country", "country_code"),

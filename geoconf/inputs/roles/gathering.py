@@ -25,7 +25,9 @@ class _OneInput(NamedTuple):
     assignment: Assignment
 
 
-def gather_columns(schemas: Sequence[pl.Schema], assignments: Sequence[Assignment], source: str) -> InputColumns:
+def gather_columns(
+    schemas: Sequence[pl.Schema], assignments: Sequence[Assignment], source: str
+) -> InputColumns:
     """From the schema of each input's rows, and the roles of its columns."""
     inputs = list(map(_OneInput, map(_users_types, schemas), assignments))
     types = _common_types(inputs)
@@ -53,7 +55,9 @@ def gather_columns(schemas: Sequence[pl.Schema], assignments: Sequence[Assignmen
 
 
 def _users_types(schema: pl.Schema) -> dict[str, pl.DataType]:
-    return {name.removeprefix(INPUT): kind for name, kind in schema.items() if name.startswith(INPUT)}
+    return {
+        name.removeprefix(INPUT): kind for name, kind in schema.items() if name.startswith(INPUT)
+    }
 
 
 def _common_types(inputs: list[_OneInput]) -> dict[str, pl.DataType]:

@@ -17,7 +17,9 @@ def id_column(clues: Clues) -> str | None:
 def truth_id_column(truth: Table, reading: Reading) -> str:
     """The truth file's side of the join."""
     if "truth_id" in reading.columns:
-        return headings.column_named(truth.columns, reading.columns["truth_id"], "--column", truth.name)
+        return headings.column_named(
+            truth.columns, reading.columns["truth_id"], "--column", truth.name
+        )
     as_in_the_input = reading.columns.get("id", "")
     column = headings.first_named(truth.columns, (as_in_the_input, *headings.ROLE_NAMES["id"]))
     if column is None:
@@ -37,7 +39,9 @@ def gazetteer_id_column(gazetteer: Table, reading: Reading) -> str:
 def require_id_for_ranks(table: Table, roles: dict[str, str]) -> None:
     """Ranked lines are folded by their id."""
     if "rank" in roles and "id" not in roles:
-        raise GeoconfError(f"{table.name}: ranked candidates share an id. Name it with --column id=NAME.")
+        raise GeoconfError(
+            f"{table.name}: ranked candidates share an id. Name it with --column id=NAME."
+        )
 
 
 def require_id_for_truth(table: Table, roles: dict[str, str], truth_name: str) -> None:
@@ -49,7 +53,10 @@ def require_id_for_truth(table: Table, roles: dict[str, str], truth_name: str) -
 def require_place_id(table: Table, roles: dict[str, str]) -> None:
     """A gazetteer is joined by place id."""
     if "place_id" not in roles:
-        raise _lacks(table, "column of place ids to look up in the gazetteer. Name it with --column place_id=NAME.")
+        raise _lacks(
+            table,
+            "column of place ids to look up in the gazetteer. Name it with --column place_id=NAME.",
+        )
 
 
 def _lacks(table: Table, what: str) -> GeoconfError:

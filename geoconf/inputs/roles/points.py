@@ -113,7 +113,9 @@ class Point:
     def _problem(self) -> pl.Expr:
         return (
             pl.when(LAT.is_null())
-            .then(_fault(self.lat, "lat_text", "is not a latitude; write one like 48.85 or 48°51'N"))
+            .then(
+                _fault(self.lat, "lat_text", "is not a latitude; write one like 48.85 or 48°51'N")
+            )
             .when(LON.is_null())
             .then(_fault(self.lon, "lon_text", "is not a longitude; write one like 2.35 or 2°21'E"))
             .when(LAT.abs() > 90)

@@ -68,7 +68,9 @@ def named_point(table: Table, reading: Reading, side: str) -> Point | None:
     if not lat and not lon:
         return None
     if not lat or not lon:
-        raise GeoconfError(f"--column needs both {side}_lat=NAME and {side}_lon=NAME, or {side}_point=NAME.")
+        raise GeoconfError(
+            f"--column needs both {side}_lat=NAME and {side}_lon=NAME, or {side}_point=NAME."
+        )
     if lat == lon and lat in table.geometries:
         return Point(f"{lat}_lat", f"{lat}_lon")
     return Point(
@@ -94,10 +96,14 @@ def only_point(table: Table, preferred: frozenset[str], cure: str) -> Point:
 def _stated(clues: Clues, needs: Needs) -> Sides:
     """Rules 1 and 2."""
     table = clues.table
-    resolved = named_point(table, clues.reading, "resolved") or _dialect_point(table, clues.dialect.resolved)
+    resolved = named_point(table, clues.reading, "resolved") or _dialect_point(
+        table, clues.dialect.resolved
+    )
     true = None
     if needs.true:
-        true = named_point(table, clues.reading, "true") or _dialect_point(table, clues.dialect.true)
+        true = named_point(table, clues.reading, "true") or _dialect_point(
+            table, clues.dialect.true
+        )
     return Sides(true, resolved)
 
 
@@ -145,11 +151,15 @@ def _labelled(table: Table, free: list[Point], side: str) -> Point | None:
     found = _without_copies(table, labelled)
     if len(found) > 1:
         choices = _choices(point.flags(side) for point in found)
-        raise GeoconfError(f"{table.name} has several columns that could be the {side} point. {choices}")
+        raise GeoconfError(
+            f"{table.name} has several columns that could be the {side} point. {choices}"
+        )
     return found[0] if found else None
 
 
-def _without_copies(table: Table, points: list[Point], known: Sequence[Point] = ()) -> tuple[Point, ...]:
+def _without_copies(
+    table: Table, points: list[Point], known: Sequence[Point] = ()
+) -> tuple[Point, ...]:
     """A layer's geometry often repeats two of its columns. The geometry is the one kept."""
     kept = list(known)
     geometries_first = sorted(points, key=lambda point: not point.is_geometry_of(table))

@@ -62,7 +62,9 @@ def _check_likeness(fitted: Fitted, tally: Tally) -> Checked:
     level = float(fitted.method.levels[0])
     differences = find_differences(fitted.profile, tally.unlabelled, level)
     if not fitted.method.grouped:
-        differences += pool_differences(fitted.profile, tally.unlabelled, level, list(fitted.grouping.pooled))
+        differences += pool_differences(
+            fitted.profile, tally.unlabelled, level, list(fitted.grouping.pooled)
+        )
     withdrawn = wording.causes_by_locale(differences, level)
     for locale, cause in _withdrawn_in_the_audit(fitted, tally).items():
         withdrawn.setdefault(locale, cause)
@@ -74,4 +76,8 @@ def _check_likeness(fitted: Fitted, tally: Tally) -> Checked:
 def _withdrawn_in_the_audit(fitted: Fitted, tally: Tally) -> dict[str, str]:
     """Labels that failed their own audit's rows are no sample of anything, however few rows come later."""
     present = tally.locales.filter(has_placed_rows)["locale"]
-    return {locale: f"in the audit, {cause}" for locale, cause in fitted.withdrawn.items() if locale in present}
+    return {
+        locale: f"in the audit, {cause}"
+        for locale, cause in fitted.withdrawn.items()
+        if locale in present
+    }

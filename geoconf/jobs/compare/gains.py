@@ -18,7 +18,9 @@ TOWN_KEY = ["locale", "old", "new"]
 
 def with_gains(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
     """Adds `TESTS`. Accuracy is judged on the rows that both place, so abstaining cannot improve it."""
-    is_scored = is_evidence & pl.col("old_error_m").is_not_null() & pl.col("new_error_m").is_not_null()
+    is_scored = (
+        is_evidence & pl.col("old_error_m").is_not_null() & pl.col("new_error_m").is_not_null()
+    )
     # To the millimetre, below which file formats differ.
     old = pl.when(is_scored).then(pl.col("old_error_m").round(3))
     new = pl.when(is_scored).then(pl.col("new_error_m").round(3))

@@ -47,7 +47,9 @@ class Side:
         """Read its placed and abstained rows, in the input's order."""
         folder = Exported.open(path)
         if folder.summary["job"] != "audit":
-            raise GeoconfError(f"{path} is the output of apply, which calibrates nothing. Give two audits.")
+            raise GeoconfError(
+                f"{path} is the output of apply, which calibrates nothing. Give two audits."
+            )
         layers = [_layer(folder, Outcome.PLACED), _layer(folder, Outcome.ABSTAINED)]
         fitted = storage.load(path / storage.FILE_NAME)
         return cls(folder, fitted, pl.concat(layers).sort("row_no"))

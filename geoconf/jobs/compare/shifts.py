@@ -66,9 +66,13 @@ def shifts_of(rows: pl.DataFrame, method: Method) -> Shifts:
     held_out_weights = _standing_for_all(old, new, counts)
     return Shifts(
         radius_m=paired.radius_shift(old.scores, new.scores, clusters, level, method.confidence),
-        abstention=paired.share_shift(old.abstains, new.abstains, is_paired.astype(float), clusters),
+        abstention=paired.share_shift(
+            old.abstains, new.abstains, is_paired.astype(float), clusters
+        ),
         end_to_end=paired.share_shift(old.is_covered, new.is_covered, held_out_weights, clusters),
-        within_old_radius=paired.share_shift(was_within, is_within, is_judged.astype(float), clusters),
+        within_old_radius=paired.share_shift(
+            was_within, is_within, is_judged.astype(float), clusters
+        ),
     )
 
 

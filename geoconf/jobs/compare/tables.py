@@ -91,15 +91,23 @@ def _with_interval(share: Shift) -> Cell:
     return replace(cell, aside=points.replace("-", "−"))
 
 
-def _notices(old: Side, new: Side, rows: pl.DataFrame, judgements: dict[str, Judgement]) -> list[str]:
+def _notices(
+    old: Side, new: Side, rows: pl.DataFrame, judgements: dict[str, Judgement]
+) -> list[str]:
     notices = []
     for side, partner in ((old, "new_row_no"), (new, "old_row_no")):
         n_alone = rows[partner].null_count()
         if n_alone:
-            notices.append(f"{counted(n_alone)} of {side.name} found no partner, and count only towards its radius.")
+            notices.append(
+                f"{counted(n_alone)} of {side.name} found no partner, and count only towards its radius."
+            )
     if _has_finer_radii(old) or _has_finer_radii(new):
-        notices.append("The radii here are one per locale, recomputed from each audit's calibration rows.")
-    undecidable = [locale for locale, judgement in judgements.items() if judgement.has_too_few_towns]
+        notices.append(
+            "The radii here are one per locale, recomputed from each audit's calibration rows."
+        )
+    undecidable = [
+        locale for locale, judgement in judgements.items() if judgement.has_too_few_towns
+    ]
     if undecidable:
         notices.append(
             f"Rows changed in {listed(undecidable, 5)}, but in too few towns to tell a change from luck. "

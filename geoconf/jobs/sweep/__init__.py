@@ -121,7 +121,9 @@ def _placed_rows(rows: Rows, column: str, method: Method) -> pl.DataFrame:
         tests=pl.col("split").eq_missing(Split.TEST),
     ).filter(is_placed)
     if placed["value"].count() == 0:
-        raise GeoconfError(f"--over {column}: no placed row has a number there. Choose another column.")
+        raise GeoconfError(
+            f"--over {column}: no placed row has a number there. Choose another column."
+        )
     return placed
 
 

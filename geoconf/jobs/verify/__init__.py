@@ -61,7 +61,9 @@ def verify(
     formats = (GeoPackage(exported.path), GeoJson(exported.path))
     present = [files for files in formats if files.exists()]
     if not present:
-        raise GeoconfError(f"{folder} has no GeoPackage or GeoJSON to verify. Export with --formats gpkg or geojson.")
+        raise GeoconfError(
+            f"{folder} has no GeoPackage or GeoJSON to verify. Export with --formats gpkg or geojson."
+        )
     counts = exported.summary["counts"]
     failures = []
     with progress.watched(on_progress, cancel):

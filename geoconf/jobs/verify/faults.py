@@ -106,8 +106,13 @@ def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iter
     narrow = circles.filter(is_valid=True, is_wide_enough=False)
     yield from _named("circles that are not valid polygons", invalid["center_id"])
     yield from _named("circles that are smaller than their radius", narrow["center_id"])
-    yield from _named("rows that are covered, yet their true point lies outside their polygon", outside)
-    yield from _named("circles that are missing, or do not count the rows placed at them", _miscounted(circles, placed))
+    yield from _named(
+        "rows that are covered, yet their true point lies outside their polygon", outside
+    )
+    yield from _named(
+        "circles that are missing, or do not count the rows placed at them",
+        _miscounted(circles, placed),
+    )
 
 
 def _probed(batch: Features, covered: pl.DataFrame, fitted: Fitted) -> _Probed:
@@ -121,7 +126,9 @@ def _probed(batch: Features, covered: pl.DataFrame, fitted: Fitted) -> _Probed:
     primary = circles.with_row_index().filter(level_no=1)
     rows = covered.join(primary, "center_id")
     own_polygons = polygons[rows["index"].to_numpy()]
-    is_inside = shapely.intersects_xy(own_polygons, rows[TRUE.lon].to_numpy(), rows[TRUE.lat].to_numpy())
+    is_inside = shapely.intersects_xy(
+        own_polygons, rows[TRUE.lon].to_numpy(), rows[TRUE.lat].to_numpy()
+    )
     return _Probed(circles, rows["row_no"].filter(~is_inside))
 
 

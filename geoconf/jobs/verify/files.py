@@ -77,7 +77,9 @@ class GeoPackage(LayerFiles):
         return self.table("invalid", ROW_NUMBER)
 
     def _open(self, layer: str, types: Types, with_geometry: bool) -> Any:
-        return fiona.open(self._path, layer=layer, include_fields=list(types), ignore_geometry=not with_geometry)
+        return fiona.open(
+            self._path, layer=layer, include_fields=list(types), ignore_geometry=not with_geometry
+        )
 
     @property
     def _path(self) -> Path:

@@ -22,7 +22,9 @@ def contents():
 
 def run_with(prelude, *arguments):
     program = f"{prelude}\nimport sys, geoconf.cli\nsys.exit(geoconf.cli.main(sys.argv[1:]))"
-    return subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-c", program, *arguments], capture_output=True, text=True
+    )
 
 
 @pytest.fixture
@@ -35,7 +37,14 @@ def before(cli, rows_csv):
 def test_a_rerun_leaves_nothing_stale_and_keeps_other_files(cli, before):
     assert cli("sweep", "rows.csv", "--over", "population").code == 0
     assert cli("audit", "rows.csv", "--formats", "html").code == 0
-    of_audit = {"map.html", "radii.csv", "calibration.json", "findings.csv", "summary.json", "summary.md"}
+    of_audit = {
+        "map.html",
+        "radii.csv",
+        "calibration.json",
+        "findings.csv",
+        "summary.json",
+        "summary.md",
+    }
     visible = {name for name in contents() if not name.startswith(".")}
     assert visible == of_audit | {"notes.txt", "sweep.csv", "sweep.html"}
     assert not (OUT / ".geoconf-work").exists()
@@ -63,7 +72,10 @@ def test_someone_elses_file_is_not_replaced(cli, rows_csv):
 
 def test_an_input_is_never_replaced(cli, before):
     shutil.copy("rows.csv", "placed.csv")
-    assert "is an input" in cli("audit", "placed.csv", "--out", ".", "--formats", "csv", "--overwrite").err
+    assert (
+        "is an input"
+        in cli("audit", "placed.csv", "--out", ".", "--formats", "csv", "--overwrite").err
+    )
     assert "is an input" in cli("apply", OUT / "calibration.json", "rows.csv", "--overwrite").err
     assert contents() == before
     assert Path("placed.csv").read_bytes() == Path("rows.csv").read_bytes()

@@ -61,7 +61,10 @@ def test_an_edit_made_while_the_run_writes_is_kept():
 def test_a_file_that_was_not_announced_replaces_nobodys():
     OUT.mkdir()
     (OUT / "a").write_text("mine")
-    with pytest.raises(GeoconfError, match="not written by geoconf"), Folder(OUT, "audit", False, []).staging([]) as at:
+    with (
+        pytest.raises(GeoconfError, match="not written by geoconf"),
+        Folder(OUT, "audit", False, []).staging([]) as at,
+    ):
         (at / "a").write_text("new")
     assert (OUT / "a").read_text() == "mine"
 

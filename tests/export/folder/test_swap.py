@@ -49,13 +49,18 @@ def write(names, text, folder=OUT):
 
 
 def contents(folder=OUT):
-    files = [path for path in folder.rglob("*") if path.is_file() and ".geoconf-work" not in path.parts]
+    files = [
+        path for path in folder.rglob("*") if path.is_file() and ".geoconf-work" not in path.parts
+    ]
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 
 def recover(folder=OUT, overwrite=False):
     """A run that writes nothing, and so shows what it found."""
-    with pytest.raises(KeyboardInterrupt), Folder(folder, "audit", overwrite, []).staging([]) as stage:
+    with (
+        pytest.raises(KeyboardInterrupt),
+        Folder(folder, "audit", overwrite, []).staging([]) as stage,
+    ):
         assert not list(stage.iterdir())
         raise KeyboardInterrupt
 

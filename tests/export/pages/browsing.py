@@ -23,7 +23,9 @@ def mapped(rows, method=None, **options):
 
 def legend(page):
     return {
-        label.inner_text().split()[0].lower(): int(label.locator("output").inner_text().replace(",", ""))
+        label.inner_text().split()[0].lower(): int(
+            label.locator("output").inner_text().replace(",", "")
+        )
         for label in page.locator("#legend label:visible").all()
     }
 
@@ -49,4 +51,6 @@ def unpacked(path):
     """Everything in the page, packed or not."""
     page = Path(path).read_text("utf-8")
     blocks = json.loads(re.search('id="geoconf-data">(.*?)</script>', page)[1])
-    return page.encode() + b"".join(gzip.decompress(base64.b64decode(data)) for _, data in blocks.values())
+    return page.encode() + b"".join(
+        gzip.decompress(base64.b64decode(data)) for _, data in blocks.values()
+    )

@@ -25,11 +25,18 @@ def visit(browser):
     contexts, problems = [], []
 
     def open_page(path, fragment="", ready=True, **options):
-        contexts.append(browser.new_context(**{"viewport": {"width": 1300, "height": 800}} | options))
+        contexts.append(
+            browser.new_context(**{"viewport": {"width": 1300, "height": 800}} | options)
+        )
         page = contexts[-1].new_page()
         page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
-        page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on(
+            "request",
+            lambda request: request.url.startswith("http") and problems.append(request.url),
+        )
+        page.on(
+            "console", lambda message: message.type == "error" and problems.append(message.text)
+        )
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("dialog", lambda dialog: problems.append(dialog.message))
         page.goto(Path(path).resolve().as_uri() + fragment)

@@ -14,4 +14,6 @@ def test_the_comparisons_map(visit):
     page = visit(comparison.export("out") / "compare.html")
     assert legend(page) == comparison.changes.change.value_counts().to_dict()
     search(page, comparison.changes.id[0])
-    expect(page.locator("#card")).to_contain_text(f"Error before{comparison.changes.old_error_m[0]:.0f} m")
+    expect(page.locator("#card")).to_contain_text(
+        f"Error before{comparison.changes.old_error_m[0]:.0f} m"
+    )

@@ -16,8 +16,12 @@ def test_past_the_row_limit_the_counts_stay_exact(visit, monkeypatch, most_circl
     monkeypatch.setattr(of_audit, "MOST_AGGREGATES", most_circles)
     result = mapped(sample(900))
     page = visit("out/map.html")
-    assert legend(page) == result.placed.status.value_counts().to_dict() | {"abstained": len(result.abstained)}
-    expect(page.locator(".remark").first).to_contain_text("per circle" if most_circles > 30 else "per grid cell")
+    assert legend(page) == result.placed.status.value_counts().to_dict() | {
+        "abstained": len(result.abstained)
+    }
+    expect(page.locator(".remark").first).to_contain_text(
+        "per circle" if most_circles > 30 else "per grid cell"
+    )
 
 
 def test_a_crowd_is_aggregated_and_a_click_zooms_in(visit):

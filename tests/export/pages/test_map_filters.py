@@ -8,7 +8,9 @@ from samples import sample
 def test_levels_and_filters_show_exact_counts_and_survive_a_reload(visit):
     result = mapped(sample(900))
     page = visit("out/map.html")
-    assert legend(page) == result.placed.status.value_counts().to_dict() | {"abstained": len(result.abstained)}
+    assert legend(page) == result.placed.status.value_counts().to_dict() | {
+        "abstained": len(result.abstained)
+    }
     page.select_option("#level", "95%")
     page.locator("#radii button", has_text="NA").click()
     page.get_by_role("checkbox", name="Covered").uncheck()

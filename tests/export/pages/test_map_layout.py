@@ -8,7 +8,9 @@ from samples import sample
 def test_the_table_needs_no_javascript_and_prints(visit):
     result = mapped(sample())
     page = visit("out/map.html", ready=False, java_script_enabled=False)
-    expect(page.locator("#radii tbody", has_text="FR")).to_contain_text(f"{result.radii.radius_m[0] / 1000:.3g} km")
+    expect(page.locator("#radii tbody", has_text="FR")).to_contain_text(
+        f"{result.radii.radius_m[0] / 1000:.3g} km"
+    )
     assert page.locator("#radii .plot .radius").count() == 6
     page = visit("out/map.html")
     page.emulate_media(media="print")

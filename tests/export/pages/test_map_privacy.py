@@ -10,7 +10,9 @@ import geoconf
 def test_users_text_comes_out_as_typed(visit):
     text = " ".join(HOSTILE)
     name = text.replace("/", "") + ".csv"
-    sample(locales=["FR"]).assign(address=text, locale=text, place=text, **{text: text}).to_csv(name, index=False)
+    sample(locales=["FR"]).assign(address=text, locale=text, place=text, **{text: text}).to_csv(
+        name, index=False
+    )
     mapped([{text: name}], {"by": [text], "model_version": text}, map_columns=[text])
     page = visit("out/map.html")
     search(page, "00001")

@@ -10,7 +10,11 @@ from geoconf.regions.region import Region
 
 
 def one_circle(lat, lon, metres):
-    mapped(with_errors(sample(60, locales=["FR"], abstain=0).assign(resolved_lat=lat, resolved_lon=lon), metres))
+    mapped(
+        with_errors(
+            sample(60, locales=["FR"], abstain=0).assign(resolved_lat=lat, resolved_lon=lon), metres
+        )
+    )
 
 
 def test_fijis_circle_is_in_one_piece(visit):
@@ -32,7 +36,9 @@ def test_a_vast_circle_has_its_true_shape(visit):
 
 
 def test_a_union_is_drawn_and_opens_round_every_candidate(visit):
-    first = sample(60, locales=["FR"], abstain=0).assign(resolved_lat=47.0, resolved_lon=2.0, rank=1)
+    first = sample(60, locales=["FR"], abstain=0).assign(
+        resolved_lat=47.0, resolved_lon=2.0, rank=1
+    )
     first = with_errors(first, 8000)
     second = first.assign(resolved_lon=2.5, rank=2)
     rows = geoconf.read(pd.concat([first, second]), columns={"rank": "rank"})

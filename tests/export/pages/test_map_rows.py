@@ -25,7 +25,9 @@ def test_search_and_clicks_open_rows_and_circles(visit):
     expect(card).to_contain_text(row.address)
     page.mouse.click(*pixel_of(page, row.resolved_lat, row.resolved_lon))
     expect(card.locator("h2")).to_have_text(row.place)
-    expect(card).to_contain_text(f"Show more ({(result.placed.place == row.place).sum() - 25} left)")
+    expect(card).to_contain_text(
+        f"Show more ({(result.placed.place == row.place).sum() - 25} left)"
+    )
     card.locator(".entry").first.press("Enter")
     expect(card.locator("h2")).to_have_text(row.address)
     search(page, "no such row")
@@ -39,13 +41,18 @@ def test_abstained_rows_with_no_point_are_listed(visit):
     page = visit("out/map.html")
     page.locator("#pointless summary").click()
     page.locator("#pointless .entry").click()
-    expect(page.locator("#card")).to_contain_text(f"{rows.address[7]}Status AbstainedReasonblank point")
+    expect(page.locator("#card")).to_contain_text(
+        f"{rows.address[7]}Status AbstainedReasonblank point"
+    )
 
 
 @pytest.mark.parametrize(
     ("guarantee", "shown"),
     [
-        ("withdrawn: unlike rows", "The guarantee is withdrawn, so the radius promises nothing: unlike rows"),
+        (
+            "withdrawn: unlike rows",
+            "The guarantee is withdrawn, so the radius promises nothing: unlike rows",
+        ),
         ("about 90% over the pool", "Guaranteeabout 90% over the pool"),
     ],
 )
@@ -58,4 +65,6 @@ def test_cards_give_the_guarantee_of_the_radii_table(visit, guarantee, shown):
     expect(page.locator("#card")).to_contain_text(shown)
     page.get_by_role("button", name="All rows placed here").click()
     expect(page.locator("#card")).to_contain_text(shown)
-    expect(page.locator("#card")).not_to_contain_text(re.compile("at least|on average", re.IGNORECASE))
+    expect(page.locator("#card")).not_to_contain_text(
+        re.compile("at least|on average", re.IGNORECASE)
+    )

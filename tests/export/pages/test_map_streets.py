@@ -36,7 +36,11 @@ def test_the_users_tiles_load_only_on_a_click(visit, tiles):
     page.get_by_role("button", name="Street map").click()
     expect(page.locator("#streets")).to_have_attribute("aria-pressed", "true")
     page.wait_for_timeout(500)  # tiles fade in
-    assert Image.open(io.BytesIO(page.screenshot())).convert("RGB").getpixel((900, 700)) == (0, 255, 0)
+    assert Image.open(io.BytesIO(page.screenshot())).convert("RGB").getpixel((900, 700)) == (
+        0,
+        255,
+        0,
+    )
     assert all(url.startswith(tiles) for url in visit.problems)
     visit.problems.clear()
 

@@ -27,7 +27,10 @@ POINTS = {
 
 @pytest.fixture(scope="module")
 def qgis():
-    if not shutil.which(PYTHON) or subprocess.run([PYTHON, "-c", "import qgis.core"], capture_output=True).returncode:
+    if (
+        not shutil.which(PYTHON)
+        or subprocess.run([PYTHON, "-c", "import qgis.core"], capture_output=True).returncode
+    ):
         pytest.skip(f"{PYTHON} has no QGIS: install python3-qgis, or set GEOCONF_QGIS_PYTHON")
 
     def probe(sources, *views):
@@ -36,7 +39,12 @@ def qgis():
             ROOT / "tests" / "qgis_probe.py",
             json.dumps({"open": sources, "views": views}),
         ]
-        run = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"QT_QPA_PLATFORM": "offscreen"})
+        run = subprocess.run(
+            command,
+            capture_output=True,
+            text=True,
+            env=os.environ | {"QT_QPA_PLATFORM": "offscreen"},
+        )
         assert run.returncode == 0, run.stderr
         assert "Warning" not in run.stderr
         report = json.loads(run.stdout)
@@ -50,7 +58,9 @@ def qgis():
 @pytest.fixture
 def folder():
     """One town with a 3 km circle, and a row of each status at a known point. Exported, then moved."""
-    rows = with_errors(sample(64, locales=["FR"], abstain=0).assign(resolved_lat=47.0, resolved_lon=2.0), 3000)
+    rows = with_errors(
+        sample(64, locales=["FR"], abstain=0).assign(resolved_lat=47.0, resolved_lon=2.0), 3000
+    )
     rows.loc[:3, ["true_lon", "true_lat"]] = list(POINTS.values())
     rows.loc[2, ANSWER], rows.loc[3, "locale"], rows.loc[0, "address"] = None, "XX", "<b>1 & 2</b>"
     geoconf.audit(rows).export("first")
@@ -59,9 +69,13 @@ def folder():
 
 def assert_drawn_in_the_palette(qgis, sources):
     inside, outside = (1.985, 46.99), (2.08, 46.94)
-    report = qgis(sources, {"png": "view.png", "box": BOX, "points": [*POINTS.values(), inside, outside]})
+    report = qgis(
+        sources, {"png": "view.png", "box": BOX, "points": [*POINTS.values(), inside, outside]}
+    )
     with Image.open("view.png") as image:
-        *marks, tinted, bare = (image.convert("RGB").getpixel(tuple(pixel)) for pixel in report["pixels"][0])
+        *marks, tinted, bare = (
+            image.convert("RGB").getpixel(tuple(pixel)) for pixel in report["pixels"][0]
+        )
     assert marks == [ImageColor.getrgb(PALETTE["marks"][status]["colour"]) for status in POINTS]
     assert tinted[0] < bare[0] - 4
     return report["layers"]
@@ -69,7 +83,9 @@ def assert_drawn_in_the_palette(qgis, sources):
 
 def test_the_geopackage_opens_styled_indexed_and_aliased(qgis, folder):
     names = ["circles", "misses", "placed", "truth", "abstained", "radii"]
-    layers = assert_drawn_in_the_palette(qgis, [f"{folder}/geoconf.gpkg|layername={name}" for name in names])
+    layers = assert_drawn_in_the_palette(
+        qgis, [f"{folder}/geoconf.gpkg|layername={name}" for name in names]
+    )
     assert all(layers[name]["indexed"] for name in names[:-1])
     assert layers["circles"]["legend"][:2] == ["90% circle", "95% circle"]
     assert layers["placed"]["aliases"]["radius_m"] == "Radius (m)"
@@ -78,7 +94,11 @@ def test_the_geopackage_opens_styled_indexed_and_aliased(qgis, folder):
 
 def test_each_geojson_opens_styled(qgis, folder):
     assert_drawn_in_the_palette(
-        qgis, [f"{folder}/{name}.geojson" for name in ("circles", "misses", "placed", "truth", "abstained")]
+        qgis,
+        [
+            f"{folder}/{name}.geojson"
+            for name in ("circles", "misses", "placed", "truth", "abstained")
+        ],
     )
 
 
@@ -88,7 +108,11 @@ def test_the_project_opens_after_a_move_zoomed_to_the_data(qgis, folder):
     assert not layers["OpenStreetMap"]["visible"]
     assert layers["placed"]["count"] == 63
     assert layers["placed"]["tip"].startswith("<b>&lt;b>1 &amp; 2&lt;/b></b><br>ID: 00000")
-    pixels = np.array(qgis(f"{folder}/geoconf.qgz", {"png": "view.png", "points": list(POINTS.values())})["pixels"][0])
+    pixels = np.array(
+        qgis(f"{folder}/geoconf.qgz", {"png": "view.png", "points": list(POINTS.values())})[
+            "pixels"
+        ][0]
+    )
     assert pixels.min() > 0
     assert pixels.max() < 800
     assert np.ptp(pixels, axis=0).max() > 500
@@ -101,4 +125,6 @@ def test_a_comparison_opens_styled(qgis):
     geoconf.compare("old", "new").export("out")
     changes = qgis("out/compare.qgz")["layers"]["changes"]
     assert changes["legend"] == ["Better", "Newly placed", "Worse", "Newly abstained"]
-    assert changes["count"] == pd.read_csv("out/compare.csv")[["n_better", "n_worse"]].to_numpy().sum()
+    assert (
+        changes["count"] == pd.read_csv("out/compare.csv")[["n_better", "n_worse"]].to_numpy().sum()
+    )

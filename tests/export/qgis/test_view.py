@@ -21,4 +21,6 @@ TO_MERCATOR = pyproj.Transformer.from_crs(4326, 3857, always_xy=True)
 def test_the_view_is_the_box_with_a_margin_in_web_mercator(box, shown):
     crs, corners = view_of(box)
     assert crs == 3857
-    assert corners == pytest.approx(TO_MERCATOR.transform(*shown[:2]) + TO_MERCATOR.transform(*shown[2:]))
+    assert corners == pytest.approx(
+        TO_MERCATOR.transform(*shown[:2]) + TO_MERCATOR.transform(*shown[2:])
+    )

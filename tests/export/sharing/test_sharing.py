@@ -24,7 +24,9 @@ class Page:
         self.html = Path(path).read_text("utf-8")
         self.panel = re.search("<aside.*</aside>", self.html, re.DOTALL)[0]
         self.text, self.data = self.html, {}
-        for name, (kind, packed) in json.loads(re.search('id="geoconf-data">(.*?)</script>', self.html)[1]).items():
+        for name, (kind, packed) in json.loads(
+            re.search('id="geoconf-data">(.*?)</script>', self.html)[1]
+        ).items():
             raw = gzip.decompress(base64.b64decode(packed))
             if kind in TYPES:
                 self.data[name] = np.frombuffer(raw, TYPES[kind])
@@ -122,9 +124,15 @@ def test_a_label_is_named_only_where_every_row_shows_it():
 
 def test_a_gazetteers_columns_are_named():
     rows = sample(900, locales=["FR"], abstain=0)
-    places = rows[["place", "resolved_lat", "resolved_lon"]].drop_duplicates().set_axis(["id", "lat", "lon"], axis=1)
+    places = (
+        rows[["place", "resolved_lat", "resolved_lon"]]
+        .drop_duplicates()
+        .set_axis(["id", "lat", "lon"], axis=1)
+    )
     places["terrain"] = ["Marsh"] * 3 + ["Plain"] * 27
-    rows = with_errors(rows, np.where(rows.place.isin(places.id[:3]), 3000, 300) + np.arange(900) / 10)
+    rows = with_errors(
+        rows, np.where(rows.place.isin(places.id[:3]), 3000, 300) + np.arange(900) / 10
+    )
     rows = rows[["id", "true_lat", "true_lon"]].assign(place_id=rows.place)
     shared(geoconf.read(rows, gazetteer=places), {"by": "terrain"})
     assert "Marsh" in markdown()
@@ -143,7 +151,16 @@ def test_ids_cells_and_paths_reach_only_the_sender(cli):
     rows.loc[9, "resolved_lat"] = "ask Hush-hush"
     rows.drop(columns=["true_lat", "true_lon"])[:-2].to_csv("clients/rows.csv", index=False)
     rows[["id", "true_lat", "true_lon"]][2:].to_csv("clients/truth.csv", index=False)
-    run = cli("audit", "clients/rows.csv", "--truth", "clients/truth.csv", "--formats", "html", "--out", "out")
+    run = cli(
+        "audit",
+        "clients/rows.csv",
+        "--truth",
+        "clients/truth.csv",
+        "--formats",
+        "html",
+        "--out",
+        "out",
+    )
     for secret in ("REC-0000", "REC-0199", "Hush-hush", "clients/"):
         assert secret in run.said
         assert secret not in markdown()
@@ -174,7 +191,9 @@ def test_groups_of_a_withheld_column_are_numbered_in_tables_findings_and_notices
     assert not re.search("Acme|Zenith|Tiny Co", markdown() + Page().text)
 
 
-@pytest.mark.parametrize("method", [{}, {"by": "id"}, {"by": "place_name"}, {"by": "id", "max_radius": "1m"}])
+@pytest.mark.parametrize(
+    "method", [{}, {"by": "id"}, {"by": "place_name"}, {"by": "id", "max_radius": "1m"}]
+)
 def test_an_anonymous_map_of_homes_holds_no_home(method):
     rows = homes()
     page = shared(rows, method, map_anonymous=True)
@@ -202,7 +221,8 @@ def test_moving_homes_within_their_cells_changes_no_position():
     steady = {"split": ["calibration", "test"] * 100}
     pages = [
         shared(
-            geoconf.read(with_errors(each.assign(**steady), errors), columns={"split": "split"}), map_anonymous=True
+            geoconf.read(with_errors(each.assign(**steady), errors), columns={"split": "split"}),
+            map_anonymous=True,
         ).points
         for each in (rows, rows.assign(**middles))
     ]
@@ -228,7 +248,10 @@ def test_nothing_on_an_anonymous_map_stands_for_under_five_rows():
 
 def test_an_anonymous_plot_has_no_bar_for_a_few_rows():
     rows = with_errors(sample(100, locales=["FR"], abstain=0), [450] * 96 + [90_000] * 4)
-    bars = [re.search('class="bars" d="(.*?)"', shared(rows, map_anonymous=each).panel)[1] for each in (False, True)]
+    bars = [
+        re.search('class="bars" d="(.*?)"', shared(rows, map_anonymous=each).panel)[1]
+        for each in (False, True)
+    ]
     assert [each.count("z") for each in bars] == [2, 1]
 
 

@@ -8,9 +8,9 @@ import geoconf
 
 
 def swapped(rows, side, where=slice(None)):
-    rows.loc[where, [f"{side}_lat", f"{side}_lon"]] = rows.loc[where, [f"{side}_lon", f"{side}_lat"]].to_numpy(
-        copy=True
-    )
+    rows.loc[where, [f"{side}_lat", f"{side}_lon"]] = rows.loc[
+        where, [f"{side}_lon", f"{side}_lat"]
+    ].to_numpy(copy=True)
     return rows
 
 
@@ -23,7 +23,9 @@ MISTAKES = {
     ),
     "metres": (lambda: sample().assign(true_lat=5e6, true_lon=4e5), "metres"),
     "a copy": (
-        lambda: sample().assign(resolved_lat=lambda r: r.true_lat, resolved_lon=lambda r: r.true_lon),
+        lambda: sample().assign(
+            resolved_lat=lambda r: r.true_lat, resolved_lon=lambda r: r.true_lon
+        ),
         "copy",
     ),
 }

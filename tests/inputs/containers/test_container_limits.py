@@ -18,14 +18,20 @@ import geoconf
 def test_as_many_columns_as_the_limit_allows():
     extra = pd.DataFrame("x", ROWS.index[:20], [f"c{number}" for number in range(1891)])
     geoconf.audit(pd.concat([ROWS[:20], extra], axis=1)).export("out", formats="gpkg,csv")
-    assert gpd.read_file("out/geoconf.gpkg", layer="placed").c1890[0] == pd.read_csv("out/placed.csv").c1890[0] == "x"
+    assert (
+        gpd.read_file("out/geoconf.gpkg", layer="placed").c1890[0]
+        == pd.read_csv("out/placed.csv").c1890[0]
+        == "x"
+    )
 
 
 def repeated_cells():
     cell = '<table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="90"/>'
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("content.xml", f'<table:table-row table:number-rows-repeated="999999">{cell}')
+        archive.writestr(
+            "content.xml", f'<table:table-row table:number-rows-repeated="999999">{cell}'
+        )
     return stream.getvalue()
 
 
@@ -40,9 +46,18 @@ TOO_MUCH = {
     "cell.csv": (lambda: (CLEAN + "1," + "x" * 11 * 2**20 + ",FR\n").encode(), "10 MB"),
     "line.csv": (lambda: b"a" * 40 * 2**20, "131,072 characters"),
     "columns.csv": (lambda: (HEADER + ",c" * 5000 + "\n" + BODY).encode(), "1,900 columns"),
-    "keys.json": (lambda: json.dumps([{str(key): 1} for key in range(20_000)]).encode(), "1,900 columns"),
-    "sparse.csv": (lambda: (HEADER + ",c" * 1800 + "\n" + "1,2\n" * 50_000).encode(), "leaves out over"),
-    "sparse.json": (lambda: json.dumps([{str(key % 1800): 1} for key in range(50_000)]).encode(), "leaves out over"),
+    "keys.json": (
+        lambda: json.dumps([{str(key): 1} for key in range(20_000)]).encode(),
+        "1,900 columns",
+    ),
+    "sparse.csv": (
+        lambda: (HEADER + ",c" * 1800 + "\n" + "1,2\n" * 50_000).encode(),
+        "leaves out over",
+    ),
+    "sparse.json": (
+        lambda: json.dumps([{str(key % 1800): 1} for key in range(50_000)]).encode(),
+        "leaves out over",
+    ),
     "deep.json": (lambda: b"[" * 10**6, "64 deep"),
     "nested.json": (lambda: b'[{"a":' + b"[" * 70 + b"]" * 70 + b"}]", "64 deep"),
     "bomb.csv.gz": (lambda: gzip.compress(b"0" * 2**24, 9) * 200, "unpacks to over"),

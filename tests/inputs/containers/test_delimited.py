@@ -19,7 +19,9 @@ from geoconf.options import Reading
 
 def test_projected_columns_beside_degrees():
     true = gpd.GeoSeries.from_xy(ROWS.true_lon, ROWS.true_lat, crs=4326).to_crs(3857)
-    ROWS.drop(columns=POINTS[:2]).assign(gold_x=true.x, gold_y=true.y).to_csv("rows.csv", index=False)
+    ROWS.drop(columns=POINTS[:2]).assign(gold_x=true.x, gold_y=true.y).to_csv(
+        "rows.csv", index=False
+    )
     assert_same(geoconf.read("rows.csv", crs="EPSG:3857"))
     with pytest.raises(geoconf.GeoconfError, match=r"look like metres.*--crs"):
         geoconf.read("rows.csv")
@@ -52,18 +54,20 @@ TYPED = {
     "blank last cells left off": lambda: CLEAN.replace(",,,,\n", "\n"),
     "notes beside the table": lambda: CLEAN.replace("\n0002", ",,ask about this one\n0002"),
     "spaces after commas": lambda: "\n".join(
-        ", ".join(f'"{c}"' if "," in c else c for c in row) for row in csv.reader(io.StringIO(CLEAN))
+        ", ".join(f'"{c}"' if "," in c else c for c in row)
+        for row in csv.reader(io.StringIO(CLEAN))
     ),
     "other names": lambda: (
-        "ID,Address,Country,Gold Latitude,GOLD LONGITUDE,Place,predictedLat,predictedLng,pop\n" + BODY
+        "ID,Address,Country,Gold Latitude,GOLD LONGITUDE,Place,predictedLat,predictedLng,pop\n"
+        + BODY
     ),
     "other locale spellings": lambda: (
         CLEAN.replace(",FR,", ",fr,", 9).replace(",US,", ",US ,", 9).replace(",NA,", ",na,")
     ),
     "Unicode minus": lambda: CLEAN.replace(",-", ",−"),
-    "hemisphere letters": lambda: ROWS.assign(true_lat=[f"{abs(y)} {'NS'[y < 0]}" for y in ROWS.true_lat]).to_csv(
-        index=False
-    ),
+    "hemisphere letters": lambda: ROWS.assign(
+        true_lat=[f"{abs(y)} {'NS'[y < 0]}" for y in ROWS.true_lat]
+    ).to_csv(index=False),
     "degrees, minutes and seconds": unquoted_dms,
 }
 
@@ -91,13 +95,17 @@ def test_a_row_with_too_many_cells_is_invalid_not_shifted():
 
 @pytest.mark.parametrize("padding", ["", "," * 8])
 def test_a_note_under_the_table_is_no_abstention(padding):
-    Path("rows.csv").write_text(f"{CLEAN}Source: the survey of last week{padding}\nx9,,,,,,,,\n", "utf-8")
+    Path("rows.csv").write_text(
+        f"{CLEAN}Source: the survey of last week{padding}\nx9,,,,,,,,\n", "utf-8"
+    )
     result = geoconf.audit("rows.csv")
     assert result.invalid.id.tolist() == ["Source: the survey of last week"]
     assert result.abstained.id.iloc[-1] == "x9"
 
 
-@pytest.mark.parametrize("text", [CLEAN[:-25], CLEAN + '9,"9 Rue', CLEAN.replace('", ', "", 1).replace('",', ",", 1)])
+@pytest.mark.parametrize(
+    "text", [CLEAN[:-25], CLEAN + '9,"9 Rue', CLEAN.replace('", ', "", 1).replace('",', ",", 1)]
+)
 def test_a_cut_line_or_open_quote_is_refused(cli, text):
     Path("rows.csv").write_text(text, "utf-8")
     run = cli("audit", "rows.csv")
@@ -112,7 +120,19 @@ def cells_of(path):
 @pytest.mark.parametrize("block", [1, 23, 10**6])
 def test_quotes_are_read_as_the_csv_module_reads_them(monkeypatch, block):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
-    cells = ["a", '5" nail', 'x""', '"b,c"', '"d\ne"', '"\n"', '"f,"', '"g""\n""h"', '""""', '"i"j"', '",""\n"']
+    cells = [
+        "a",
+        '5" nail',
+        'x""',
+        '"b,c"',
+        '"d\ne"',
+        '"\n"',
+        '"f,"',
+        '"g""\n""h"',
+        '""""',
+        '"i"j"',
+        '",""\n"',
+    ]
     chance = random.Random(block)
     lines = [",".join(chance.choices(cells, k=2)) for _ in range(150)]
     body = "\n".join(lines)

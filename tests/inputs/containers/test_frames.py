@@ -9,7 +9,13 @@ from geoconf.options import Reading
 
 
 @pytest.mark.parametrize(
-    "make", [lambda: pl.from_pandas(ROWS), layer, lambda: ROWS.set_index("id"), lambda: ROWS.astype(object)]
+    "make",
+    [
+        lambda: pl.from_pandas(ROWS),
+        layer,
+        lambda: ROWS.set_index("id"),
+        lambda: ROWS.astype(object),
+    ],
 )
 def test_data_frames(make):
     assert_same(make())

@@ -26,7 +26,9 @@ GPX = """<?xml version="1.0" encoding="UTF-8"?>
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "chosen"), [("pins.kml", KML, None), ("pins.gpx", GPX, "waypoints")], ids=["KML", "GPX"]
+    ("name", "text", "chosen"),
+    [("pins.kml", KML, None), ("pins.gpx", GPX, "waypoints")],
+    ids=["KML", "GPX"],
 )
 def test_pins_keep_their_names_and_places(name, text, chosen):
     Path(name).write_text(text, "utf-8")

@@ -47,7 +47,17 @@ def test_a_truncated_file_is_refused(cli, name):
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b"\n\n", HEADER.encode(), b"[]", b"{}", b"[1, 2]", b"7", bytes(range(256)) * 9, b"one column\n1\n"],
+    [
+        b"",
+        b"\n\n",
+        HEADER.encode(),
+        b"[]",
+        b"{}",
+        b"[1, 2]",
+        b"7",
+        bytes(range(256)) * 9,
+        b"one column\n1\n",
+    ],
 )
 @pytest.mark.parametrize("name", ["a.csv", "a.json", "a.gpkg", "a.xlsx"])
 def test_a_file_with_no_rows_gets_a_message(cli, name, content):

@@ -10,8 +10,12 @@ import geoconf
 def test_truth_is_joined_by_id_in_any_order(cli):
     rows = sample()
     rows.drop(columns=["true_lat", "true_lon"]).to_csv("results.csv", index=False)
-    truth = rows.rename(columns={"true_lon": "LON", "true_lat": "LAT", "id": "ID"})[["LON", "LAT", "ID"]][::-1]
-    assert radii_of(geoconf.audit(geoconf.read("results.csv", truth=truth))) == radii_of(geoconf.audit(rows))
+    truth = rows.rename(columns={"true_lon": "LON", "true_lat": "LAT", "id": "ID"})[
+        ["LON", "LAT", "ID"]
+    ][::-1]
+    assert radii_of(geoconf.audit(geoconf.read("results.csv", truth=truth))) == radii_of(
+        geoconf.audit(rows)
+    )
     truth.replace({"00005": "stray", "00006": ""}).to_csv("truth.csv", index=False)
     said = cli("audit", "results.csv", "--truth", "truth.csv").said
     assert "ids 00005, 00006" in said
@@ -30,6 +34,10 @@ def test_truth_is_joined_by_id_in_any_order(cli):
 def test_overture_truth_brings_its_country():
     rows = sample()
     where = gpd.points_from_xy(rows.true_lon, rows.true_lat)
-    gpd.GeoDataFrame({"id": rows.id, "country": rows.locale}, geometry=where, crs=4326).to_parquet("overture.parquet")
+    gpd.GeoDataFrame({"id": rows.id, "country": rows.locale}, geometry=where, crs=4326).to_parquet(
+        "overture.parquet"
+    )
     results = rows.drop(columns=["true_lat", "true_lon", "locale"])
-    assert radii_of(geoconf.audit(geoconf.read(results, truth="overture.parquet"))) == radii_of(geoconf.audit(rows))
+    assert radii_of(geoconf.audit(geoconf.read(results, truth="overture.parquet"))) == radii_of(
+        geoconf.audit(rows)
+    )

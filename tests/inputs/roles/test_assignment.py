@@ -9,7 +9,9 @@ import geoconf
 
 def renamed(*names):
     return sample().rename(
-        columns=dict(zip(["true_lat", "true_lon", "resolved_lat", "resolved_lon"], names, strict=True))
+        columns=dict(
+            zip(["true_lat", "true_lon", "resolved_lat", "resolved_lon"], names, strict=True)
+        )
     )
 
 
@@ -23,7 +25,9 @@ def renamed(*names):
     ],
 )
 def test_columns_are_found_by_the_names_people_use(names):
-    assert geoconf.audit(renamed(*names)).placed.true_lat.equals(geoconf.audit(sample()).placed.true_lat)
+    assert geoconf.audit(renamed(*names)).placed.true_lat.equals(
+        geoconf.audit(sample()).placed.true_lat
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,7 +48,11 @@ def test_the_truth_is_never_guessed_and_the_offered_flags_work(cli, names):
 
 
 def test_the_same_columns_cannot_be_both_points(cli, rows_csv):
-    flags = (f"--column={side}_{axis}=true_{axis}" for side in ("true", "resolved") for axis in ("lat", "lon"))
+    flags = (
+        f"--column={side}_{axis}=true_{axis}"
+        for side in ("true", "resolved")
+        for axis in ("lat", "lon")
+    )
     assert "same columns" in cli("audit", rows_csv, *flags).err
 
 
@@ -61,7 +69,9 @@ def test_a_named_locale_outranks_the_column():
 
 
 def test_the_users_id_outranks_the_geocoders_and_a_flag_outranks_both():
-    cells = pd.DataFrame({"Addr_type": ["POI"], "Score": 99, "X": 5.0, "Y": 52.0, "ResultID": 1, "ref": "r"})
+    cells = pd.DataFrame(
+        {"Addr_type": ["POI"], "Score": 99, "X": 5.0, "Y": 52.0, "ResultID": 1, "ref": "r"}
+    )
     assert geoconf.read(cells).whole.rows["id"].item() == "1"
     assert geoconf.read(cells.assign(uid="u")).whole.rows["id"].item() == "u"
     assert geoconf.read(cells.assign(uid="u"), columns={"id": "ref"}).whole.rows["id"].item() == "r"

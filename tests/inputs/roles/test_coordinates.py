@@ -18,7 +18,15 @@ def typed(style, x, sides="NS"):
     d, minutes = divmod(abs(x) * 60, 60)
     m, s = divmod(minutes * 60, 60)
     side = sides[int(x < 0)]
-    parts = {"x": x, "a": abs(x), "d": int(d), "m": int(m), "s": s, "minutes": minutes, "side": side}
+    parts = {
+        "x": x,
+        "a": abs(x),
+        "d": int(d),
+        "m": int(m),
+        "s": s,
+        "minutes": minutes,
+        "side": side,
+    }
     signs = {"sign": "-" * int(x < 0), "minus": "−" * int(x < 0), "comma": str(x).replace(".", ",")}
     return style.format(**parts, **signs, lower=side.lower())
 
@@ -51,7 +59,12 @@ def test_doubtful_text_is_not_a_number(text):
 
 def test_random_text_never_raises():
     rng = np.random.default_rng(1)
-    cells = pl.Series(["".join(rng.choice(list("0159.,-− °'\"NSEWe:()P;٣"), rng.integers(12))) for _ in range(20_000)])
+    cells = pl.Series(
+        [
+            "".join(rng.choice(list("0159.,-− °'\"NSEWe:()P;٣"), rng.integers(12)))
+            for _ in range(20_000)
+        ]
+    )
     for column in (cells, *split_cells(cells, lon_first=False)):
         assert len(degrees(column, "NS")) == len(cells)
 

@@ -36,7 +36,9 @@ def test_each_geocoder_is_recognised(name, geocoder, reasons, tiers):
     assert result.placed.error_m.tolist() == pytest.approx(range(10, 401, 10), abs=0.01)
     assert result.abstained.reason.tolist() == reasons
     assert set(result.radii.locale) == {"all"}
-    assert [reason.split(":")[0] for reason in result.invalid.reason] == ["service_error"] * (2 - len(reasons))
+    assert [reason.split(":")[0] for reason in result.invalid.reason] == ["service_error"] * (
+        2 - len(reasons)
+    )
     if tiers:
         assert set(geoconf.audit(rows, by="tier").placed.group_name) == tiers
 
@@ -51,7 +53,9 @@ def test_every_geocoder_has_a_sample():
 def test_census_output_that_starts_with_a_failure_or_was_padded():
     lines = (SAMPLES / "census.csv").read_text().splitlines()[::-1]
     Path("short.csv").write_text("\n".join(lines))
-    Path("padded.csv").write_text("\n".join(line + "," * 5 * (line.count(",") == 2) for line in lines))
+    Path("padded.csv").write_text(
+        "\n".join(line + "," * 5 * (line.count(",") == 2) for line in lines)
+    )
     Path("odd.csv").write_text("\n".join([lines[0].replace("Tie", "Tie."), *lines[1:]]))
     for name in ("short.csv", "padded.csv", "odd.csv"):
         assert geoconf.inspect(name).summary["outcomes"] == {"placed": 40, "abstained": 2}

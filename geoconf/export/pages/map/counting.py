@@ -9,7 +9,9 @@ from geoconf.table.fields import TRUE
 LARGEST_CELL_DEGREES = 8
 
 
-def aggregated(batches: Iterable[pl.DataFrame], size: float, most: int) -> tuple[pl.DataFrame, float]:
+def aggregated(
+    batches: Iterable[pl.DataFrame], size: float, most: int
+) -> tuple[pl.DataFrame, float]:
     """Counts of like marks, and the grid's size in degrees, which doubles until the cells are few enough."""
     counts = None
     for batch in batches:

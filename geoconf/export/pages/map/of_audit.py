@@ -132,7 +132,9 @@ def _centers(judged: Judged, numbered: pl.DataFrame, most: int) -> pl.DataFrame:
     return pl.concat(parts).join(numbered, GROUP_KEY)
 
 
-def _marks(judged: Judged, numbered: pl.DataFrame, wanted: Sequence[str | pl.Expr]) -> Iterator[pl.DataFrame]:
+def _marks(
+    judged: Judged, numbered: pl.DataFrame, wanted: Sequence[str | pl.Expr]
+) -> Iterator[pl.DataFrame]:
     """Each batch's readable rows, with the columns that every mark has and those wanted."""
     levels = range(len(judged.fitted.method.levels))
     categories = {f"category_{level}": category(judged.fitted, level) for level in levels}

@@ -75,7 +75,9 @@ def _region_columns(content: MapContent, centers: pl.DataFrame) -> dict[str, _Co
     return columns
 
 
-def _mark_columns(content: MapContent, centers: pl.DataFrame, reasons: list[str]) -> dict[str, _Column]:
+def _mark_columns(
+    content: MapContent, centers: pl.DataFrame, reasons: list[str]
+) -> dict[str, _Column]:
     positions = centers.select("center_id").with_row_index("center").unique("center_id")
     marks = content.marks.join(positions, "center_id", "left", maintain_order="left")
     reason_numbers = marks["reason"].cast(pl.Enum(reasons)).to_physical()

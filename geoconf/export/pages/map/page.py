@@ -20,7 +20,9 @@ class _OfflineMap(folium.Map):
     """A map that links to no script or style on the web."""
 
     def __init__(self) -> None:
-        super().__init__(tiles=None, control_scale=False, zoom_control="topright", zoom_snap=0.125, max_zoom=20)
+        super().__init__(
+            tiles=None, control_scale=False, zoom_control="topright", zoom_snap=0.125, max_zoom=20
+        )
         self.default_js = []
         self.default_css = []
         self.glyphicons_css = ""

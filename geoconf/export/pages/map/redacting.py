@@ -18,7 +18,9 @@ SMALL_COUNT = re.compile(r"(?<![\d,.])\b[1-4](?= (?:of|placed|abstained|invalid|
 TOLD_IN_FULL = (Kind.ABSTENTIONS, Kind.MISSES, *ABOUT_GROUPS)
 # Columns of the table that describe the errors of however few rows have a true point.
 ERROR_HEADERS = ("median", "gross")
-UNQUOTED_FAILURE = "A check whose message could name a small locale or group. The sender has it in summary.md."
+UNQUOTED_FAILURE = (
+    "A check whose message could name a small locale or group. The sender has it in summary.md."
+)
 
 
 def redacted_pointers(findings: list[Finding], judged: Judged, sharing: Sharing) -> list[Pointer]:

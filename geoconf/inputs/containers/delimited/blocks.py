@@ -85,7 +85,9 @@ class BlockFile:
         while position.offset < size:
             block = self.block_at(position)
             if block.following.offset == position.offset:
-                raise GeoconfError(f"{self.name} was cut short while it was being read. Run again once it is whole.")
+                raise GeoconfError(
+                    f"{self.name} was cut short while it was being read. Run again once it is whole."
+                )
             yield block
             position = block.following
         if position.unfinished:

@@ -67,7 +67,9 @@ def _guess(head: str, separator: str, asked_for: Collection[str]) -> Guess | Non
 def _first_records(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     """The records, and how many lines the first 0, 1, 2... of them take up."""
     quote = None if GEONAMES_LINE.match(head) else '"'  # in GeoNames, quotes are literal
-    reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True, quotechar=quote)
+    reader = csv.reader(
+        io.StringIO(head), delimiter=separator, skipinitialspace=True, quotechar=quote
+    )
     rows = []
     lines_used = [0]
     for row in islice(reader, HEAD_ROWS):

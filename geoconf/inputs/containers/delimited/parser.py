@@ -52,7 +52,9 @@ class BlockParser:
 
         names = [str(at) for at in range(width)]
         # On one thread, pyarrow tells each ragged record's number.
-        reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1)
+        reading = pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=False, block_size=len(data) + 1
+        )
         parsing = pyarrow.csv.ParseOptions(
             delimiter=self.syntax.separator,
             quote_char='"' if self.syntax.quoted else False,

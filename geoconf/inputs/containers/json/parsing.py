@@ -33,7 +33,9 @@ def parse_values(text: str, name: str) -> list[Any]:
 
 def too_deep(name: str) -> GeoconfError:
     """The refusal of JSON that is nested past the limit."""
-    return GeoconfError(f"{name} nests JSON more than {limits.JSON_DEPTH} deep, the limit. Flatten it.")
+    return GeoconfError(
+        f"{name} nests JSON more than {limits.JSON_DEPTH} deep, the limit. Flatten it."
+    )
 
 
 def _not_json(error: json.JSONDecodeError, name: str) -> GeoconfError:
@@ -45,7 +47,9 @@ def _not_json(error: json.JSONDecodeError, name: str) -> GeoconfError:
             f"{name} is truncated: its JSON stops short on line {error.lineno:,}. Copy or export it again."
         )
     if not unread:
-        return GeoconfError(f"{name} is truncated: its last bracket is missing. Copy or export it again.")
+        return GeoconfError(
+            f"{name} is truncated: its last bracket is missing. Copy or export it again."
+        )
     return GeoconfError(
         f"{name}, line {error.lineno:,}, column {error.colno:,}: not valid JSON ({error.msg}). "
         "Look there for a comment, a code fence, a trailing comma or a line that was cut short."

@@ -30,7 +30,9 @@ def chosen_sheet(book: CalamineWorkbook, source: str, reading: Reading) -> Sheet
         raise table.empty_file(source)
     if len(choices) > 1:
         several = listed(sheet.cells.name for sheet in choices)
-        raise GeoconfError(f"{source} has tables on several sheets: {several}. Name one with --sheet.")
+        raise GeoconfError(
+            f"{source} has tables on several sheets: {several}. Name one with --sheet."
+        )
     return choices[0]
 
 
@@ -41,7 +43,9 @@ def _candidates(names: list[str], source: str, reading: Reading) -> list[str]:
         return named
     # `--sheet` is about the main input, so a file of truth or places need not have that sheet.
     if wanted and not reading.is_side_file:
-        raise GeoconfError(f"{source} has no sheet {reading.sheet}. Give --sheet one of: {listed(names)}.")
+        raise GeoconfError(
+            f"{source} has no sheet {reading.sheet}. Give --sheet one of: {listed(names)}."
+        )
     return names
 
 

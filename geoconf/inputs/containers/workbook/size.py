@@ -73,7 +73,9 @@ def _column_number(letters: bytes) -> int:
 
 def _ods_extent(xml: bytes) -> tuple[int, int]:
     rows = xml.split(b"<table:table-row")[1:]
-    repeated_columns = [_repeats(ODS_REPEATED_COLUMNS, row) for row in rows if b"columns-repeated" in row]
+    repeated_columns = [
+        _repeats(ODS_REPEATED_COLUMNS, row) for row in rows if b"columns-repeated" in row
+    ]
     n_columns = NARROW + max(repeated_columns, default=0)
     n_rows = len(rows) + _repeats(ODS_REPEATED_ROWS, xml)
     return n_columns, n_rows
