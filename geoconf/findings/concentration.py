@@ -123,7 +123,8 @@ def _finding(suspect: Suspect, local: pl.DataFrame, inside: Bools) -> Finding:
         kind = failure.column_kind
         where, discreetly = _in_column(suspect, value)
     share = f"{suspect.locale}: {n_hits / all_hits:.0%} of {failure.noun}"
-    rates = f"{n_hits:,} of those {counted(size)} {failure.verb} ({n_hits / size:.0%}), against {elsewhere:.0%} elsewhere."
+    here = f"{n_hits:,} of those {counted(size)} {failure.verb} ({n_hits / size:.0%})"
+    rates = f"{here}, against {elsewhere:.0%} elsewhere."
     return Finding(
         kind=kind,
         locale=suspect.locale,

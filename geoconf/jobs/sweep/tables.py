@@ -113,7 +113,7 @@ def _chart(locale: SweptLocale) -> dict[str, Any]:
     return {
         "name": locale.name,
         "safe": locale.safe_bins,
-        "limit": locale.limit.value,
+        "limit": locale.limit.name,
         "curves": curves.to_dict(as_series=False),
         "range": [0, 1] if sample.is_blank else known[[0, -1]].tolist(),
         "values": sample.values[shown].tolist(),

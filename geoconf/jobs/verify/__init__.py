@@ -9,7 +9,6 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.calibration import storage
-from geoconf.calibration.fitted import Fitted
 from geoconf.errors import GeoconfError
 from geoconf.export.reopen import Exported
 from geoconf.jobs.verify import faults

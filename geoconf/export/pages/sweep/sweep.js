@@ -9,11 +9,11 @@ const menu = byId("locale");
 const slider = byId("bins");
 
 function verdictOf({ name, safe, limit }) {
-  if (limit === "blank column") return `${data.column} is blank in all of ${name}, so there is nothing to bin.`;
-  if (limit === "constant column") return `${data.column} has one value in all of ${name}, so there is only one bin.`;
+  if (limit === "BLANK") return `${data.column} is blank in all of ${name}, so there is nothing to bin.`;
+  if (limit === "CONSTANT") return `${data.column} has one value in all of ${name}, so there is only one bin.`;
   if (!safe) return `${name} has too few rows for even one bin.`;
   const sure = `In ${name}, no count up to ${safe} starves a bin at any level.`;
-  return limit === "--max-bins" ? `${sure} No more were tried: raise --max-bins.` : `${sure} The next one does.`;
+  return limit === "MAX_BINS" ? `${sure} No more were tried: raise --max-bins.` : `${sure} The next one does.`;
 }
 
 function draw() {
