@@ -1,0 +1,70 @@
+"""Geocoders and tools that write a table, with a row for each query."""
+
+from geoconf.inputs.roles.dialects.dialect import GEOMETRY, Dialect
+from geoconf.table.fields import Reason
+
+TABLES = (
+    Dialect(
+        "resolver dump",
+        signature=("neuralLocId",),
+        true=("lat", "lon"),
+        roles={"place_id": "neuralLocId", "place": "neuralLoc", "label": "input"},
+        from_truth=("expectedLoc", "nameMatch"),
+        outcomes=("nameMatch",),
+    ),
+    Dialect(
+        "US Census batch",
+        signature=("match", "match_type", "tiger_line_id"),
+        resolved=("lon_lat", "lon_lat"),
+        roles={"tier": "match_type"},
+        status="match",
+        statuses={"Match": None, "No_Match": Reason.NO_MATCH, "Tie": Reason.TIE},
+    ),
+    Dialect(
+        "BAN (addok)",
+        signature=("result_score", "result_type|result_label"),
+        resolved=("latitude", "longitude"),
+        roles={"tier": "result_type", "score": "result_score", "place": "result_city"},
+        status="result_status",
+        statuses={
+            "ok": None,
+            "not-found": Reason.NO_MATCH,
+            "skipped": Reason.SKIPPED,
+            "error": Reason.SERVICE_ERROR,
+        },
+        no_match_if_blank="result_score",
+    ),
+    Dialect(
+        "Geocodio",
+        signature=(
+            "Geocodio Accuracy Type|Accuracy Type",
+            "Geocodio Accuracy Score|Accuracy Score",
+        ),
+        resolved=("Geocodio Latitude|Latitude", "Geocodio Longitude|Longitude"),
+        roles={
+            "tier": "Geocodio Accuracy Type|Accuracy Type",
+            "place": "Geocodio City|City",
+            "score": "Geocodio Accuracy Score|Accuracy Score",
+        },
+        returns=("Geocodio Country|Country",),
+    ),
+    Dialect(
+        "ArcGIS",
+        signature=("Addr_type", "Score"),
+        resolved=("location_lat|geometry_lat|Y", "location_lon|geometry_lon|X"),
+        roles={"tier": "Addr_type", "score": "Score", "id": "USER_id|id|ResultID", "place": "City"},
+        status="Status",
+        statuses={"M": None, "T": None, "U": Reason.NO_MATCH},
+        returns=("Country", "X", "Y", "DisplayX", "DisplayY", "Xmin", "Ymin", "Xmax", "Ymax"),
+    ),
+    Dialect(
+        "QGIS batch Nominatim",
+        signature=("place_id", "osm_type", "class", "geometry_lat"),
+        resolved=GEOMETRY,
+        roles={"tier": "class"},
+        no_match_if_blank="place_id",
+        returns=("country",),
+    ),
+    Dialect("tidygeocoder", resolved=("lat", "long")),
+    Dialect("geopandas.tools.geocode", resolved=GEOMETRY, roles={"label": "address"}),
+)
