@@ -51,6 +51,9 @@ class Calibration:
             text += f"; withdrawn for {len(self._fitted.withdrawn):,}"
         return f"<geoconf.Calibration of {text}>"
 
+    def _repr_html_(self) -> str:
+        return str(self.radii.to_html(index=False, max_rows=60, na_rep="∞"))
+
     @property
     def model_version(self) -> str | None:
         """The resolver's version, if the audit was told it."""
@@ -107,7 +110,12 @@ class Calibration:
         >>> geoconf.Calibration.load("radii.json").radii.equals(calibration.radii)
         True
         """
-        Path(path).write_bytes(storage.to_json(self._fitted).encode())
+        try:
+            Path(path).expanduser().write_bytes(storage.to_json(self._fitted).encode())
+        except OSError as error:
+            raise GeoconfError(
+                f"Cannot write {path}: {error.strerror}. Choose another path."
+            ) from error
 
     def apply(
         self,

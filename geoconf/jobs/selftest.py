@@ -71,7 +71,7 @@ def self_test(
         f"and within {TOWN_TOLERANCE} in synthetic locales"
     )
     failures = list(_failures(realized, small_locales))
-    return SelfTest(realized, small_locales, failures, standard)
+    return SelfTest(realized, tuple(small_locales), tuple(failures), standard)
 
 
 def _failures(realized: dict[float, float], small_locales: list[SmallLocales]) -> Iterator[str]:

@@ -20,18 +20,23 @@ class SmallLocales:
         return f"target {self.level:.0%}  true     {self.coverage:.4f}  {where}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SelfTest:
     """Coverage on synthetic data. `failures` is empty if every radius covered what it promised."""
 
     # By level, on one large sample.
     realized: dict[float, float]
-    small_locales: list[SmallLocales]
-    failures: list[str]
+    small_locales: tuple[SmallLocales, ...]
+    _failures: tuple[str, ...]
     # What it takes to pass, in words.
     standard: str
 
-    def __str__(self) -> str:
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each fault; empty if all is well."""
+        return list(self._failures)
+
+    def __repr__(self) -> str:
         lines = [
             f"target {level:.0%}  realized {realized:.4f}"
             for level, realized in self.realized.items()

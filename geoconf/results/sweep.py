@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from geoconf import progress
 from geoconf.export.folder import Folder, Writers, text_file
 from geoconf.export.formats import spreadsheet
 from geoconf.export.pages import rendering as pages
@@ -15,6 +17,7 @@ from geoconf.export.sharing import Sharing
 from geoconf.inputs.read import Provenance
 from geoconf.layers.layer import table_layer
 from geoconf.options import DEFAULT_OUT, PathLike
+from geoconf.progress import OnProgress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +68,14 @@ class Sweep:
             "sweep": self._table.to_dicts(),
         }
 
-    def export(self, out: PathLike = DEFAULT_OUT, *, overwrite: bool = False) -> Path:
+    def export(
+        self,
+        out: PathLike = DEFAULT_OUT,
+        *,
+        overwrite: bool = False,
+        on_progress: OnProgress | None = None,
+        cancel: Event | None = None,
+    ) -> Path:
         """Write sweep.csv and sweep.html.
 
         Parameters
@@ -74,6 +84,8 @@ class Sweep:
             The folder to write.
         overwrite : bool, default False
             Replace even files that were edited, or that geoconf did not write.
+        on_progress, cancel
+            As for `geoconf.audit`.
 
         Returns
         -------
@@ -90,7 +102,8 @@ class Sweep:
             "sweep.csv": partial(spreadsheet.write, table_layer("sweep", self._table)),
             "sweep.html": text_file(self._page),
         }
-        Folder(Path(out), "sweep", overwrite, self._source.paths).publish(writers)
+        with progress.watched(on_progress, cancel):
+            Folder(Path(out), "sweep", overwrite, self._source.paths).publish(writers)
         return Path(out)
 
     def _page(self) -> str:

@@ -6,13 +6,18 @@ from typing import Any
 from geoconf.units import counted
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verification:
-    """The formats that were `checked`, and a sentence for each fault. `failures` is empty if all is well."""
+    """The formats that were `checked`, and what was wrong with them."""
 
-    checked: list[str]
+    checked: tuple[str, ...]
     n_rows: int
-    failures: list[str]
+    _failures: tuple[str, ...]
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each fault; empty if all is well."""
+        return list(self._failures)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -24,7 +29,7 @@ class Verification:
             "failures": list(self.failures),
         }
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         if self.failures:
             return "\n".join(f"FAILED: {failure}" for failure in self.failures)
         return (

@@ -68,7 +68,8 @@ def verify(
     with progress.watched(on_progress, cancel):
         for files in present:
             failures += _failures(files, counts)
-    return Verification([files.name for files in present], counts["rows"], failures)
+    checked = tuple(files.name for files in present)
+    return Verification(checked, counts["rows"], tuple(failures))
 
 
 def _failures(files: LayerFiles, counts: dict[str, int]) -> list[str]:
