@@ -38,6 +38,7 @@ ROLES = (
     "score",
     "split",
     "rank",
+    "geocoder",
     "truth_id",
 )
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from geoconf.inputs.checks.queries import refuse_rival_answers
 from geoconf.inputs.checks.review import Review
 from geoconf.inputs.containers.table import QUERY, Table
+from geoconf.inputs.joins.trial import Trial
 from geoconf.inputs.row_maker import RowMaker
 from geoconf.inputs.uniform import UniformSchema
 
@@ -18,6 +20,18 @@ class Input:
 
     table: Table
     maker: RowMaker
+    # How its join to the truth file fared.
+    trial: Trial | None
+    is_id_named: bool
+
+    def join_notices(self) -> list[str]:
+        """Refuse, or remark on, a join to the truth file that does no better than chance."""
+        truth = self.maker.truth
+        if truth is None or self.trial is None:
+            return []
+        own_id = self.maker.assignment.roles["id"]
+        join = f"the input's {own_id} to the truth file's {truth.key}"
+        return self.trial.doubts(join, self.is_id_named)
 
     @property
     def ranked(self) -> bool:
@@ -49,7 +63,9 @@ def finished(made: Iterable[pl.DataFrame], start: Start, schema: UniformSchema) 
             row_no=pl.int_range(first, first + pl.len(), dtype=pl.Int64),
             input_file=pl.lit(start.input_name),
         )
-        yield Batch(schema.conform(numbered), Review.of(numbered, start.input_no))
+        conformed = schema.conform(numbered)
+        refuse_rival_answers(conformed, [schema.geocoder], start.input_name)
+        yield Batch(conformed, Review.of(numbered, start.input_no))
         first += len(rows)
 
 

@@ -14,10 +14,11 @@ from geoconf.inputs.checks.repeats import repeat_notices
 from geoconf.inputs.checks.review import Review
 from geoconf.inputs.containers.opening import open_table
 from geoconf.inputs.containers.table import Table, ahead
+from geoconf.inputs.identity import identified
 from geoconf.inputs.joins.gazetteer import Gazetteer, open_gazetteer
 from geoconf.inputs.joins.truth import Truth
 from geoconf.inputs.provenance import InputFacts, Provenance
-from geoconf.inputs.roles import ids, locales
+from geoconf.inputs.roles import locales
 from geoconf.inputs.roles.assignment import assign_roles
 from geoconf.inputs.row_maker import RowMaker
 from geoconf.inputs.rows import Rows
@@ -147,7 +148,7 @@ def _open_inputs(given: Sequence[Any], reading: Reading, gazetteer: Any, truth: 
     tables = [open_table(each.given, reading) for each in named]
     _refuse_repeated_files(tables)
     places = None if gazetteer is None else open_gazetteer(gazetteer, reading)
-    true_points = None if truth is None else Truth(truth, reading)
+    true_points = None if truth is None else Truth.read(truth, reading)
     defaults = locales.default_locales(tables)
     return [
         _input(table, each.locale, default, reading, places, true_points)
@@ -181,8 +182,8 @@ def _input(
     )
     has_locale_column = "locale" in assignment.roles
     if truth:
-        ids.require_id_for_truth(table, assignment.roles, truth.name)
         has_locale_column |= truth.locale is not None
     if not locale and not has_locale_column:
         locale = default
-    return Input(table, RowMaker(table.name, table.columns, assignment, locale, gazetteer, truth))
+    maker = RowMaker(table.name, table.columns, assignment, locale, gazetteer, truth)
+    return identified(table, maker, reading)

@@ -40,9 +40,9 @@ class RowMaker:
     def rows(self, batch: pl.DataFrame) -> pl.DataFrame:
         """The batch with geoconf's own columns added."""
         rows = self._with_names(batch)
-        rows, resolved = self._with_resolved(rows)
         true = self._true(rows)
         rows = self._with_locale(rows, true)
+        rows, resolved = self._with_resolved(rows)
         rows = rows.with_columns(split=self._split(batch))
         rows = self._with_outcome(rows, resolved, true)
         rows = _with_point(rows, TRUE, true, where=is_readable & true["absence"].is_null())

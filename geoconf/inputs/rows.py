@@ -10,6 +10,7 @@ import pyarrow as pa
 from geoconf import progress
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.batches import Batch, Input, Part, Start, finished
+from geoconf.inputs.checks import queries
 from geoconf.inputs.checks.review import Review
 from geoconf.inputs.containers.table import QUERY
 from geoconf.inputs.joins import candidates
@@ -78,6 +79,10 @@ class Rows:
         """Every row in memory, checked."""
         further: list[pl.DataFrame] = []
         rows, review = _in_one_piece(self._stream(further))
+        if rows.height > self._inputs[0].table.first.height:
+            # Each batch was checked by itself, but an id's lines can lie far apart.
+            apart = [self._schema.geocoder, pl.col("locale")]
+            queries.refuse_rival_answers(rows, apart, self._name)
         spellings = self.spellings().with_commonest(rows["locale"])
         return LoadedRows(
             rows=rows.with_columns(spellings.unify(rows["locale"], UNKNOWN)),
@@ -105,6 +110,10 @@ class Rows:
             f"(joined by id), or name their columns with {flags}. To put saved radii on rows that have no truth, "
             "use `geoconf apply`."
         )
+
+    def check_geocoder_mix(self, by: Sequence[str]) -> list[str]:
+        """Refuse, or give notice of, radii that would mix geocoders when grouped `by` these columns."""
+        return queries.mixed_geocoder_notices(self.whole.rows, self.columns, by)
 
     def spellings(self, known: Iterable[str] = ()) -> Spellings:
         """For the locales of `batches`. A `known` spelling outranks one that names an input."""
@@ -137,7 +146,10 @@ class Rows:
     def notices_from(self, review: Review) -> list[str]:
         """What the review of every batch has to tell the user, or an error if the input cannot be trusted."""
         makers = [each.maker for each in self._inputs]
-        return review.conclude(makers) + self.columns.notices
+        notices = review.conclude(makers)
+        for each in self._inputs:
+            notices += each.join_notices()
+        return notices + self.columns.notices
 
     @property
     def _name(self) -> str:
@@ -162,7 +174,9 @@ class Rows:
             start = Start(input_no, each.table.name, done)
             made: Iterable[pl.DataFrame] = map(each.maker.rows, each.table.every_batch())
             if each.ranked:
-                folded, lines = candidates.fold(pl.concat(made), start.input_name)
+                column = each.maker.assignment.roles.get("geocoder")
+                geocoder = queries.geocoder_of([column] if column else [])
+                folded, lines = candidates.fold(pl.concat(made), start.input_name, geocoder)
                 further.append(self._finished_lines(lines, start))
                 made = [folded]
             for batch in finished(made, start, self._schema):

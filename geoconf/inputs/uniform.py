@@ -6,6 +6,7 @@ from typing import Any, Self
 import polars as pl
 
 from geoconf.errors import GeoconfError, listed
+from geoconf.inputs.checks.queries import geocoder_of
 from geoconf.table.fields import COORDINATES, INPUT
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import OTHER_LATS, OTHER_LONS, RANK, ROW_TYPES
@@ -18,6 +19,7 @@ class UniformSchema:
     types: dict[str, Any]
     # Text columns such as `true_lat`, with their fields. The text is kept only where the number is lacking.
     coordinate_texts: dict[str, str]
+    geocoder_columns: list[str]
 
     @classmethod
     def of(cls, columns: InputColumns, ranked: bool, several_inputs: bool) -> Self:
@@ -34,7 +36,12 @@ class UniformSchema:
         for name, field in columns.stand_ins.items():
             if field in COORDINATES and columns.types[name] == pl.String:
                 coordinate_texts[INPUT + name] = field
-        return cls(types, coordinate_texts)
+        return cls(types, coordinate_texts, columns.roles.get("geocoder", []))
+
+    @property
+    def geocoder(self) -> pl.Expr:
+        """The geocoder of each row that has this schema."""
+        return geocoder_of(self.geocoder_columns)
 
     def with_rank(self) -> Self:
         """The schema of the lines that hold further candidates."""

@@ -120,6 +120,7 @@ def audit(
 
 
 def _audit(rows: Rows, method: Method, gates: Gates, model_version: str | None) -> Result:
+    on_geocoders = rows.check_geocoder_mix(method.by)
     fitted, table = fitting.fit(rows.labelled(), rows.columns, method, model_version)
     judged = Judged.gather([table], fitted, rows.columns)
     checked = check_audit(fitted, judged.tally, gates)
@@ -128,6 +129,7 @@ def _audit(rows: Rows, method: Method, gates: Gates, model_version: str | None) 
     notices = (
         *rows.whole.notices,
         *repeat_notices(table),
+        *on_geocoders,
         *checked.notices,
         *_tier_advice(table, rows, method),
     )

@@ -116,6 +116,12 @@ def first_named(columns: Iterable[str], wanted: Iterable[str]) -> str | None:
     return None
 
 
+def all_named(columns: Sequence[str], wanted: Iterable[str]) -> list[str]:
+    """The columns that have any of the `wanted` names, in the order of those."""
+    found = [first_named(columns, [name]) for name in wanted]
+    return list(dict.fromkeys(filter(None, found)))
+
+
 def column_named(columns: Sequence[str], name: str, asked_by: str, source: str) -> str:
     """The column that a user means, in any case or spacing."""
     if name.strip() in columns:

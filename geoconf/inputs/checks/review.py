@@ -10,6 +10,7 @@ import polars as pl
 from geoconf.arrays import Ints
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.checks.pairs import count_pairs, pair_notices
+from geoconf.inputs.joins.gazetteer import RETIRED, retired_notices
 from geoconf.inputs.joins.truth import PARTNER
 from geoconf.inputs.row_maker import RowMaker
 from geoconf.quoting import Quoting
@@ -88,6 +89,7 @@ def _faults(rows: pl.DataFrame) -> dict[str, pl.Expr]:
         "invalid": is_invalid,
         "lacking": pl.col("reason").eq_missing(Reason.NOT_IN_GAZETTEER.value),
         "unmatched": is_unmatched,
+        "retired": pl.col(RETIRED) if RETIRED in rows.columns else pl.lit(False),
     }
 
 
@@ -124,6 +126,8 @@ def _verdict(evidence: _Evidence, maker: RowMaker) -> list[str]:
     _refuse_wrong_gazetteer(counts, evidence.examples, maker)
     on_invalid_rows = _invalid_notices(counts, evidence.examples, maker.name)
     notices = pair_notices(evidence.pair_counts, maker.name) + on_invalid_rows
+    retired = evidence.examples.filter(fault="retired")
+    notices += retired_notices(counts["retired"], retired["place_id"])
     if maker.truth:
         unmatched = evidence.examples.filter(fault="unmatched")
         ids = unmatched["id"].fill_null("(blank)").to_list()

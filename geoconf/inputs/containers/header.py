@@ -101,6 +101,8 @@ def _implied_header(form: Headerless, filled: Mapping[int, Row]) -> Header | Non
 
 def _fits(form: Headerless, row: Row) -> bool:
     at = form.telling_column
+    if not re.match(form.record_pattern, "\t".join(row)):
+        return False
     return len(row) > at and form.tells(row[at]) and _has_digit(row)
 
 

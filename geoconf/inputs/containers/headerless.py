@@ -14,6 +14,8 @@ class Headerless:
     telling_pattern: str
     fewest_columns: int
     quoted: bool = True
+    # What a whole record must look like too, with tabs between its cells.
+    record_pattern: str = ""
 
     def tells(self, cell: str) -> bool:
         """Whether a cell could stand in the telling column."""
@@ -72,4 +74,26 @@ GEONAMES = Headerless(
     fewest_columns=19,
     quoted=False,
 )
-HEADERLESS = (CENSUS_BATCH, GEONAMES)
+GEONAMES_POSTAL = Headerless(
+    "GeoNames postal codes",
+    (
+        "country_code",
+        "postal_code",
+        "place_name",
+        "admin1_name",
+        "admin1_code",
+        "admin2_name",
+        "admin2_code",
+        "admin3_name",
+        "admin3_code",
+        "latitude",
+        "longitude",
+        "accuracy",
+    ),
+    telling_column=0,
+    telling_pattern="(?-i:[A-Z]{2})",
+    fewest_columns=12,
+    record_pattern=r"([^\t]*\t){9}(-?\d+\.\d+\t){2}[1-6]?$",
+    quoted=False,
+)
+HEADERLESS = (CENSUS_BATCH, GEONAMES, GEONAMES_POSTAL)

@@ -8,10 +8,10 @@ from geoconf.table.fields import RESOLVED, TRUE
 from geoconf.table.schema import OTHER_LATS, OTHER_LONS, RANK, is_readable
 
 
-def fold(lines: pl.DataFrame, name: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+def fold(lines: pl.DataFrame, name: str, geocoder: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A row for each query, from its first candidate, and the further lines, with their row's index."""
     if QUERY not in lines.columns:
-        lines = _numbered_by_id(lines, name)
+        lines = _numbered_by_id(lines, name, geocoder)
     lines = lines.sort(QUERY, RANK)
     lines = lines.with_columns(pl.col(QUERY).rle_id().cast(pl.Int64))
     is_first = pl.col(RANK) == 1
@@ -28,10 +28,10 @@ def fold(lines: pl.DataFrame, name: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     return rows.drop(QUERY, RANK), further
 
 
-def _numbered_by_id(lines: pl.DataFrame, name: str) -> pl.DataFrame:
-    """Lines that share an id are one query, and their ranks count from 1."""
-    lines = lines.with_row_index("line")
-    first_line = pl.col("line").min().over("id")
+def _numbered_by_id(lines: pl.DataFrame, name: str, geocoder: pl.Expr) -> pl.DataFrame:
+    """Lines that share an id and a geocoder are one query, and their ranks count from 1."""
+    lines = lines.with_row_index("line").with_columns(geocoder=geocoder)
+    first_line = pl.col("line").min().over("id", "geocoder")
     query = pl.when(pl.col("id").is_null()).then("line").otherwise(first_line)
     lines = lines.with_columns(query.alias(QUERY))
     lines = lines.sort(QUERY, RANK, nulls_last=True, maintain_order=True)
@@ -42,7 +42,7 @@ def _numbered_by_id(lines: pl.DataFrame, name: str) -> pl.DataFrame:
     _refuse_lines(lines.filter(n_true_points > 1), name, "different true points")
 
     rank = pl.int_range(1, pl.len() + 1).over(QUERY)
-    return lines.with_columns(rank.alias(RANK)).drop("line")
+    return lines.with_columns(rank.alias(RANK)).drop("line", "geocoder")
 
 
 def _refuse_lines(lines: pl.DataFrame, name: str, cause: str) -> None:

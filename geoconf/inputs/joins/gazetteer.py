@@ -14,18 +14,26 @@ from geoconf.inputs.containers import table
 from geoconf.inputs.containers.opening import SQLITE_MAGIC, open_table, read_source
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import Table
+from geoconf.inputs.joins.keys import Keys
+from geoconf.inputs.joins.postal import PostalCodes
 from geoconf.inputs.roles.ids import gazetteer_id_column
 from geoconf.inputs.roles.points import Point
 from geoconf.inputs.roles.sides import only_point
 from geoconf.options import Reading
+from geoconf.quoting import Quoting
 from geoconf.table.cells import as_key, as_text, column_of, repeated
 from geoconf.table.fields import INPUT, Reason
 from geoconf.table.headings import squashed
 from geoconf.table.numbers import is_failure_word
 from geoconf.table.schema import NO_TEXT
+from geoconf.units import counted
 
+# On a joined row, whether the gazetteer has withdrawn its place id.
+RETIRED = "retired"
+RETIREMENT_FLAGS = ("is_deprecated", "is_superseded")
 CENTRE_WORDS = frozenset({"centroid", "center", "centre"})
-WOF_POINT = Point("latitude", "longitude")
+PLAIN_POINT = Point("latitude", "longitude")
+POSTAL_COLUMNS = frozenset({"country_code", "postal_code", "place_name", *PLAIN_POINT.columns})
 # Bookkeeping and bulk that no one groups by.
 LEFT_OUT = {"is_alt", "alt_label", "repo", "lastmodified", "supersedes", "superseded_by", "belongsto",
             "min_latitude", "min_longitude", "max_latitude", "max_longitude", "asciiname", "alternatenames",
@@ -44,14 +52,19 @@ class Gazetteer(ABC):
     def _entries(self, ids: pl.Series) -> pl.DataFrame:
         """The entries for these distinct ids, with their key as `place_id`."""
 
+    def _keys_of(self, rows: pl.DataFrame) -> pl.Series:
+        """The key of each row's entry."""
+        return rows["place_id"]
+
     def joined(
         self, rows: pl.DataFrame, own_columns: list[str]
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The rows with the gazetteer's columns added, and their centroids as `Point.read` would give them."""
-        places = self._places(rows["place_id"]).with_columns(found=True)
-        found = rows.select("place_id").join(
-            places, on="place_id", how="left", maintain_order="left"
-        )
+        keys = self._keys_of(rows).alias("key")
+        places = self._places(keys).rename({"place_id": "key"}).with_columns(found=True)
+        asked = rows.select("place_id", keys)
+        found = asked.join(places, on="key", how="left", maintain_order="left")
+        rows = rows.with_columns(_is_retired(found).alias(RETIRED))
         centroids = found.select("lat", "lon", absence=_absence(found), problem=NO_TEXT)
         return _with_further_columns(rows, found, own_columns), centroids
 
@@ -70,6 +83,26 @@ class Gazetteer(ABC):
                 "Keep one entry for each id."
             )
         return places
+
+
+def _is_retired(found: pl.DataFrame) -> pl.Series:
+    """Who's On First writes 1 for yes, 0 for no and -1 for unknown."""
+    is_retired = pl.repeat(False, len(found), eager=True)
+    for name in RETIREMENT_FLAGS:
+        if INPUT + name in found.columns:
+            flags = as_text(found[INPUT + name]).str.to_lowercase()
+            is_retired |= flags.is_in(["1", "true"]).fill_null(False)
+    return is_retired
+
+
+def retired_notices(n_rows: int, ids: pl.Series) -> list[str]:
+    """Say how many rows have an id that the gazetteer has withdrawn. `ids` are the first of them."""
+    if not n_rows:
+        return []
+    fact = f"The gazetteer marks the place id of {counted(n_rows)} as deprecated or superseded"
+    cure = "Their old centroids were used; check that it is the release that the resolver uses."
+    shown = listed(ids.unique(maintain_order=True), 5)
+    return [Quoting(f"{fact}: {shown}. {cure}").or_discreetly(f"{fact}. {cure}")]
 
 
 def _absence(found: pl.DataFrame) -> pl.Expr:
@@ -92,7 +125,7 @@ def _with_further_columns(
     taken = set(map(squashed, own_columns))
     for column in found.select(pl.selectors.starts_with(INPUT)):
         name = column.name.removeprefix(INPUT)
-        if squashed(name) == "name":
+        if squashed(name) in ("name", "placename"):
             rows = rows.with_columns(place=pl.coalesce("place", column.cast(pl.String)))
         if squashed(name) in taken:
             name = f"gazetteer_{name}"
@@ -104,20 +137,26 @@ def open_gazetteer(given: Any, reading: Reading) -> Gazetteer:
     """From a path or a frame."""
     plain = reading.for_side_file()
     if not isinstance(given, str | Path):
-        return _TableGazetteer(open_table(given, plain), plain)
+        return _of_table(open_table(given, plain), plain)
     source = Source(str(given), reading.layer)
     if source.start().startswith(SQLITE_MAGIC):
         database = _WhosOnFirst(source)
         if database.columns:
             return database
-    return _TableGazetteer(read_source(source, plain), plain)
+    return _of_table(read_source(source, plain), plain)
+
+
+def _of_table(source: Table, reading: Reading) -> Gazetteer:
+    if POSTAL_COLUMNS.issubset(source.columns):
+        return _PostalGazetteer(source)
+    return _TableGazetteer(source, reading)
 
 
 class _WhosOnFirst(Gazetteer):
     """These files reach several gigabytes, so only the ids in use are looked up."""
 
     key = "id"
-    point = WOF_POINT
+    point = PLAIN_POINT
 
     def __init__(self, source: Source) -> None:
         self.name = source.name
@@ -171,6 +210,25 @@ class _TableGazetteer(Gazetteer):
             ids = as_key(batch[INPUT + self.key])
             batches.append(batch.select(kept).with_columns(place_id=ids))
         self._all = pl.concat(batches)
+        self._keys = Keys(self._all["place_id"])
+
+    def _keys_of(self, rows: pl.DataFrame) -> pl.Series:
+        return self._keys.find(rows["place_id"])
 
     def _entries(self, ids: pl.Series) -> pl.DataFrame:
         return self._all.filter(pl.col("place_id").is_in(ids.implode()))
+
+
+class _PostalGazetteer(_TableGazetteer):
+    def __init__(self, source: Table) -> None:
+        self.name = source.name
+        self.paths = list(source.paths)
+        self.key = "postal_code"
+        self.point = PLAIN_POINT
+        lines = pl.concat(source.every_batch()).select(pl.selectors.starts_with(INPUT))
+        self._codes = PostalCodes(lines, source.name)
+        self._all = self._codes.entries
+        self._keys = Keys(self._all["place_id"])
+
+    def _keys_of(self, rows: pl.DataFrame) -> pl.Series:
+        return self._keys.find(self._codes.keys(rows["place_id"], rows["locale"]))

@@ -1,17 +1,23 @@
 """True points kept in a file of their own."""
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from geoconf.arrays import Ints
 from geoconf.errors import GeoconfError, listed
+from geoconf.inputs.checks.queries import REPEATED_IDS_CURE
 from geoconf.inputs.checks.ranges import refuse_misread_point
 from geoconf.inputs.containers.opening import open_table
-from geoconf.inputs.roles.ids import truth_id_column
+from geoconf.inputs.joins.keys import Keys
+from geoconf.inputs.roles.ids import truth_id_columns
 from geoconf.inputs.roles.locales import truth_locale_column
+from geoconf.inputs.roles.points import Point
 from geoconf.inputs.roles.sides import named_point, only_point
 from geoconf.options import Reading
 from geoconf.quoting import Quoting
@@ -26,40 +32,62 @@ PARTNER = "partner"
 CURE = "Name the true point with --column true_lat=NAME --column true_lon=NAME."
 
 
+@dataclass(frozen=True, eq=False)
 class Truth:
-    """A truth file, read whole and joined by id."""
+    """A truth file, read whole, to be joined by its column `key`."""
 
-    def __init__(self, given: Any, reading: Reading) -> None:
+    name: str
+    paths: tuple[Path, ...]
+    point: Point
+    locale: str | None
+    key: str
+    # The cells of each column that could be the key.
+    ids: pl.DataFrame
+    _points: pl.DataFrame
+    # Whether the input has a line for each id and geocoder.
+    is_shared: bool = False
+
+    @classmethod
+    def read(cls, given: Any, reading: Reading) -> Self:
+        """From a path or a frame, with its likeliest key."""
         table = open_table(given, reading.for_side_file())
-        self.name = table.name
-        self.paths = table.paths
-        self.key = truth_id_column(table, reading)
-        self.locale = truth_locale_column(table)
+        id_columns = truth_id_columns(table, reading)
+        locale = truth_locale_column(table)
         point = named_point(table, reading, "true") or only_point(table, headings.TRUE_WORDS, CURE)
-        self.point = point.with_crs(table, reading.crs)
+        point = point.with_crs(table, reading.crs)
 
-        points = pl.concat(map(self._read, table.every_batch()))
-        refuse_misread_point(points, self.point, self.name)
-        self._n_blank_ids = points["key"].null_count()
-        self._points = points.drop_nulls("key").with_row_index(PARTNER)
-        _refuse_duplicates(self.name, repeated(self._keys))
+        ids, batches = [], []
+        for batch in table.every_batch():
+            ids.append(pl.DataFrame({name: as_key(batch[INPUT + name]) for name in id_columns}))
+            locales = as_text(batch[INPUT + locale]) if locale else NO_TEXT
+            batches.append(point.read(batch).with_columns(locale=locales))
+        points = pl.concat(batches).with_row_index(PARTNER)
+        refuse_misread_point(points, point, table.name)
+        _refuse_unreadable(points, point, table.name)
+        points = points.with_columns(problem="in the truth file, " + pl.col("problem"))
+        return cls(table.name, table.paths, point, locale, id_columns[0], pl.concat(ids), points)
+
+    def refuse_duplicates(self) -> None:
+        """Stop unless the key names each true point once."""
+        _refuse_duplicates(self.name, repeated(self._keys.drop_nulls()), "Keep one point for each.")
 
     def of(self, ids: pl.Series) -> pl.DataFrame:
         """Each id's point, as `Point.read` gives it, with its `locale` and its `PARTNER`."""
-        keys = as_key(ids).to_frame("key")
-        return keys.join(self._points, on="key", how="left", maintain_order="left")
+        keys = self._index.find(as_key(ids)).to_frame()
+        return keys.join(self._points_by_key, on="key", how="left", maintain_order="left")
 
     def join_notices(
         self, name: str, partners: Ints, n_unmatched: int, examples: list[str]
     ) -> list[str]:
         """Refuse a join to the input `name` that went wrong; else say which of its ids found no partner."""
-        _refuse_duplicates(name, self._keys.filter(self._uses(partners) > 1))
+        if not self.is_shared:
+            _refuse_duplicates(name, self._keys.filter(self._uses(partners) > 1), REPEATED_IDS_CURE)
         if not n_unmatched:
             return []
         if not len(partners):
             raise GeoconfError(
                 f"No id of {name} ({listed(examples, 3)}) is among those of {self.name} "
-                f"({listed(self._keys.head(3))}). Name the columns to join on with "
+                f"({listed(self._keys.drop_nulls().head(3))}). Name the columns to join on with "
                 "--column id=NAME --column truth_id=NAME."
             )
         fact = f"{counted(n_unmatched)} of {name} found no partner in {self.name}"
@@ -68,33 +96,48 @@ class Truth:
     def unused_notices(self, partners: Ints) -> list[str]:
         """Say which true points no input used."""
         notices = []
-        unused = self._keys.filter(self._uses(partners) == 0)
+        unused = self._keys.filter(self._uses(partners) == 0).drop_nulls()
         if len(unused):
             fact = f"{counted(len(unused))} of {self.name} found no partner in the input"
             notices.append(_with_ids(fact, unused.head(5)))
-        if self._n_blank_ids:
-            notices.append(f"{counted(self._n_blank_ids)} of {self.name} had no id to join on.")
+        n_blank_ids = self._keys.null_count()
+        if n_blank_ids:
+            notices.append(f"{counted(n_blank_ids)} of {self.name} had no id to join on.")
         return notices
 
     @property
     def _keys(self) -> pl.Series:
-        return self._points["key"]
+        return self.ids[self.key]
+
+    @cached_property
+    def _index(self) -> Keys:
+        return Keys(self._keys)
+
+    @cached_property
+    def _points_by_key(self) -> pl.DataFrame:
+        # A key that is only being tried may repeat, and then names no point.
+        return self._points.with_columns(key=self._keys).unique("key", keep="none")
 
     def _uses(self, partners: Ints) -> Ints:
         return np.bincount(partners, minlength=len(self._points))
 
-    def _read(self, batch: pl.DataFrame) -> pl.DataFrame:
-        return self.point.read(batch).with_columns(
-            key=as_key(batch[INPUT + self.key]),
-            locale=as_text(batch[INPUT + self.locale]) if self.locale else NO_TEXT,
+
+def _refuse_unreadable(points: pl.DataFrame, point: Point, name: str) -> None:
+    n_given = points["absence"].null_count()
+    problems = points["problem"].drop_nulls()
+    if not n_given:
+        raise GeoconfError(f"{name} has no true point in {point}. {CURE}")
+    if len(problems) * 2 > n_given:
+        raise GeoconfError(
+            f"{name}: the true point cannot be read in {len(problems):,} of {counted(n_given)}. "
+            f"In the first, {problems[0]}. {CURE}"
         )
 
 
-def _refuse_duplicates(name: str, ids: pl.Series) -> None:
+def _refuse_duplicates(name: str, ids: pl.Series, cure: str) -> None:
     if len(ids):
         raise GeoconfError(
-            f"{name} has duplicate ids, so true points cannot be joined: {listed(ids, 5)}. Give each row its own "
-            "id or, if lines that share one are ranked candidates, pass --column rank=NAME."
+            f"{name} has duplicate ids, so true points cannot be joined: {listed(ids, 5)}. {cure}"
         )
 
 

@@ -108,6 +108,7 @@ def _sweep(rows: Rows, over: Over, max_bins: int, method: Method) -> Sweep:
 def _placed_rows(rows: Rows, column: str, method: Method) -> pl.DataFrame:
     """Scored and split as an audit would, each with the column's `value`."""
     rows.columns.refuse_truth([column], "--over")
+    rows.check_geocoder_mix(by=())
     scored = region_for(method).scored(rows.labelled())
     table = with_split(scored, method)
     refuse_disguised_errors(table, rows.columns, [("--over", column)])

@@ -1,6 +1,7 @@
 """True points from a file of their own."""
 
 import geopandas as gpd
+import pandas as pd
 import pytest
 from samples import radii_of, sample
 
@@ -26,7 +27,7 @@ def test_truth_is_joined_by_id_in_any_order(cli):
         "duplicate ids, so true points cannot be joined: 00004"
         in cli("audit", "results.csv", "--truth", "truth.csv").err
     )
-    with pytest.raises(geoconf.GeoconfError, match=r"duplicate ids.*00001"):
+    with pytest.raises(geoconf.GeoconfError, match=r"share an id.*00001"):
         geoconf.read(rows.replace({"00002": "00001"}), truth=truth)
     assert "--truth PATH" in cli("audit", "results.csv").err
 
@@ -41,3 +42,56 @@ def test_overture_truth_brings_its_country():
     assert radii_of(geoconf.audit(geoconf.read(results, truth="overture.parquet"))) == radii_of(
         geoconf.audit(rows)
     )
+
+
+def apart(name="id"):
+    rows = sample(90, abstain=0).rename(columns={"id": name})
+    return rows.drop(columns=["true_lat", "true_lon"]), rows[[name, "true_lat", "true_lon"]]
+
+
+def errors(rows):
+    return geoconf.audit(rows).placed.error_m.tolist()
+
+
+@pytest.mark.parametrize("name", ["record_id", "patient_id"])
+@pytest.mark.parametrize("truth_counts_too", [False, True])
+def test_a_tools_own_counter_is_not_the_key(name, truth_counts_too):
+    results, truth = apart(name)
+    if truth_counts_too:
+        truth = truth.assign(id=range(90))
+    rows = geoconf.read(results.assign(id=range(90)[::-1]), truth=truth)
+    assert errors(rows) == errors(sample(90, abstain=0))
+
+
+def test_a_join_no_better_than_a_shuffle_stops_unless_it_was_asked_for():
+    results, truth = apart()
+    results = results.assign(id=results.id.to_numpy()[::-1])
+    with pytest.raises(geoconf.GeoconfError, match=r"shuffle.*--column id=NAME"):
+        geoconf.read(results, truth=truth)
+    rows = geoconf.read(results, truth=truth, columns={"id": "id"})
+    assert "shuffle" in rows.whole.notices[0]
+
+
+def test_either_file_may_have_lost_its_leading_zeros():
+    results, truth = apart()
+    expected = errors(sample(90, abstain=0))
+    assert errors(geoconf.read(results.astype({"id": int}), truth=truth)) == expected
+    assert errors(geoconf.read(results, truth=truth.astype({"id": int}))) == expected
+
+
+def test_unreadable_truth_is_blamed_on_the_truth_file():
+    results, truth = apart()
+    truth = truth.astype(str)
+    truth.assign(true_lat="north").to_csv("survey.csv", index=False)
+    with pytest.raises(geoconf.GeoconfError, match=r"survey.csv: the true point cannot be read"):
+        geoconf.read(results, truth="survey.csv")
+    truth.loc[3, "true_lat"] = "north"
+    (reason,) = geoconf.audit(geoconf.read(results, truth=truth)).invalid.reason
+    assert reason.startswith('in the truth file, true_lat "north"')
+
+
+def test_far_candidates_do_not_discredit_a_join():
+    results, truth = apart()
+    far = [results.assign(rank=rank, resolved_lat=-8.0 * rank) for rank in range(2, 9)]
+    rows = geoconf.read(pd.concat([*far, results.assign(rank=1)]), truth=truth)
+    assert errors(rows) == errors(sample(90, abstain=0))

@@ -1,0 +1,45 @@
+"""Which lines belong together: with a row of the truth file, and with each other."""
+
+from dataclasses import replace
+
+from geoconf.inputs.batches import Input
+from geoconf.inputs.containers.table import Table
+from geoconf.inputs.joins import trial
+from geoconf.inputs.joins.truth import Truth
+from geoconf.inputs.roles import ids, lines
+from geoconf.inputs.row_maker import RowMaker
+from geoconf.options import Reading
+
+
+def identified(table: Table, maker: RowMaker, reading: Reading) -> Input:
+    """The input, with the roles `id`, `rank` and `geocoder` checked against its cells."""
+    is_id_named = "id" in reading.columns
+    tried = None
+    if maker.truth:
+        maker, tried = _best_join(table, maker, maker.truth, reading)
+    is_id_settled = is_id_named or tried is not None
+    roles = lines.with_line_roles(table, reading, maker.assignment.roles, is_id_settled)
+    truth = maker.truth and replace(maker.truth, is_shared="geocoder" in roles)
+    return Input(table, _with_roles(maker, roles, truth), tried, is_id_named)
+
+
+def _best_join(
+    table: Table, maker: RowMaker, truth: Truth, reading: Reading
+) -> tuple[RowMaker, trial.Trial]:
+    """By the pair of id columns that the names suggest and the points bear out."""
+    roles = maker.assignment.roles
+    pairs = ids.joins_to_try(table, roles, truth.ids.columns, reading)
+    if not pairs:
+        raise ids.no_id_for_truth(table, truth.name)
+    keyed = {key: replace(truth, key=key) for _, key in pairs}
+    makers = [_with_roles(maker, roles | {"id": own}, keyed[key]) for own, key in pairs]
+    trials = [trial.Trial.of(each.rows(table.sample)) for each in makers]
+    chosen = trial.best(trials)
+    _, key = pairs[chosen]
+    keyed[key].refuse_duplicates()
+    return makers[chosen], trials[chosen]
+
+
+def _with_roles(maker: RowMaker, roles: dict[str, str], truth: Truth | None) -> RowMaker:
+    assignment = replace(maker.assignment, roles=roles)
+    return replace(maker, assignment=assignment, truth=truth)
