@@ -1,14 +1,20 @@
 """Cells of any type, as the few types that geoconf works with."""
 
 import json
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from types import NoneType
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 PLAIN_TYPES = {str: pl.String, float: pl.Float64, bool: pl.Boolean, int: pl.Int64}
 WIDER_THAN_INT64 = (pl.UInt64, pl.Int128, pl.UInt128)
+# Polars panics on printing a date some 260,000 years away. Databases store `infinity` as one.
+FURTHEST_DAY = 90_000_000
+TICKS_A_DAY = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
 def plain_columns(column: pl.Series) -> list[pl.Series]:
@@ -34,9 +40,25 @@ def _plain(column: pl.Series) -> pl.Series:
         return column.bin.encode("hex")
     if kind.is_nested():
         return _as_json(column)
+    if kind in (pl.Date, pl.Datetime):
+        return _date_texts(column)
     if kind.is_temporal():
         return column.dt.to_string()
     return column.cast(pl.String)
+
+
+def _date_texts(column: pl.Series) -> pl.Series:
+    """A date beyond any calendar is given as the number that is stored."""
+    stored = column.to_physical()
+    days = stored.cast(pl.Float64)
+    if isinstance(column.dtype, pl.Datetime):
+        days /= TICKS_A_DAY[column.dtype.time_unit]
+    is_beyond = days.abs() > FURTHEST_DAY
+    if not is_beyond.any():
+        return column.dt.to_string()
+    dates = column.to_frame().select(pl.when(~is_beyond).then(pl.first()))
+    texts = dates.to_series().dt.to_string()
+    return texts.fill_null(stored.cast(pl.String))
 
 
 def _as_json(column: pl.Series) -> pl.Series:
@@ -61,12 +83,20 @@ def column_of(name: str, values: Sequence[Any]) -> pl.Series:
 
 
 def _text_of(value: Any) -> str | None:
-    if value is None or value != value:  # only NaN and its like differ from themselves
+    if isinstance(value, str):
+        return valid_text(value)
+    if value is None:
         return None
     if isinstance(value, float):
-        return repr(float(value)).removesuffix(".0")
+        return None if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    if isinstance(value, bytes | bytearray | memoryview):
+        return value.hex()
+    if isinstance(value, np.ndarray):
+        return _text_of(value.tolist())
     if isinstance(value, dict | list):
-        return valid_text(json.dumps(value, ensure_ascii=False, default=str))
+        # JSON has no tuple as a key, and no list that holds itself.
+        with suppress(TypeError, ValueError):
+            return valid_text(json.dumps(value, ensure_ascii=False, default=_text_of))
     return valid_text(str(value))
 
 

@@ -12,8 +12,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from geoconf.errors import GeoconfError
+from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.containers import table
+from geoconf.inputs.containers.arrow import arrow_column
 from geoconf.inputs.containers.geometry import crs_name, point_columns, wkb_columns
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import Part, Table
@@ -26,9 +27,9 @@ HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 def read_parquet(source: Source) -> Table:
     """The table in a file or folder. Of a large one, only the first batch is read now."""
-    paths = _paths(source)
-    root = source.path.resolve()
-    files = [_File(source.name, root, path.resolve()) for path in paths]
+    paths, passed_over = _paths(source)
+    root = source.path.absolute()
+    files = [_File(source.name, root, path.absolute()) for path in paths]
     parts: list[Part] = []
     for file in files:
         parts += file.parts()
@@ -36,6 +37,8 @@ def read_parquet(source: Source) -> Table:
     form = "GeoParquet" if geometries else "Parquet"
     if len(paths) > 1:
         form += f" ({len(paths)} files)"
+    if passed_over:
+        form += f" (passed over as unfinished or hidden: {listed(passed_over, 3)})"
     batches = _Batches(source, tuple(parts))
     streams = len(parts) > 1 or parts[0].n_rows > FEWEST_BATCH_ROWS
     return Table(
@@ -49,20 +52,48 @@ def read_parquet(source: Source) -> Table:
     )
 
 
-def _paths(source: Source) -> list[Path]:
+def _paths(source: Source) -> tuple[list[Path], list[str]]:
+    """The table's files, and the names of the folders and files that hold other Parquet."""
     if not source.path.is_dir():
-        return [source.path]
-    paths = sorted(filter(_is_part, source.path.rglob("*")))
+        return [source.path], []
+    _refuse_history(source)
+    paths = []
+    passed_over = set()
+    for path in sorted(filter(_is_parquet, source.path.rglob("*"))):
+        names = path.relative_to(source.path).parts
+        hidden = next(filter(_is_hidden, names), None)
+        if hidden:
+            passed_over.add(hidden)
+        else:
+            paths.append(path)
     if not paths:
+        but = f" but unfinished or hidden ones ({listed(sorted(passed_over))})"
         raise GeoconfError(
-            f"{source.name} is a folder with no Parquet files. Name the files in it."
+            f"{source.name} is a folder with no Parquet files{but if passed_over else ''}. "
+            "Name the files in it."
         )
-    return paths
+    return paths, sorted(passed_over)
 
 
-def _is_part(path: Path) -> bool:
-    is_hidden = path.name.startswith((".", "_"))
-    return path.suffix.lower() in SUFFIXES and not is_hidden
+def _is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not path.is_dir()
+
+
+def _is_hidden(name: str) -> bool:
+    """As Spark and Hive have it: `_temporary` and `.staging` are, and a partition `_day=1` is not."""
+    if name.startswith("_"):
+        return "=" not in name
+    return name.startswith(".")
+
+
+def _refuse_history(source: Source) -> None:
+    """A Delta table keeps the files of rows that were since changed or deleted."""
+    for log in source.path.glob("_delta_log/*.json"):
+        if b'{"remove":' in log.read_bytes():
+            raise GeoconfError(
+                f"{source.name} is a Delta table, whose files also hold replaced and deleted rows. "
+                "Export it as plain Parquet."
+            )
 
 
 @dataclass(frozen=True)
@@ -144,7 +175,7 @@ class _File:
             if name in geometries:
                 columns += _geometry_columns(name, values, geometries[name])
             else:
-                columns.append(pl.Series(name, values))
+                columns.append(arrow_column(name, values))
         for name, cell in self._partitions():
             if name not in names:
                 cells = pl.repeat(cell, batch.num_rows, dtype=pl.String, eager=True)
