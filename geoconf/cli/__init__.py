@@ -4,11 +4,12 @@ import atexit
 import gc
 import io
 import os
-import signal
 import sys
+import traceback
 from collections.abc import Sequence
-from importlib import import_module
+from pathlib import Path
 
+from geoconf.cli import interrupts
 from geoconf.cli.flags import Flags
 from geoconf.cli.parser import Command, parse
 from geoconf.cli.terminal import progress_line, say
@@ -17,6 +18,7 @@ from geoconf.errors import GeoconfError
 DONE = 0
 FAILED = 1
 BAD_INPUT = 2
+UNFORESEEN = 3
 INTERRUPTED = 130
 
 
@@ -30,15 +32,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(command: Command, flags: Flags, owns_process: bool) -> int:
+    output = interrupts.OutputWatch(flags.get("out"))
     try:
         if owns_process:
             _tune_process()
-            _listen_for_signals()
+            interrupts.listen()
         with progress_line():
             failures = command.run(flags)
-    except BrokenPipeError:
-        _discard_output()
-        return INTERRUPTED
     except (GeoconfError, OSError) as error:
         _complain(str(error))
         return BAD_INPUT
@@ -48,8 +48,11 @@ def _run(command: Command, flags: Flags, owns_process: bool) -> int:
         )
         return BAD_INPUT
     except KeyboardInterrupt:
-        _complain("interrupted. Any earlier output is untouched.")
+        _complain(f"interrupted. {output.fate()}")
         return INTERRUPTED
+    except BaseException as error:  # a panic in Polars is no `Exception`
+        _complain(f"unforeseen error: {_in_short(error)}. Please report it. {output.fate()}")
+        return UNFORESEEN
     return FAILED if failures else DONE
 
 
@@ -57,10 +60,14 @@ def _complain(message: str) -> None:
     say(f"geoconf: {message}", sys.stderr)
 
 
-def _discard_output() -> None:
-    """Else Python would meet the closed pipe again, when it flushes on exit."""
-    nowhere = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, sys.stdout.fileno())
+def _in_short(error: BaseException) -> str:
+    """Its kind, its first words, and the last line of geoconf's that ran."""
+    package = Path(__file__).parent.parent
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if Path(frame.filename).is_relative_to(package)]
+    file = Path(own[-1].filename).relative_to(package)
+    words = str(error).partition("\n")[0]
+    return f"{type(error).__name__} at {file}:{own[-1].lineno} ({words:.160})"
 
 
 def _tune_process() -> None:
@@ -73,12 +80,3 @@ def _tune_process() -> None:
     # Imports make many objects and no garbage; searching them for it takes a fifth of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-
-
-def _listen_for_signals() -> None:
-    # So that temporary files are removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if sys.platform != "win32":
-        # Polars installs a handler under which a wait sleeps through Ctrl-C, until the file being written is whole.
-        import_module("polars")
-        signal.siginterrupt(signal.SIGINT, True)

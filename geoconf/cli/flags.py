@@ -14,6 +14,7 @@ from geoconf.options import (
     Method,
     Output,
 )
+from geoconf.paths import user_path
 
 Flags = dict[str, Any]
 
@@ -151,6 +152,7 @@ def add_folder(parser: ArgumentParser) -> None:
     group.add_argument(
         "--out",
         metavar="DIR",
+        type=user_path,
         default=DEFAULT_OUT,
         help="the folder to write (default: %(default)s)",
     )
@@ -162,14 +164,16 @@ def add_folder(parser: ArgumentParser) -> None:
     add_json(group)
 
 
-def add_output(parser: ArgumentParser) -> None:
-    """The folder's flags, and the rest of `OUTPUT`."""
+def add_output(parser: ArgumentParser, of_rows: bool = True) -> None:
+    """The folder's flags, and the rest of `OUTPUT`. Only a map `of_rows` has a choice of what it shows."""
     add_folder(parser)
     add = parser.add_argument_group("layers and map").add_argument
     add(
         "--formats", metavar="LIST", help=f"default: {','.join(DEFAULT_FORMATS)}; also parquet, csv"
     )
     add("--tiles", metavar="URL", help="your own street map, as a {z}/{x}/{y} template")
+    if not of_rows:
+        return
     add("--map-columns", metavar="COLUMN,...", help="further input columns to show in the map")
     add(
         "--map-anonymous",

@@ -16,7 +16,7 @@ EXAMPLES = """examples:
   geoconf audit census.csv --truth true-points.csv --by tier
   geoconf apply geoconf-out/calibration.json production.parquet --out circles
 
-exit status: 0 done, 1 a gate or check failed, 2 bad input or usage"""
+exit status: 0 done, 1 a gate or check failed, 2 bad input or usage, 3 an unforeseen error"""
 LAYOUT = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30)
 
 

@@ -1,11 +1,14 @@
 """Printing, and a line that shows long work going on."""
 
+import errno
+import os
 import shutil
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TextIO
 
 from geoconf import progress
@@ -13,6 +16,8 @@ from geoconf.printable import printable
 
 CLEAR = "\r\x1b[K"
 REDRAW_SECONDS = 0.25
+# A pipe that was closed, and a terminal that was.
+NO_READER = (errno.EPIPE, errno.EIO)
 _screen = threading.Lock()
 
 
@@ -22,7 +27,7 @@ def say(text: object, stream: TextIO | None = None) -> None:
     with _screen:
         if sys.stderr.isatty():
             _draw("")
-        print("\n".join(lines), file=stream or sys.stdout, flush=True)
+        _write("\n".join(lines) + "\n", stream or sys.stdout)
 
 
 @contextmanager
@@ -67,5 +72,16 @@ class _Ticker(threading.Thread):
 
 def _draw(line: str) -> None:
     width = shutil.get_terminal_size().columns - 1
-    sys.stderr.write(CLEAR + printable(line)[:width])
-    sys.stderr.flush()
+    _write(CLEAR + printable(line)[:width], sys.stderr)
+
+
+def _write(text: str, stream: TextIO) -> None:
+    """The work goes on when nobody reads any more, as after `| head`."""
+    try:
+        print(text, end="", file=stream, flush=True)
+    except OSError as error:
+        if error.errno not in NO_READER:
+            raise
+        # Else Python would meet the same error again, when it flushes on exit.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())

@@ -9,6 +9,7 @@ import polars as pl
 
 from geoconf.errors import GeoconfError
 from geoconf.export.formats.spreadsheet import unguarded
+from geoconf.paths import user_path
 
 SUMMARY = "summary.json"
 GEOPACKAGE = "geoconf.gpkg"
@@ -24,6 +25,7 @@ class Exported:
     @classmethod
     def open(cls, path: Path) -> Self:
         """Refuses a folder that has no whole summary."""
+        path = user_path(path)
         try:
             summary = json.loads((path / SUMMARY).read_bytes())
             if summary["format_version"] != 1:
@@ -54,16 +56,17 @@ class Exported:
 
     def _read(self, name: str, fields: list[str]) -> pl.DataFrame:
         """From the quickest format that is there."""
-        parquet = self.path / f"{name}.parquet"
+        folder = self.path.absolute()
+        parquet = folder / f"{name}.parquet"
         if parquet.exists():
             return _read_parquet(parquet, fields)
-        package = self.path / GEOPACKAGE
+        package = folder / GEOPACKAGE
         if package.exists():
             return _read_with_gdal(package, name, fields)
-        geojson = self.path / f"{name}.geojson"
+        geojson = folder / f"{name}.geojson"
         if geojson.exists():
             return _read_with_gdal(geojson, name, fields, DATE_AS_STRING="YES")
-        csv = self.path / f"{name}.csv"
+        csv = folder / f"{name}.csv"
         if csv.exists():
             return _read_csv(csv)
         raise GeoconfError(
@@ -72,7 +75,7 @@ class Exported:
 
 
 def _read_parquet(path: Path, fields: list[str]) -> pl.DataFrame:
-    schema = pl.read_parquet_schema(path)
+    schema = pl.scan_parquet(path, glob=False).collect_schema()
     present = [field for field in fields if field in schema]
     return pl.read_parquet(path, glob=False, columns=present)
 
@@ -80,7 +83,12 @@ def _read_parquet(path: Path, fields: list[str]) -> pl.DataFrame:
 def _read_with_gdal(path: Path, layer: str, fields: list[str], **options: str) -> pl.DataFrame:
     import pyogrio
 
-    _, table = pyogrio.read_arrow(path, layer=layer, columns=fields, read_geometry=False, **options)
+    from geoconf import gdal
+
+    with gdal.readable(path) as plain:
+        _, table = pyogrio.read_arrow(
+            plain, layer=layer, columns=fields, read_geometry=False, **options
+        )
     return pl.DataFrame(table)
 
 

@@ -7,6 +7,7 @@ from geoconf.cli import flags as shared
 from geoconf.cli import steps
 from geoconf.cli.flags import GATES, Flags, given
 from geoconf.errors import GeoconfError
+from geoconf.paths import user_path
 
 USAGE = "CALIBRATION INPUT..."
 SUMMARY = "put saved radii on new rows"
@@ -14,7 +15,9 @@ SUMMARY = "put saved radii on new rows"
 
 def add_flags(parser: ArgumentParser) -> None:
     """Declare the arguments."""
-    parser.add_argument("calibration", metavar="CALIBRATION", help="an audit's calibration.json")
+    parser.add_argument(
+        "calibration", metavar="CALIBRATION", type=user_path, help="an audit's calibration.json"
+    )
     parser.add_argument(
         "--scheduler", metavar="ADDRESS", help="run over Parquet parts on this Dask cluster"
     )

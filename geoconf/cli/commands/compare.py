@@ -16,7 +16,7 @@ def add_flags(parser: ArgumentParser) -> None:
     """Declare the arguments."""
     parser.add_argument("old", metavar="OLD_DIR", help="the earlier audit's output folder")
     parser.add_argument("new", metavar="NEW_DIR", help="the later audit's output folder")
-    shared.add_output(parser)
+    shared.add_output(parser, of_rows=False)
 
 
 def run(flags: Flags) -> list[str]:

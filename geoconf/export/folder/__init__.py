@@ -18,6 +18,7 @@ from geoconf.errors import GeoconfError
 from geoconf.export.folder import manifest
 from geoconf.export.folder.replacing import Replacing
 from geoconf.export.folder.swap import Swap
+from geoconf.paths import user_path
 
 WRITING_THREADS = 3
 
@@ -37,6 +38,9 @@ class Folder:
     inputs: Collection[Path]
     # `apply` writes under an audit's names, but cannot make its findings or its calibration again.
     spares_audit: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", user_path(self.path))
 
     @classmethod
     def of_run(cls, path: Path, job: str, overwrite: bool, inputs: Collection[Path]) -> Self:
@@ -63,7 +67,8 @@ class Folder:
             try:
                 self._replaced_by(expected, edits_since=-math.inf)
                 swap.stage.mkdir()
-                yield swap.stage
+                # In full, so that no writer takes a name such as `zip:out` for a URL.
+                yield swap.stage.absolute()
                 self._commit(swap, started)
             finally:
                 swap.undo()
@@ -95,9 +100,7 @@ class Folder:
 
     def _write_failure(self, error: Exception, swap: Swap) -> GeoconfError:
         cause = getattr(error, "strerror", None) or error
-        earlier = "Any earlier output is untouched."
-        if swap.is_cut_short:
-            earlier = f"Some earlier output is set aside in {swap.work}, and the next run here puts it back."
+        earlier = swap.fate_of_earlier_output()
         return GeoconfError(
             f"Cannot write to {self.path}: {cause}. {earlier} "
             "Check the disk's free space and the folder's permissions, or choose another --out."

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from geoconf.errors import GeoconfError, listed
 from geoconf.export.folder.manifest import digest_of
+from geoconf.paths import user_path
 
 # Every audit writes it, and no apply does.
 AUDIT_ONLY = "findings.csv"
@@ -37,7 +38,7 @@ class Replacing:
 
     def refuse_inputs(self, inputs: Collection[Path]) -> None:
         """No run replaces a file that it reads."""
-        needed = {path.resolve() for path in inputs}
+        needed = {user_path(path).resolve() for path in inputs}
         for name in self.files:
             path = self.folder / name
             if path.resolve() in needed:

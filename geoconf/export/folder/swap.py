@@ -40,6 +40,12 @@ class Swap:
         except PermissionError:
             return False
 
+    def fate_of_earlier_output(self) -> str:
+        """A sentence for a run that stopped before its swap was final."""
+        if self.is_cut_short:
+            return f"Some earlier output is set aside in {self.work}, and the next run here puts it back."
+        return "Any earlier output is untouched."
+
     def staged(self) -> list[str]:
         """The new files' names."""
         files = [path for path in self.stage.rglob("*") if path.is_file()]

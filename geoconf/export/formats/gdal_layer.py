@@ -21,27 +21,23 @@ OPTIONS = {
 
 
 def write(batches: Any, path: str, name: str, kind: str | None, metadata: dict[str, str]) -> None:
-    """Add a layer to the file. `kind` is its type of geometry, if it has one."""
+    """Add a layer to the file, best under `OPTIONS`. `kind` is its type of geometry, if it has one."""
     spatial = {}
     if kind:
         spatial = {"geometry_name": GEOMETRY, "geometry_type": kind, "crs": "EPSG:4326"}
-    before = {option: pyogrio.get_gdal_config_option(option) for option in OPTIONS}
-    pyogrio.set_gdal_config_options(OPTIONS)
-    try:
-        pyogrio.write_arrow(
-            batches,
-            path,
-            layer=name,
-            driver="GPKG",
-            dataset_options={"VERSION": "1.2"},  # later versions make QGIS 3.22 warn
-            layer_metadata=metadata or None,
-            **spatial,
-        )
-    finally:
-        pyogrio.set_gdal_config_options(before)
+    pyogrio.write_arrow(
+        batches,
+        path,
+        layer=name,
+        driver="GPKG",
+        dataset_options={"VERSION": "1.2"},  # later versions make QGIS 3.22 warn
+        layer_metadata=metadata or None,
+        **spatial,
+    )
 
 
 if __name__ == "__main__":
+    pyogrio.set_gdal_config_options(OPTIONS)
     source, *arguments = json.loads(sys.argv[1])
     stream = pa.ipc.open_stream(pa.OSFile(source))
     write(stream, *arguments)

@@ -11,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from geoconf import gdal
 from geoconf.export.formats import gdal_layer
 from geoconf.export.formats.gdal_layer import GEOMETRY
 from geoconf.export.formats.gdal_process import LayerProcess
@@ -39,7 +40,8 @@ def write(
     # GDAL builds the spatial index on a thread of its own, but only for a file's first layer.
     largest_first = sorted(layers, key=lambda layer: -layer.size_hint)
     try:
-        _write_layers(largest_first, metadata, path)
+        with gdal.writable(path) as draft, gdal.configured(gdal_layer.OPTIONS):
+            _write_layers(largest_first, metadata, draft)
         with _opened(path) as database:
             _add_styles(database, largest_first, styles)
     except (sqlite3.Error, DataSourceError, DataLayerError) as error:

@@ -1,8 +1,6 @@
 """GeoPackage, Shapefile and other GDAL layers."""
 
-import shutil
 import struct
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +12,10 @@ import polars as pl
 import pyarrow as pa
 import pyogrio
 
+from geoconf import gdal
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.containers import table
+from geoconf.inputs.containers.arrow import arrow_column
 from geoconf.inputs.containers.geometry import crs_name, wkb_columns
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import Table
@@ -35,13 +35,9 @@ GDAL_OPTIONS = {
 }
 POINTER_TAGS = (b"<OGRVRTDataSource", b"<OGRWFSDataSource")
 SHAPEFILE_SUFFIXES = (".shp", ".dbf")
-GML_SUFFIXES = (".gml", ".xsd", ".gfs")
 GDAL_KEYS = ("fid", "OGC_FID", "ogc_fid")
 QGIS_TABLES = ("layer_styles", "qgis_projects")
 GEOMETRY = "geometry"
-
-# GDAL's options belong to the whole process, so two threads must not set and restore them at once.
-_options_lock = threading.Lock()
 
 
 def read_layer(source: Source, reading: Reading) -> Table:
@@ -49,8 +45,16 @@ def read_layer(source: Source, reading: Reading) -> Table:
     start = source.start()
     if any(tag in start for tag in POINTER_TAGS):
         raise GeoconfError(f"{source.name} only points at other data. Name the data file itself.")
-    with _refusals(source.name), _gdal_options(), warnings.catch_warnings(action="ignore"):
-        path = _prepared(source)
+    with (
+        _refusals(source.name),
+        gdal.configured(GDAL_OPTIONS),
+        warnings.catch_warnings(action="ignore"),
+        # GDAL leaves a file beside any GML that it reads.
+        gdal.readable(source.path, copy=source.suffix == ".gml") as path,
+    ):
+        if _is_shapefile(path):
+            for part in filter(_is_shapefile, gdal.namesakes(source.path)):
+                _check_size(part)
         layers = _layer_names(path)
         layer = _chosen(layers, source, reading)
         encoding = reading.encoding if _is_shapefile(path) else None
@@ -82,17 +86,6 @@ def _refusals(name: str) -> Iterator[None]:
         ) from error
 
 
-@contextmanager
-def _gdal_options() -> Iterator[None]:
-    with _options_lock:
-        before = {name: pyogrio.get_gdal_config_option(name) for name in GDAL_OPTIONS}
-        pyogrio.set_gdal_config_options(GDAL_OPTIONS)
-        try:
-            yield
-        finally:
-            pyogrio.set_gdal_config_options(before)
-
-
 def _columns(
     about: dict[str, Any], features: pa.Table
 ) -> tuple[list[pl.Series], dict[str, str | None]]:
@@ -101,7 +94,7 @@ def _columns(
     # A key that the user named, such as `id`, is data; GDAL's own is not.
     skipped = {geometry, *GDAL_KEYS}.difference(about["fields"])
     names = [name for name in features.column_names if name not in skipped]
-    columns = [pl.Series(name, features[name]) for name in names]
+    columns = [arrow_column(name, features[name]) for name in names]
     if geometry not in features.column_names:
         return columns, {}
     crs = crs_name(about["crs"])
@@ -109,27 +102,8 @@ def _columns(
     return columns, {GEOMETRY: crs}
 
 
-def _prepared(source: Source) -> Path:
-    """The path to give GDAL."""
-    path = source.path
-    if path.suffix.lower() == ".gml":  # GDAL leaves a file beside any GML that it reads
-        folder = source.scratch()
-        for part in _parts(path, GML_SUFFIXES):
-            shutil.copy(part, folder)
-        return folder / path.name
-    if _is_shapefile(path):
-        for part in _parts(path, SHAPEFILE_SUFFIXES):
-            _check_size(part)
-    return path
-
-
 def _is_shapefile(path: Path) -> bool:
     return path.suffix.lower() in SHAPEFILE_SUFFIXES
-
-
-def _parts(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    namesakes = [file for file in path.parent.iterdir() if file.stem == path.stem]
-    return [file for file in namesakes if file.suffix.lower() in suffixes]
 
 
 def _check_size(part: Path) -> None:

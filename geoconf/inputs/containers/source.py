@@ -14,6 +14,7 @@ from typing import IO
 
 from geoconf import limits, progress
 from geoconf.errors import GeoconfError, listed
+from geoconf.paths import user_path
 
 STDIN = "-"
 GZIP_MAGIC = b"\x1f\x8b"
@@ -48,7 +49,7 @@ class Source:
     def __init__(self, given: str, member: str | None = None) -> None:
         is_stdin = given == STDIN
         self.name = "standard input" if is_stdin else given
-        self.origin = None if is_stdin else Path(given).expanduser()
+        self.origin = None if is_stdin else user_path(given)
         packed = self._on_disk()
         try:
             self.path, self.wrapping = self._unpacked(packed, member)

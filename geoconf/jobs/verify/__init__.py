@@ -57,7 +57,9 @@ def verify(
     []
     """
     exported = Exported.open(Path(folder))
-    formats = (GeoPackage(exported.path), GeoJson(exported.path))
+    # In full, so that no reader takes a name such as `zip:out` for a URL.
+    path = exported.path.absolute()
+    formats = (GeoPackage(path), GeoJson(path))
     present = [files for files in formats if files.exists()]
     if not present:
         raise GeoconfError(
