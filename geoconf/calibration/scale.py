@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from geoconf.arrays import Floats
+from geoconf.calibration import tree_text
 from geoconf.calibration.grouping import numeric
 from geoconf.errors import GeoconfError, optional_module
 from geoconf.options import Method
@@ -93,7 +94,7 @@ class ScaleModel:
     def _booster(self) -> Any:
         lightgbm = optional_module("lightgbm", "adaptive")
         try:
-            return lightgbm.Booster(model_str=self.lightgbm)
+            return lightgbm.Booster(model_str=tree_text.trees_alone(self.lightgbm))
         except lightgbm.basic.LightGBMError as error:
             raise GeoconfError(
                 f"The calibration's adaptive model is damaged ({error}). Audit again."

@@ -1,6 +1,7 @@
 """calibration.json: plain, versioned data. Every released version must keep loading."""
 
 import json
+import zlib
 from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from geoconf.calibration import tree_text
 from geoconf.calibration.fitted import (
     ERROR_TYPES,
     FORMAT_VERSION,
@@ -21,6 +23,7 @@ from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.scale import ScaleModel
 from geoconf.errors import GeoconfError
 from geoconf.options import Method
+from geoconf.paths import user_path
 from geoconf.regions.kinds import region_for
 from geoconf.table.fields import POOL
 from geoconf.version import __version__
@@ -46,6 +49,7 @@ def to_json(fitted: Fitted) -> str:
         "labelled_rows": fitted.profile.to_document(),
         "grouping": asdict(fitted.grouping),
         "scale": asdict(fitted.scale) if fitted.scale else None,
+        "scale_crc32": _checksum(fitted.scale.lightgbm) if fitted.scale else None,
     }
     return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
@@ -89,7 +93,10 @@ def _exact(share: Fraction | None) -> float | str | None:
 
 
 def load(path: Path) -> Fitted:
-    """Read a calibration.json of any released format."""
+    """Read a calibration.json of any released format, or the one in a folder."""
+    path = user_path(path)
+    if path.is_dir():
+        path /= FILE_NAME
     document = _document_at(path)
     try:
         if document["format_version"] == 1:
@@ -144,12 +151,26 @@ def _from_document(document: dict[str, Any]) -> Fitted:
         model_version=document["model_version"],
         groups=_groups(document["groups"], len(method.levels)),
         grouping=_grouping(document["grouping"]),
-        scale=ScaleModel(**document["scale"]) if method.adaptive else None,
+        scale=_scale(document) if method.adaptive else None,
         locale_errors=_table(document["locale_errors"], {"locale": pl.String, **ERROR_TYPES}),
         stored_version=int(document["fitted_in_version"]),
         profile=Profile.from_document(document["labelled_rows"]),
         withdrawn={locale: str(cause) for locale, cause in causes.items()},
     )
+
+
+def _scale(document: dict[str, Any]) -> ScaleModel:
+    model = ScaleModel(**document["scale"])
+    # The locale is the last feature.
+    tree_text.check(model.lightgbm, len(model.features) + 1)
+    # Format 1 has no checksum.
+    if document.get("scale_crc32") not in (None, _checksum(model.lightgbm)):
+        raise ValueError("the adaptive model does not match its checksum")
+    return model
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode())
 
 
 def _groups(records: list[dict[str, Any]], n_levels: int) -> pl.DataFrame:
