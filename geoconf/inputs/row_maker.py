@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from geoconf.inputs.checks.countries import refuse_returned_country
 from geoconf.inputs.checks.notes import note_problems
 from geoconf.inputs.checks.ranges import refuse_misread_point
 from geoconf.inputs.containers.table import PROBLEM, QUERY
@@ -47,12 +48,20 @@ class RowMaker:
         rows = self._with_outcome(rows, resolved, true)
         rows = _with_point(rows, TRUE, true, where=is_readable & true["absence"].is_null())
         rows = _with_point(rows, RESOLVED, resolved, where=is_placed)
+        refuse_returned_country(rows, self.assignment.unproven_locale, self.name)
         if "rank" in self._roles and QUERY not in batch.columns:
             ranks, _ = numbers(self._cells(batch, "rank"))
             rows = rows.with_columns(ranks.alias(RANK))
         if self.truth:
             rows = rows.with_columns(true[PARTNER])
         return rows.drop(PROBLEM, strict=False)
+
+    @property
+    def crs(self) -> str | None:
+        """`--crs`, if any of the points is read in it."""
+        points = [self.assignment.true, self.assignment.resolved]
+        points += [joined.point for joined in (self.truth, self.gazetteer) if joined]
+        return next((point.crs for point in points if point and point.crs), None)
 
     @property
     def _roles(self) -> dict[str, str]:

@@ -132,9 +132,21 @@ def column_named(columns: Sequence[str], name: str, asked_by: str, source: str) 
         return matches[0]
     close = matches or get_close_matches(name, columns, 1)
     hint = f"Did you mean {' or '.join(close)}? " if close else ""
-    raise GeoconfError(
-        f"{asked_by}: {source} has no column {name}. {hint}It has: {listed(columns, 40)}."
-    )
+    raise GeoconfError(f"{asked_by}: {source} has no column {name}. {hint}{on_offer(columns)}")
+
+
+def on_offer(columns: Sequence[str]) -> str:
+    """A sentence that lists the columns to choose from, unless their names are really a row of data.
+
+    >>> on_offer(["id", "y"]), on_offer(["7", "48.85", "2.35"])[:26]
+    ('It has: id, y.', 'It seems to have no header')
+    """
+    decimals = re.findall(r"\d[.,]\d{2,}", " ".join(columns))
+    if len(decimals) >= 2 and not point_pairs(columns):
+        return (
+            "It seems to have no header, as its first row holds values. Add a row of column names."
+        )
+    return f"It has: {listed(columns, 40)}."
 
 
 def axis_of(name: str) -> AxisHeading | None:

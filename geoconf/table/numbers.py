@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from geoconf.table.headings import words
+
 FAILURE_WORDS = (
     "na", "nan", "null", "none", "nil", "notfound", "nomatch", "noresult", "noresults", "zeroresults",
     "unmatched", "failed", "failure", "fail", "error", "unknown", "missing", "notavailable", "false", "",
@@ -9,6 +11,15 @@ FAILURE_WORDS = (
 
 # What may surround or break up such a word.
 FILLER = r"[\s_\-–—/#.?!<>()\[\]]"
+
+# Such a heading counts people or homes, which come whole, unless it has a derived word too.
+COUNT_WORDS = frozenset(
+    {"population", "pop", "inhabitants", "residents", "households", "einwohner", "habitants",
+     "inwoners", "habitantes", "abitanti", "población", "poblacion", "popolazione"}
+)  # fmt: skip
+DERIVED_WORDS = frozenset(
+    {"log", "ln", "sqrt", "share", "density", "dens", "per", "pct", "k", "km", "thousands", "millions"}
+)  # fmt: skip
 
 LOOKALIKES = {
     "−": "-", "–": "-", "—": "-", "‐": "-", "‑": "-", "º": "°", "˚": "°", "′": "'", "’": "'", "‘": "'",
@@ -27,9 +38,13 @@ def plain_characters(text: pl.Series) -> pl.Series:
     return text.str.replace_many(LOOKALIKES).str.normalize("NFKC").str.strip_chars()
 
 
-def numbers(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """A column as floats, null where blank, and the cells that are neither blank nor one clear number."""
-    values = _parsed(cells) if cells.dtype == pl.String else cells.cast(pl.Float64, strict=False)
+def numbers(cells: pl.Series, usual: float = 0) -> tuple[pl.Series, pl.Series]:
+    """A column as floats, null where blank, and the cells that are neither blank nor one clear number.
+
+    The column's name, and the size that is `usual` for it elsewhere, can show that 59.415 is no clear number.
+    """
+    is_text = cells.dtype == pl.String
+    values = _parsed(cells, usual) if is_text else cells.cast(pl.Float64, strict=False)
     is_finite = values.is_finite().fill_null(True)
     values = values.set(~is_finite, None)
     unread = cells.filter(values.is_null()).drop_nulls().cast(pl.String)
@@ -41,14 +56,14 @@ def unread_positions(cells: pl.Series, values: pl.Series) -> pl.Series:
     return (values.is_null() & cells.is_not_null()).arg_true()
 
 
-def _parsed(cells: pl.Series) -> pl.Series:
+def _parsed(cells: pl.Series, usual: float) -> pl.Series:
     values = cells.cast(pl.Float64, strict=False)
     left = unread_positions(cells, values)
     if len(left):
         text = _without_separators(cells.gather(left), cells)
         values.scatter(left, text.cast(pl.Float64, strict=False))
     has_point = cells.str.contains(".", literal=True).fill_null(False)
-    if _points_may_mark_thousands(cells.filter(has_point), cells):
+    if _points_may_mark_thousands(cells.filter(has_point), cells, usual):
         return values.set(has_point, None)
     return values
 
@@ -67,10 +82,12 @@ def _without_separators(typed: pl.Series, column: pl.Series) -> pl.Series:
     return text
 
 
-def _points_may_mark_thousands(dotted: pl.Series, column: pl.Series) -> bool:
-    """Cells like 3.717 in a column whose other numbers are whole: thousands as likely as decimals."""
-    if len(dotted) <= 2:
+def _points_may_mark_thousands(dotted: pl.Series, column: pl.Series, usual: float) -> bool:
+    """Cells like 3.717 in a column of counts, large numbers or whole ones: thousands as likely as decimals."""
+    if dotted.is_empty() or not dotted.str.contains(r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$").all():
         return False
-    if not dotted.str.contains(r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$").all():
-        return False
-    return column.str.contains(r"^\s*\d{2,3}\s*$").any()
+    heading = set(words(column.name))
+    is_count = heading & COUNT_WORDS and not heading & DERIVED_WORDS
+    if is_count or usual >= 1000:
+        return True
+    return len(dotted) > 2 and column.str.contains(r"^\s*\d{2,3}\s*$").any()

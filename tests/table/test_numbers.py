@@ -25,3 +25,17 @@ def test_numbers_in_other_columns(cells, expected, unreadable):
     values, unread = numbers(pl.Series(cells))
     assert values.to_list() == expected
     assert unread.to_list() == unreadable
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "expected"),
+    [
+        ("population", 0, None),
+        ("size", 40_000, None),
+        ("log_population", 0, 9.415),
+        ("size", 8, 9.415),
+    ],
+)
+def test_a_point_may_mark_thousands_in_counts_and_in_large_numbers(name, usual, expected):
+    values, _ = numbers(pl.Series(name, ["9.415"]), usual)
+    assert values.item() == expected

@@ -125,7 +125,7 @@ def _verdict(evidence: _Evidence, maker: RowMaker) -> list[str]:
         raise GeoconfError(f"{maker.name} has column names but no rows. Export it again.")
     _refuse_wrong_gazetteer(counts, evidence.examples, maker)
     on_invalid_rows = _invalid_notices(counts, evidence.examples, maker.name)
-    notices = pair_notices(evidence.pair_counts, maker.name) + on_invalid_rows
+    notices = pair_notices(evidence.pair_counts, maker.name, maker.crs) + on_invalid_rows
     retired = evidence.examples.filter(fault="retired")
     notices += retired_notices(counts["retired"], retired["place_id"])
     if maker.truth:

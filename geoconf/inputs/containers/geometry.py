@@ -10,15 +10,22 @@ import numpy as np
 import polars as pl
 import shapely
 
-from geoconf.arrays import Floats, Geometries
+from geoconf.arrays import Bools, Floats, Geometries
 from geoconf.errors import GeoconfError
 
 if TYPE_CHECKING:
     import pyproj
 
 DEGREES = ("EPSG:4326", "OGC:CRS84")
-# Geocoders write 0,0 or -1,-1 for a row that they could not place.
-FAILURE_MARKS = (0, -1)
+# For a row that they could not place, scripts write 0,0 or -1,-1, or two of these.
+NO_DATA = (
+    99.0, 999.0, 9999.0, 99999.0, 999999.0, 99.99, 999.9, 999.99, 9999.9, 9999.99,
+    -99.0, -999.0, -9999.0, -99999.0, -999999.0, -99.99, -999.9, -999.99, -9999.9, -9999.99,
+    -32768.0, -2147483648.0,
+)  # fmt: skip
+# Grids are used a little beyond their stated area, and some countries stretch one UTM zone over all their land.
+MARGIN_DEGREES = 2
+UTM_MARGIN_DEGREES = 12
 
 
 def parse_crs(given: Any) -> "pyproj.CRS":
@@ -57,16 +64,42 @@ def _transformer(crs: str) -> "pyproj.Transformer":
 
 
 def to_degrees(y: Floats, x: Floats, crs: str | None) -> tuple[Floats, Floats]:
-    """Latitude and longitude. The failure marks 0,0 and -1,-1 stay what they are."""
+    """Latitude and longitude. Failure marks stay what they are, and so do degrees among a grid's metres."""
     if crs is None or crs in DEGREES:
         return y, x
     lon, lat = _transformer(crs).transform(x.copy(), y.copy())
-    is_missing = np.isnan(x) | np.isnan(y)
-    is_mark = (x == y) & np.isin(x, FAILURE_MARKS)
-    unchanged = is_missing | is_mark
+    unchanged = np.isnan(x) | np.isnan(y) | _is_failure_mark(y, x)
+    could_be_degrees = (np.abs(y) <= 90) & (np.abs(x) <= 180)
+    if could_be_degrees.any() and parse_crs(crs).is_projected:
+        # A few grids have their origin inside their own area.
+        is_near_origin = in_area_of_use(lat, lon, crs) & ~in_area_of_use(y, x, crs)
+        unchanged |= could_be_degrees & ~is_near_origin
     lat = np.where(unchanged, y, lat)
     lon = np.where(unchanged, x, lon)
     return lat, lon
+
+
+def in_area_of_use(lat: Floats, lon: Floats, crs: str) -> Bools:
+    """Whether each point is in or near the part of the earth that a CRS is meant for."""
+    system = parse_crs(crs)
+    is_finite = np.isfinite(lat) & np.isfinite(lon)
+    if system.area_of_use is None:
+        return is_finite
+    west, south, east, north = system.area_of_use.bounds
+    if east < west:
+        east += 360
+    margin = UTM_MARGIN_DEGREES if system.utm_zone else MARGIN_DEGREES
+    eastward = (np.where(is_finite, lon, 0) - west + margin) % 360
+    fits_lon = eastward <= east - west + 2 * margin
+    fits_lat = (lat >= south - MARGIN_DEGREES) & (lat <= north + MARGIN_DEGREES)
+    return is_finite & fits_lat & fits_lon
+
+
+def _is_failure_mark(y: Floats, x: Floats) -> Bools:
+    is_no_data = np.isin(y, NO_DATA) & np.isin(x, NO_DATA)
+    is_zero_or_minus_one = (x == y) & np.isin(x, (0, -1))
+    marks: Bools = is_no_data | is_zero_or_minus_one
+    return marks
 
 
 def inner_points(geometries: Geometries) -> tuple[Floats, Floats]:

@@ -26,6 +26,8 @@ class Assignment:
     roles: dict[str, str]
     # Points that were given no role.
     spare: tuple[Point, ...]
+    # A country column taken as the locale on its name alone, because a point is in another file.
+    unproven_locale: str | None = None
 
     @property
     def played(self) -> dict[str, str]:
@@ -48,7 +50,7 @@ def assign_roles(
 ) -> Assignment:
     """The roles of a table's columns, given what comes from outside it."""
     clues = Clues.of(table, reading)
-    roles = _roles(clues, has_named_locale)
+    roles = _roles(clues)
     ids.require_id_for_ranks(table, roles)
     if has_gazetteer:
         ids.require_place_id(table, roles)
@@ -57,20 +59,22 @@ def assign_roles(
     dialect = clues.dialect
     if dialect is dialects.PLAIN and chosen.resolved and chosen.resolved_is_leftover:
         dialect = dialects.namesake(table.columns, chosen.resolved.columns)
-    return Assignment(
-        dialect,
-        true=chosen.true and chosen.true.with_crs(table, reading.crs),
-        resolved=chosen.resolved and chosen.resolved.with_crs(table, reading.crs),
-        roles=roles,
-        spare=chosen.spare,
-    )
+    true = chosen.true and chosen.true.with_crs(table, reading.crs)
+    resolved = chosen.resolved and chosen.resolved.with_crs(table, reading.crs)
+    locale = None if has_named_locale else locales.locale_column(clues, true, resolved)
+    unproven_locale = None
+    if locale:
+        roles["locale"] = locale
+        is_guessed = not clues.by_user("locale") and locales.may_be_returned(locale)
+        if is_guessed and (has_truth_file or has_gazetteer):
+            unproven_locale = locale
+    return Assignment(dialect, true, resolved, roles, chosen.spare, unproven_locale)
 
 
-def _roles(clues: Clues, has_named_locale: bool) -> dict[str, str]:
+def _roles(clues: Clues) -> dict[str, str]:
     found = {
         "id": ids.id_column(clues),
         "label": clues.by_user("label") or clues.by_heading("label") or clues.by_geocoder("label"),
-        "locale": locales.locale_column(clues, has_named_locale),
     }
     for role in GEOCODER_ROLES:
         found[role] = clues.by_user(role) or clues.by_geocoder(role) or clues.by_heading(role)

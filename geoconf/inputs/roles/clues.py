@@ -1,5 +1,6 @@
 """The three things that can name a role's column: the user, the geocoder's dialect, and the heading itself."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -40,9 +41,9 @@ class Clues:
         """The column in which this geocoder writes it."""
         return dialects.find(self.table.columns, self.dialect.roles.get(role, ""))
 
-    def by_heading(self, role: str) -> str | None:
+    def by_heading(self, role: str, but: Collection[str] = ()) -> str | None:
         """The user's own column that has one of the role's usual names."""
-        own = filter(self._is_users_own, self.table.columns)
+        own = [name for name in self.table.columns if self._is_users_own(name) and name not in but]
         return headings.first_named(own, headings.ROLE_NAMES[role])
 
     def _is_users_own(self, column: str) -> bool:

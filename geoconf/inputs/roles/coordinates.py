@@ -17,6 +17,8 @@ SEXAGESIMAL = (
 WKT = r"(?i)^(?:SRID=\d+;)?\s*(?:MULTI)?(?:POINT|LINESTRING|POLYGON)\b"
 WKT_POINT = r"(?i)^(?:SRID=\d+;)?\s*POINT\s*Z?M?\s*\(\s*(?<second>\S+)\s+(?<first>[^\s)]+)[^)]*\)$"
 PAIRS = (
+    # A third number is a tolerance or a height. Decimal points tell this from decimal commas.
+    r"^(?<first>[-+]?\d+\.\d+)\s*,\s*(?<second>[-+]?\d+\.\d+)\s*,\s*[-+]?[\d.]*$",
     r"^(?<first>[^,;/|]+)[,;/|](?<second>[^,;/|]+)$",
     r"^(?<first>[^;/|]+)[;/|](?<second>[^;/|]+)$",
     r"^(?<first>\S+?),?\s+(?<second>\S+)$",
@@ -88,8 +90,12 @@ def split_cells(cells: pl.Series, lon_first: bool) -> tuple[pl.Series, pl.Series
     """
     text = as_text(cells).alias("text")
     lat, lon, is_shape = _halves(text, lon_first)
+    # `n/a` and `not found` are no pairs.
+    is_failure = is_failure_word(text)
+    lat = text.zip_with(is_failure, lat)
+    lon = text.zip_with(is_failure, lon)
     # What is not a pair stays whole in both halves, and must not read as one number.
-    is_unsplit = (lat == text) & ~is_failure_word(text) & ~is_shape
+    is_unsplit = (lat == text) & ~is_failure & ~is_shape
     lon = lon.zip_with(~is_unsplit.fill_null(False), text + " (not a pair)")
     if is_shape.any():
         positions, north, east = _inner_points(text, is_shape.arg_true())

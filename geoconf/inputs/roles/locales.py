@@ -5,10 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import polars as pl
+
+from geoconf.inputs.checks.countries import follows_the_answer
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.roles.clues import Clues
+from geoconf.inputs.roles.points import Point, no_points
 from geoconf.table import headings
-from geoconf.table.fields import ALL
+from geoconf.table.cells import as_text
+from geoconf.table.fields import ALL, INPUT, RESOLVED, TRUE
+
+COUNTRY_NAMES = ("country", "countrycode", "cc", "iso2")
 
 
 class Named(NamedTuple):
@@ -35,10 +42,22 @@ def with_named_locales(inputs: Iterable[Any]) -> Iterator[Named]:
             yield Named(None, given)
 
 
-def locale_column(clues: Clues, has_named_locale: bool) -> str | None:
-    """An input's column of locales. A locale that the user gave the whole input outranks it."""
-    column = clues.by_user("locale") or clues.by_geocoder("locale") or clues.by_heading("locale")
-    return None if has_named_locale else column
+def locale_column(clues: Clues, true: Point | None, resolved: Point | None) -> str | None:
+    """An input's column of locales. A country that the cells show to be the geocoder's answer is passed over."""
+    stated = clues.by_user("locale") or clues.by_geocoder("locale")
+    if stated:
+        return stated
+    returned: list[str] = []
+    while column := clues.by_heading("locale", but=returned):
+        if not _is_returned(clues.table.sample, column, true, resolved):
+            return column
+        returned.append(column)
+    return None
+
+
+def may_be_returned(column: str) -> bool:
+    """Whether geocoders give this name to the country of their answer."""
+    return headings.squashed(column) in COUNTRY_NAMES
 
 
 def truth_locale_column(truth: Table) -> str | None:
@@ -56,6 +75,20 @@ def default_locales(tables: Sequence[Table]) -> list[str]:
         clashes = stem != ALL and stems.count(stem) > 1
         defaults.append(table.name if clashes else stem)
     return defaults
+
+
+def _is_returned(
+    sample: pl.DataFrame, column: str, true: Point | None, resolved: Point | None
+) -> bool:
+    if resolved is None or not may_be_returned(column):
+        return False
+    rows = sample.select(locale=as_text(sample[INPUT + column]))
+    is_sound = pl.col("absence").is_null() & pl.col("problem").is_null()
+    for fields, point in ((TRUE, true), (RESOLVED, resolved)):
+        points = point.read(sample) if point else no_points(len(sample))
+        sound = points.select(pl.when(is_sound).then(pl.col("lat", "lon")))
+        rows = rows.hstack(sound.rename({"lat": fields.lat, "lon": fields.lon}))
+    return follows_the_answer(rows)
 
 
 def _named_path(text: str) -> Named:

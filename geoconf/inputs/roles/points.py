@@ -6,7 +6,14 @@ from typing import Self
 
 import polars as pl
 
-from geoconf.inputs.containers.geometry import crs_name, parse_crs, to_degrees
+from geoconf.errors import GeoconfError
+from geoconf.inputs.containers.geometry import (
+    NO_DATA,
+    crs_name,
+    in_area_of_use,
+    parse_crs,
+    to_degrees,
+)
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.roles.coordinates import degrees, looks_like_points, split_cells
 from geoconf.table import headings
@@ -20,7 +27,12 @@ LON = pl.col("lon")
 # What geocoders write when they have no point.
 IS_ZERO = (LAT == 0) & (LON == 0)
 IS_MINUS_ONE = (LAT == -1) & (LON == -1)
+IS_NO_DATA = LAT.is_in(NO_DATA) & LON.is_in(NO_DATA)
 LONGEST_QUOTE = 60
+# In the words of a heading, joined by spaces.
+BOX_CORNER = re.compile(
+    r"\b(min|max|ne|sw|bbox|bounds|extent|envelope)\b|bounding|view ?port|map ?view|(north|south) ?(east|west)"
+)
 
 
 @dataclass(frozen=True)
@@ -67,9 +79,20 @@ class Point:
         """`--crs` is for coordinates that have none of their own and, if it is projected, are not degrees."""
         if crs is None or table.geometries.get(self._geometry_name):
             return self
-        if self._is_mostly_degrees(table) and not parse_crs(crs).is_geographic:
-            return self
-        return replace(self, crs=crs_name(crs))
+        converted = replace(self, crs=crs_name(crs))
+        if parse_crs(crs).is_geographic:
+            return converted
+        given = self.read(table.sample).filter(pl.col("absence").is_null())
+        given = given.drop_nulls(["lat", "lon"])
+        on_grid = given.filter((LAT.abs() > 180) | (LON.abs() > 180))
+        lat, lon = to_degrees(on_grid["lat"].to_numpy(), on_grid["lon"].to_numpy(), crs)
+        n_in_area = in_area_of_use(lat, lon, crs).sum()
+        is_mostly_degrees = len(on_grid) * 2 < len(given)
+        if is_mostly_degrees:
+            return converted if n_in_area else self
+        if n_in_area * 2 < len(on_grid):
+            raise _outside_its_area(table, self, crs)
+        return converted
 
     def read(self, batch: pl.DataFrame) -> pl.DataFrame:
         """`lat` and `lon` as given, with `absence` where there is no point and `problem` where it is unsound."""
@@ -89,12 +112,6 @@ class Point:
     @property
     def _geometry_name(self) -> str:
         return self.lat.removesuffix("_lat")
-
-    def _is_mostly_degrees(self, table: Table) -> bool:
-        given = self.read(table.sample).filter(pl.col("absence").is_null())
-        given = given.drop_nulls(["lat", "lon"])
-        in_degrees = given.filter(LAT.abs() <= 180, LON.abs() <= 180)
-        return len(in_degrees) * 2 > len(given)
 
     def _halves(self, batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         if not self.in_one_cell:
@@ -132,13 +149,31 @@ def no_points(n_rows: int) -> pl.DataFrame:
 
 
 def points_in(table: Table) -> list[Point]:
-    """Every pair of columns named like coordinates, and every column of whole points."""
+    """Every pair of columns named like coordinates, and every column of whole points, but no box's corner."""
     points = [Point(lat, lon) for lat, lon in headings.point_pairs(table.columns)]
     paired = {name for point in points for name in point.columns}
     for name in table.columns:
         if name not in paired and looks_like_points(table.sample[INPUT + name]):
             points.append(Point(name, name))
-    return points
+    return [point for point in points if not _is_corner(point, table)]
+
+
+def _is_corner(point: Point, table: Table) -> bool:
+    """By its name, or because it is a `north` beside a `south`."""
+    heading = None if point.in_one_cell else headings.axis_of(point.lat)
+    name = " ".join(headings.words(point.lat))
+    if BOX_CORNER.search(heading.rest if heading else name):
+        return True
+    opposite = name.replace("north", "south")
+    return opposite != name and headings.first_named(table.columns, [opposite]) is not None
+
+
+def _outside_its_area(table: Table, point: Point, crs: str) -> GeoconfError:
+    name = parse_crs(crs).name
+    return GeoconfError(
+        f"{table.name}: --crs {crs[:80]} ({name}) puts most of {point} outside the area that it is meant for. "
+        "Name the system that they were written in or, if north and east are swapped, name them with --column."
+    )
 
 
 def _flag(pair: str) -> str:
@@ -162,7 +197,7 @@ def _absence(described: pl.DataFrame) -> pl.Expr:
         .then(pl.lit(Reason.BLANK_POINT.value))
         .when(IS_ZERO)
         .then(pl.lit(Reason.ZERO_POINT.value))
-        .when(IS_MINUS_ONE | is_failure)
+        .when(IS_MINUS_ONE | IS_NO_DATA | is_failure)
         .then(pl.lit(Reason.FAILURE_VALUE.value))
     )
 

@@ -1,7 +1,7 @@
 """Which of a table's points is the true one and which the resolved, by rules tried in order.
 
 1. The user named it.
-2. The geocoder always writes it there.
+2. The geocoder always writes it there, and it cannot be the user's own.
 3. Its heading has a word such as `true` or `geocoded`.
 4. It is the one point left, for the one side left.
 """
@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import NamedTuple
 
-from geoconf.errors import GeoconfError, listed
+from geoconf.errors import GeoconfError
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.roles import dialects
 from geoconf.inputs.roles.clues import Clues
@@ -54,7 +54,7 @@ def choose(clues: Clues, needs: Needs, place_id: str | None) -> Sides:
     sides = _with_labelled(clues, needs, sides)
     sides = _with_leftover(needs, sides)
     if needs.resolved and sides.resolved is None:
-        raise _no_resolved_point(clues.table, sides, place_id)
+        raise _no_resolved_point(clues.table, needs, sides, place_id)
     return sides
 
 
@@ -90,15 +90,13 @@ def only_point(table: Table, preferred: frozenset[str], cure: str) -> Point:
     found = "no coordinates"
     if points:
         found = f"several points ({'; '.join(map(str, points))})"
-    raise GeoconfError(f"{table.name} has {found}. {cure} It has: {listed(table.columns, 40)}.")
+    raise GeoconfError(f"{table.name} has {found}. {cure} {headings.on_offer(table.columns)}")
 
 
 def _stated(clues: Clues, needs: Needs) -> Sides:
     """Rules 1 and 2."""
     table = clues.table
-    resolved = named_point(table, clues.reading, "resolved") or _dialect_point(
-        table, clues.dialect.resolved
-    )
+    resolved = named_point(table, clues.reading, "resolved") or _geocoders_point(clues)
     true = None
     if needs.true:
         true = named_point(table, clues.reading, "true") or _dialect_point(
@@ -132,6 +130,25 @@ def _with_leftover(needs: Needs, sides: Sides) -> Sides:
     if needs.true and sides.true is None and leftover.words <= NEUTRAL_WORDS:
         return Sides(leftover, sides.resolved)
     return sides
+
+
+def _geocoders_point(clues: Clues) -> Point | None:
+    """A bare `lat` may be the user's own if another point follows it, ahead of the geocoder's columns.
+
+    That is where tidygeocoder puts its point, under whatever names it is told.
+    """
+    table = clues.table
+    point = _dialect_point(table, clues.dialect.resolved)
+    if point is None or point.lat != "lat":
+        return point
+    position = table.columns.index
+    signature = dialects.find_all(table.columns, clues.dialect.signature)
+    first_returned = min(map(position, signature), default=0)
+    between = table.columns[position(point.lat) + 1 : first_returned]
+    rivals = [other for other in points_in(table) if other.lat in between]
+    if all("true" in _sides_named_by(rival) for rival in rivals):
+        return point
+    return None
 
 
 def _dialect_point(table: Table, wanted: tuple[str, str] | None) -> Point | None:
@@ -190,11 +207,13 @@ def _refuse_shared_columns(table: Table, sides: Sides) -> None:
         )
 
 
-def _no_resolved_point(table: Table, sides: Sides, place_id: str | None) -> GeoconfError:
+def _no_resolved_point(
+    table: Table, needs: Needs, sides: Sides, place_id: str | None
+) -> GeoconfError:
     if sides.spare:
         return GeoconfError(
             f"{table.name}: the column names do not say which point is the true one and which the resolved. "
-            + _choices(_ways_to_name(sides))
+            + _choices(_ways_to_name(needs, sides))
         )
     if place_id:
         return GeoconfError(
@@ -203,17 +222,20 @@ def _no_resolved_point(table: Table, sides: Sides, place_id: str | None) -> Geoc
         )
     return GeoconfError(
         f"{table.name} has no columns that look like a resolved point. Name them with --column resolved_lat=NAME "
-        f"--column resolved_lon=NAME. It has: {listed(table.columns, 40)}."
+        f"--column resolved_lon=NAME. {headings.on_offer(table.columns)}"
     )
 
 
-def _ways_to_name(sides: Sides) -> list[str]:
-    if sides.true:
+def _ways_to_name(needs: Needs, sides: Sides) -> list[str]:
+    if sides.true or not needs.true:
         return [point.flags("resolved") for point in sides.spare]
     pairs = permutations(sides.spare, 2)
     return [f"{true.flags('true')} {resolved.flags('resolved')}" for true, resolved in pairs]
 
 
 def _choices(flags: Iterable[str]) -> str:
-    shown = list(flags)[:MOST_CHOICES]
+    choices = list(flags)
+    shown = choices[:MOST_CHOICES]
+    if len(choices) > MOST_CHOICES:
+        shown.append(f"and {len(choices) - MOST_CHOICES:,} more, written in the same way")
     return "\n  ".join(["Choose one:", *shown])

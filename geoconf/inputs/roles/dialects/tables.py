@@ -3,6 +3,8 @@
 from geoconf.inputs.roles.dialects.dialect import GEOMETRY, Dialect
 from geoconf.table.fields import Reason
 
+CENSUS_STATUSES = {"Match": None, "No_Match": Reason.NO_MATCH, "Tie": Reason.TIE}
+
 TABLES = (
     Dialect(
         "resolver dump",
@@ -18,7 +20,7 @@ TABLES = (
         resolved=("lon_lat", "lon_lat"),
         roles={"tier": "match_type"},
         status="match",
-        statuses={"Match": None, "No_Match": Reason.NO_MATCH, "Tie": Reason.TIE},
+        statuses=CENSUS_STATUSES,
     ),
     Dialect(
         "BAN (addok)",
@@ -61,9 +63,24 @@ TABLES = (
         "QGIS batch Nominatim",
         signature=("place_id", "osm_type", "class", "geometry_lat"),
         resolved=GEOMETRY,
-        roles={"tier": "class"},
-        no_match_if_blank="place_id",
-        returns=("country",),
+        # QGIS keeps the user's field, and renames its own to NAME_2 where they clash.
+        roles={"tier": "class_2|class", "place_id": "place_id_2|place_id"},
+        no_match_if_blank="place_id_2|place_id",
+        returns=("country_2|country",),
+    ),
+    # tidygeocoder's point can have any name, so these two leave it to be found by its heading.
+    Dialect(
+        "tidygeocoder (US Census)",
+        signature=("match_indicator", "match_type"),
+        roles={"tier": "match_type"},
+        status="match_indicator",
+        statuses=CENSUS_STATUSES,
+    ),
+    Dialect(
+        "tidygeocoder (Geoapify)",
+        signature=("geoapify_country", "result_type"),
+        roles={"tier": "result_type", "score": "rank.confidence"},
+        returns=("country_code",),
     ),
     Dialect("tidygeocoder", resolved=("lat", "long")),
     Dialect("geopandas.tools.geocode", resolved=GEOMETRY, roles={"label": "address"}),

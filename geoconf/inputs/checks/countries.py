@@ -1,0 +1,97 @@
+"""Whether a column of countries is the geocoder's answer, and not the user's own.
+
+As a locale it would move the worst errors, those that land abroad, out of the country that they belong to.
+"""
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from geoconf.arrays import Floats, Ints
+from geoconf.errors import GeoconfError
+from geoconf.table.fields import RESOLVED, TRUE, PointColumns
+from geoconf.table.numbers import is_failure_word
+
+ROWS_TRIED = 5000
+FEW_ABSTENTIONS = 3
+FEW_STRAYS = 2
+# A stray's pin is this far from its true point, in earth radii: about 100 km.
+STRAY = 0.016
+NEIGHBOURS = 3
+# Neighbours speak for a point if they are this many times nearer to it than the row's other point is.
+NEARER = 5
+SCATTERED = 0.7
+FALSE_ALARM = 0.005
+
+
+def follows_the_answer(rows: pl.DataFrame) -> bool:
+    """Whether `locale` is blank just where there is no pin, or goes with the pin and not the true point."""
+    rows = rows.select("locale", *TRUE, *RESOLVED).gather_every(1 + len(rows) // ROWS_TRIED)
+    return _is_blank_without_a_pin(rows) or _follows_the_pin(
+        rows.drop_nulls().unique(maintain_order=True)
+    )
+
+
+def refuse_returned_country(rows: pl.DataFrame, column: str | None, name: str) -> None:
+    """Stop if the rows, now that they have both points, show that the locale `column` was returned."""
+    if column and follows_the_answer(rows):
+        raise GeoconfError(
+            f"{name}: {column} goes with the geocoder's answer, so as the locale it would hide the worst errors. "
+            f"Name your own column with --column locale=NAME, or give the file one locale, like all={name}."
+        )
+
+
+def _is_blank_without_a_pin(rows: pl.DataFrame) -> bool:
+    countries = rows["locale"].fill_null("")
+    has_pin = rows[RESOLVED.lat].is_not_null()
+    without_pin = countries.filter(~has_pin)
+    if len(without_pin) < FEW_ABSTENTIONS or not is_failure_word(without_pin).all():
+        return False
+    # Only the marks that those rows have count as blank, since `NA` is also Namibia.
+    is_blank = countries.is_in(without_pin.unique().to_list())
+    return is_blank.filter(has_pin).sum() * 20 < has_pin.sum()
+
+
+def _follows_the_pin(rows: pl.DataFrame) -> bool:
+    """Strays whose true point lies amid another country's rows are too many to be chance."""
+    if len(rows) <= NEIGHBOURS or rows["locale"].n_unique() == 1:
+        return False
+    true = _on_unit_sphere(rows, TRUE)
+    pins = _on_unit_sphere(rows, RESOLVED)
+    error = np.linalg.norm(true - pins, axis=1)
+    is_stray = error > STRAY
+    if is_stray.sum() < FEW_STRAYS:
+        return False
+    countries = rows["locale"].str.to_lowercase().rank("dense").to_numpy()
+    reach = np.where(is_stray, error / NEARER, np.inf)
+    foreign_at_truth = _foreign_share(true, countries, reach)
+    true_is_abroad = foreign_at_truth == 1
+    pin_is_abroad = _foreign_share(pins, countries, reach) == 1
+    # A real country's rows lie among each other, even if all their pins stray and some are near a border.
+    strays = pl.DataFrame({"country": countries, "foreign": foreign_at_truth}).filter(is_stray)
+    is_scattered = strays.select(pl.mean("foreign").over("country") > SCATTERED).to_series()
+    with_pin = is_scattered.filter((true_is_abroad & ~pin_is_abroad)[is_stray]).sum()
+    with_truth = np.sum(is_stray & pin_is_abroad & ~true_is_abroad)
+    if with_pin < FEW_STRAYS or with_pin <= 3 * with_truth:
+        return False
+    # Borders and thinly sampled countries put some well-placed rows amid another country too.
+    well_placed = true_is_abroad[~is_stray]
+    usual_share = (well_placed.sum() + 1) / (len(well_placed) + 2)
+    return bool(special.bdtrc(with_pin - 1, is_stray.sum(), usual_share) < FALSE_ALARM)
+
+
+def _foreign_share(points: Floats, countries: Ints, reach: Floats) -> Floats:
+    """The share of each point's nearest neighbours that are within its reach and of another country."""
+    from scipy.spatial import KDTree  # slow to load, and seldom needed
+
+    distances, nearest = KDTree(points).query(points, NEIGHBOURS + 1)
+    is_foreign = countries[nearest[:, 1:]] != countries[:, None]
+    is_in_reach = distances[:, 1:] < reach[:, None]
+    shares: Floats = np.mean(is_foreign & is_in_reach, axis=1)
+    return shares
+
+
+def _on_unit_sphere(rows: pl.DataFrame, point: PointColumns) -> Floats:
+    lat, lon = np.radians(rows.select(point).to_numpy()).T
+    width = np.cos(lat)
+    return np.column_stack([width * np.cos(lon), width * np.sin(lon), np.sin(lat)])
