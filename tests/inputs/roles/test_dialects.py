@@ -25,6 +25,18 @@ GEOCODERS = [
     ("qgis.geojson", "QGIS batch Nominatim", ["no_match"] * 2, {"building", "highway"}),
     ("geopandas.geojson", "geopandas.tools.geocode", ["blank_point"] * 2, None),
     ("tidygeocoder.csv", "tidygeocoder", ["failure_value"] * 2, None),
+    (
+        "tidygeocoder-census.csv",
+        "tidygeocoder (US Census)",
+        ["no_match", "tie"],
+        {"Exact", "Non_Exact"},
+    ),
+    (
+        "tidygeocoder-geoapify.csv",
+        "tidygeocoder (Geoapify)",
+        ["failure_value"] * 2,
+        {"building", "street"},
+    ),
 ]
 
 
