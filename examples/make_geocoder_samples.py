@@ -194,6 +194,20 @@ def tidygeocoder(q):
     }
 
 
+def tidygeocoder_census(q):
+    if not q.placed:
+        status = "Tie" if q.last else "No_Match"
+        return tidygeocoder(q) | {"match_indicator": status, "match_type": "NA"}
+    tier = "Exact" if q.exact else "Non_Exact"
+    return tidygeocoder(q) | {"match_indicator": "Match", "match_type": tier}
+
+
+def tidygeocoder_geoapify(q):
+    tier = "building" if q.exact else "street"
+    found = {"geoapify_country": "France", "country_code": "fr", "result_type": tier}
+    return tidygeocoder(q) | (found if q.placed else dict.fromkeys(found, "NA"))
+
+
 MERCATOR = pyproj.Transformer.from_crs(4326, 3857, always_xy=True).transform
 
 
@@ -216,6 +230,8 @@ def write(out):
     table("geocodio.csv", geocodio)
     table("arcgis.csv", arcgis_fields)
     table("tidygeocoder.csv", tidygeocoder)
+    table("tidygeocoder-census.csv", tidygeocoder_census)
+    table("tidygeocoder-geoapify.csv", tidygeocoder_geoapify)
     for make in (nominatim, pelias, photon, google, opencage):
         (out / f"{make.__name__}.jsonl").write_text(
             "".join(json.dumps(make(q)) + "\n" for q in queries)
