@@ -1,5 +1,6 @@
 """Arrow columns of any type, as columns that Polars can hold and print."""
 
+import json
 import zoneinfo
 from functools import cache
 
@@ -12,6 +13,7 @@ from pyarrow import types
 from geoconf.table.cells import plain_columns
 
 LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
+PERIOD = "pandas.period"
 TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 
 
@@ -20,13 +22,41 @@ def arrow_column(name: str, values: pa.Array | pa.ChunkedArray) -> pl.Series:
     if isinstance(values, pa.Array):
         return pl.Series(name, _simple(values))
     chunks = values.chunks or [values.combine_chunks()]
-    return pl.concat([arrow_column(name, chunk) for chunk in chunks])
+    pieces = [arrow_column(name, chunk) for chunk in chunks]
+    return pl.concat(pieces)
+
+
+def field_column(field: pa.Field, values: pa.Array | pa.ChunkedArray) -> pl.Series:
+    """The same, for a column whose field may say that its numbers stand for pandas's periods."""
+    frequency = _period_frequency(field)
+    if frequency is None:
+        return arrow_column(field.name, values)
+    import pandas as pd
+
+    ordinals = values.cast(pa.int64()).fill_null(pd.NaT.value)
+    periods = pd.PeriodIndex.from_ordinals(ordinals.to_numpy(), freq=frequency)
+    printed = periods.astype(str).to_numpy(object)
+    texts = pa.array(printed, pa.large_string(), mask=periods.isna())
+    return pl.Series(field.name, texts)
+
+
+def _period_frequency(field: pa.Field) -> str | None:
+    """Arrow knows the type only once pandas has registered it; until then it is in the metadata."""
+    if getattr(field.type, "extension_name", None) == PERIOD:
+        return str(field.type.freq)
+    metadata = field.metadata or {}
+    if metadata.get(b"ARROW:extension:name") != PERIOD.encode():
+        return None
+    about = json.loads(metadata[b"ARROW:extension:metadata"])
+    return str(about["freq"])
 
 
 def _simple(values: pa.Array) -> pa.Array:
     values = _decoded(values)
     kind = values.type
-    if kind in TEXTS or types.is_boolean(kind) or types.is_integer(kind):
+    if kind in TEXTS:
+        return _valid_texts(values)
+    if types.is_boolean(kind) or types.is_integer(kind):
         return values
     if types.is_floating(kind):
         return values.cast(pa.float64())
@@ -38,7 +68,9 @@ def _simple(values: pa.Array) -> pa.Array:
         return _printed(values)
     if types.is_decimal(kind) and not _fits_polars(kind):
         return values.cast(pa.large_string())
-    (texts,) = plain_columns(pl.Series(_in_a_known_zone(values)))
+    values = _in_a_known_zone(values)
+    column = pl.Series(values)
+    (texts,) = plain_columns(column)
     return texts.to_arrow(compat_level=pl.CompatLevel.oldest())
 
 
@@ -48,13 +80,30 @@ def _decoded(values: pa.Array) -> pa.Array:
     if isinstance(kind, pa.BaseExtensionType):
         return _decoded(values.storage)
     if types.is_dictionary(kind):
-        return _takable(_simple(values.dictionary)).take(values.indices)
+        choices = _simple(values.dictionary)
+        return _takable(choices).take(values.indices)
     if types.is_run_end_encoded(kind):
         return _decoded(pc.run_end_decode(values))
     if types.is_map(kind):
         entry = pa.struct([kind.key_field, kind.item_field])
         return values.cast(pa.list_(entry))
     return values
+
+
+def _valid_texts(values: pa.Array) -> pa.Array:
+    """Parquet does not check its text, and Polars trusts it. A byte that is not UTF-8 is shown by its code."""
+    try:
+        values.validate(full=True)
+    except pa.ArrowInvalid:
+        cells = values.cast(pa.large_binary()).to_pylist()
+        return pa.array(map(_escaped, cells), pa.large_string())
+    return values
+
+
+def _escaped(cell: bytes | None) -> str | None:
+    if cell is None:
+        return None
+    return cell.decode(errors="backslashreplace")
 
 
 def _takable(values: pa.Array) -> pa.Array:

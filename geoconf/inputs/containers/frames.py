@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from geoconf.errors import GeoconfError
 from geoconf.inputs.containers import table
-from geoconf.inputs.containers.arrow import arrow_column
+from geoconf.inputs.containers.arrow import arrow_column, field_column
 from geoconf.inputs.containers.geometry import crs_name, inner_points, point_columns
 from geoconf.inputs.containers.table import Table
 from geoconf.table.cells import column_of, valid_text
@@ -25,17 +25,17 @@ def read_frame(data: Any) -> Table:
     name = f"the {kind}"
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return _read_pandas(data, name)
-    if hasattr(data, "__arrow_c_stream__"):
+    if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.Series | pa.ChunkedArray):
         columns = _streamed_columns(data)
         return Table(name, FORM, table.frame_of(columns, name))
     raise GeoconfError(f"geoconf reads paths and DataFrames, not {kind} objects.")
 
 
 def _streamed_columns(data: Any) -> list[pl.Series]:
-    if isinstance(data, pl.DataFrame):
-        return [_polars_column(column) for column in data]
+    if isinstance(data, pl.DataFrame | pl.Series):
+        return [_polars_column(column) for column in pl.DataFrame(data)]
     whole = pa.RecordBatchReader.from_stream(data).read_all()
-    return list(map(arrow_column, whole.column_names, whole.columns))
+    return list(map(field_column, whole.schema, whole.columns))
 
 
 def _polars_column(column: pl.Series) -> pl.Series:
@@ -92,4 +92,5 @@ def _column(name: str, values: Any) -> pl.Series:
         with suppress(pa.ArrowException, TypeError, ValueError):
             return arrow_column(name, pa.array(values))
     cells = pd.Series(values.to_numpy(object), dtype=object)
-    return column_of(name, cells.where(cells.notna(), None).tolist())
+    cells = cells.where(cells.notna(), None)
+    return column_of(name, cells.tolist())

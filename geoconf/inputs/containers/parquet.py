@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.containers import table
-from geoconf.inputs.containers.arrow import arrow_column
+from geoconf.inputs.containers.arrow import field_column
 from geoconf.inputs.containers.geometry import crs_name, point_columns, wkb_columns
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import Part, Table
@@ -22,6 +22,8 @@ from geoconf.inputs.containers.table import Part, Table
 PART_ROWS = 1_000_000
 FEWEST_BATCH_ROWS = 1_000
 SUFFIXES = (".parquet", ".pq")
+# A geometry in any other is carried as a list of coordinates.
+ENCODINGS = ("wkb", "point")
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -123,7 +125,8 @@ class _File:
         geo = json.loads(metadata.get(b"geo", b"{}"))
         geometries = {}
         for name, about in geo.get("columns", {}).items():
-            geometries[name] = crs_name(about.get("crs", "OGC:CRS84"))
+            if about.get("encoding", "WKB").lower() in ENCODINGS:
+                geometries[name] = crs_name(about.get("crs", "OGC:CRS84"))
         if not geometries and _has_bare_wkb(schema):
             return {"geometry": None}
         return geometries
@@ -171,11 +174,12 @@ class _File:
     def _frame(self, batch: pa.RecordBatch, geometries: dict[str, str | None]) -> pl.DataFrame:
         names = batch.schema.names
         columns = []
-        for name, values in zip(names, batch.columns, strict=True):
+        for field, values in zip(batch.schema, batch.columns, strict=True):
+            name = field.name
             if name in geometries:
                 columns += _geometry_columns(name, values, geometries[name])
             else:
-                columns.append(arrow_column(name, values))
+                columns.append(field_column(field, values))
         for name, cell in self._partitions():
             if name not in names:
                 cells = pl.repeat(cell, batch.num_rows, dtype=pl.String, eager=True)

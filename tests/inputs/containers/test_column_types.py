@@ -5,6 +5,7 @@ import json
 from decimal import Decimal
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -119,6 +120,29 @@ def test_parquet_types():
 def test_pandas_types(name):
     values, expected = PANDAS[name]
     assert cells_of(pd.DataFrame({"x": values})) == {"in:x": [expected, None]}
+
+
+def test_periods_in_parquet_whether_or_not_pandas_has_registered_them():
+    metadata = {
+        "ARROW:extension:name": "pandas.period",
+        "ARROW:extension:metadata": '{"freq": "M"}',
+    }
+    schema = pa.schema([pa.field("x", pa.int64(), metadata=metadata)])
+    assert cells_of(pa.table({"x": [650, None]}, schema)) == {"in:x": ["2024-03", None]}
+    pd.DataFrame({"x": PANDAS["period"][0]}).to_parquet("periods.parquet")
+    assert cells_of("periods.parquet") == {"in:x": ["2024-03", None]}
+
+
+def test_parquet_text_that_is_not_utf8_is_escaped():
+    texts = pa.array([b"caf\xe9", "é".encode(), None]).view(pa.string())
+    pq.write_table(pa.table({"x": texts}), "text.parquet")
+    assert cells_of("text.parquet") == {"in:x": [r"caf\xe9", "é", None]}
+
+
+def test_a_geoarrow_line_is_carried_as_coordinates():
+    lines = gpd.GeoSeries.from_wkt(["LINESTRING (0 1, 2 3)"], crs=4326)
+    lines.to_frame("road").to_parquet("road.parquet", geometry_encoding="geoarrow")
+    assert cells_of("road.parquet") == {"in:road": ['[{"x":0.0,"y":1.0},{"x":2.0,"y":3.0}]']}
 
 
 def test_polars_types():
