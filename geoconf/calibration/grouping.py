@@ -146,7 +146,9 @@ class Grouping:
         )
 
     def _bin_names(self, rows: pl.DataFrame, columns: InputColumns, column: str) -> pl.Series:
-        values = rows.select("locale", value=numeric(rows, columns, column, "--bin"))
+        edges = [edge for bins in self.bins[column].values() for edge in bins.edges]
+        value = numeric(rows, columns, column, "--bin", usual=max(edges, default=0))
+        values = rows.select("locale", value=value)
         filled = values.with_row_index().drop_nulls()
         names = [f"{column} {BLANK}"]
         codes = np.zeros(len(rows), np.int64)
@@ -158,11 +160,13 @@ class Grouping:
         return pl.Series(names).gather(codes)
 
 
-def numeric(rows: pl.DataFrame, columns: InputColumns, name: str, flag: str) -> pl.Series:
+def numeric(
+    rows: pl.DataFrame, columns: InputColumns, name: str, flag: str, usual: float = 0
+) -> pl.Series:
     """A column as numbers. Rows that are invalid anyway may hold anything."""
     invalid = rows.select(is_invalid).to_series()
     cells = columns.values(rows, name, flag).set(invalid, None)
-    values, unreadable = numbers(cells)
+    values, unreadable = numbers(cells.alias(name), usual)
     if len(unreadable):
         first = unreadable[0]
         row = rows["row_no"].filter(cells == first)[0]

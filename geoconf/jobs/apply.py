@@ -13,6 +13,7 @@ from geoconf.export.folder import Folder
 from geoconf.inputs.read import as_rows
 from geoconf.jobs import applying
 from geoconf.options import Gates, Names, PathLike, names_of
+from geoconf.paths import user_path
 from geoconf.progress import OnProgress
 from geoconf.results.reported import ClusterResult
 from geoconf.results.result import LayeredResult
@@ -86,7 +87,7 @@ class Calibration:
         >>> geoconf.Calibration.load(out).model_version
         '4.1'
         """
-        file = Path(path)
+        file = user_path(path)
         if file.is_dir():
             file /= storage.FILE_NAME
         return cls(storage.load(file), (file,))
@@ -111,7 +112,7 @@ class Calibration:
         True
         """
         try:
-            Path(path).expanduser().write_bytes(storage.to_json(self._fitted).encode())
+            user_path(path).write_bytes(storage.to_json(self._fitted).encode())
         except OSError as error:
             raise GeoconfError(
                 f"Cannot write {path}: {error.strerror}. Choose another path."
@@ -211,7 +212,7 @@ class Calibration:
         with progress.watched(on_progress, cancel):
             rows = as_rows(rows)
             inputs = [*rows.source.paths, *self._files]
-            folder = Folder.of_run(Path(out).resolve(), "apply", overwrite, inputs)
+            folder = Folder.of_run(user_path(out).resolve(), "apply", overwrite, inputs)
             summary = cluster.apply(run, rows, scheduler, folder, shown)
         return ClusterResult(summary, shown)
 
@@ -240,4 +241,4 @@ class Calibration:
 
 def check_folder(calibration: Calibration, out: PathLike, overwrite: bool) -> None:
     """Refuse, before any row is read, a folder that an apply of this calibration could not be exported to."""
-    Folder.of_run(Path(out), "apply", overwrite, calibration._files).check()
+    Folder.of_run(user_path(out), "apply", overwrite, calibration._files).check()

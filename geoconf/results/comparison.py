@@ -17,6 +17,7 @@ from geoconf.export.report import Report
 from geoconf.layers.extent import Box
 from geoconf.layers.layer import Layer, point_at, table_layer
 from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Method, Names, Output, PathLike
+from geoconf.paths import user_path
 from geoconf.table.fields import TRUE
 
 if TYPE_CHECKING:
@@ -140,8 +141,8 @@ class Comparison:
         writers["compare.csv"] = partial(spreadsheet.write, table_layer("compare", self._table))
         writers["compare.md"] = text_file(self._report.markdown)
         with progress.watched(on_progress, cancel):
-            Folder(Path(out), "compare", overwrite, []).publish(writers)
-        return Path(out)
+            Folder(user_path(out), "compare", overwrite, []).publish(writers)
+        return user_path(out)
 
     @property
     def _changes_layer(self) -> Layer:

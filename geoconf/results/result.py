@@ -20,6 +20,7 @@ from geoconf.layers.extent import Box, box_around
 from geoconf.layers.judged import Judged, candidates_layer, circles_layer
 from geoconf.layers.layer import Layer, point_at, table_layer
 from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Names, Output, PathLike
+from geoconf.paths import user_path
 from geoconf.progress import OnProgress
 from geoconf.results.reported import Reported
 from geoconf.results.saved import metadata_of
@@ -190,10 +191,10 @@ class LayeredResult(Reported):
             map_columns=map_columns,
             map_anonymous=map_anonymous,
         )
-        folder = Folder.of_run(Path(out), self._summary.job, overwrite, self._summary.inputs)
+        folder = Folder.of_run(user_path(out), self._summary.job, overwrite, self._summary.inputs)
         with progress.watched(on_progress, cancel):
             folder.publish(self._writers(output))
-        return Path(out)
+        return user_path(out)
 
     def disclosure(
         self,

@@ -17,6 +17,7 @@ from geoconf.export.sharing import Sharing
 from geoconf.inputs.read import Provenance
 from geoconf.layers.layer import table_layer
 from geoconf.options import DEFAULT_OUT, PathLike
+from geoconf.paths import user_path
 from geoconf.progress import OnProgress
 
 if TYPE_CHECKING:
@@ -103,8 +104,8 @@ class Sweep:
             "sweep.html": text_file(self._page),
         }
         with progress.watched(on_progress, cancel):
-            Folder(Path(out), "sweep", overwrite, self._source.paths).publish(writers)
-        return Path(out)
+            Folder(user_path(out), "sweep", overwrite, self._source.paths).publish(writers)
+        return user_path(out)
 
     def _page(self) -> str:
         return pages.rendered(

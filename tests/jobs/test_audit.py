@@ -278,3 +278,11 @@ def test_gates_name_the_locales_and_still_write(cli):
     radius = geoconf.audit(rows[:200]).radii.radius_m[0]
     assert not geoconf.audit(rows[:200], max_radius=math.ceil(radius), max_abstention=0).failures
     assert geoconf.audit(rows[:200], max_radius=math.floor(radius)).failures
+
+
+def test_editing_a_frame_later_changes_no_result():
+    rows = sample(abstain=0)
+    result = geoconf.audit(rows)
+    before = result.placed.resolved_lat.tolist()
+    rows.loc[:, "resolved_lat"] = 0.0
+    assert result.placed.resolved_lat.tolist() == before

@@ -49,6 +49,8 @@ def _polars_column(column: pl.Series) -> pl.Series:
 
 
 def _read_pandas(data: Any, source: str) -> Table:
+    # Arrow would share the caller's memory, and a later edit of the frame would move the rows.
+    data = data.copy()
     columns = []
     geometries = {}
     for label, values in [*_index_columns(data), *data.items()]:
