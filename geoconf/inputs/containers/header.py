@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, compress
 from typing import NamedTuple
 
+from geoconf.errors import GeoconfError
 from geoconf.inputs.containers.headerless import HEADERLESS, Headerless
 from geoconf.table.headings import ROLE_NAMES, point_pairs, squashed
 
@@ -13,6 +14,11 @@ HEAD_ROWS = 100
 LONGEST_NAME = 99
 KNOWN_NAMES = frozenset(map(squashed, chain(*ROLE_NAMES.values())))
 NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
+# A number with as many decimals as a coordinate has.
+FINE_DECIMAL = r"^\s*[-−+]?\d+[.,]\d{3,}\s*$"
+COORDINATE = re.compile(r"\d[.,]\d{3}")
+# A title may state a place or two; more lines with coordinates are rows.
+MOST_PLACES_IN_TITLE = 2
 
 Row = Sequence[str]
 
@@ -32,6 +38,16 @@ class Header:
     first_data_row: int
     merit: Merit
     headerless: Headerless | None = None
+    # Whether taking it for the header would lose rows: itself, or those above it.
+    hides_rows: bool = False
+
+    def require_real(self, source: str) -> None:
+        """Refuse a table whose first rows have no names above them."""
+        if self.hides_rows:
+            raise GeoconfError(
+                f"{source} has no header above its first rows. "
+                "Add a first line that names the columns, like id,lat,lon."
+            )
 
     @property
     def note(self) -> str:
@@ -55,13 +71,32 @@ def find_header(rows: Sequence[Row], asked_for: Collection[str]) -> Header | Non
     known = KNOWN_NAMES.union(map(squashed, asked_for))
     merits = {number: _merit(row, known) for number, row in filled.items()}
     best = max(merits, key=lambda number: merits[number])
+    best = _first_of_its_kind(best, filled)
     names = tuple(cell.strip() for cell in rows[best])
     if not point_pairs(names):
         for form in HEADERLESS:
             implied = _implied_header(form, filled)
             if implied:
                 return implied
-    return Header(names, best + 1, merits[best])
+    is_a_row = not merits[best].recognised and _has_coordinates(names, at_least=1)
+    rows_above = [row for row in rows[:best] if _has_coordinates(row, at_least=2)]
+    hides_rows = is_a_row or len(rows_above) > MOST_PLACES_IN_TITLE
+    return Header(names, best + 1, merits[best], hides_rows=hides_rows)
+
+
+def _first_of_its_kind(best: int, filled: Mapping[int, Row]) -> int:
+    """A later export's header may have more names, but the table starts at the first."""
+    names = set(map(squashed, _filled_cells(filled[best])))
+    for number, row in filled.items():
+        shared = names.intersection(map(squashed, row))
+        has_rows_below = number + 1 < best
+        if has_rows_below and len(shared) > max(1, len(names) / 2):
+            return number
+    return best
+
+
+def _has_coordinates(row: Row, at_least: int) -> bool:
+    return len(COORDINATE.findall(" ".join(row))) >= at_least
 
 
 def _filled_cells(row: Row) -> list[str]:

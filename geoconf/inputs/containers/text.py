@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import codecs
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,23 +10,54 @@ from typing import TextIO
 
 import chardet
 
-from geoconf.errors import GeoconfError
+from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.containers.source import Source
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+WESTERN = "cp1252"
+OTHER_WINDOWS = (
+    "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp932", "cp949", "gb18030",
+)  # fmt: skip
+ENCODINGS = (*UNICODE, WESTERN, *OTHER_WINDOWS)
 SAMPLE_BYTES = 2**17
+# An encoding is ruled out by one that is this many times as likely.
+CLEAR_LEAD = 2
+BETWEEN_PHRASES = re.compile(rb'[,;\t\r\n"]| \d+')
 
 
 def encoding_of(path: Path, name: str) -> str:
-    """The encoding that a file's bytes suggest."""
-    sample = _first_telling_block(path)
-    detected = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=2 * SAMPLE_BYTES)
-    encoding = detected["encoding"]
-    if encoding is None:
+    """The encoding that a file's bytes suggest. If they leave doubt, the user is asked."""
+    sample = _telling_text(_first_telling_block(path))
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=ENCODINGS)
+    if guesses[0]["encoding"] is None:
         raise GeoconfError(
             f"{name} is not text in a known encoding. Save it as UTF-8 CSV, or pass --encoding."
         )
-    return encoding.lower()
+    least = guesses[0]["confidence"] / CLEAR_LEAD
+    likely = [str(guess["encoding"]) for guess in guesses if guess["confidence"] >= least]
+    likely = [codecs.lookup(encoding).name for encoding in likely]
+    if likely[0] in UNICODE:
+        return likely[0]
+    if WESTERN in likely:
+        return WESTERN
+    readings = {sample.decode(encoding, "replace") for encoding in likely}
+    if len(readings) > 1:
+        raise GeoconfError(
+            f"{name} is not UTF-8, and its encoding could be any of {listed(likely)}. "
+            "Name it with --encoding, or save the file as UTF-8."
+        )
+    return likely[0]
+
+
+def _telling_text(block: bytes) -> bytes:
+    """The phrases with accents, which the digits of a table would drown."""
+    if b"\0" in block:
+        return block
+    phrases = [phrase for phrase in BETWEEN_PHRASES.split(block) if not phrase.isascii()]
+    # Other text is seldom valid UTF-8 by chance. The stray bytes are then refused as they are read.
+    in_utf8 = [phrase for phrase in phrases if phrase.decode(errors="ignore").encode() == phrase]
+    is_utf8 = 4 * len(in_utf8) > len(phrases)
+    return b" ".join(in_utf8 if is_utf8 else phrases)
 
 
 def _first_telling_block(path: Path) -> bytes:

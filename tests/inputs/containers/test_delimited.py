@@ -138,8 +138,7 @@ def test_quotes_are_read_as_the_csv_module_reads_them(monkeypatch, block):
     body = "\n".join(lines)
     Path("rows.csv").write_bytes(f"lat,lon\n{body}".encode())
     records = csv.reader(io.StringIO(body))
-    not_blank = [tuple(record) for record in records if "".join(record).strip()]
-    assert cells_of("rows.csv") == not_blank
+    assert cells_of("rows.csv") == list(map(tuple, records))
 
 
 @pytest.mark.parametrize("block", [5, 10**6])

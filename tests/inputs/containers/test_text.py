@@ -25,3 +25,38 @@ def test_an_accent_far_into_the_file_and_a_named_encoding():
 def test_a_bad_byte_in_a_late_ragged_line_is_refused(cli):
     Path("rows.csv").write_bytes((CLEAN + BODY * 30).encode() + b"x,\xff\n")
     assert_refused(cli("audit", "rows.csv"), "not utf-8 text throughout")
+
+
+PLACES = {
+    "Polish": ("cp1250", "Gdańsk|ul. Długa|Wrocław|Częstochowa|Plac Wolności"),
+    "Czech": ("cp1250", "České Budějovice|Náměstí Míru|Příčná|Žižkov"),
+    "Russian": ("cp1251", "Казань|улица Ленина|Невский проспект"),
+    "Greek": ("cp1253", "Αθήνα|Οδός Ερμού|Πάτρα"),
+    "Turkish": ("cp1254", "İstanbul|Bağdat Caddesi|Şişli|Kadıköy"),
+    "Japanese": ("cp932", "東京都千代田区|大阪市北区|さいたま市"),
+    "French": ("cp1252", "Besançon|Châteauroux|Allée des Frères|Crèvecœur"),
+    "German": ("cp1252", "München|Hauptstraße|Köln"),
+    "Italian": ("cp1252", "Via della Libertà|Località San Niccolò|Cefalù"),
+}
+
+
+def save_places(names, encoding):
+    lines = [f"{name},45.1234,2.1234\n" for name in names]
+    Path("rows.csv").write_bytes("".join(["address,lat,lon\n", *lines]).encode(encoding))
+
+
+@pytest.mark.parametrize("language", PLACES)
+def test_windows_files_of_many_languages(language):
+    encoding, places = PLACES[language]
+    names = places.split("|") * 5
+    save_places(names, encoding)
+    assert geoconf.read("rows.csv").whole.rows["label"].to_list() == names
+
+
+@pytest.mark.parametrize("at", [0, 75, 150])
+def test_a_stray_byte_does_not_garble_utf8(at):
+    lines = [b"address,lat,lon\n"] + ["Église,45.1,2.1\n".encode()] * 150
+    lines.insert(at + 1, b"Caf\xe9,45.1,2.1\n")
+    Path("rows.csv").write_bytes(b"".join(lines))
+    with pytest.raises(geoconf.GeoconfError, match="not utf-8 text throughout"):
+        geoconf.read("rows.csv")

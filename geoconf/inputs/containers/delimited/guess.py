@@ -25,8 +25,6 @@ class Guess:
     syntax: Syntax
     header: Header
     lines_above: int
-    # The positions of the columns that have a name or any content.
-    kept: tuple[int, ...]
 
 
 def best_guess(head: str, name: str, asked_for: Collection[str]) -> Guess:
@@ -61,7 +59,7 @@ def _guess(head: str, separator: str, asked_for: Collection[str]) -> Guess | Non
     quoted = header.headerless is None or header.headerless.quoted
     padded = _is_padded(head, separator, header, lines_above)
     syntax = Syntax(separator, quoted, padded)
-    return Guess(syntax, header, lines_above, _used_columns(rows, header))
+    return Guess(syntax, header, lines_above)
 
 
 def _first_records(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
@@ -86,10 +84,3 @@ def _is_padded(head: str, separator: str, header: Header, lines_above: int) -> b
         return False
     header_line = head.split("\n", lines_above)[lines_above - 1]
     return header_line.count(separator + " ") >= n_separators
-
-
-def _used_columns(rows: list[list[str]], header: Header) -> tuple[int, ...]:
-    filled: set[int] = set()
-    for row in rows[header.first_data_row :]:
-        filled.update(at for at, cell in enumerate(row) if cell.strip())
-    return tuple(at for at, name in enumerate(header.names) if name or at in filled)

@@ -84,32 +84,45 @@ class BlockParser:
         every_number = pl.int_range(1, n_records + 1, eager=True)
         is_ragged = every_number.is_in(records["number"].implode())
         parts = [regular.with_columns(number=every_number.filter(~is_ragged))]
+        may_hide_shift = self._may_end_in_blank(regular)
         for (width,), alike in records.group_by("width"):
             text = "\n".join(alike["text"]) + "\n"
             cells, _ = self._cells(text.encode(), width)
-            parts.append(self._fitted(cells).with_columns(number=alike["number"]))
+            is_unusual = len(alike) <= len(regular)
+            fitted = self._fitted(cells, may_hide_shift and is_unusual)
+            parts.append(fitted.with_columns(number=alike["number"]))
         together = pl.concat(parts, how="diagonal")
         return together.sort("number").drop("number")
 
-    def _fitted(self, cells: pl.DataFrame) -> pl.DataFrame:
+    def _may_end_in_blank(self, regular: pl.DataFrame) -> bool:
+        """Whether rows leave just their last cell blank, so that a shift would push only that out."""
+        if self.width < 2:
+            return False
+        last = regular[:, self.width - 1]
+        before_last = regular[:, self.width - 2]
+        return (last.is_null() & before_last.is_not_null()).any()
+
+    def _fitted(self, cells: pl.DataFrame, may_hide_shift: bool) -> pl.DataFrame:
         """Missing cells are blank, unless nearly all are missing."""
         if cells.width > self.width:
-            return self._without_surplus(cells)
+            return self._without_surplus(cells, may_hide_shift)
         if cells.width == 1 and self.width > 3:
             problem = pl.lit(f"one cell under {self.width} column names; remove it if it is a note")
             return cells.with_columns(problem.alias(PROBLEM))
         return cells
 
-    def _without_surplus(self, cells: pl.DataFrame) -> pl.DataFrame:
+    def _without_surplus(self, cells: pl.DataFrame, may_hide_shift: bool) -> pl.DataFrame:
         """Surplus cells are a note if a gap sets them off, and else a fault."""
         surplus = cells.columns[self.width :]
         surplus_text = pl.concat_str(surplus, separator=self.syntax.separator, ignore_nulls=True)
         fault = pl.format(
             f"{cells.width} cells under {self.width} column names (surplus: {{}}); "
             "put quotes round text that holds the separator",
-            surplus_text,
+            surplus_text.replace("", "a blank"),
         )
         is_shifted = pl.col(surplus[0]).str.strip_chars() != ""
+        if may_hide_shift:
+            is_shifted |= (surplus_text == "") & pl.nth(self.width - 1).is_not_null()
         problem = pl.when(is_shifted).then(fault)
         return cells.with_columns(problem.alias(PROBLEM)).drop(surplus)
 
@@ -133,14 +146,22 @@ class BlockParser:
 
     def _refuse_swallowed_rows(self, block: Block, frame: pl.DataFrame) -> None:
         """A quote that is never closed runs on to the next one, and takes the rows between with it."""
-        between = f"[{self.syntax.separator}]"
-        decimal = r"-?\d+[.,]\d+"
-        coordinates = rf"{between}{decimal}{between}{decimal}(?:{between}|\n)"
         for column in frame:
             multiline = column.filter(column.str.contains("\n", literal=True))
-            swallowing = multiline.filter(multiline.str.contains(coordinates))
+            swallowing = multiline.filter(self._reads_like_rows(multiline))
             if not swallowing.is_empty():
                 raise open_quote(self.name, _line_of(swallowing[0], block))
+
+    def _reads_like_rows(self, cells: pl.Series) -> pl.Series:
+        """With a row's worth of separators to each line break, or a point between separators."""
+        between = f"[{self.syntax.separator}]"
+        decimal = r"-?\d+[.,]\d+"
+        has_point = cells.str.contains(rf"{between}{decimal}{between}{decimal}(?:{between}|\n)")
+        # In prose, a space follows.
+        n_separators = cells.str.count_matches(between) - cells.str.count_matches(between + " ")
+        n_breaks = cells.str.count_matches("\n+")
+        has_rows = (n_separators > 1) & (n_separators >= n_breaks * max(1, self.width - 1))
+        return has_point | has_rows
 
 
 def _check_utf8(data: bytes) -> None:
@@ -154,6 +175,6 @@ def _check_utf8(data: bytes) -> None:
 def _line_of(cell: str, block: Block) -> int:
     first_line = cell.partition("\n")[0]
     # The file doubles any quote in the cell, so only the text before one can be found.
-    as_written = first_line.partition('"')[0]
+    as_written = '"' + first_line.partition('"')[0]
     start = max(0, block.data.find(as_written.encode()))
     return block.first_line + block.data.count(b"\n", 0, start)

@@ -10,6 +10,7 @@ from geoconf.inputs.containers import table
 from geoconf.inputs.containers.delimited.blocks import Block, BlockFile, Position
 from geoconf.inputs.containers.delimited.guess import HEAD_CHARACTERS, SEPARATORS, Guess, best_guess
 from geoconf.inputs.containers.delimited.parser import BlockParser
+from geoconf.inputs.containers.grid.accounting import accounted_for, without_unused_columns
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import PROBLEM, Table
 from geoconf.inputs.containers.text import as_plain_utf8, open_text
@@ -22,6 +23,7 @@ def read_delimited(source: Source, encoding: str, reading: Reading) -> Table:
         head = text.read(HEAD_CHARACTERS)
         is_plain = encoding == "utf-8" and text.newlines == "\n"
     guess = best_guess(head, source.name, reading.columns.values())
+    guess.header.require_real(source.name)
     separators = SEPARATORS[guess.syntax.separator]
     form = f"text ({encoding}, {separators}{guess.header.note})"
 
@@ -33,7 +35,8 @@ def read_delimited(source: Source, encoding: str, reading: Reading) -> Table:
     batches = partial(body.batches, first, first_block.following)
     if file.is_large:
         return Table(source.name, form, first, stream=batches)
-    return Table(source.name, form, pl.concat(batches()))
+    whole = without_unused_columns(pl.concat(batches()), guess.header)
+    return Table(source.name, form, whole)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,5 @@ class _Body:
         parser = BlockParser(self.source.name, self.guess.syntax, len(names), header.headerless)
         frame = parser.parse(block)
         frame.columns = [*names, PROBLEM]
-        frame = table.without_empty_rows(frame, header.named_among(names))
-        kept = [names[at] for at in self.guess.kept]
-        return frame.select(*kept, PROBLEM)
+        are_last = block.following.offset == self.file.path.stat().st_size
+        return accounted_for(frame, header, self.source.name, are_last=are_last)

@@ -11,6 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from geoconf.errors import GeoconfError
 from geoconf.inputs.containers import table
+from geoconf.inputs.containers.grid.accounting import accounted_for, without_unused_columns
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.containers.workbook.sheets import Sheet, chosen_sheet
@@ -38,11 +39,10 @@ def read_workbook(source: Source, reading: Reading) -> Table:
 
 
 def _frame(sheet: Sheet, source: str) -> pl.DataFrame:
-    """Without the columns that have neither name nor content, and the rows that are blank under every name."""
-    frame = table.frame_of(_columns(sheet), source)
-    named = sheet.header.named_among(frame.columns)
-    used = [column.name for column in frame if column.name in named or column.count()]
-    return table.without_empty_rows(frame.select(used), named)
+    sheet.header.require_real(source)
+    records = table.frame_of(_columns(sheet), source)
+    records = accounted_for(records, sheet.header, source, are_last=True)
+    return without_unused_columns(records, sheet.header)
 
 
 def _columns(sheet: Sheet) -> list[pl.Series]:

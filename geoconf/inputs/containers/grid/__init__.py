@@ -1,0 +1,1 @@
+"""Cells that people lay out by hand, in text files and sheets alike."""

@@ -1,0 +1,139 @@
+"""Records that are not rows: another header, units, totals and the tables that sum a table up."""
+
+import polars as pl
+
+from geoconf.errors import GeoconfError, listed
+from geoconf.inputs.containers.header import Header
+from geoconf.inputs.containers.table import PROBLEM
+from geoconf.table.cells import as_text
+from geoconf.table.numbers import is_failure_word
+
+SAMPLE_ROWS = 200
+# How far from the end a summary may start.
+SUMMARY_ROWS = 30
+NUMBER = r"^\s*[-−+]?\d+([.,]\d+)?\s*$"
+LONG_NUMBER = r"\d[.,]\d{3}|\d{5}|\d°"
+DASHES = r"^[-–—=_:+ ]+$"
+WORD = r"\p{L}{3}"
+AXIS = r"(^|[_ .])(lat|latitude|lon|lng|long|longitude)($|[_.])"
+UNIT = (
+    r"(?i)^[(\[]?(°[NE]?|deg|degrees?([ _]\w+)?|decimal degrees|dd|wgs ?84|k?m|met(re|er)s)[)\]]?$"
+)
+TOTAL = (
+    r"(?i)^((grand |sub)?totals?|sum|mean|average|avg|median|count|std|stdev|min(imum)?|max(imum)?"
+    r"|overall|summe|gesamt|mittelwert|moyenne|promedio|totale)( error| distance| rows)?( \(.*\))?:?$"
+)
+SUMMARY_TITLE = r"(?i)^(summary|statistics|summary statistics):?$"
+# Each record's cells, less the blank ones.
+FILLED = pl.concat_list(pl.all()).list.drop_nulls()
+
+
+class Strays:
+    """Finds them in a batch, and gives their positions."""
+
+    def __init__(self, records: pl.DataFrame, header: Header) -> None:
+        self._problems = records[PROBLEM]
+        self._cells = records.drop(PROBLEM)
+        self._names = [name.lower() for name in header.names]
+        sample = self._cells.head(SAMPLE_ROWS)
+        self._numeric = [cells.name for cells in sample if _is_numeric(cells)]
+        self._wordy = self._without_numbers()
+        self._words = _trimmed(self._cells[self._wordy])
+
+    def repeated_headers(self, source: str) -> pl.Series:
+        """Copies of the header. Any other header is refused, as it changes what the cells below mean."""
+        cell = pl.element().str.to_lowercase()
+        is_name = cell.is_in(self._names) | cell.str.contains(AXIS)
+        n_names = FILLED.list.filter(is_name).list.n_unique()
+        is_header = (n_names >= min(2, len(self._names))) & (2 * n_names >= FILLED.list.len())
+        positions = self._wordy_where(is_header)
+        headers = _trimmed(self._cells[positions]).with_columns(self._problems.gather(positions))
+        for *cells, surplus in headers.unique(maintain_order=True).rows():
+            if surplus or not self._is_own_header(cells):
+                raise GeoconfError(
+                    f"{source} has a second header, with other columns or another order: "
+                    f"{listed(filter(None, cells), 12)}. Give each table as a file of its own."
+                )
+        return positions
+
+    def units(self) -> pl.Series:
+        """Lines that have a unit where rows have a number."""
+        if not self._numeric:
+            return self._wordy.clear()
+        is_unit = pl.col(self._numeric).str.contains(UNIT)
+        return self._wordy_where(pl.any_horizontal(is_unit))
+
+    def dashes(self) -> pl.Series:
+        """Lines that are only a rule, or a row of units with none to give."""
+        are_dashes = pl.all_horizontal(pl.all().str.contains(DASHES).fill_null(True))
+        return self._wordy_where(are_dashes)
+
+    def summary(self) -> pl.Series:
+        """Near the end: totals, and everything from the heading of another table on."""
+        n_records = len(self._cells)
+        start = max(n_records - SUMMARY_ROWS, (n_records + 1) // 2)
+        positions = pl.int_range(start, n_records, dtype=pl.UInt32, eager=True)
+        tail = _trimmed(self._cells[start:])
+        label = pl.coalesce(pl.nth(range(min(2, tail.width))))
+        is_total = label.str.contains(TOTAL) & ~label.is_in(self._labels_above(start))
+        is_heading = positions.is_in(self._headings().implode())
+        starts_summary = label.str.contains(SUMMARY_TITLE).fill_null(False) | is_heading
+        is_summary = is_total | starts_summary.cum_max()
+        return positions.filter(tail.select(is_summary).to_series())
+
+    def _labels_above(self, stop: int) -> pl.Expr:
+        """A word like Total that rows also have is a name."""
+        return pl.lit(self._cells[:stop, 0].head(SAMPLE_ROWS).implode())
+
+    def _headings(self) -> pl.Series:
+        """Lines with words of their own where rows have numbers; a failure's words repeat."""
+        if not self._numeric or self._words.is_empty():
+            return self._wordy.clear()
+        words = self._words.select(self._numeric)
+        own_words = pl.DataFrame([self._own_words(cells) for cells in words])
+        n_own = own_words.select(FILLED.list.n_unique()).to_series()
+        n_given = words.select(FILLED.list.len()).to_series()
+        n_filled = self._words.select(FILLED.list.len()).to_series()
+        # A lone word beside a query is more likely the geocoder's complaint.
+        starts_with_one = own_words[:, 0].is_not_null() & (
+            self._numeric[0] == self._cells.columns[0]
+        )
+        is_enough = (n_own > 1) | (starts_with_one & (n_filled > 1))
+        return self._wordy.filter((n_own == n_given) & is_enough)
+
+    def _own_words(self, cells: pl.Series) -> pl.Series:
+        is_word = cells.str.contains(WORD) & ~is_failure_word(cells)
+        is_name = cells.str.to_lowercase().is_in(self._names)
+        is_own = is_word & cells.is_unique() & ~is_name
+        return cells.set(~is_own.fill_null(False), None)
+
+    def _is_own_header(self, cells: list[str | None]) -> bool:
+        pairs = zip(cells, self._names, strict=True)
+        return all(cell.lower() == name for cell, name in pairs if cell)
+
+    def _without_numbers(self) -> pl.Series:
+        """Narrowing a column at a time is fast, because the first with numbers nearly settles it."""
+        positions = pl.int_range(len(self._cells), dtype=pl.UInt32, eager=True)
+        if self._numeric:
+            first = self._cells[self._numeric[0]]
+            positions = first.cast(pl.Float64, strict=False).is_null().arg_true()
+        for cells in self._cells:
+            if positions.is_empty():
+                break
+            pattern = NUMBER if cells.name in self._numeric else LONG_NUMBER
+            is_number = cells.gather(positions).str.contains(pattern)
+            positions = positions.filter(~is_number.fill_null(False))
+        return positions
+
+    def _wordy_where(self, test: pl.Expr) -> pl.Series:
+        return self._wordy.filter(self._words.select(test).to_series())
+
+
+def _is_numeric(cells: pl.Series) -> bool:
+    is_number = cells.str.contains(NUMBER)
+    return 2 * is_number.sum() > is_number.count()
+
+
+def _trimmed(cells: pl.DataFrame) -> pl.DataFrame:
+    """Files joined end to end keep their byte order marks, and the quotes that those hide."""
+    return pl.DataFrame([as_text(column.str.strip_chars('\ufeff"')) for column in cells])
