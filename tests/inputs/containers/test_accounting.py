@@ -127,3 +127,11 @@ def test_odd_rows_are_still_rows():
     lines[-4][1:] = ["not found", "no match", ""]
     rows = read("rows.csv", [["name", "lat", "lon", "score"], *lines])
     assert rows["outcome"].to_list() == ["placed"] * 36 + ["abstained"] + ["placed"] * 3
+
+
+@pytest.mark.parametrize(("last", "stray"), [("roof", "0.93"), ("0.912", " 12"), ("", "12")])
+def test_a_shift_is_seen_whatever_the_last_column_holds(last, stray):
+    lines = [["Mill Lane", "45.1234", "2.1234", last] for _ in range(20)]
+    lines[7] = ["Mill Lane", stray, "45.1234", "2.1234"]
+    rows = read("rows.csv", [["address", "lat", "lon", "remark"], *lines])
+    assert rows.filter(outcome="invalid")["row_no"].to_list() == [8]

@@ -6,6 +6,7 @@ from geoconf.inputs.containers.header import FINE_DECIMAL, Header
 from geoconf.table.headings import point_pairs
 
 HOUSE_NUMBER = r"^\s*[1-9]\d*\s*$"
+LETTER = r"\p{L}"
 SAMPLE_ROWS = 1_000
 
 
@@ -33,37 +34,46 @@ def _runs_of_coordinates(header: Header) -> list[range]:
 
 
 def _spilled(cells: pl.DataFrame) -> pl.Series:
-    """Of coordinates and the column after them. One odd cell is never enough to condemn a row."""
-    first, second, *_, after = cells.get_columns()
-    suspects = after.str.contains(FINE_DECIMAL).arg_true()
-    if suspects.is_empty() or _share(first, FINE_DECIMAL) < 0.5:
-        return suspects.clear()
-    if _share(after, r"\p{L}") > 0.5:
-        is_shifted = _is_nearer(second.gather(suspects), first, than=second)
-        is_shifted |= first.gather(suspects).str.contains(HOUSE_NUMBER)
-        return suspects.filter(is_shifted)
-    suspects_are_few = 2 * len(suspects) < len(cells)
-    suspects = suspects.filter(first.gather(suspects).str.contains(HOUSE_NUMBER))
-    if suspects_are_few:
+    """Of coordinates and the column after them. It takes two odd cells to condemn a row."""
+    usual = cells.head(SAMPLE_ROWS)
+    first, *_, after = usual.get_columns()
+    if _share(first, FINE_DECIMAL) < 0.5:
+        return pl.Series(dtype=pl.UInt32)
+    lacks_decimals = ~cells[:, 0].str.contains_any([".", ","])
+    is_text = _share(after, LETTER) > 0.5
+    suspects = pl.int_range(len(cells), dtype=pl.UInt32, eager=True)
+    if not is_text:
+        suspects = lacks_decimals.arg_true()
+    spills = cells[suspects, -1].str.contains(FINE_DECIMAL)
+    suspects = suspects.filter(spills)
+    if suspects.is_empty():
         return suspects
-    return suspects.filter(_is_nearer(second.gather(suspects), first, than=second))
+
+    rows = cells[suspects]
+    starts_whole = rows[:, 0].str.contains(HOUSE_NUMBER)
+    has_moved = _second_is_like_first(rows, usual)
+    if is_text:
+        return suspects.filter(starts_whole | has_moved)
+    decimals_are_usual = _share(after.fill_null(""), FINE_DECIMAL) > 0.5
+    if decimals_are_usual:
+        return suspects.filter(starts_whole & has_moved)
+    return suspects.filter(starts_whole)
 
 
 def _share(column: pl.Series, pattern: str) -> float:
-    given = column.head(SAMPLE_ROWS).drop_nulls()
-    return given.str.contains(pattern).sum() / max(1, len(given))
+    """Of the cells that are not blank."""
+    n_matching = int(column.str.contains(pattern).sum())
+    return n_matching / max(1, column.count())
 
 
-def _is_nearer(cells: pl.Series, column: pl.Series, than: pl.Series) -> pl.Series:
-    """Whether each cell is more like the numbers of one column than those of the other."""
-    values = _numbers(cells)
-    return _distance(values, column) < _distance(values, than)
-
-
-def _distance(values: pl.Series, column: pl.Series) -> pl.Series:
-    usual = _numbers(column.head(SAMPLE_ROWS)).median()
-    return (values - usual).abs()
+def _second_is_like_first(rows: pl.DataFrame, usual: pl.DataFrame) -> pl.Series:
+    """Whether each row's second coordinate is nearer to what the first column usually holds."""
+    values = _numbers(rows[:, 1])
+    from_first = values - _numbers(usual[:, 0]).median()
+    from_second = values - _numbers(usual[:, 1]).median()
+    return from_first.abs() < from_second.abs()
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
-    return cells.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
+    dotted = cells.str.strip_chars().str.replace(",", ".")
+    return dotted.cast(pl.Float64, strict=False)

@@ -1,5 +1,7 @@
 """Records that are not rows: another header, units, totals and the tables that sum a table up."""
 
+from functools import cached_property
+
 import polars as pl
 
 from geoconf.errors import GeoconfError, listed
@@ -26,6 +28,7 @@ TOTAL = (
 SUMMARY_TITLE = r"(?i)^(summary|statistics|summary statistics):?$"
 # Each record's cells, less the blank ones.
 FILLED = pl.concat_list(pl.all()).list.drop_nulls()
+N_FILLED = FILLED.list.len()
 
 
 class Strays:
@@ -38,16 +41,23 @@ class Strays:
         sample = self._cells.head(SAMPLE_ROWS)
         self._numeric = [cells.name for cells in sample if _is_numeric(cells)]
         self._wordy = self._without_numbers()
-        self._words = _trimmed(self._cells[self._wordy])
+
+    @cached_property
+    def _words(self) -> pl.DataFrame:
+        """The records with no number in them, of which most batches have none."""
+        return _trimmed(self._cells[self._wordy])
 
     def repeated_headers(self, source: str) -> pl.Series:
         """Copies of the header. Any other header is refused, as it changes what the cells below mean."""
         cell = pl.element().str.to_lowercase()
         is_name = cell.is_in(self._names) | cell.str.contains(AXIS)
         n_names = FILLED.list.filter(is_name).list.n_unique()
-        is_header = (n_names >= min(2, len(self._names))) & (2 * n_names >= FILLED.list.len())
+        is_header = (n_names >= min(2, len(self._names))) & (2 * n_names >= N_FILLED)
         positions = self._wordy_where(is_header)
-        headers = _trimmed(self._cells[positions]).with_columns(self._problems.gather(positions))
+        if positions.is_empty():
+            return positions
+        problems = self._problems.gather(positions)
+        headers = _trimmed(self._cells[positions]).with_columns(problems)
         for *cells, surplus in headers.unique(maintain_order=True).rows():
             if surplus or not self._is_own_header(cells):
                 raise GeoconfError(
@@ -71,35 +81,33 @@ class Strays:
     def summary(self) -> pl.Series:
         """Near the end: totals, and everything from the heading of another table on."""
         n_records = len(self._cells)
-        start = max(n_records - SUMMARY_ROWS, (n_records + 1) // 2)
-        positions = pl.int_range(start, n_records, dtype=pl.UInt32, eager=True)
-        tail = _trimmed(self._cells[start:])
-        label = pl.coalesce(pl.nth(range(min(2, tail.width))))
-        is_total = label.str.contains(TOTAL) & ~label.is_in(self._labels_above(start))
+        halfway = (n_records + 1) // 2
+        start = max(n_records - SUMMARY_ROWS, halfway)
+        positions = self._positions()[start:]
+        labels = _labels(self._cells[start:])
+        # A word like Total that rows also have is a name.
+        names = _labels(self._cells[:start].head(SAMPLE_ROWS))
+        is_name = labels.is_in(names.implode())
+        is_total = labels.str.contains(TOTAL) & ~is_name
+        is_title = labels.str.contains(SUMMARY_TITLE)
         is_heading = positions.is_in(self._headings().implode())
-        starts_summary = label.str.contains(SUMMARY_TITLE).fill_null(False) | is_heading
-        is_summary = is_total | starts_summary.cum_max()
-        return positions.filter(tail.select(is_summary).to_series())
-
-    def _labels_above(self, stop: int) -> pl.Expr:
-        """A word like Total that rows also have is a name."""
-        return pl.lit(self._cells[:stop, 0].head(SAMPLE_ROWS).implode())
+        starts_summary = is_title | is_heading
+        return positions.filter(is_total | starts_summary.cum_max())
 
     def _headings(self) -> pl.Series:
         """Lines with words of their own where rows have numbers; a failure's words repeat."""
         if not self._numeric or self._words.is_empty():
             return self._wordy.clear()
-        words = self._words.select(self._numeric)
-        own_words = pl.DataFrame([self._own_words(cells) for cells in words])
-        n_own = own_words.select(FILLED.list.n_unique()).to_series()
-        n_given = words.select(FILLED.list.len()).to_series()
-        n_filled = self._words.select(FILLED.list.len()).to_series()
-        # A lone word beside a query is more likely the geocoder's complaint.
-        starts_with_one = own_words[:, 0].is_not_null() & (
-            self._numeric[0] == self._cells.columns[0]
-        )
-        is_enough = (n_own > 1) | (starts_with_one & (n_filled > 1))
-        return self._wordy.filter((n_own == n_given) & is_enough)
+        given = self._words.select(self._numeric)
+        own = pl.DataFrame(list(map(self._own_words, given)))
+        n_own = _each(own, FILLED.list.n_unique())
+        is_all_own = n_own == _each(given, N_FILLED)
+        # A lone word after a query is more likely the geocoder's complaint.
+        is_enough = n_own > 1
+        if self._cells.columns[0] in self._numeric:
+            has_several = _each(self._words, N_FILLED > 1)
+            is_enough |= has_several & own[:, 0].is_not_null()
+        return self._wordy.filter(is_all_own & is_enough)
 
     def _own_words(self, cells: pl.Series) -> pl.Series:
         is_word = cells.str.contains(WORD) & ~is_failure_word(cells)
@@ -107,13 +115,16 @@ class Strays:
         is_own = is_word & cells.is_unique() & ~is_name
         return cells.set(~is_own.fill_null(False), None)
 
+    def _positions(self) -> pl.Series:
+        return pl.int_range(len(self._cells), dtype=pl.UInt32, eager=True)
+
     def _is_own_header(self, cells: list[str | None]) -> bool:
         pairs = zip(cells, self._names, strict=True)
         return all(cell.lower() == name for cell, name in pairs if cell)
 
     def _without_numbers(self) -> pl.Series:
         """Narrowing a column at a time is fast, because the first with numbers nearly settles it."""
-        positions = pl.int_range(len(self._cells), dtype=pl.UInt32, eager=True)
+        positions = self._positions()
         if self._numeric:
             first = self._cells[self._numeric[0]]
             positions = first.cast(pl.Float64, strict=False).is_null().arg_true()
@@ -126,7 +137,19 @@ class Strays:
         return positions
 
     def _wordy_where(self, test: pl.Expr) -> pl.Series:
-        return self._wordy.filter(self._words.select(test).to_series())
+        if self._wordy.is_empty():
+            return self._wordy
+        return self._wordy.filter(_each(self._words, test))
+
+
+def _each(records: pl.DataFrame, measure: pl.Expr) -> pl.Series:
+    return records.select(measure).to_series()
+
+
+def _labels(records: pl.DataFrame) -> pl.Series:
+    """What each record starts with, in its first two columns."""
+    starts = _trimmed(records[:, :2])
+    return _each(starts, pl.coalesce(pl.all(), pl.lit("")))
 
 
 def _is_numeric(cells: pl.Series) -> bool:
