@@ -8,6 +8,7 @@ import polars as pl
 
 from geoconf.inputs.checks.queries import refuse_rival_answers
 from geoconf.inputs.checks.review import Review
+from geoconf.inputs.checks.shapes import shape_notices
 from geoconf.inputs.containers.table import QUERY, Table
 from geoconf.inputs.joins.trial import Trial
 from geoconf.inputs.row_maker import RowMaker
@@ -24,14 +25,14 @@ class Input:
     trial: Trial | None
     is_id_named: bool
 
-    def join_notices(self) -> list[str]:
-        """Refuse, or remark on, a join to the truth file that does no better than chance."""
+    def truth_notices(self) -> list[str]:
+        """Remark on its true points, and refuse a guessed join that does no better than chance."""
         truth = self.maker.truth
         if truth is None or self.trial is None:
-            return []
+            return shape_notices(self.table, self.maker.assignment.true)
         own_id = self.maker.assignment.roles["id"]
         join = f"the input's {own_id} to the truth file's {truth.key}"
-        return self.trial.doubts(join, self.is_id_named)
+        return truth.notices + self.trial.doubts(join, self.is_id_named)
 
     @property
     def ranked(self) -> bool:

@@ -19,7 +19,9 @@ def identified(table: Table, maker: RowMaker, reading: Reading) -> Input:
         maker, tried = _best_join(table, maker, maker.truth, reading)
     is_id_settled = is_id_named or tried is not None
     roles = lines.with_line_roles(table, reading, maker.assignment.roles, is_id_settled)
-    truth = maker.truth and replace(maker.truth, is_shared="geocoder" in roles)
+    truth = maker.truth
+    if truth and "geocoder" in roles:
+        truth = replace(truth, is_shared=True)
     return Input(table, _with_roles(maker, roles, truth), tried, is_id_named)
 
 

@@ -148,8 +148,8 @@ class Rows:
         makers = [each.maker for each in self._inputs]
         notices = review.conclude(makers)
         for each in self._inputs:
-            notices += each.join_notices()
-        return notices + self.columns.notices
+            notices += each.truth_notices()
+        return list(dict.fromkeys(notices)) + self.columns.notices
 
     @property
     def _name(self) -> str:

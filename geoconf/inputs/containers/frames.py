@@ -10,7 +10,7 @@ import pyarrow as pa
 from geoconf.errors import GeoconfError
 from geoconf.inputs.containers import table
 from geoconf.inputs.containers.arrow import arrow_column, field_column
-from geoconf.inputs.containers.geometry import crs_name, inner_points, point_columns
+from geoconf.inputs.containers.geometry import crs_name, holds_shapes, inner_points, point_columns
 from geoconf.inputs.containers.table import Table
 from geoconf.table.cells import column_of, valid_text
 
@@ -53,6 +53,7 @@ def _read_pandas(data: Any, source: str) -> Table:
     data = data.copy()
     columns = []
     geometries = {}
+    shaped = []
     for label, values in [*_index_columns(data), *data.items()]:
         name = _name_of(label)
         if values.dtype.name == "geometry":
@@ -60,10 +61,12 @@ def _read_pandas(data: Any, source: str) -> Table:
             y, x = inner_points(values.to_numpy())
             columns += point_columns(name, y, x, crs)
             geometries[name] = crs
+            if holds_shapes(values.to_numpy()):
+                shaped.append(name)
         else:
             columns.append(_column(name, values))
     frame = table.frame_of(columns, source)
-    return Table(source, FORM, frame, geometries=geometries)
+    return Table(source, FORM, frame, geometries=geometries, shaped=shaped)
 
 
 def _index_columns(data: Any) -> list[tuple[Any, Any]]:

@@ -16,6 +16,7 @@ from geoconf.errors import GeoconfError
 if TYPE_CHECKING:
     import pyproj
 
+CELLS_TRIED = 5_000
 DEGREES = ("EPSG:4326", "OGC:CRS84")
 # For a row that they could not place, scripts write 0,0 or -1,-1, or two of these.
 NO_DATA = (
@@ -109,6 +110,17 @@ def inner_points(geometries: Geometries) -> tuple[Floats, Floats]:
     is_shape = shapely.get_type_id(points) > shapely.GeometryType.POINT
     points[is_shape] = shapely.point_on_surface(points[is_shape])
     return shapely.get_y(points), shapely.get_x(points)
+
+
+def holds_shapes(geometries: Geometries) -> bool:
+    """Whether any is a line or a polygon."""
+    return bool(np.any(shapely.get_dimensions(geometries) > 0))
+
+
+def wkb_holds_shapes(wkb: Any) -> bool:
+    """The same for the start of an Arrow array of WKB."""
+    cells = wkb[:CELLS_TRIED].to_numpy(zero_copy_only=False)
+    return holds_shapes(shapely.from_wkb(cells, on_invalid="fix"))
 
 
 def point_columns(name: str, y: Floats, x: Floats, crs: str | None) -> list[pl.Series]:

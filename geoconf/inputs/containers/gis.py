@@ -16,7 +16,7 @@ from geoconf import gdal
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.containers import table
 from geoconf.inputs.containers.arrow import arrow_column
-from geoconf.inputs.containers.geometry import crs_name, wkb_columns
+from geoconf.inputs.containers.geometry import crs_name, wkb_columns, wkb_holds_shapes
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import Table
 from geoconf.options import Reading
@@ -62,11 +62,13 @@ def read_layer(source: Source, reading: Reading) -> Table:
         features.validate(full=True)
         driver = pyogrio.read_info(path, layer=layer)["driver"]
     columns, geometries = _columns(about, features)
+    has_shapes = geometries and wkb_holds_shapes(features[_geometry_field(about)])
     return Table(
         name=source.name,
         form=f"{driver} (layer {layer})",
         first=table.frame_of(columns, source.name),
         geometries=geometries,
+        shaped=[GEOMETRY] if has_shapes else [],
         layers=tuple(layers),
     )
 
@@ -86,11 +88,15 @@ def _refusals(name: str) -> Iterator[None]:
         ) from error
 
 
+def _geometry_field(about: dict[str, Any]) -> str:
+    return str(about["geometry_name"] or "wkb_geometry")
+
+
 def _columns(
     about: dict[str, Any], features: pa.Table
 ) -> tuple[list[pl.Series], dict[str, str | None]]:
     """The fields and the point, and the geometry's CRS."""
-    geometry = about["geometry_name"] or "wkb_geometry"
+    geometry = _geometry_field(about)
     # A key that the user named, such as `id`, is data; GDAL's own is not.
     skipped = {geometry, *GDAL_KEYS}.difference(about["fields"])
     names = [name for name in features.column_names if name not in skipped]

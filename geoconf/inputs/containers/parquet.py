@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import polars as pl
@@ -49,6 +50,7 @@ def read_parquet(source: Source) -> Table:
         first=next(batches()) if streams else pl.concat(batches()),
         stream=batches if streams else None,
         geometries=geometries,
+        shaped=files[0].shaped(),
         paths=tuple(paths),
         parts=batches.parts,
     )
@@ -117,14 +119,27 @@ class _File:
     root: Path
     path: Path
 
+    def shaped(self) -> list[str]:
+        """The geometry columns that are declared to hold lines or polygons."""
+        shaped = []
+        for name, about in self._geo_columns().items():
+            kinds = about.get("geometry_types", [])
+            if any("Point" not in kind for kind in kinds):
+                shaped.append(name)
+        return shaped
+
+    def _geo_columns(self) -> dict[str, Any]:
+        with self._opened() as file:
+            metadata = file.schema_arrow.metadata or {}
+        geo = json.loads(metadata.get(b"geo", b"{}"))
+        return dict(geo.get("columns", {}))
+
     def geometries(self) -> dict[str, str | None]:
         """The CRS of each geometry column."""
         with self._opened() as file:
             schema = file.schema_arrow
-        metadata = schema.metadata or {}
-        geo = json.loads(metadata.get(b"geo", b"{}"))
         geometries = {}
-        for name, about in geo.get("columns", {}).items():
+        for name, about in self._geo_columns().items():
             if about.get("encoding", "WKB").lower() in ENCODINGS:
                 geometries[name] = crs_name(about.get("crs", "OGC:CRS84"))
         if not geometries and _has_bare_wkb(schema):

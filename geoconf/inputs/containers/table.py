@@ -1,6 +1,6 @@
 """What every container gives: named columns, in batches, with no meaning attached yet."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -46,6 +46,8 @@ class Table:
     stream: Batches | None = None
     # Each geometry's CRS in the file, or None. Its columns NAME_lat and NAME_lon are then in degrees.
     geometries: Mapping[str, str | None] = field(default_factory=dict)
+    # The geometries that hold lines or polygons, each reduced to a point.
+    shaped: Collection[str] = ()
     # All the sheets or layers of its file.
     layers: tuple[str, ...] = ()
     # The files that were read. The last is the path that the user gave.

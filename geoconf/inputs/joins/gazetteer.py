@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from geoconf.errors import GeoconfError, listed
+from geoconf.inputs.checks.ranges import refuse_misread_point
 from geoconf.inputs.containers import table
 from geoconf.inputs.containers.opening import SQLITE_MAGIC, open_table, read_source
 from geoconf.inputs.containers.source import Source
@@ -25,7 +26,6 @@ from geoconf.table.cells import as_key, as_text, column_of, repeated
 from geoconf.table.fields import INPUT, Reason
 from geoconf.table.headings import squashed
 from geoconf.table.numbers import is_failure_word
-from geoconf.table.schema import NO_TEXT
 from geoconf.units import counted
 
 # On a joined row, whether the gazetteer has withdrawn its place id.
@@ -65,14 +65,17 @@ class Gazetteer(ABC):
         asked = rows.select("place_id", keys)
         found = asked.join(places, on="key", how="left", maintain_order="left")
         rows = rows.with_columns(_is_retired(found).alias(RETIRED))
-        centroids = found.select("lat", "lon", absence=_absence(found), problem=NO_TEXT)
+        centroids = found.select("lat", "lon", "problem", absence=_absence(found))
         return _with_further_columns(rows, found, own_columns), centroids
 
     def _places(self, ids: pl.Series) -> pl.DataFrame:
-        """`place_id`, `lat` and `lon` (null without a centroid), and the gazetteer's other columns."""
+        """`place_id`, `lat` and `lon` (null without a centroid), `problem`, and the gazetteer's other columns."""
         entries = self._entries(ids.drop_nulls().unique())
         is_usable = pl.col("absence").is_null() & pl.col("problem").is_null()
-        centroids = self.point.read(entries).select(pl.when(is_usable).then(pl.col("lat", "lon")))
+        centroids = self.point.read(entries).select(
+            pl.when(is_usable).then(pl.col("lat", "lon")),
+            problem="in the gazetteer, " + pl.col("problem"),
+        )
         used = {self.key, *self.point.columns}
         places = entries.drop(INPUT + name for name in used).hstack(centroids)
         places = places.unique(["place_id", "lat", "lon"], keep="first", maintain_order=True)
@@ -114,7 +117,7 @@ def _absence(found: pl.DataFrame) -> pl.Expr:
         .then(pl.lit(Reason.NULL_ID.value))
         .when(pl.col("found").is_null())
         .then(pl.lit(Reason.NOT_IN_GAZETTEER.value))
-        .when(pl.col("lat").is_null())
+        .when(pl.col("lat").is_null() & pl.col("problem").is_null())
         .then(pl.lit(Reason.NO_CENTROID.value))
     )
 
@@ -147,7 +150,8 @@ def open_gazetteer(given: Any, reading: Reading) -> Gazetteer:
 
 
 def _of_table(source: Table, reading: Reading) -> Gazetteer:
-    if POSTAL_COLUMNS.issubset(source.columns):
+    is_by_code = gazetteer_id_column(source, reading) == "postal_code"
+    if is_by_code and POSTAL_COLUMNS.issubset(source.columns):
         return _PostalGazetteer(source)
     return _TableGazetteer(source, reading)
 
@@ -204,6 +208,7 @@ class _TableGazetteer(Gazetteer):
         self.key = gazetteer_id_column(source, reading)
         point = only_point(source, CENTRE_WORDS, "Call one pair lat and lon.")
         self.point = point.with_crs(source, reading.crs)
+        refuse_misread_point(self.point.read(source.sample), self.point, self.name)
         kept = [INPUT + name for name in source.columns if name not in LEFT_OUT]
         batches = []
         for batch in source.every_batch():

@@ -13,6 +13,7 @@ from geoconf.arrays import Ints
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.checks.queries import REPEATED_IDS_CURE
 from geoconf.inputs.checks.ranges import refuse_misread_point
+from geoconf.inputs.checks.shapes import shape_notices
 from geoconf.inputs.containers.opening import open_table
 from geoconf.inputs.joins.keys import Keys
 from geoconf.inputs.roles.ids import truth_id_columns
@@ -44,6 +45,7 @@ class Truth:
     # The cells of each column that could be the key.
     ids: pl.DataFrame
     _points: pl.DataFrame
+    notices: list[str]
     # Whether the input has a line for each id and geocoder.
     is_shared: bool = False
 
@@ -65,7 +67,16 @@ class Truth:
         refuse_misread_point(points, point, table.name)
         _refuse_unreadable(points, point, table.name)
         points = points.with_columns(problem="in the truth file, " + pl.col("problem"))
-        return cls(table.name, table.paths, point, locale, id_columns[0], pl.concat(ids), points)
+        return cls(
+            name=table.name,
+            paths=table.paths,
+            point=point,
+            locale=locale,
+            key=id_columns[0],
+            ids=pl.concat(ids),
+            _points=points,
+            notices=shape_notices(table, point),
+        )
 
     def refuse_duplicates(self) -> None:
         """Stop unless the key names each true point once."""

@@ -130,3 +130,11 @@ def test_a_table_that_starts_with_a_country_is_no_postal_file():
     rows = pd.DataFrame({"cc": "FR", "point": ["46.5,2.5"] * 3})
     rows.assign(**dict.fromkeys("abcdfghijk", 1)).to_csv("rows.tsv", sep="\t", index=False)
     assert len(geoconf.read("rows.tsv", columns={"resolved_point": "point"})) == 3
+
+
+def test_an_unreadable_centroid_is_no_abstention():
+    places = pd.DataFrame({"id": [1, 2], "lat": "51", "lon": ["4", "0.9-"]})
+    (reason,) = pins([1, 2], places).invalid.reason
+    assert reason.startswith('in the gazetteer, lon "0.9-"')
+    with pytest.raises(geoconf.GeoconfError, match="look like metres"):
+        pins([1, 2], places.assign(lat=1_200_000, lon=2_600_000))

@@ -95,3 +95,17 @@ def test_far_candidates_do_not_discredit_a_join():
     far = [results.assign(rank=rank, resolved_lat=-8.0 * rank) for rank in range(2, 9)]
     rows = geoconf.read(pd.concat([*far, results.assign(rank=1)]), truth=truth)
     assert errors(rows) == errors(sample(90, abstain=0))
+
+
+@pytest.mark.parametrize("form", ["frame", "csv", "gpkg", "geojson", "parquet"])
+@pytest.mark.parametrize("are_plots", [True, False])
+def test_true_shapes_are_said_to_be_reduced(form, are_plots):
+    results, truth = apart()
+    where = gpd.points_from_xy(truth.true_lon, truth.true_lat)
+    where = where.buffer(0.001) if are_plots else where
+    plots = gpd.GeoDataFrame({"id": truth.id}, geometry=where, crs=4326)
+    given = plots if form == "frame" else f"plots.{form}"
+    writers = {"frame": len, "csv": plots.to_csv, "parquet": plots.to_parquet}
+    writers.get(form, plots.to_file)(given)
+    said = " ".join(geoconf.read(results, truth=given).whole.notices)
+    assert ("reduced to one point" in said) == are_plots

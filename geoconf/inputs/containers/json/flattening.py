@@ -11,7 +11,13 @@ import polars as pl
 from geoconf import limits
 from geoconf.inputs.containers import table
 from geoconf.inputs.containers.geometry import point_columns
-from geoconf.inputs.containers.json.objects import Objects, field_of, objects_among, points_of
+from geoconf.inputs.containers.json.objects import (
+    Objects,
+    are_shapes,
+    field_of,
+    objects_among,
+    points_of,
+)
 from geoconf.inputs.containers.json.parsing import too_deep
 from geoconf.inputs.containers.table import RESULT
 from geoconf.table.cells import column_of, valid_text
@@ -40,20 +46,21 @@ class Flat:
     columns: list[pl.Series]
     geometries: dict[str, str | None]
     results: Results | None
+    shaped: list[str]
 
 
 def flatten_records(records: Objects, source: str, crs: str | None) -> Flat:
     """A column for each path. The first list of results is set apart, and any other list becomes text."""
     walk = _Walk(source, crs, seeks_results=True)
     walk.add_objects(records, prefix="", depth=1)
-    return Flat(walk.columns, walk.geometries, walk.results)
+    return Flat(walk.columns, walk.geometries, walk.results, walk.shaped)
 
 
 def flatten_results(results: list[Any], source: str, crs: str | None) -> Flat:
     """A column for each path, under the prefix `RESULT`."""
     walk = _Walk(source, crs, seeks_results=False)
     walk.add_objects(objects_among(results), RESULT, RESULT_DEPTH)
-    return Flat(walk.columns, walk.geometries, None)
+    return Flat(walk.columns, walk.geometries, None, walk.shaped)
 
 
 class _Walk:
@@ -67,6 +74,7 @@ class _Walk:
         self.columns: list[pl.Series] = []
         self.geometries: dict[str, str | None] = {}
         self.results: Results | None = None
+        self.shaped: list[str] = []
 
     def add_objects(self, objects: Objects, prefix: str, depth: int) -> None:
         if depth > limits.JSON_DEPTH:
@@ -112,6 +120,8 @@ class _Walk:
         else:
             self.columns += point_columns(name, *points, self.crs)
             self.geometries[name] = self.crs
+            if are_shapes(objects):
+                self.shaped.append(name)
 
     def _check_depth(self, values: list[Any], depth: int) -> None:
         """For lists that are kept as text, and so are not walked."""

@@ -44,6 +44,11 @@ def points_of(objects: Objects) -> tuple[Floats, Floats] | None:
     return None
 
 
+def are_shapes(objects: Objects) -> bool:
+    """Whether any of these geometries is a line or a polygon."""
+    return not set(field_of(objects, "type")) <= {"Point", "MultiPoint", None}
+
+
 def _geojson_points(objects: Objects) -> tuple[Floats, Floats]:
     kinds = set(field_of(objects, "type"))
     if kinds - {"Point", None}:

@@ -25,11 +25,11 @@ def table_of(records: list[Any], name: str, form: str, crs: str | None = None) -
     flat = flatten_records(objects, name, crs)
     if flat.results is not None:
         frame, geometries = _line_per_result(flat, flat.results, problems, name, crs)
-        return Table(name, form, frame, geometries=geometries)
+        return Table(name, form, frame, geometries=geometries, shaped=flat.shaped)
     if not flat.columns:
         raise GeoconfError(f"{name} has no rows with any fields. Export it again.")
     frame = table.frame_of(flat.columns, name).with_columns(problems)
-    return Table(name, form, frame, geometries=flat.geometries)
+    return Table(name, form, frame, geometries=flat.geometries, shaped=flat.shaped)
 
 
 def _as_objects(records: list[Any]) -> tuple[list[dict[str, Any]], pl.Series]:
