@@ -10,7 +10,7 @@ from typing import TextIO
 
 import chardet
 
-from geoconf.errors import GeoconfError, listed
+from geoconf.errors import GeoconfError
 from geoconf.inputs.containers.source import Source
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
@@ -38,13 +38,13 @@ def encoding_of(path: Path, name: str) -> str:
     likely = [codecs.lookup(encoding).name for encoding in likely]
     if likely[0] in UNICODE:
         return likely[0]
-    if WESTERN in likely:
-        return WESTERN
     readings = {sample.decode(encoding, "replace") for encoding in likely}
+    if sample.decode(WESTERN, "replace") in readings:
+        return WESTERN
     if len(readings) > 1:
         raise GeoconfError(
-            f"{name} is not UTF-8, and its encoding could be any of {listed(likely)}. "
-            "Name it with --encoding, or save the file as UTF-8."
+            f"{name} is not UTF-8, and its text does not show which encoding it has. "
+            "Name it, like --encoding cp1250, or save the file as UTF-8."
         )
     return likely[0]
 

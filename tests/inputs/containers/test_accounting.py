@@ -53,6 +53,7 @@ ENDINGS = [
     [["Mean", "", "46.1234", "5.1234", "46.1334", "5.1234"]],
     [[], ["", "", "under 1 km", "under 5 km", "under 50 km"], ["", "", "0.2", "0.4", "0.6", "0.8"]],
     [[], ["metric", "value"], ["placed", "50"], ["worst", "12.5"]],
+    [["Average of all", "", "46.1234", "5.1234", "46.1334", "5.1234"]],
     [["Summary"], ["rows", "50"]],
 ]
 
@@ -135,3 +136,21 @@ def test_a_shift_is_seen_whatever_the_last_column_holds(last, stray):
     lines[7] = ["Mill Lane", stray, "45.1234", "2.1234"]
     rows = read("rows.csv", [["address", "lat", "lon", "remark"], *lines])
     assert rows.filter(outcome="invalid")["row_no"].to_list() == [8]
+
+
+def test_a_word_for_an_id_starts_no_summary():
+    lines = records(40)
+    lines[-4] = ["new", "Mill Lane"]
+    assert "invalid" not in read("rows.csv", [NAMES, *lines])["outcome"].to_list()
+
+
+def test_figures_below_a_table_are_no_abstentions():
+    lines = [[f"shop {number}", "Mill Lane", "45.1234", "2.1234"] for number in range(9)]
+    rows = read("rows.csv", [["id", "address", "lat", "lon"], *lines, ["match rate", "0.95"]])
+    assert rows["outcome"].to_list() == ["placed"] * 9 + ["invalid"]
+
+
+def test_a_second_header_with_other_names_is_refused():
+    lines = [["1", "45.1234", "2.1234"]] * 5
+    with pytest.raises(geoconf.GeoconfError, match="second header"):
+        read("rows.csv", [["id", "lat", "lon"], *lines, ["id", "X", "Y"], *lines])

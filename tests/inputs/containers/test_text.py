@@ -36,6 +36,7 @@ PLACES = {
     "Japanese": ("cp932", "東京都千代田区|大阪市北区|さいたま市"),
     "French": ("cp1252", "Besançon|Châteauroux|Allée des Frères|Crèvecœur"),
     "German": ("cp1252", "München|Hauptstraße|Köln"),
+    "only symbols": ("cp1252", "45.1234°|2.1234°"),
     "Italian": ("cp1252", "Via della Libertà|Località San Niccolò|Cefalù"),
 }
 
@@ -60,3 +61,10 @@ def test_a_stray_byte_does_not_garble_utf8(at):
     Path("rows.csv").write_bytes(b"".join(lines))
     with pytest.raises(geoconf.GeoconfError, match="not utf-8 text throughout"):
         geoconf.read("rows.csv")
+
+
+def test_an_encoding_in_doubt_is_asked_for():
+    save_places(["Plzeň"] * 40, "cp1250")
+    with pytest.raises(geoconf.GeoconfError, match="--encoding"):
+        geoconf.read("rows.csv")
+    assert geoconf.read("rows.csv", encoding="cp1250").whole.rows["label"][0] == "Plzeň"

@@ -17,14 +17,16 @@ NUMBER = r"^\s*[-−+]?\d+([.,]\d+)?\s*$"
 LONG_NUMBER = r"\d[.,]\d{3}|\d{5}|\d°"
 DASHES = r"^[-–—=_:+ ]+$"
 WORD = r"\p{L}{3}"
-AXIS = r"(^|[_ .])(lat|latitude|lon|lng|long|longitude)($|[_.])"
+AXIS = r"(^|[_ .])(lat|latitude|lon|lng|long|longitude)($|[_.])|^(x|y|easting|northing)$"
 UNIT = (
     r"(?i)^[(\[]?(°[NE]?|deg|degrees?([ _]\w+)?|decimal degrees|dd|wgs ?84|k?m|met(re|er)s)[)\]]?$"
 )
-TOTAL = (
+TOTAL_WORD = (
     r"(?i)^((grand |sub)?totals?|sum|mean|average|avg|median|count|std|stdev|min(imum)?|max(imum)?"
-    r"|overall|summe|gesamt|mittelwert|moyenne|promedio|totale)( error| distance| rows)?( \(.*\))?:?$"
+    r"|overall|summe|gesamt|mittelwert|moyenne|promedio|totale)"
 )
+TOTAL = TOTAL_WORD + r"( error| distance| rows)?( \(.*\))?:?$"
+STARTS_AS_TOTAL = TOTAL_WORD + r"\b"
 SUMMARY_TITLE = r"(?i)^(summary|statistics|summary statistics):?$"
 # Each record's cells, less the blank ones.
 FILLED = pl.concat_list(pl.all()).list.drop_nulls()
@@ -92,7 +94,19 @@ class Strays:
         is_title = labels.str.contains(SUMMARY_TITLE)
         is_heading = positions.is_in(self._headings().implode())
         starts_summary = is_title | is_heading
-        return positions.filter(is_total | starts_summary.cum_max())
+        is_figure = self._are_figures(self._cells[start:])
+        return positions.filter(is_total | is_figure | starts_summary.cum_max())
+
+    def _are_figures(self, records: pl.DataFrame) -> pl.Series:
+        """A total's name in place of a numbered id, or just words and a number where rows have text."""
+        cells = _trimmed(records)
+        first = cells[:, 0]
+        if first.name in self._numeric:
+            return first.str.contains(STARTS_AS_TOTAL)
+        if cells.width < 3 or cells.columns[1] in self._numeric:
+            return pl.repeat(False, len(cells), eager=True)
+        is_pair = _each(cells, N_FILLED == 2)
+        return is_pair & first.str.contains(WORD) & cells[:, 1].str.contains(NUMBER)
 
     def _headings(self) -> pl.Series:
         """Lines with words of their own where rows have numbers; a failure's words repeat."""
@@ -106,8 +120,14 @@ class Strays:
         is_enough = n_own > 1
         if self._cells.columns[0] in self._numeric:
             has_several = _each(self._words, N_FILLED > 1)
-            is_enough |= has_several & own[:, 0].is_not_null()
+            is_below_rows = self._wordy >= self._end_of_numbers()
+            is_enough |= has_several & is_below_rows & own[:, 0].is_not_null()
         return self._wordy.filter(is_all_own & is_enough)
+
+    def _end_of_numbers(self) -> int:
+        """The position after the last record that fills the table's last column of numbers."""
+        filled = self._cells[self._numeric[-1]].is_not_null().arg_true()
+        return int(filled[-1]) + 1
 
     def _own_words(self, cells: pl.Series) -> pl.Series:
         is_word = cells.str.contains(WORD) & ~is_failure_word(cells)
