@@ -168,6 +168,129 @@ def opencage(q):
     }
 
 
+def reply(q, answer, error):
+    """A line as a script would keep it. The last query meets an error."""
+    return {"id": q.id, "response": error if q.last else answer}
+
+
+def listed(q, result):
+    return [result] if q.placed else []
+
+
+def here(q):
+    result = {
+        "id": f"here:{q.id}",
+        "resultType": "houseNumber" if q.exact else "street",
+        "address": {"countryCode": "FRA", "city": "Sampleton"},
+        "position": {"lat": q.lat, "lng": q.lon},
+        "access": [{"lat": q.true_lat, "lng": q.true_lon}],
+        "scoring": {"queryScore": 0.9},
+    }
+    return reply(q, {"items": listed(q, result)}, {"status": 429, "title": "Too Many Requests"})
+
+
+def tomtom(q):
+    result = {
+        "type": "Point Address" if q.exact else "Street",
+        "id": f"sample-{q.id}",
+        "score": 11.5,
+        "matchConfidence": {"score": 0.9},
+        "position": {"lat": q.lat, "lon": q.lon},
+        "entryPoints": [{"type": "main", "position": {"lat": q.true_lat, "lon": q.true_lon}}],
+    }
+    answer = {"summary": {"query": q.text}, "results": listed(q, result)}
+    return reply(q, answer, "<h1>Developer Over Qps</h1>")
+
+
+def azure(q):
+    kind = "Address" if q.exact else "RoadBlock"
+    result = feature(q.lon, q.lat, type=kind, confidence="High", matchCodes=["Good"])
+    return reply(q, collection(listed(q, result)), {"error": {"code": "401 Unauthorized"}})
+
+
+def mapbox_v5(q):
+    result = feature(q.lon, q.lat) | {
+        "id": f"address.{q.id}",
+        "place_type": ["address" if q.exact else "place"],
+        "relevance": 0.9,
+        "center": [q.lon, q.lat],
+    }
+    answer = collection(listed(q, result), query=q.text.split())
+    return reply(q, answer, {"message": "Too Many Requests"})
+
+
+def mapbox_v6(q):
+    result = feature(
+        q.lon,
+        q.lat,
+        mapbox_id=f"sample-{q.id}",
+        feature_type="address" if q.exact else "street",
+        coordinates={"longitude": q.lon, "latitude": q.lat},
+        match_code={"confidence": "high"},
+    )
+    return reply(q, collection(listed(q, result)), {"message": "Not Authorized"})
+
+
+def geoapify(q):
+    result = {
+        "country_code": "fr",
+        "lon": q.lon,
+        "lat": q.lat,
+        "result_type": "building" if q.exact else "street",
+        "rank": {"confidence": 0.9},
+        "place_id": f"sample-{q.id}",
+    }
+    error = {"statusCode": 401, "error": "Unauthorized"}
+    return reply(q, {"results": listed(q, result)}, error)
+
+
+def amazon(q):
+    result = {
+        "PlaceType": "PointAddress" if q.exact else "Street",
+        "Position": [q.lon, q.lat],
+        "AccessPoints": [{"Position": [q.true_lon, q.true_lat]}],
+        "MatchScores": {"Overall": 0.9},
+    }
+    return reply(q, {"ResultItems": listed(q, result)}, {"Message": "Rate exceeded"})
+
+
+def google_v4(q):
+    result = {
+        "location": {"latitude": q.lat, "longitude": q.lon},
+        "granularity": "ROOFTOP" if q.exact else "APPROXIMATE",
+    }
+    answer = {"results": [result]} if q.placed else {}
+    return reply(q, answer, {"error": {"code": 429, "status": "RESOURCE_EXHAUSTED"}})
+
+
+def geocodio_json(q):
+    result = {
+        "location": {"lat": q.lat, "lng": q.lon},
+        "accuracy": 0.9,
+        "accuracy_type": "rooftop" if q.exact else "street_center",
+    }
+    return reply(q, {"results": listed(q, result)}, {"error": "Daily limit reached"})
+
+
+def census_json(q):
+    result = {"matchedAddress": q.text.upper(), "coordinates": {"x": q.lon, "y": q.lat}}
+    answer = {"result": {"addressMatches": listed(q, result)}}
+    return reply(q, answer, {"errors": ["Address cannot be empty"], "status": "400"})
+
+
+def geocodejson(q):
+    about = {"place_id": q.id, "type": "house" if q.exact else "street", "country": "France"}
+    answer = collection(listed(q, feature(q.lon, q.lat, geocoding=about)))
+    return reply(q, answer, {"error": {"code": 503, "message": "Busy"}})
+
+
+def ban_geojson(q):
+    kind = "housenumber" if q.exact else "street"
+    result = feature(q.lon, q.lat, label=q.text, score=0.9, type=kind, citycode="00000")
+    answer = collection(listed(q, result), query=q.text)
+    return reply(q, answer, {"code": 400, "message": "Failed parsing query"})
+
+
 def geopandas(q):
     empty = {"geometry": {"type": "Point", "coordinates": []}}
     return feature(q.lon, q.lat, id=q.id, address=q.text) | ({} if q.placed else empty)
@@ -208,6 +331,10 @@ def tidygeocoder_geoapify(q):
     return tidygeocoder(q) | (found if q.placed else dict.fromkeys(found, "NA"))
 
 
+SERVICES = (
+    nominatim, geocodejson, pelias, photon, google, google_v4, opencage, here, tomtom, azure,
+    mapbox_v5, mapbox_v6, geoapify, amazon, geocodio_json, census_json, ban_geojson,
+)  # fmt: skip
 MERCATOR = pyproj.Transformer.from_crs(4326, 3857, always_xy=True).transform
 
 
@@ -232,8 +359,8 @@ def write(out):
     table("tidygeocoder.csv", tidygeocoder)
     table("tidygeocoder-census.csv", tidygeocoder_census)
     table("tidygeocoder-geoapify.csv", tidygeocoder_geoapify)
-    for make in (nominatim, pelias, photon, google, opencage):
-        (out / f"{make.__name__}.jsonl").write_text(
+    for make in SERVICES:
+        (out / f"{make.__name__.replace('_', '-')}.jsonl").write_text(
             "".join(json.dumps(make(q)) + "\n" for q in queries)
         )
     documents = {

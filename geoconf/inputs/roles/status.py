@@ -29,7 +29,7 @@ def reply_of(batch: pl.DataFrame, columns: list[str], dialect: Dialect) -> Reply
     """The geocoder's word on each row. A stated status outranks a blank answer."""
     stated = _stated(_cells(batch, columns, dialect.status), dialect)
     implied = _implied(
-        answer=_cells(batch, columns, dialect.no_match_if_blank),
+        answer=_answer(batch, columns, dialect),
         message=_cells(batch, columns, dialect.error_if_given),
     )
     error = pl.coalesce(stated.error, implied.error)
@@ -46,22 +46,36 @@ def _cells(batch: pl.DataFrame, columns: list[str], name: str) -> pl.Series | No
     return as_text(batch[INPUT + column])
 
 
+def _answer(batch: pl.DataFrame, columns: list[str], dialect: Dialect) -> pl.Series | None:
+    """The cells that are blank where nothing matched. Half a point is an answer, if a bad one."""
+    answer = _cells(batch, columns, dialect.no_match_if_blank)
+    lat_name, lon_name = dialect.resolved or ("", "")
+    lon = _cells(batch, columns, lon_name) if lat_name == dialect.no_match_if_blank else None
+    if answer is None or lon is None:
+        return answer
+    return lon.zip_with(_is_blank(answer), answer)
+
+
+def _is_blank(cells: pl.Series) -> pl.Series:
+    return cells.is_null() | is_failure_word(cells)
+
+
 def _stated(status: pl.Series | None, dialect: Dialect) -> Reply:
     """A status that the dialect does not list is an error."""
     if status is None:
         return SILENCE
     meanings = {squashed(value): reason for value, reason in dialect.statuses.items()}
     reasons = {}
-    unknown = []
+    errors = []
     for value in status.drop_nulls().unique():
         key = squashed(value)
-        if key not in meanings:
-            unknown.append(value)
+        if meanings.get(key, Reason.SERVICE_ERROR) is Reason.SERVICE_ERROR:
+            errors.append(value)
         elif meanings[key] is not None:
             reasons[value] = str(meanings[key])
     return Reply(
         abstention=pl.lit(status).replace_strict(reasons, default=None, return_dtype=pl.String),
-        error=pl.when(status.is_in(unknown)).then(status),
+        error=pl.when(status.is_in(errors)).then(status),
     )
 
 
@@ -69,7 +83,7 @@ def _implied(answer: pl.Series | None, message: pl.Series | None) -> Reply:
     """A blank answer is no match, or an error if a message comes with it."""
     if answer is None:
         return SILENCE
-    is_blank = answer.is_null() | is_failure_word(answer)
+    is_blank = _is_blank(answer)
     abstention = pl.when(is_blank).then(pl.lit(Reason.NO_MATCH.value))
     if message is None:
         return Reply(abstention, NO_TEXT)

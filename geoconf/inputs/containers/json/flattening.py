@@ -1,7 +1,7 @@
 """Nested JSON objects as flat columns, named by their paths."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -9,23 +9,32 @@ from typing import Any
 import polars as pl
 
 from geoconf import limits
+from geoconf.arrays import Floats
 from geoconf.inputs.containers import table
 from geoconf.inputs.containers.geometry import point_columns
+from geoconf.inputs.containers.json.crs import CRS_KEYS, Systems, each_to_degrees, stated_crs
 from geoconf.inputs.containers.json.objects import (
+    ESRI_KEYS,
     Objects,
     are_shapes,
+    esri_points,
     field_of,
+    keys_of,
     objects_among,
     points_of,
+    positions_of,
 )
 from geoconf.inputs.containers.json.parsing import too_deep
+from geoconf.inputs.containers.json.shapes import are_results
 from geoconf.inputs.containers.table import RESULT
 from geoconf.table.cells import column_of, valid_text
 
 # Keys that add nothing to the names of the fields under them.
 TRANSPARENT_KEYS = ("properties", "attributes")
-# A list of objects with one of these keys is a geocoder's results.
-RESULT_MARKS = {"lat", "geometry", "location"}
+# Amazon Location writes a point as [longitude, latitude] under these.
+POSITION_PATHS = {"result.Position", "result.Place.Geometry.Point"}
+# Tiers that come as a list of words.
+WORD_LIST_PATHS = {"result.place_type", "result.Place.Categories"}
 # A result lies in a list, in a record.
 RESULT_DEPTH = 3
 
@@ -35,8 +44,34 @@ class Results:
     """A geocoder's results: a list for each record that has any."""
 
     of_each_record: list[Any]
-    # The path of the object that holds them.
+    systems: Systems
+    # The keys that lead to them.
+    path: tuple[str, ...]
+    # The start of the names of the fields beside them.
     prefix: str
+
+
+@dataclass(frozen=True)
+class Level:
+    """Where the walk is: one object for each line lies here."""
+
+    path: tuple[str, ...]
+    prefix: str
+    depth: int
+    systems: Systems
+
+    def inside(self, key: str) -> "Level":
+        """The level of the objects under a key."""
+        prefix = self.prefix
+        if key not in TRANSPARENT_KEYS:
+            prefix += valid_text(key) + "."
+        return Level((*self.path, key), prefix, self.depth + 1, self.systems)
+
+    def with_crs_of(self, objects: Objects, keys: list[str]) -> "Level":
+        """With the CRS that each object states, if any does."""
+        if CRS_KEYS.isdisjoint(keys):
+            return self
+        return replace(self, systems=list(map(stated_crs, objects, self.systems)))
 
 
 @dataclass(frozen=True)
@@ -49,26 +84,25 @@ class Flat:
     shaped: list[str]
 
 
-def flatten_records(records: Objects, source: str, crs: str | None) -> Flat:
+def flatten_records(records: Objects, source: str, systems: Systems) -> Flat:
     """A column for each path. The first list of results is set apart, and any other list becomes text."""
-    walk = _Walk(source, crs, seeks_results=True)
-    walk.add_objects(records, prefix="", depth=1)
+    walk = _Walk(source, seeks_results=True)
+    walk.add_objects(records, Level((), "", 1, systems))
     return Flat(walk.columns, walk.geometries, walk.results, walk.shaped)
 
 
-def flatten_results(results: list[Any], source: str, crs: str | None) -> Flat:
+def flatten_results(results: list[Any], source: str, systems: Systems) -> Flat:
     """A column for each path, under the prefix `RESULT`."""
-    walk = _Walk(source, crs, seeks_results=False)
-    walk.add_objects(objects_among(results), RESULT, RESULT_DEPTH)
+    walk = _Walk(source, seeks_results=False)
+    walk.add_objects(objects_among(results), Level((), RESULT, RESULT_DEPTH, systems))
     return Flat(walk.columns, walk.geometries, None, walk.shaped)
 
 
 class _Walk:
     """What one pass down the nested objects has gathered."""
 
-    def __init__(self, source: str, crs: str | None, seeks_results: bool) -> None:
+    def __init__(self, source: str, seeks_results: bool) -> None:
         self.source = source
-        self.crs = crs
         self.seeks_results = seeks_results
         self.n_keys = 0
         self.columns: list[pl.Series] = []
@@ -76,13 +110,17 @@ class _Walk:
         self.results: Results | None = None
         self.shaped: list[str] = []
 
-    def add_objects(self, objects: Objects, prefix: str, depth: int) -> None:
-        if depth > limits.JSON_DEPTH:
+    def add_objects(self, objects: Objects, level: Level) -> None:
+        if level.depth > limits.JSON_DEPTH:
             raise too_deep(self.source)
-        keys = list(dict.fromkeys(chain.from_iterable(objects)))
+        keys = keys_of(objects)
         self._check_size(objects, len(keys))
+        level = level.with_crs_of(objects, keys)
+        if {*ESRI_KEYS, "spatialReference"}.issubset(keys):
+            self._add_points(level.prefix + "geometry", esri_points(objects), level)
+            keys = [key for key in keys if key not in ESRI_KEYS]
         for key in _in_reading_order(keys):
-            self._add_field(field_of(objects, key), key, prefix, depth)
+            self._add_field(field_of(objects, key), key, level)
 
     def _check_size(self, objects: Objects, n_keys: int) -> None:
         self.n_keys += n_keys
@@ -91,18 +129,23 @@ class _Walk:
         n_given = sum(map(len, objects))
         table.check_padding(n_keys * len(objects) - n_given, self.source)
 
-    def _add_field(self, values: list[Any], key: str, prefix: str, depth: int) -> None:
+    def _add_field(self, values: list[Any], key: str, level: Level) -> None:
         """Results and objects are taken out of a field. Any values that remain are a column."""
-        name = prefix + valid_text(key)
+        name = level.prefix + valid_text(key)
+        if name in POSITION_PATHS:
+            self._add_points(name, positions_of(values), level)
+            return
+        if name in WORD_LIST_PATHS:
+            values = list(map(_joined, values))
+        inner = level.inside(key)
         kinds = set(map(type, values))
         taken: set[type] = set()
-        if list in kinds and self.seeks_results and _are_results(values):
-            self.results = Results(values, prefix)
+        if list in kinds and self.seeks_results and _are_results(values, inner.path):
+            self.results = Results(values, level.systems, inner.path, level.prefix)
             self.seeks_results = False
             taken.add(list)
         if dict in kinds:
-            inner_prefix = prefix if key in TRANSPARENT_KEYS else name + "."
-            self._add_nested(objects_among(values), name, inner_prefix, depth + 1)
+            self._add_nested(objects_among(values), name, inner)
             taken.add(dict)
         remaining = kinds - taken - {NoneType}
         if taken and not remaining:
@@ -110,18 +153,22 @@ class _Walk:
         if taken:
             values = [value if type(value) in remaining else None for value in values]
         if list in remaining:
-            self._check_depth(values, depth)
+            self._check_depth(values, level.depth)
         self.columns.append(column_of(name, values))
 
-    def _add_nested(self, objects: Objects, name: str, prefix: str, depth: int) -> None:
+    def _add_nested(self, objects: Objects, name: str, level: Level) -> None:
         points = points_of(objects)
         if points is None:
-            self.add_objects(objects, prefix, depth)
+            self.add_objects(objects, level)
         else:
-            self.columns += point_columns(name, *points, self.crs)
-            self.geometries[name] = self.crs
+            self._add_points(name, points, level.with_crs_of(objects, keys_of(objects)))
             if are_shapes(objects):
                 self.shaped.append(name)
+
+    def _add_points(self, name: str, points: tuple[Floats, Floats], level: Level) -> None:
+        lat, lon = each_to_degrees(*points, level.systems)
+        self.columns += point_columns(name, lat, lon, None)
+        self.geometries[name] = next(filter(None, level.systems), None)
 
     def _check_depth(self, values: list[Any], depth: int) -> None:
         """For lists that are kept as text, and so are not walked."""
@@ -143,12 +190,17 @@ def _in_reading_order(keys: list[str]) -> list[str]:
     return ["properties", *others]
 
 
-def _are_results(values: list[Any]) -> bool:
-    for value in values:
-        if isinstance(value, list) and value:
-            first = value[0]
-            return isinstance(first, dict) and not RESULT_MARKS.isdisjoint(first)
-    return False
+def _are_results(values: list[Any], path: tuple[str, ...]) -> bool:
+    """Any of the lists will do, since the first can be a list of errors."""
+    return any(are_results(value, path) for value in values if _lists_objects(value))
+
+
+def _joined(words: Any) -> Any:
+    return ", ".join(map(str, words)) if isinstance(words, list) else words
+
+
+def _lists_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
 def _nested_among(values: Iterable[Any]) -> list[Any]:

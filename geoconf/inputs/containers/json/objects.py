@@ -1,7 +1,7 @@
 """Many JSON objects at once: a field of each, or the point that each describes."""
 
 import json
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import polars as pl
@@ -15,7 +15,7 @@ Objects = list[dict[str, Any]]
 
 GEOJSON_KEYS = {"type", "coordinates"}
 ESRI_KEYS = {"x", "y"}
-ESRI_OPTIONAL_KEYS = {"z", "spatialReference"}
+ESRI_OPTIONAL_KEYS = {"z", "m", "spatialReference"}
 # One object stands in for every missing one, to spare memory. Nothing writes to it.
 NO_OBJECT: dict[str, Any] = {}
 NO_POSITION = (None, None)
@@ -24,6 +24,11 @@ NO_POSITION = (None, None)
 def objects_among(values: list[Any]) -> Objects:
     """The values, with an empty object for each that is none."""
     return [value if isinstance(value, dict) else NO_OBJECT for value in values]
+
+
+def keys_of(objects: Objects) -> list[str]:
+    """Every key that any of the objects has, in the order first met."""
+    return list(dict.fromkeys(chain.from_iterable(objects)))
 
 
 def field_of(objects: Objects, key: str) -> list[Any]:
@@ -38,9 +43,7 @@ def points_of(objects: Objects) -> tuple[Floats, Floats] | None:
     if keys >= GEOJSON_KEYS:
         return _geojson_points(objects)
     if keys - ESRI_OPTIONAL_KEYS == ESRI_KEYS:
-        y = _numbers(field_of(objects, "y"))
-        x = _numbers(field_of(objects, "x"))
-        return y, x
+        return esri_points(objects)
     return None
 
 
@@ -49,12 +52,23 @@ def are_shapes(objects: Objects) -> bool:
     return not set(field_of(objects, "type")) <= {"Point", "MultiPoint", None}
 
 
+def esri_points(objects: Objects) -> tuple[Floats, Floats]:
+    """The fields `y` and `x`, as numbers."""
+    y = _numbers(field_of(objects, "y"))
+    x = _numbers(field_of(objects, "x"))
+    return y, x
+
+
 def _geojson_points(objects: Objects) -> tuple[Floats, Floats]:
     kinds = set(field_of(objects, "type"))
     if kinds - {"Point", None}:
         texts = list(map(json.dumps, objects))
         return inner_points(shapely.from_geojson(texts, on_invalid="ignore"))
-    given = field_of(objects, "coordinates")
+    return positions_of(field_of(objects, "coordinates"))
+
+
+def positions_of(given: list[Any]) -> tuple[Floats, Floats]:
+    """The y and x of lists that each hold an x and then a y."""
     positions = [at if isinstance(at, list) and len(at) > 1 else NO_POSITION for at in given]
     y = _numbers([position[1] for position in positions])
     x = _numbers([position[0] for position in positions])

@@ -9,6 +9,14 @@ from geoconf.errors import GeoconfError
 
 RECORD_SEPARATOR = "\x1e"
 NEXT_VALUE = re.compile(r"\S")
+# What a server sends in place of JSON: a page, to its end or the next reply, or a line of complaint.
+HTML_PAGE = re.compile(
+    r'<.*?(</html>|(?=^(\{\s*"|\[))|\Z)', re.IGNORECASE | re.DOTALL | re.MULTILINE
+)
+COMPLAINT = re.compile(
+    r"(?![#/])[^\n{\[]*(too many|limit|error|gateway|unavailable|forbidden|unauthori|time.?out)[^\n{]*",
+    re.IGNORECASE,
+)
 
 
 def parse_values(text: str, name: str) -> list[Any]:
@@ -19,7 +27,7 @@ def parse_values(text: str, name: str) -> list[Any]:
     try:
         coming = NEXT_VALUE.search(text)
         while coming:
-            value, end = decode(text, coming.start())
+            value, end = _error_page(text, coming) or decode(text, coming.start())
             values.append(value)
             coming = NEXT_VALUE.search(text, end)
     except RecursionError:
@@ -29,6 +37,14 @@ def parse_values(text: str, name: str) -> list[Any]:
     except ValueError as error:
         raise GeoconfError(f"{name} holds a number with thousands of digits. Remove it.") from error
     return values
+
+
+def _error_page(text: str, coming: re.Match[str]) -> tuple[str, int] | None:
+    """The text of a reply that is not JSON, and where it ends."""
+    if coming[0] in '{["':
+        return None
+    page = HTML_PAGE.match(text, coming.start()) or COMPLAINT.match(text, coming.start())
+    return (page[0], page.end()) if page else None
 
 
 def too_deep(name: str) -> GeoconfError:

@@ -9,27 +9,37 @@ import polars as pl
 
 from geoconf.errors import GeoconfError
 from geoconf.inputs.containers import table
+from geoconf.inputs.containers.json.batches import Failed, Records
+from geoconf.inputs.containers.json.failures import service_error
 from geoconf.inputs.containers.json.flattening import (
     Flat,
     Results,
     flatten_records,
     flatten_results,
 )
+from geoconf.inputs.containers.json.replies import (
+    failures_among,
+    refuse_if_all_failed,
+    with_replies_listed,
+)
 from geoconf.inputs.containers.table import PROBLEM, QUERY, RESPONSE, Table
 from geoconf.table.schema import RANK
 
 
-def table_of(records: list[Any], name: str, form: str, crs: str | None = None) -> Table:
-    """Every record as one line or more. One that is no object or list has a `PROBLEM`."""
-    objects, problems = _as_objects(records)
-    flat = flatten_records(objects, name, crs)
-    if flat.results is not None:
-        frame, geometries = _line_per_result(flat, flat.results, problems, name, crs)
-        return Table(name, form, frame, geometries=geometries, shaped=flat.shaped)
-    if not flat.columns:
+def table_of(records: Records, name: str, form: str) -> Table:
+    """Every record as one line or more. One that is no object or list, or that failed, has a `PROBLEM`."""
+    objects, problems = _as_objects(records.values)
+    objects = with_replies_listed(objects)
+    flat = flatten_records(objects, name, records.systems)
+    if not flat.columns and flat.results is None:
         raise GeoconfError(f"{name} has no rows with any fields. Export it again.")
-    frame = table.frame_of(flat.columns, name).with_columns(problems)
-    return Table(name, form, frame, geometries=flat.geometries, shaped=flat.shaped)
+    problems = problems.fill_null(failures_among(objects, flat.results))
+    if flat.results is None:
+        refuse_if_all_failed(objects, name)
+        frame = table.frame_of(flat.columns, name).with_columns(problems)
+        return Table(name, form, frame, geometries=flat.geometries, shaped=flat.shaped)
+    frame, geometries = _line_per_result(flat, flat.results, problems, name)
+    return Table(name, form, frame, geometries=geometries, shaped=flat.shaped)
 
 
 def _as_objects(records: list[Any]) -> tuple[list[dict[str, Any]], pl.Series]:
@@ -53,11 +63,15 @@ def _as_object(record: Any) -> dict[str, Any]:
 def _problem(record: Any) -> str | None:
     if isinstance(record, dict | list):
         return None
+    if isinstance(record, Failed):
+        return service_error(record.reply).replace("this row", "this page of queries")
+    if isinstance(record, str):
+        return service_error(record)
     return f"not a JSON object: {json.dumps(record)[:200]}"
 
 
 def _line_per_result(
-    records: Flat, results: Results, problems: pl.Series, name: str, crs: str | None
+    records: Flat, results: Results, problems: pl.Series, name: str
 ) -> tuple[pl.DataFrame, dict[str, str | None]]:
     """Each record's own columns, repeated beside each of its results; and the geometries of both."""
     lines = list(map(_at_least_one, results.of_each_record))
@@ -66,7 +80,8 @@ def _line_per_result(
     first_line = np.searchsorted(query, query)
     rank = np.arange(len(query)) - first_line + 1
 
-    inner = flatten_results(list(chain.from_iterable(lines)), name, crs)
+    systems = np.array(results.systems, dtype=object)[query].tolist()
+    inner = flatten_results(list(chain.from_iterable(lines)), name, systems)
     columns = []
     for column in records.columns:
         new_name = _response_name(column.name, results.prefix)

@@ -22,7 +22,9 @@ def find(columns: Sequence[str], alternatives: str) -> str | None:
     if not alternatives:
         return None
     exact = {re.sub(r" \(\d+\)$", "", column): column for column in columns}
-    loose = {squashed(name): column for name, column in exact.items()}
+    # A reply's `result.score` is no way to retype `result_score`.
+    headings = [name for name in exact if not name.startswith((RESULT, RESPONSE))]
+    loose = {squashed(name): exact[name] for name in headings}
     for name in alternatives.split("|"):
         for spelling in (RESULT + name, RESPONSE + name, name):
             if spelling in exact:
