@@ -280,9 +280,9 @@ def test_gates_name_the_locales_and_still_write(cli):
     assert geoconf.audit(rows[:200], max_radius=math.floor(radius)).failures
 
 
-def test_editing_a_frame_later_changes_no_result():
-    rows = sample(abstain=0)
+def test_editing_a_frame_later_changes_no_result(rows_csv):
+    rows = pd.read_csv(rows_csv).dropna()
     result = geoconf.audit(rows)
-    before = result.placed.resolved_lat.tolist()
-    rows.loc[:, "resolved_lat"] = 0.0
-    assert result.placed.resolved_lat.tolist() == before
+    before = result.placed.population.tolist()
+    rows.loc[rows.index[1], "population"] = -1.0
+    assert result.placed.population.tolist() == before

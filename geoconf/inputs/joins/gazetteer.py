@@ -14,8 +14,9 @@ from geoconf.inputs.checks.ranges import refuse_misread_point
 from geoconf.inputs.containers import table
 from geoconf.inputs.containers.opening import SQLITE_MAGIC, open_table, read_source
 from geoconf.inputs.containers.source import Source
-from geoconf.inputs.containers.table import Table
+from geoconf.inputs.containers.table import PROBLEM, Table
 from geoconf.inputs.joins.keys import Keys
+from geoconf.inputs.joins.lines import points_of
 from geoconf.inputs.joins.postal import PostalCodes
 from geoconf.inputs.roles.ids import gazetteer_id_column
 from geoconf.inputs.roles.points import Point
@@ -72,12 +73,13 @@ class Gazetteer(ABC):
         """`place_id`, `lat` and `lon` (null without a centroid), `problem`, and the gazetteer's other columns."""
         entries = self._entries(ids.drop_nulls().unique())
         is_usable = pl.col("absence").is_null() & pl.col("problem").is_null()
-        centroids = self.point.read(entries).select(
+        centroids = points_of(entries, self.point).select(
             pl.when(is_usable).then(pl.col("lat", "lon")),
             problem="in the gazetteer, " + pl.col("problem"),
         )
         used = {self.key, *self.point.columns}
-        places = entries.drop(INPUT + name for name in used).hstack(centroids)
+        places = entries.drop(INPUT + name for name in used).drop(PROBLEM, strict=False)
+        places = places.hstack(centroids)
         places = places.unique(["place_id", "lat", "lon"], keep="first", maintain_order=True)
         twice = repeated(places["place_id"])
         if len(twice):
@@ -213,7 +215,8 @@ class _TableGazetteer(Gazetteer):
         batches = []
         for batch in source.every_batch():
             ids = as_key(batch[INPUT + self.key])
-            batches.append(batch.select(kept).with_columns(place_id=ids))
+            lines = batch.select(*kept, pl.selectors.by_name(PROBLEM, require_all=False))
+            batches.append(lines.with_columns(place_id=ids))
         self._all = pl.concat(batches)
         self._keys = Keys(self._all["place_id"])
 

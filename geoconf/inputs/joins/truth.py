@@ -16,6 +16,7 @@ from geoconf.inputs.checks.ranges import refuse_misread_point
 from geoconf.inputs.checks.shapes import shape_notices
 from geoconf.inputs.containers.opening import open_table
 from geoconf.inputs.joins.keys import Keys
+from geoconf.inputs.joins.lines import points_of
 from geoconf.inputs.roles.ids import truth_id_columns
 from geoconf.inputs.roles.locales import truth_locale_column
 from geoconf.inputs.roles.points import Point
@@ -62,7 +63,7 @@ class Truth:
         for batch in table.every_batch():
             ids.append(pl.DataFrame({name: as_key(batch[INPUT + name]) for name in id_columns}))
             locales = as_text(batch[INPUT + locale]) if locale else NO_TEXT
-            batches.append(point.read(batch).with_columns(locale=locales))
+            batches.append(points_of(batch, point).with_columns(locale=locales))
         points = pl.concat(batches).with_row_index(PARTNER)
         refuse_misread_point(points, point, table.name)
         _refuse_unreadable(points, point, table.name)

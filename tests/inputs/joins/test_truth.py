@@ -1,5 +1,7 @@
 """True points from a file of their own."""
 
+from pathlib import Path
+
 import geopandas as gpd
 import pandas as pd
 import pytest
@@ -109,3 +111,16 @@ def test_true_shapes_are_said_to_be_reduced(form, are_plots):
     writers.get(form, plots.to_file)(given)
     said = " ".join(geoconf.read(results, truth=given).whole.notices)
     assert ("reduced to one point" in said) == are_plots
+
+
+@pytest.mark.parametrize("side", ["truth", "gazetteer"])
+def test_a_shifted_line_of_a_side_file_gives_no_point(side):
+    rows = sample(40, locales=["FR"], abstain=0).assign(place_id=lambda rows: rows.id)
+    stem = "true" if side == "truth" else "resolved"
+    lat, lon = f"{stem}_lat", f"{stem}_lon"
+    lines = [f"{row['id']},High Street,{row[lat]},{row[lon]}" for _, row in rows.iterrows()]
+    lines[7] = lines[7].replace("High Street", "High Street,12")
+    Path("side.csv").write_text("\n".join(["id,street,lat,lon", *lines, ""]))
+    result = geoconf.audit(geoconf.read(rows.drop(columns=[lat, lon]), **{side: "side.csv"}))
+    assert result.invalid.row_no.tolist() == [8]
+    assert result.placed.error_m.max() < 10_000
