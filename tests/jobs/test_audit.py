@@ -281,8 +281,10 @@ def test_gates_name_the_locales_and_still_write(cli):
 
 
 def test_editing_a_frame_later_changes_no_result(rows_csv):
-    rows = pd.read_csv(rows_csv).dropna()
+    frame = pd.read_csv(rows_csv)
+    before = frame.true_lat.tolist()
+    rows = geoconf.read(frame)
+    frame.loc[1, "true_lat"] = 0.0
     result = geoconf.audit(rows)
-    before = result.placed.population.tolist()
-    rows.loc[rows.index[1], "population"] = -1.0
-    assert result.placed.population.tolist() == before
+    found = pd.concat([result.placed, result.abstained]).sort_values("row_no")
+    assert found.true_lat.tolist() == before
