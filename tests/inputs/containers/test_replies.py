@@ -224,3 +224,14 @@ def test_a_file_of_nothing_but_errors_is_refused_as_that():
 def test_half_a_point_in_a_result_is_invalid():
     half = {"results": [{"location": {"lat": None, "lng": 5.5}, "accuracy_type": "rooftop"}]}
     assert outcomes([geocodio(1), half]) == {"placed": 1, "invalid": 1}
+
+
+def test_errors_are_invalid_under_any_key_that_holds_one_result():
+    kept = [{"position": {"lat": 45.5, "lng": 5.5}}, {"error": "busy"}, "<html>", None]
+    lines = [{"id": n, "mine": reply} for n, reply in enumerate(kept)]
+    assert outcomes(lines) == {"placed": 1, "abstained": 1, "invalid": 2}
+
+
+def test_a_cache_keyed_by_the_query_has_a_row_for_each():
+    cache = {"1 Point Road": geocodio(1), "Gold": {"results": []}, "Paris": geocodio(2)}
+    assert outcomes([cache]) == {"placed": 2, "abstained": 1}

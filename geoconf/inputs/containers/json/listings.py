@@ -158,7 +158,8 @@ def _is_keyed(value: Any, fewest: int) -> bool:
 
 
 def _names_field(key: str) -> bool:
-    is_one_word = key.isidentifier() and key.isascii()
+    # A query such as "Gold" or "1 Point Road" can be a key too.
+    is_one_word = key.isidentifier() and key[0].islower()
     is_known = key in QUERY_KEYS or key in REPLY_KEYS or key in ("id", "error")
     return is_known or (is_one_word and (names_answer(key) or names_truth(key)))
 

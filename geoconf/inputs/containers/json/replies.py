@@ -46,6 +46,9 @@ def failures_among(records: Objects, results: Results | None) -> pl.Series:
     if results:
         path = results.path
         is_answered = list(map(_has_result, results.of_each_record))
+    elif key := _only_key_of_answers(records):
+        path = (key,)
+        is_answered = list(map(holds_point, field_of(records, key)))
     else:
         path = ()
         is_answered = _have_points(records)
@@ -91,6 +94,15 @@ def _has_result(results: Any) -> bool:
         return False
     first = results[0]
     return isinstance(first, dict) and not first.keys() <= {"error", "message", "code", "status"}
+
+
+def _only_key_of_answers(records: Objects) -> str | None:
+    """Where one result a record is kept under a name of the user's, such as that of the service."""
+    keys = [key for key in keys_of(records) if not names_truth(key)]
+    if any(map(names_answer, keys)):
+        return None
+    holding = [key for key in keys if any(map(holds_point, field_of(records, key)))]
+    return holding[0] if len(holding) == 1 else None
 
 
 def _have_points(rows: Objects) -> list[bool]:
