@@ -18,14 +18,18 @@ from geoconf.inputs.identity import identified
 from geoconf.inputs.joins.gazetteer import Gazetteer, open_gazetteer
 from geoconf.inputs.joins.truth import Truth
 from geoconf.inputs.provenance import InputFacts, Provenance
+from geoconf.inputs.rivals.answers import AnswerReader, Answers
 from geoconf.inputs.roles import locales
 from geoconf.inputs.roles.assignment import assign_roles
+from geoconf.inputs.roles.locales import with_named_locales
 from geoconf.inputs.row_maker import RowMaker
 from geoconf.inputs.rows import Rows
 from geoconf.options import Reading
 from geoconf.table.fields import INPUT
 
 __all__ = [
+    "AnswerReader",
+    "Answers",
     "Batch",
     "InputFacts",
     "Part",
@@ -38,6 +42,7 @@ __all__ = [
     "preview",
     "read",
     "repeat_notices",
+    "with_named_locales",
 ]
 
 
@@ -142,7 +147,7 @@ def preview(given: Any, reading: Reading, n_rows: int) -> Preview:
 
 
 def _open_inputs(given: Sequence[Any], reading: Reading, gazetteer: Any, truth: Any) -> list[Input]:
-    named = list(locales.with_named_locales(given))
+    named = list(with_named_locales(given))
     if not named:
         raise GeoconfError("There is nothing to read. Give a path or a DataFrame.")
     tables = [open_table(each.given, reading) for each in named]

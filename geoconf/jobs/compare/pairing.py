@@ -103,7 +103,7 @@ def _keyed(side: Side, by_id: bool, prefix: str) -> pl.DataFrame:
     else:
         rows = side.rows.with_columns(key=pl.lit(None, pl.String))
     if rows["key"].has_nulls():
-        rows = _with_points_as_keys(rows)
+        rows = with_points_as_keys(rows)
     return rows.select("key", pl.col(*FIELDS, "label", "outcome").name.prefix(prefix))
 
 
@@ -116,7 +116,8 @@ def _refuse_repeated_ids(side: Side) -> None:
         )
 
 
-def _with_points_as_keys(rows: pl.DataFrame) -> pl.DataFrame:
+def with_points_as_keys(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows whose `key` is null get one from their true point and their order there."""
     lat = pl.col(TRUE.lat).round(6).fill_null(999)
     lon = pl.col(TRUE.lon).round(6).fill_null(999)
     # The line break keeps these keys apart from any id.

@@ -1,0 +1,1 @@
+"""Inputs that hold several geocoders' answers to the same queries."""

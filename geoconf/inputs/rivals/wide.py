@@ -1,0 +1,61 @@
+"""A wide table: a line for each query, and a point for each geocoder."""
+
+import re
+from dataclasses import replace
+
+from geoconf.inputs.containers.table import Table
+from geoconf.inputs.roles import dialects
+from geoconf.inputs.roles.points import Point, points_in
+from geoconf.inputs.roles.sides import named_point, only_point
+from geoconf.options import Reading
+from geoconf.table import headings
+from geoconf.table.headings import NEUTRAL_WORDS, TRUE_WORDS
+
+TRUTH_CURE = (
+    "Name the true point with --column true_lat=NAME --column true_lon=NAME, or pass --truth PATH."
+)
+
+
+def readings(table: Table, reading: Reading, has_truth_file: bool) -> list[tuple[str, Reading]]:
+    """Each geocoder's name, and how to read its point. Empty unless the table is wide."""
+    is_one_geocoders = dialects.recognise(table.columns) is not dialects.PLAIN
+    if is_one_geocoders or named_point(table, reading, "resolved"):
+        return []
+    true = None if has_truth_file else named_point(table, reading, "true")
+    points = [point for point in points_in(table) if point != true and _is_a_geocoders(point)]
+    if len(points) < 2:
+        return []
+    columns = dict(reading.columns)
+    if not has_truth_file:
+        columns |= _named("true", true or only_point(table, TRUE_WORDS, TRUTH_CURE))
+    found = []
+    for point in points:
+        own = columns | _named("resolved", point)
+        found.append((name_of(point), replace(reading, columns=own)))
+    return found
+
+
+def name_of(point: Point) -> str:
+    """The heading without its axis, in the user's spelling.
+
+    >>> [name_of(Point(lat, "")) for lat in ("BingBatch.lat", "lat_census", "here_v7_y")]
+    ['BingBatch', 'census', 'here_v7']
+    """
+    heading = headings.axis_of(point.lat)
+    if point.in_one_cell or heading is None:
+        return point.lat
+    north_words, _ = headings.AXES[heading.family]
+    axis = "|".join(north_words)
+    for pattern in (rf"[\W_]*({axis})\W*$", rf"^({axis})[\W_]*"):
+        name = re.sub(pattern, "", point.lat, flags=re.IGNORECASE)
+        if headings.squashed(name) == headings.squashed(heading.rest):
+            return name
+    return heading.rest
+
+
+def _is_a_geocoders(point: Point) -> bool:
+    return not point.words & TRUE_WORDS and not point.words <= NEUTRAL_WORDS
+
+
+def _named(side: str, point: Point) -> dict[str, str]:
+    return {f"{side}_lat": point.lat, f"{side}_lon": point.lon}

@@ -1,0 +1,1 @@
+"""Many geocoders or releases, judged on the same rows."""

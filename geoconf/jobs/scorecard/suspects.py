@@ -1,0 +1,103 @@
+"""Labels that need a second look: several geocoders agree with each other, and not with them."""
+
+from itertools import combinations
+
+import polars as pl
+
+from geoconf.geodesy.earth import SPHERE
+from geoconf.jobs.scorecard.entries import Entries
+from geoconf.layers.layer import Layer, point_at, table_layer
+from geoconf.table.fields import RESOLVED, TRUE
+
+FEWEST_SERVICES = 3
+# A pin is far from a label beyond this many typical errors of its locale, and beyond `LEAST_FAR_M`.
+FAR_ERRORS = 5
+LEAST_FAR_M = 100.0
+# A pin that serves several places, as a town's centroid does, must miss by this many of its usual errors.
+FAR_ERRORS_OF_SHARED_PIN = 10
+# Pins agree when this many times nearer to each other than to the label.
+NEARER = 5
+# Two geocoders are one service if most of their pins are this close.
+SAME_PIN_M = 1.0
+QUERIES_SAMPLED = 2_000
+
+ERROR = pl.col("error_m")
+
+
+def suspect_labels(entries: Entries) -> Layer:
+    """The layer `suspect_labels`: a point at each doubtful label, the furthest first."""
+    pins = entries.rows.drop_nulls("error_m")
+    service = pl.col("geocoder").replace_strict(_services(entries), return_dtype=pl.String)
+    pins = _with_far_pins_marked(pins.with_columns(service=service))
+    groups = _largest_groups(pins.filter("is_far"))
+    suspects = groups.join(_support_for_labels(groups, pins), "query_no", "left")
+    suspects = suspects.with_columns(pl.col("n_with_truth").fill_null(0))
+    suspects = suspects.filter(pl.col("n_agreeing") > pl.col("n_with_truth"))
+    table = suspects.sort("error_m", "query_no", descending=[True, False]).select(
+        "id",
+        "label",
+        "locale",
+        *TRUE,
+        agreed_lat=RESOLVED.lat,
+        agreed_lon=RESOLVED.lon,
+        distance_m=ERROR.round(2),
+        n_agreeing=pl.col("n_agreeing").cast(pl.Int64),
+        n_with_truth=pl.col("n_with_truth").cast(pl.Int64),
+        geocoders="geocoders",
+    )
+    return table_layer("suspect_labels", table, point_at("true"))
+
+
+def _services(entries: Entries) -> dict[str, str]:
+    """For each geocoder, the first one that mostly gives the same pins."""
+    n_queries = len(entries.rows) // len(entries.names)
+    step = max(1, n_queries // QUERIES_SAMPLED)
+    sampled = entries.rows.filter(pl.col("query_no") % step == 0)
+    pins = {name: sampled.filter(geocoder=name) for name in entries.names}
+    services = {name: name for name in entries.names}
+    for earlier, later in combinations(entries.names, 2):
+        is_same = _metres_apart(pins[earlier], pins[later]).drop_nulls() <= SAME_PIN_M
+        if is_same.sum() * 2 > len(is_same):
+            services[later] = services[earlier]
+    return services
+
+
+def _with_far_pins_marked(pins: pl.DataFrame) -> pl.DataFrame:
+    typical = ERROR.median().over("locale")
+    is_far = pl.max_horizontal(FAR_ERRORS * typical, LEAST_FAR_M) < ERROR
+    pin = ["geocoder", *RESOLVED]
+    is_unshared = pl.len().over(pin) == 1
+    usual = ERROR.quantile(0.5, "lower").over(pin)
+    is_unusual = FAR_ERRORS_OF_SHARED_PIN * usual < ERROR
+    return pins.with_columns(is_far=is_far & (is_unshared | is_unusual))
+
+
+def _largest_groups(far: pl.DataFrame) -> pl.DataFrame:
+    """For each query with enough agreement, the pin at the heart of it, and who agrees."""
+    others = far.select("query_no", "service", *RESOLVED, other="geocoder")
+    pairs = far.drop("service").join(others, "query_no", maintain_order="left_right")
+    theirs = pairs.select(pl.col(f"{name}_right").alias(name) for name in RESOLVED)
+    pairs = pairs.with_columns(apart_m=_metres_apart(pairs, theirs))
+    agreeing = pairs.filter(pl.col("apart_m") * NEARER <= ERROR)
+    groups = agreeing.group_by("query_no", "geocoder", maintain_order=True).agg(
+        pl.col("id", "label", "locale", *TRUE, *RESOLVED, "error_m").first(),
+        n_agreeing=pl.col("service").n_unique(),
+        spread_m=pl.col("apart_m").mean(),
+        geocoders=pl.col("other").str.join(", "),
+    )
+    groups = groups.filter(pl.col("n_agreeing") >= FEWEST_SERVICES)
+    ranked = groups.sort("n_agreeing", "spread_m", descending=[True, False], maintain_order=True)
+    return ranked.unique("query_no", keep="first")
+
+
+def _support_for_labels(groups: pl.DataFrame, pins: pl.DataFrame) -> pl.DataFrame:
+    """How many services agree as closely with the label as the group does with its pin."""
+    distances = groups.select("query_no", distance_m="error_m")
+    near = pins.join(distances, "query_no").filter(pl.col("distance_m") >= ERROR * NEARER)
+    return near.group_by("query_no").agg(n_with_truth=pl.col("service").n_unique())
+
+
+def _metres_apart(one: pl.DataFrame, other: pl.DataFrame) -> pl.Series:
+    first = [one[name].to_numpy() for name in RESOLVED]
+    second = [other[name].to_numpy() for name in RESOLVED]
+    return pl.Series(SPHERE.distance(*first, *second), nan_to_null=True)
