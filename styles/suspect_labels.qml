@@ -8,7 +8,7 @@
         <layer class="SimpleMarker" enabled="1" pass="0">
           <Option type="Map">
             <Option name="name" type="QString" value="diamond" />
-            <Option name="color" type="QString" value="240,228,66,255" />
+            <Option name="color" type="QString" value="230,159,0,255" />
             <Option name="outline_color" type="QString" value="34,48,60,255" />
             <Option name="outline_width" type="QString" value="0.3" />
             <Option name="size" type="QString" value="4.5" />

@@ -29,6 +29,8 @@ TIP_FIELDS = (
     "old_error_m",
     "new_error_m",
     "offset_m",
+    "distance_m",
+    "geocoders",
     "n_rows",
     "guarantee",
     "model_version",

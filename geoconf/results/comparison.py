@@ -56,11 +56,18 @@ class Comparison:
         return self._changes_layer.to_pandas()
 
     @property
+    def failures(self) -> list[str]:
+        """With `fail_if_worse`, a sentence for each locale that is `worse` or `mixed`. Otherwise empty."""
+        return list(self._report.failures)
+
+    @property
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
         return {
             "job": "compare",
             **self._versions,
+            "passed": not self.failures,
+            "failures": self.failures,
             "notices": list(self._report.notices),
             "locales": self._table.to_dicts(),
         }

@@ -2,6 +2,8 @@
 
 import pickle
 from dataclasses import FrozenInstanceError
+from pathlib import Path
+from types import SimpleNamespace
 
 import geopandas as gpd
 import numpy as np
@@ -121,3 +123,20 @@ def test_a_comparison_is_immutable_and_can_be_pickled():
     assert pickle.loads(pickle.dumps(comparison)).summary == comparison.summary
     with pytest.raises(FrozenInstanceError):
         comparison._table = None
+
+
+def test_the_gate_fails_a_worse_release_and_still_writes(cli):
+    compared(closer(OLD, -1))
+    run = cli("compare", "old", "new", "--fail-if-worse", "--out", "out")
+    assert run.code == 1
+    assert "FAILED: FR: the verdict is worse" in run.said
+    assert "the verdict is worse" in Path("out/compare.md").read_text("utf-8")
+    assert geoconf.compare("old", "new").failures == []
+    assert geoconf.compare("old", "new", fail_if_worse=True).summary["passed"] is False
+    assert cli("compare", "new", "old", "--fail-if-worse", "--out", "back").code == 0
+
+
+def test_only_worse_and_mixed_fail_the_gate():
+    judgements = {each.name: SimpleNamespace(verdict=each) for each in verdicts.Verdict}
+    failed = [failure.split(":")[0] for failure in verdicts.failures(judgements)]
+    assert failed == ["WORSE", "MIXED"]

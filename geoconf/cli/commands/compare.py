@@ -16,6 +16,9 @@ def add_flags(parser: ArgumentParser) -> None:
     """Declare the arguments."""
     parser.add_argument("old", metavar="OLD_DIR", help="the earlier audit's output folder")
     parser.add_argument("new", metavar="NEW_DIR", help="the later audit's output folder")
+    parser.add_argument(
+        "--fail-if-worse", action="store_true", help="exit 1 if a locale is worse or mixed"
+    )
     shared.add_output(parser, of_rows=False)
 
 
@@ -24,7 +27,7 @@ def run(flags: Flags) -> list[str]:
     from geoconf.export.pages.map.of_changes import HOLDS
 
     shared.check_early(flags)
-    result = geoconf.compare(flags["old"], flags["new"])
+    result = geoconf.compare(flags["old"], flags["new"], **given(flags, "fail_if_worse"))
     output = given(flags, *OUTPUT)
     result.export(flags["out"], **output)
     failures = steps.conclude(result, flags, to_open=["compare.html", "compare.qgz"])

@@ -64,7 +64,7 @@ def mixed_geocoder_notices(
         raise GeoconfError(
             f"{columns.source} holds the answers of several geocoders ({names}) to the same "
             "queries, and one radius for their mix would fit none. Keep the lines of one, or "
-            f"audit with {flag} to give each its own."
+            f"audit with {flag} to give each its own. To rank them, use `geoconf scorecard`."
         )
     return [
         f"The column {column} has several values, and the radii hold only for this mix of them. "

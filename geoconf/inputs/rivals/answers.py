@@ -58,18 +58,21 @@ class AnswerReader:
         return cls(reading, places, true_points)
 
     def read(self, given: Any, name: str | None, is_alone: bool) -> list[Answers]:
-        """The geocoders in a file or frame. Only an input that `is_alone` can be a wide table."""
+        """The geocoders in a file or frame. Only an input that `is_alone` can be a wide table.
+
+        `name` is the geocoder's or, for a table that names its own geocoders, the locale.
+        """
         table = open_table(given, self._reading)
         if name and not table.paths:
             table = replace(table, name=name)
         readings = wide.readings(table, self._reading, self._truth is not None)
         if is_alone and readings:
-            return list(self._of_wide(table, readings))
+            return _in_locale(name, list(self._of_wide(table, readings)))
         opened = self._input(table, self._reading)
         rows = Rows([opened])
         parts = self._parts(opened, rows.labelled())
         if parts:
-            return self._of_long(opened, rows, parts)
+            return _in_locale(name, self._of_long(opened, rows, parts))
         stem, _ = default_locales([table, replace(table, paths=())])
         own_name = name or (stem if table.paths else "")
         return [self._answers(own_name, opened, rows, rows.labelled())]
@@ -151,3 +154,9 @@ class AnswerReader:
             description=rows.descriptions[0],
             notices=on_points + opened.truth_notices(),
         )
+
+
+def _in_locale(locale: str | None, answers: list[Answers]) -> list[Answers]:
+    if not locale:
+        return answers
+    return [replace(each, rows=each.rows.with_columns(locale=pl.lit(locale))) for each in answers]

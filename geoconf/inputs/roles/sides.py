@@ -21,6 +21,7 @@ from geoconf.table import headings
 from geoconf.table.headings import NEUTRAL_WORDS, RESOLVED_WORDS, TRUE_WORDS
 
 SIDE_WORDS = {"true": TRUE_WORDS, "resolved": RESOLVED_WORDS}
+RIVALS_HINT = "If they are several geocoders' answers, `geoconf scorecard` ranks them. "
 MOST_CHOICES = 12
 SAME_DEGREES = 1e-6
 
@@ -168,8 +169,9 @@ def _labelled(table: Table, free: list[Point], side: str) -> Point | None:
     found = _without_copies(table, labelled)
     if len(found) > 1:
         choices = _choices(point.flags(side) for point in found)
+        hint = RIVALS_HINT if side == "resolved" else ""
         raise GeoconfError(
-            f"{table.name} has several columns that could be the {side} point. {choices}"
+            f"{table.name} has several columns that could be the {side} point. {hint}{choices}"
         )
     return found[0] if found else None
 
@@ -211,8 +213,11 @@ def _no_resolved_point(
     table: Table, needs: Needs, sides: Sides, place_id: str | None
 ) -> GeoconfError:
     if sides.spare:
+        n_answers = len(sides.spare) - (needs.true and sides.true is None)
+        hint = RIVALS_HINT if n_answers > 1 else ""
         return GeoconfError(
             f"{table.name}: the column names do not say which point is the true one and which the resolved. "
+            + hint
             + _choices(_ways_to_name(needs, sides))
         )
     if place_id:

@@ -1,5 +1,6 @@
 """Two audits of the same rows: two releases, or two vendors."""
 
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
@@ -18,6 +19,7 @@ def compare(
     old: PathLike,
     new: PathLike,
     *,
+    fail_if_worse: bool = False,
     on_progress: progress.OnProgress | None = None,
     cancel: Event | None = None,
 ) -> Comparison:
@@ -27,6 +29,8 @@ def compare(
     ----------
     old, new : path
         The audits' output folders. Rows are paired by id, or without ids by their true point.
+    fail_if_worse : bool, default False
+        Fail if a locale's verdict is `worse` or `mixed`.
     on_progress : callable, optional
         Called with a few words as each step starts.
     cancel : threading.Event, optional
@@ -35,7 +39,7 @@ def compare(
     Returns
     -------
     Comparison
-        A verdict for each locale, and the rows that changed.
+        A verdict for each locale, and the rows that changed. A failed gate is in `failures`, and is not raised.
 
     Raises
     ------
@@ -56,7 +60,7 @@ def compare(
         after = Side.open(Path(new))
         _refuse_unlike_methods(before, after)
         progress.report("Comparing")
-        return _comparison(before, after)
+        return _comparison(before, after, fail_if_worse)
 
 
 def _refuse_unlike_methods(old: Side, new: Side) -> None:
@@ -79,9 +83,12 @@ def _settings(method: Method) -> dict[str, str]:
     }
 
 
-def _comparison(old: Side, new: Side) -> Comparison:
+def _comparison(old: Side, new: Side, fail_if_worse: bool) -> Comparison:
     rows = pairing.paired(old, new)
     judgements = verdicts.judged(rows, old.fitted.method)
+    report = tables.report(old, new, rows, judgements)
+    if fail_if_worse:
+        report = replace(report, failures=verdicts.failures(judgements))
     versions = {
         "old_model_version": old.fitted.model_version,
         "new_model_version": new.fitted.model_version,
@@ -89,7 +96,7 @@ def _comparison(old: Side, new: Side) -> Comparison:
     return Comparison(
         _table=tables.table(judgements),
         _changed=rows.drop_nulls("change"),
-        _report=tables.report(old, new, rows, judgements),
+        _report=report,
         _method=new.fitted.method,
         _versions=versions,
         _box=box_around(rows[TRUE.lat].to_numpy(), rows[TRUE.lon].to_numpy()),

@@ -81,6 +81,15 @@ def verdict_of(tests: Tests, bar: float) -> Verdict:
     return Verdict.UNCLEAR
 
 
+def failures(judgements: dict[str, Judgement]) -> list[str]:
+    """A sentence for each locale that fails `--fail-if-worse`."""
+    failed = []
+    for locale, judgement in judgements.items():
+        if judgement.verdict in (Verdict.WORSE, Verdict.MIXED):
+            failed.append(f"{locale}: the verdict is {judgement.verdict} (--fail-if-worse).")
+    return failed
+
+
 def change_counts(rows: pl.DataFrame) -> Counter[str]:
     """How many rows had each kind of change."""
     counts = rows["change"].drop_nulls().value_counts()

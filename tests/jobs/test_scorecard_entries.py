@@ -1,0 +1,257 @@
+"""Every form of a scorecard's input gives the same rows, and doubtful labels are listed."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import EXAMPLES, GLOBE, ROOT, sample
+
+import geoconf
+from geoconf import GeoconfError
+from geoconf.jobs.scorecard.entries import gather
+from geoconf.jobs.scorecard.suspects import suspect_labels
+
+N = 60
+PIN = ["resolved_lat", "resolved_lon"]
+TRUE = ["true_lat", "true_lon"]
+TRUTH = sample(N, locales=["FR", "US"])[["id", "address", "locale", *TRUE]]
+
+
+def answers(metres, seed=0, truth=TRUTH):
+    """Pins this far from the true points."""
+    bearings = np.random.default_rng(seed).uniform(0, 360, len(truth))
+    metres = np.broadcast_to(metres, len(truth)).astype(float)
+    lon, lat, _ = GLOBE.fwd(truth.true_lon.to_numpy(), truth.true_lat.to_numpy(), bearings, metres)
+    return truth.assign(resolved_lat=lat, resolved_lon=lon)
+
+
+NEAR = answers(20)
+FAR = answers(300)
+FAR.loc[:4, PIN] = 0.0
+
+
+def wide(lat="{}.lat", lon="{}.lon"):
+    table = TRUTH.copy()
+    for name, rows in (("Near", NEAR), ("Far", FAR)):
+        table[[lat.format(name), lon.format(name)]] = rows[PIN]
+    return table
+
+
+def long():
+    return pd.concat([NEAR.assign(provider="Near"), FAR[::-1].assign(provider="Far")])
+
+
+def without_truth(rows):
+    return rows.drop(columns=[*TRUE, "locale"])
+
+
+def without_ids(rows):
+    return rows.drop(columns="id")
+
+
+def files():
+    NEAR.to_csv("Near.csv", index=False)
+    FAR[::-1].to_parquet("other.parquet")
+    return ["Near.csv", "Far=other.parquet"]
+
+
+def audits(far=FAR):
+    near = geoconf.audit(NEAR, model_version="1").export("Near", formats="csv")
+    return [near, geoconf.audit(far, model_version="2").export("Far", formats="parquet")]
+
+
+def lines(entries, name):
+    return entries.rows.filter(geocoder=name)
+
+
+FORMS = {
+    "files": lambda: gather(files()),
+    "audits": lambda: gather(audits()),
+    "frames": lambda: gather([{"Near": NEAR, "Far": FAR}]),
+    "no ids": lambda: gather([{"Near": without_ids(NEAR), "Far": without_ids(FAR[::-1])}]),
+    "one truth": lambda: gather([{"Near": NEAR, "Far": FAR}], truth=TRUTH),
+    "long": lambda: gather([long()]),
+    "long, no ids": lambda: gather([without_ids(long())]),
+    "long, truth": lambda: gather([without_truth(long())], truth=TRUTH),
+    "wide": lambda: gather([wide()]),
+    "wide, no ids": lambda: gather([without_ids(wide("lat_{}", "lng_{}"))]),
+    "wide, truth": lambda: gather([without_truth(wide("{}_y", "{}_x"))], truth=TRUTH),
+    "wide, plain truth": lambda: gather(
+        [wide().rename(columns={"true_lat": "lat", "true_lon": "lon"})]
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_rows(form):
+    entries = FORMS[form]()
+    near, far = lines(entries, "Near"), lines(entries, "Far")
+    assert entries.names == ["Near", "Far"]
+    assert entries.notices == []
+    assert entries.are_releases == (form == "audits")
+    assert far["query_no"].to_list() == list(range(N))
+    assert far["locale"].to_list() == TRUTH.locale.tolist()
+    assert near["error_m"].to_list() == pytest.approx([20] * N, abs=0.05)
+    assert far["outcome"][:5].to_list() == ["abstained"] * 5
+    assert far["error_m"][5:].to_list() == pytest.approx([300] * (N - 5), abs=0.05)
+
+
+def test_each_file_is_read_in_its_own_dialect():
+    folder = EXAMPLES / "geocoders"
+    paths = [folder / name for name in ("census.csv", "google.jsonl", "qgis.geojson")]
+    entries = gather(paths, truth=folder / "truth.csv")
+    assert entries.names == ["census", "google", "qgis"]
+    assert lines(entries, "google")["outcome"].to_list().count("invalid") == 1
+    assert lines(entries, "qgis")["error_m"].count() == 40
+    assert folder / "truth.csv" in entries.paths
+
+
+def test_a_name_before_a_table_of_several_is_its_locale():
+    assert set(gather([{"NL": wide()}]).rows["locale"]) == {"NL"}
+
+
+def test_a_stored_audit_opens():
+    folder = ROOT / "tests/stored/v1/folder"
+    assert len(gather([{"a": folder, "b": folder}]).rows) == 2 * 45
+
+
+@pytest.mark.parametrize("prepared", [pd.DataFrame.copy, without_ids])
+def test_a_missing_line_counts_as_unanswered(prepared):
+    entries = gather([{"short": prepared(NEAR[10:]), "whole": prepared(NEAR)}])
+    assert lines(entries, "short")["outcome"].to_list().count("abstained") == 10
+    assert entries.notices == ["Counted as unanswered, since short has no line for them: 10 rows."]
+
+
+@pytest.mark.parametrize("is_audited", [False, True])
+def test_an_invalid_answer_keeps_its_query(is_audited):
+    broken = FAR.copy()
+    broken.loc[7, "resolved_lat"] = 123.0
+    entries = gather(audits(broken) if is_audited else [{"Far": broken, "Near": NEAR}])
+    line = lines(entries, "Far").row(7, named=True)
+    assert line["outcome"] == "invalid"
+    assert line["true_lat"] == TRUTH.true_lat[7]
+    assert "row 8: resolved_lat" in entries.notices[0]
+
+
+@pytest.mark.parametrize("prepared", [pd.DataFrame.copy, without_ids])
+def test_copies_count_once_and_rows_left_out_are_counted(prepared):
+    table = pd.concat([wide(), wide()[:8]], ignore_index=True)
+    table.loc[20:22, TRUE] = None
+    entries = gather([prepared(table)])
+    assert len(lines(entries, "Far")) == N - 3
+    assert entries.notices == [
+        "Left out, with no true point that can be read: 3 rows.",
+        "Left out, as copies of another row: 8 rows.",
+    ]
+
+
+def test_a_copy_in_one_file_is_not_held_against_another():
+    twice = pd.concat([NEAR, NEAR[:8]])
+    entries = gather([{"a": without_ids(twice), "b": without_ids(NEAR)}])
+    assert entries.rows["outcome"].to_list() == ["placed"] * 2 * N
+
+
+def test_ids_that_start_again_in_each_locale_are_told_apart():
+    ids = TRUTH.groupby("locale").cumcount()
+    entries = gather([NEAR.assign(id=ids), FAR.assign(id=ids)[::-1]])
+    assert entries.names == ["geocoder 1", "geocoder 2"]
+    assert len(entries.rows) == 2 * N
+
+
+def test_files_of_one_name_go_by_their_folders():
+    for folder in ("a", "b"):
+        Path(folder).mkdir()
+        NEAR.to_csv(f"{folder}/out.csv", index=False)
+    assert gather(["a/out.csv", "b/out.csv"]).names == ["a/out", "b/out"]
+
+
+def test_the_truth_files_locale_outranks_a_geocoders():
+    entries = gather([NEAR.assign(locale="DE"), FAR], truth=TRUTH)
+    assert entries.rows["locale"][:N].to_list() == TRUTH.locale.tolist()
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [[NEAR, FAR.assign(locale="FR")], [NEAR[10:], FAR.drop(columns="locale")]],
+    ids=["disputed", "missing"],
+)
+def test_no_geocoder_decides_a_locale(inputs):
+    entries = gather(inputs)
+    assert set(entries.rows["locale"]) == {"all"}
+    assert "not split by locale" in entries.notices[0]
+
+
+def swapped(rows):
+    return rows.assign(resolved_lat=rows.resolved_lon, resolved_lon=rows.resolved_lat)
+
+
+FRENCH = NEAR.query("locale == 'FR'")
+
+
+@pytest.mark.parametrize(
+    ("inputs", "cause"),
+    [
+        ([NEAR], "two geocoders or more"),
+        ([NEAR, FAR.assign(true_lat=FAR.true_lat + (FAR.index == 9) / 1000)], "ids 00009"),
+        ([NEAR, FAR.assign(id="x" + FAR.id)], "did not answer the same queries"),
+        ([{"a": NEAR}, {"a": FAR}], "Several geocoders are called a"),
+        ([wide("{}.lon", "{}.lat").query("locale == 'FR'")], r"\(Near\).* swapped"),
+        (
+            [pd.concat([FRENCH.assign(vendor="a"), swapped(FRENCH).assign(vendor="b")])],
+            r"\(b\).* swapped",
+        ),
+    ],
+)
+def test_what_would_mislead_is_refused(inputs, cause):
+    with pytest.raises(GeoconfError, match=cause):
+        gather(inputs)
+
+
+@pytest.mark.parametrize("table", [wide(), long(), wide("{}_result_lat", "{}_result_lon")])
+def test_an_audit_of_several_geocoders_points_to_the_scorecard(table):
+    with pytest.raises(GeoconfError, match="geoconf scorecard"):
+        geoconf.audit(table)
+
+
+def suspects(geocoders, truth):
+    return suspect_labels(gather([geocoders], truth=truth)).to_pandas()
+
+
+def mislabelled(degrees):
+    return TRUTH.assign(true_lat=TRUTH.true_lat + degrees * TRUTH.index.isin([3, 40]))
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_wrong_labels_are_listed_at_any_scale(scale):
+    geocoders = {name: answers(20 * scale, seed) for seed, name in enumerate("abc")}
+    found = suspects(geocoders, mislabelled(0.01 * scale)).sort_values("id")
+    assert found.id.tolist() == ["00003", "00040"]
+    assert found.distance_m.tolist() == pytest.approx([1112 * scale] * 2, rel=0.03)
+    assert found.agreed_lat.tolist() == pytest.approx(TRUTH.true_lat[[3, 40]], abs=2e-4 * scale)
+    assert set(found.geocoders) == {"a, b, c"}
+
+
+def test_one_service_twice_has_one_voice():
+    assert suspects({"a": NEAR, "b": NEAR, "c": answers(20, 1)}, mislabelled(0.01)).empty
+
+
+def test_a_label_with_as_much_support_is_not_listed():
+    truth = mislabelled(0.01)
+    against = {f"against {seed}": answers(20, seed) for seed in range(3)}
+    backing = {f"for {seed}": answers(20, seed, truth) for seed in range(3, 6)}
+    assert suspects(against | backing, truth).empty
+
+
+def test_a_fallback_to_one_centroid_is_no_agreement():
+    geocoders = {name: answers(20, seed) for seed, name in enumerate("abc")}
+    for rows in geocoders.values():
+        rows.loc[FRENCH.index[:6], PIN] = [47.0, 2.0]
+    assert suspects(geocoders, TRUTH).empty
+
+
+def test_independent_errors_seldom_raise_a_doubt():
+    truth = sample(3000)[["id", *TRUE]]
+    errors = np.random.default_rng(1).lognormal(4, 1.3, (6, 3000))
+    geocoders = {str(seed): answers(errors[seed], seed, truth) for seed in range(6)}
+    assert len(suspects(geocoders, truth)) <= 3
