@@ -1,7 +1,10 @@
-"""Make the synthetic resolver dumps, their gazetteer and some production rows. No place in them is real.
+"""Make the synthetic resolver dumps, gazetteer, production rows and vendors. No place in them is real.
 
 Release 1 loses most towns of one region, and the gazetteer has one centroid 6 km out. Release 2 mends
 the region, but sends some addresses to namesakes.
+
+Four vendors geocode the same deliveries, whose true points are in survey.csv. Vendor A is the one in use,
+B is the nearest but sometimes far off, C is never far off, and D skips the hardest fifth.
 
 usage: python examples/make_synthetic.py [OUT_DIR]
 """
@@ -17,6 +20,20 @@ from pathlib import Path
 
 REGIONS = ["North", "East", "South", "West", "Lakes"]
 FIRST_ID = 101_000_001
+# Each locale's middle, its deliveries, and how much harder they are to place.
+LOCALES = {
+    "Plain": ((47.0, 2.5), 1150, 1.0),
+    "Hills": ((45.2, 3.0), 280, 2.0),
+    "Marsh": ((46.2, 0.0), 70, 1.5),
+}
+# Each vendor's median error in metres, its share of wrong towns, and the share that it skips.
+VENDORS = {
+    "a": (45, 0.02, 0.02),
+    "b": (8, 0.06, 0.01),
+    "c": (25, 0.0, 0.0),
+    "d": (12, 0.0, 0.2),
+}
+N_MISLABELLED = 20
 
 
 def moved(lat, lon, metres, bearing):
@@ -55,7 +72,55 @@ def dump(towns, addresses, release, rng):
         }  # fmt: skip
 
 
+def make_deliveries(rng):
+    deliveries = []
+    for locale, (middle, count, hardness) in LOCALES.items():
+        for _ in range(count):
+            point = moved(*middle, 70_000 * math.sqrt(rng.random()), rng.uniform(0, math.tau))
+            deliveries.append({"locale": locale, "point": point, "hardness": hardness})
+    rng.shuffle(deliveries)
+    for number, delivery in enumerate(deliveries, 1):
+        delivery["id"] = f"D{number:04}"
+        delivery["address"] = f"{number} Sample Road"
+        delivery["rank"] = rng.random()
+    return deliveries
+
+
+def pin(delivery, vendor, rng):
+    median, wrong_towns, skipped = VENDORS[vendor]
+    if delivery["rank"] > 1 - skipped:
+        return "", ""
+    metres = median * delivery["hardness"] * 2 ** (2 * delivery["rank"] - 1)
+    metres *= rng.lognormvariate(0, 0.4)
+    if rng.random() < wrong_towns:
+        metres = rng.uniform(2_000, 20_000)
+    return moved(*delivery["point"], metres, rng.uniform(0, math.tau))
+
+
+def write_table(path, header, lines):
+    with path.open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *lines])
+
+
+def write_vendors(out):
+    rng = random.Random(11)
+    deliveries = make_deliveries(rng)
+    for vendor in VENDORS:
+        query = ["id", "address", "locale"] if vendor == "a" else ["id"]
+        lines = []
+        for delivery in deliveries:
+            cells = [delivery[name] for name in query]
+            lines.append([*cells, *pin(delivery, vendor, rng)])
+        write_table(out / f"vendor-{vendor}.csv", [*query, "result_lat", "result_lon"], lines)
+
+    for delivery in rng.sample(deliveries, N_MISLABELLED):
+        delivery["point"] = moved(*delivery["point"], 1500, rng.uniform(0, math.tau))
+    lines = [[delivery["id"], *delivery["point"]] for delivery in deliveries]
+    write_table(out / "survey.csv", ["id", "true_lat", "true_lon"], lines)
+
+
 def write(out):
+    write_vendors(out)
     rng = random.Random(7)
     towns = make_towns(rng)
 

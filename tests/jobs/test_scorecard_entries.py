@@ -72,6 +72,7 @@ FORMS = {
     "no ids": lambda: gather([{"Near": without_ids(NEAR), "Far": without_ids(FAR[::-1])}]),
     "one truth": lambda: gather([{"Near": NEAR, "Far": FAR}], truth=TRUTH),
     "long": lambda: gather([long()]),
+    "long, other points": lambda: gather([long().assign(depot_lat=4.5, depot_lon=3.5)]),
     "long, no ids": lambda: gather([without_ids(long())]),
     "long, truth": lambda: gather([without_truth(long())], truth=TRUTH),
     "wide": lambda: gather([wide()]),
@@ -109,6 +110,13 @@ def test_each_file_is_read_in_its_own_dialect():
 
 def test_a_name_before_a_table_of_several_is_its_locale():
     assert set(gather([{"NL": wide()}]).rows["locale"]) == {"NL"}
+
+
+def test_a_wide_table_may_keep_a_geocoders_own_columns():
+    table = wide("{} Latitude", "{} Longitude")
+    table.columns = table.columns.str.replace("Near", "Geocodio")
+    table[["Geocodio Accuracy Type", "Geocodio Accuracy Score"]] = ["rooftop", 1]
+    assert gather([table]).names == ["Geocodio", "Far"]
 
 
 def test_a_stored_audit_opens():

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.roles import dialects
+from geoconf.inputs.roles.lines import GEOCODER_NAMES
 from geoconf.inputs.roles.points import Point, points_in
 from geoconf.inputs.roles.sides import named_point, only_point
 from geoconf.options import Reading
 from geoconf.table import headings
-from geoconf.table.headings import NEUTRAL_WORDS, TRUE_WORDS
+from geoconf.table.headings import NEUTRAL_WORDS, RESOLVED_WORDS, TRUE_WORDS
 
 TRUTH_CURE = (
     "Name the true point with --column true_lat=NAME --column true_lon=NAME, or pass --truth PATH."
@@ -18,12 +19,11 @@ TRUTH_CURE = (
 
 def readings(table: Table, reading: Reading, has_truth_file: bool) -> list[tuple[str, Reading]]:
     """Each geocoder's name, and how to read its point. Empty unless the table is wide."""
-    is_one_geocoders = dialects.recognise(table.columns) is not dialects.PLAIN
-    if is_one_geocoders or named_point(table, reading, "resolved"):
+    if named_point(table, reading, "resolved"):
         return []
     true = None if has_truth_file else named_point(table, reading, "true")
     points = [point for point in points_in(table) if point != true and _is_a_geocoders(point)]
-    if len(points) < 2:
+    if len(points) < 2 or _is_one_geocoders(table, points) or _is_long(table, points):
         return []
     columns = dict(reading.columns)
     if not has_truth_file:
@@ -51,6 +51,20 @@ def name_of(point: Point) -> str:
         if headings.squashed(name) == headings.squashed(heading.rest):
             return name
     return heading.rest
+
+
+def _is_one_geocoders(table: Table, points: list[Point]) -> bool:
+    """A geocoder's own output is no wide table, unless its point's heading names it."""
+    dialect = dialects.recognise(table.columns)
+    if dialect is dialects.PLAIN:
+        return False
+    own_words = set(headings.words(dialect.name))
+    return bool(dialect.status) or not any(point.words & own_words for point in points)
+
+
+def _is_long(table: Table, points: list[Point]) -> bool:
+    has_geocoder_column = headings.first_named(table.columns, GEOCODER_NAMES) is not None
+    return has_geocoder_column and any(point.words <= RESOLVED_WORDS for point in points)
 
 
 def _is_a_geocoders(point: Point) -> bool:
