@@ -258,8 +258,9 @@ def test_a_fallback_to_one_centroid_is_no_agreement():
     assert suspects(geocoders, TRUTH).empty
 
 
-def test_independent_errors_seldom_raise_a_doubt():
+def test_hard_rows_with_right_labels_seldom_raise_a_doubt():
     truth = sample(3000)[["id", *TRUE]]
-    errors = np.random.default_rng(1).lognormal(4, 1.3, (6, 3000))
+    rng = np.random.default_rng(99)
+    errors = rng.lognormal(4, 1.3, 3000) * rng.lognormal(0, 0.6, (6, 3000))
     geocoders = {str(seed): answers(errors[seed], seed, truth) for seed in range(6)}
-    assert len(suspects(geocoders, truth)) <= 3
+    assert len(suspects(geocoders, truth)) <= 15

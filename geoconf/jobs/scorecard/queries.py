@@ -10,6 +10,7 @@ from geoconf.inputs.read import Answers
 from geoconf.jobs.compare.pairing import with_points_as_keys
 from geoconf.table.cells import as_key, repeated
 from geoconf.table.fields import ALL, COORDINATES, TRUE, UNKNOWN
+from geoconf.table.schema import NO_TEXT
 from geoconf.table.spelling import Spellings
 from geoconf.units import counted
 
@@ -39,23 +40,31 @@ def queries_of(lines: pl.DataFrame) -> pl.DataFrame:
 def with_locales(queries: pl.DataFrame, lines: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     """The queries with their locale, and notices. No geocoder's answer or silence moves a query."""
     states_locales = pl.col("locale").ne(ALL).any().over("geocoder")
-    stated = lines.filter(states_locales).join(queries, "key", "semi")
+    stated = lines.filter(states_locales)
+    stated = stated.join(queries, "key", "semi")
     unsplit = queries.with_columns(locale=pl.lit(ALL))
     if stated.is_empty():
         return unsplit, []
     spellings = Spellings(capital_codes=True).with_commonest(stated["locale"])
     stated = stated.with_columns(spellings.unify(stated["locale"], UNKNOWN))
-    named = pl.col("locale").filter(pl.col("locale") != UNKNOWN)
-    locales = stated.group_by("key").agg(named.first(), is_disputed=named.n_unique() > 1)
-    n_doubtful = len(queries) - len(locales.filter(~pl.col("is_disputed")))
+    locales = _undisputed_locales(stated)
+    n_doubtful = len(queries) - len(locales)
     if n_doubtful:
         notice = (
             f"The rows are not split by locale: for {counted(n_doubtful)}, the inputs disagree on "
             "it or those that give it lack the row. Give the locales once, in the --truth file."
         )
         return unsplit, [notice]
-    locales = locales.select("key", pl.col("locale").fill_null(UNKNOWN))
     return queries.join(locales, "key", "left", maintain_order="left"), []
+
+
+def _undisputed_locales(lines: pl.DataFrame) -> pl.DataFrame:
+    locale = pl.col("locale")
+    named = locale.filter(locale != UNKNOWN)
+    by_key = lines.group_by("key")
+    locales = by_key.agg(named.first(), n_named=named.n_unique())
+    undisputed = locales.filter(pl.col("n_named") <= 1)
+    return undisputed.select("key", locale.fill_null(UNKNOWN))
 
 
 def _ids_name_its_queries(entrant: Answers) -> bool:
@@ -68,15 +77,17 @@ def _ids_name_its_queries(entrant: Answers) -> bool:
 def _keyed(entrant: Answers, by_line: bool, by_id: bool) -> pl.DataFrame:
     rows = entrant.rows
     _refuse_rival_answers(entrant)
+    key: pl.Expr | pl.Series = NO_TEXT
     if by_line:
-        rows = rows.with_columns(key=pl.col("line").cast(pl.String))
+        key = rows["line"].cast(pl.String)
     elif by_id:
-        rows = rows.with_columns(key=as_key(rows["id"]))
-    else:
-        rows = rows.with_columns(key=pl.lit(None, pl.String))
-    repeats_an_id = pl.col("id").is_not_null() & ~pl.struct("id", *TRUE).is_first_distinct()
-    rows = rows.with_columns(is_copy=pl.col("is_copy") | repeats_an_id)
-    return with_points_as_keys(rows).select(*KEPT, geocoder=pl.lit(entrant.name))
+        key = as_key(rows["id"])
+    has_id = pl.col("id").is_not_null()
+    is_first = pl.struct("id", *TRUE).is_first_distinct()
+    is_copy = pl.col("is_copy") | (has_id & ~is_first)
+    rows = rows.with_columns(key=key, is_copy=is_copy)
+    keyed = with_points_as_keys(rows)
+    return keyed.select(*KEPT, geocoder=pl.lit(entrant.name))
 
 
 def _refuse_rival_answers(entrant: Answers) -> None:
@@ -105,7 +116,8 @@ def _refuse_other_queries(keyed: list[pl.DataFrame]) -> None:
 def _refuse_other_truths(lines: pl.DataFrame, queries: pl.DataFrame) -> None:
     firsts = queries.select("key", lat=TRUE.lat, lon=TRUE.lon)
     both = lines.drop_nulls(TRUE.lat).join(firsts, "key", maintain_order="left")
-    apart = SPHERE.distance(*(both[name].to_numpy() for name in (*TRUE, "lat", "lon")))
+    degrees = both.select(*TRUE, "lat", "lon").to_numpy()
+    apart = SPHERE.distance(*degrees.T)
     moved = both.filter(apart > SAME_TRUTH_M)
     if len(moved):
         names = listed(moved["geocoder"].unique(maintain_order=True))
