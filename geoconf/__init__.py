@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from geoconf.jobs.audit import audit
     from geoconf.jobs.compare import compare
     from geoconf.jobs.inspect import inspect
+    from geoconf.jobs.sample import sample
     from geoconf.jobs.selftest import self_test
     from geoconf.jobs.sweep import sweep
     from geoconf.jobs.verify import verify
     from geoconf.results.comparison import Comparison
+    from geoconf.results.sample import Sample
     from geoconf.results.sweep import Sweep
 
 __all__ = [
@@ -31,12 +33,14 @@ __all__ = [
     "GeoconfError",
     "Result",
     "Rows",
+    "Sample",
     "Sweep",
     "__version__",
     "audit",
     "compare",
     "inspect",
     "read",
+    "sample",
     "self_test",
     "sweep",
     "verify",
@@ -48,11 +52,13 @@ _HOMES = {
     "Comparison": "results.comparison",
     "Result": "jobs.apply",
     "Rows": "inputs.read",
+    "Sample": "results.sample",
     "Sweep": "results.sweep",
     "audit": "jobs.audit",
     "compare": "jobs.compare",
     "inspect": "jobs.inspect",
     "read": "inputs.read",
+    "sample": "jobs.sample",
     "self_test": "jobs.selftest",
     "sweep": "jobs.sweep",
     "verify": "jobs.verify",

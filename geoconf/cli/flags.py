@@ -63,7 +63,7 @@ def add_reading(parser: ArgumentParser) -> None:
     """The flags of `READING`, and `--column`."""
     add = parser.add_argument_group("reading").add_argument
     add("--gazetteer", metavar="PATH", help="centroids for the input's place ids")
-    add("--truth", metavar="PATH", help="true points, joined to the input by id")
+    add("--truth", action="append", metavar="PATH", help="true points, joined by id; repeatable")
     add(
         "--column",
         action="append",
@@ -146,8 +146,10 @@ def add_gates(parser: ArgumentParser) -> None:
     )
 
 
-def add_folder(parser: ArgumentParser) -> None:
-    """Where to write, and `--json`."""
+def add_folder(
+    parser: ArgumentParser, overwrite: str = "replace even files that are edited or not geoconf's"
+) -> None:
+    """Where to write, and `--json`. `overwrite` is the help of that flag."""
     group = parser.add_argument_group("output")
     group.add_argument(
         "--out",
@@ -159,7 +161,7 @@ def add_folder(parser: ArgumentParser) -> None:
     group.add_argument(
         "--overwrite",
         action="store_true",
-        help="replace even files that are edited or not geoconf's",
+        help=overwrite,
     )
     add_json(group)
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NoReturn, Protocol
 
-from geoconf.cli.commands import apply, audit, compare, inspect, self_test, sweep, verify
+from geoconf.cli.commands import apply, audit, compare, inspect, sample, self_test, sweep, verify
 from geoconf.cli.flags import Flags
 from geoconf.version import __version__
 
 ABOUT = "Turn a geocoder's pins into honest circles: radii with a coverage guarantee, GIS layers and a map."
 EXAMPLES = """examples:
+  geoconf sample production.csv --rows 600
   geoconf audit results.csv
   geoconf audit FR=fr.json NL=nl.json --gazetteer wof.db
   geoconf audit census.csv --truth true-points.csv --by tier
@@ -34,6 +35,7 @@ class Command(Protocol):
 
 
 COMMANDS: dict[str, Command] = {
+    "sample": sample,
     "audit": audit,
     "apply": apply,
     "sweep": sweep,

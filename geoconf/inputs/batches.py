@@ -30,7 +30,7 @@ class Input:
         truth = self.maker.truth
         if truth is None or self.trial is None:
             return shape_notices(self.table, self.maker.assignment.true)
-        own_id = self.maker.assignment.roles["id"]
+        own_id = self.maker.assignment.roles.get("id", "rows")
         join = f"the input's {own_id} to the truth file's {truth.key}"
         return truth.notices + self.trial.doubts(join, self.is_id_named)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from geoconf.inputs.batches import Input
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.joins import trial
+from geoconf.inputs.joins.labels import Labels
 from geoconf.inputs.joins.truth import Truth
 from geoconf.inputs.roles import ids, lines
 from geoconf.inputs.row_maker import RowMaker
@@ -15,14 +16,26 @@ def identified(table: Table, maker: RowMaker, reading: Reading) -> Input:
     """The input, with the roles `id`, `rank` and `geocoder` checked against its cells."""
     is_id_named = "id" in reading.columns
     tried = None
-    if maker.truth:
+    if isinstance(maker.truth, Labels):
+        maker = _joined_by_digest(table, maker, maker.truth, reading)
+        tried = trial.Trial.of(maker.rows(table.sample))
+    elif maker.truth:
         maker, tried = _best_join(table, maker, maker.truth, reading)
-    is_id_settled = is_id_named or tried is not None
+    is_id_settled = is_id_named or (tried is not None and not maker.with_digests)
     roles = lines.with_line_roles(table, reading, maker.assignment.roles, is_id_settled)
     truth = maker.truth
     if truth and "geocoder" in roles:
         truth = replace(truth, is_shared=True)
     return Input(table, _with_roles(maker, roles, truth), tried, is_id_named)
+
+
+def _joined_by_digest(table: Table, maker: RowMaker, labels: Labels, reading: Reading) -> RowMaker:
+    """An input with no id of a usual name may have the one that the truth file has."""
+    roles = maker.assignment.roles
+    pairs = ids.joins_to_try(table, roles, [labels.key], reading)
+    if pairs and "id" not in roles:
+        roles = roles | {"id": pairs[0][0]}
+    return replace(_with_roles(maker, roles, labels), with_digests=True)
 
 
 def _best_join(

@@ -126,7 +126,8 @@ def _resolved_text(maker: RowMaker) -> str:
 
 def _true_text(maker: RowMaker) -> str:
     if maker.truth:
-        return f"{maker.truth.point} of {maker.truth.name} by {maker.assignment.roles['id']}"
+        key = maker.assignment.roles.get("id", "each row's content")
+        return f"{maker.truth.point} of {maker.truth.name} by {key}"
     return str(maker.assignment.true or "none")
 
 

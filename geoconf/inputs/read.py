@@ -14,9 +14,12 @@ from geoconf.inputs.checks.repeats import repeat_notices
 from geoconf.inputs.checks.review import Review
 from geoconf.inputs.containers.opening import open_table
 from geoconf.inputs.containers.table import Table, ahead
+from geoconf.inputs.digests import CONTENT_DIGEST, ID_DIGEST
+from geoconf.inputs.digests import written as written_digests
 from geoconf.inputs.identity import identified
 from geoconf.inputs.joins.gazetteer import Gazetteer, open_gazetteer
-from geoconf.inputs.joins.truth import Truth
+from geoconf.inputs.joins.labels import read_truth
+from geoconf.inputs.joins.truth import PARTNER, Truth
 from geoconf.inputs.provenance import InputFacts, Provenance
 from geoconf.inputs.rivals.answers import AnswerReader, Answers
 from geoconf.inputs.roles import locales
@@ -28,6 +31,9 @@ from geoconf.options import Reading
 from geoconf.table.fields import INPUT
 
 __all__ = [
+    "CONTENT_DIGEST",
+    "ID_DIGEST",
+    "PARTNER",
     "AnswerReader",
     "Answers",
     "Batch",
@@ -43,6 +49,7 @@ __all__ = [
     "read",
     "repeat_notices",
     "with_named_locales",
+    "written_digests",
 ]
 
 
@@ -66,7 +73,7 @@ def read(
         One or more, or lists of them. `"FR=fr.json"` or `{"FR": frame}` names an input's locale.
     gazetteer : path or DataFrame, optional
         The centroid of each place id, for output that has ids in place of points.
-    truth : path or DataFrame, optional
+    truth : path or DataFrame, or a list of them, optional
         True points kept apart from the input. They are joined by id.
     columns : dict, optional
         The column for each role that its name does not make plain, like `{"true_lat": "gps_y"}`.
@@ -153,7 +160,7 @@ def _open_inputs(given: Sequence[Any], reading: Reading, gazetteer: Any, truth: 
     tables = [open_table(each.given, reading) for each in named]
     _refuse_repeated_files(tables)
     places = None if gazetteer is None else open_gazetteer(gazetteer, reading)
-    true_points = None if truth is None else Truth.read(truth, reading)
+    true_points = None if truth is None else read_truth(truth, reading)
     defaults = locales.default_locales(tables)
     return [
         _input(table, each.locale, default, reading, places, true_points)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from geoconf.inputs import digests
 from geoconf.inputs.checks.countries import refuse_returned_country
 from geoconf.inputs.checks.notes import note_problems
 from geoconf.inputs.checks.ranges import refuse_misread_point
@@ -37,10 +38,15 @@ class RowMaker:
     locale: str | None
     gazetteer: Gazetteer | None
     truth: Truth | None
+    # Whether each row gets the digests that name it in a sample.
+    with_digests: bool = False
 
     def rows(self, batch: pl.DataFrame) -> pl.DataFrame:
         """The batch with geoconf's own columns added."""
         rows = self._with_names(batch)
+        if self.with_digests:
+            by_content = digests.of_content(batch, self.columns)
+            rows = rows.with_columns(by_content, digests.of_ids(rows["id"]))
         true = self._true(rows)
         rows = self._with_locale(rows, true)
         rows, resolved = self._with_resolved(rows)
@@ -107,7 +113,7 @@ class RowMaker:
 
     def _true(self, rows: pl.DataFrame) -> pl.DataFrame:
         if self.truth:
-            return self.truth.of(rows["id"])
+            return self.truth.of_rows(rows)
         return self._read(self.assignment.true, rows)
 
     def _read(self, point: Point | None, rows: pl.DataFrame) -> pl.DataFrame:

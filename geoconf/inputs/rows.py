@@ -1,7 +1,7 @@
 """The rows of all inputs as one sequence: all at once, in batches, or in parts for a cluster."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -43,6 +43,7 @@ class Rows:
     """
 
     _inputs: Sequence[Input]
+    _keeps_digests: bool = False
 
     def __len__(self) -> int:
         return len(self.whole.rows)
@@ -97,18 +98,30 @@ class Rows:
         is_large = any(each.table.streams for each in self._inputs)
         return is_large and not self.source.ranked
 
+    def with_digests(self) -> "Rows":
+        """The same rows, each with its two digests and its `PARTNER` in any truth file."""
+        inputs = []
+        for each in self._inputs:
+            inputs.append(replace(each, maker=replace(each.maker, with_digests=True)))
+        return Rows(inputs, _keeps_digests=True)
+
     def labelled(self) -> pl.DataFrame:
         """All the rows, if any has a true point."""
         rows = self.whole.rows
         if rows[TRUE.lat].count():
             return rows
+        if self.source.truth_name is not None:
+            raise GeoconfError(
+                f"{self.source.truth_name} gives no row of {self._name} a true point. Fill in true_lat "
+                "and true_lon, or place the points in QGIS, and save the file."
+            )
         spare = [point for each in self._inputs for point in each.maker.assignment.spare]
         flags = " or ".join(point.flags("true") for point in spare)
         flags = flags or "--column true_lat=NAME --column true_lon=NAME"
         raise GeoconfError(
             f"{self._name} has no true points, so no error can be measured. Pass a file of them with --truth PATH "
-            f"(joined by id), or name their columns with {flags}. To put saved radii on rows that have no truth, "
-            "use `geoconf apply`."
+            f"(joined by id), or name their columns with {flags}. To choose rows to label, use "
+            "`geoconf sample INPUT --rows 600`. To put saved radii on rows that have no truth, use `geoconf apply`."
         )
 
     def check_geocoder_mix(self, by: Sequence[str]) -> list[str]:
@@ -157,9 +170,10 @@ class Rows:
 
     @cached_property
     def _schema(self) -> UniformSchema:
-        return UniformSchema.of(
+        schema = UniformSchema.of(
             self.columns, self.source.ranked, several_inputs=len(self._inputs) > 1
         )
+        return schema.with_digests() if self._keeps_digests else schema
 
     @property
     def _has_parts(self) -> bool:

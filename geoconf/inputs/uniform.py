@@ -7,6 +7,8 @@ import polars as pl
 
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.checks.queries import geocoder_of
+from geoconf.inputs.digests import CONTENT_DIGEST, ID_DIGEST
+from geoconf.inputs.joins.truth import PARTNER
 from geoconf.table.fields import COORDINATES, INPUT
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import OTHER_LATS, OTHER_LONS, RANK, ROW_TYPES
@@ -46,6 +48,11 @@ class UniformSchema:
     def with_rank(self) -> Self:
         """The schema of the lines that hold further candidates."""
         return replace(self, types=self.types | {RANK: pl.Int64})
+
+    def with_digests(self) -> Self:
+        """The schema of rows that are to be sampled."""
+        added = dict.fromkeys((CONTENT_DIGEST, ID_DIGEST, PARTNER), pl.UInt64)
+        return replace(self, types=self.types | added)
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`rows` with exactly these columns. Those that it lacks are null."""

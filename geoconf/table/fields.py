@@ -11,6 +11,8 @@ ALL = "all"
 UNKNOWN = "unknown"
 BLANK = "(blank)"
 POOL = "other"
+# In to-label files: what joins a line to its row, whatever a spreadsheet does to the id.
+SAMPLE_ID = "sample_id"
 
 
 class Status(StrEnum):

@@ -5,7 +5,8 @@ from geoconf.errors import listed
 from geoconf.units import counted
 
 CURE = (
-    "Label rows drawn at random from all the rows that need a radius, and audit again; "
+    "Label rows drawn at random from all the rows that need a radius (`geoconf sample` draws them), "
+    "and audit again on those alone; "
     "or keep to rows like the labelled ones."
 )
 MOST_NAMED = 10

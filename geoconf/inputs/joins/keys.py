@@ -21,17 +21,18 @@ class Keys:
         padded = known.filter(known.str.contains(LEADING_ZEROS))
         self._keeps_zeros = len(padded) > 0
         exact = pl.DataFrame({"spelling": known, "key": known})
-        bare = pl.DataFrame({"spelling": _without_zeros(padded), "key": padded})
+        bare = pl.DataFrame({"spelling": without_zeros(padded), "key": padded})
         bare = bare.unique("spelling", keep="none").join(exact, on="spelling", how="anti")
         self._spellings = pl.concat([exact, bare])
 
     def find(self, ids: pl.Series) -> pl.Series:
         """The key that each id stands for; null if there is none, or more than one."""
         if not self._keeps_zeros:
-            ids = _without_zeros(ids)
+            ids = without_zeros(ids)
         asked = ids.to_frame("spelling")
         return asked.join(self._spellings, on="spelling", how="left", maintain_order="left")["key"]
 
 
-def _without_zeros(ids: pl.Series) -> pl.Series:
+def without_zeros(ids: pl.Series) -> pl.Series:
+    """Whole numbers without their leading zeros; other ids as they are."""
     return ids.str.replace(LEADING_ZEROS, "${1}${2}")

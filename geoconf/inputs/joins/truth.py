@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.checks.queries import REPEATED_IDS_CURE
 from geoconf.inputs.checks.ranges import refuse_misread_point
 from geoconf.inputs.checks.shapes import shape_notices
-from geoconf.inputs.containers.opening import open_table
+from geoconf.inputs.containers.table import Table
 from geoconf.inputs.joins.keys import Keys
 from geoconf.inputs.joins.lines import points_of
 from geoconf.inputs.roles.ids import truth_id_columns
@@ -51,9 +51,8 @@ class Truth:
     is_shared: bool = False
 
     @classmethod
-    def read(cls, given: Any, reading: Reading) -> Self:
-        """From a path or a frame, with its likeliest key."""
-        table = open_table(given, reading.for_side_file())
+    def of_table(cls, table: Table, reading: Reading, may_be_blank: bool = False) -> Self:
+        """With its likeliest key."""
         id_columns = truth_id_columns(table, reading)
         locale = truth_locale_column(table)
         point = named_point(table, reading, "true") or only_point(table, headings.TRUE_WORDS, CURE)
@@ -66,7 +65,8 @@ class Truth:
             batches.append(points_of(batch, point).with_columns(locale=locales))
         points = pl.concat(batches).with_row_index(PARTNER)
         refuse_misread_point(points, point, table.name)
-        _refuse_unreadable(points, point, table.name)
+        if points["absence"].null_count() or not may_be_blank:
+            _refuse_unreadable(points, point, table.name)
         points = points.with_columns(problem="in the truth file, " + pl.col("problem"))
         return cls(
             name=table.name,
@@ -83,9 +83,9 @@ class Truth:
         """Stop unless the key names each true point once."""
         _refuse_duplicates(self.name, repeated(self._keys.drop_nulls()), "Keep one point for each.")
 
-    def of(self, ids: pl.Series) -> pl.DataFrame:
-        """Each id's point, as `Point.read` gives it, with its `locale` and its `PARTNER`."""
-        keys = self._index.find(as_key(ids)).to_frame()
+    def of_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Each row's point, as `Point.read` gives it, with its `locale` and its `PARTNER`."""
+        keys = self._index.find(as_key(rows["id"])).to_frame()
         return keys.join(self._points_by_key, on="key", how="left", maintain_order="left")
 
     def join_notices(

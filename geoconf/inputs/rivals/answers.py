@@ -13,6 +13,7 @@ from geoconf.inputs.containers.opening import open_table
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.identity import identified
 from geoconf.inputs.joins.gazetteer import Gazetteer, open_gazetteer
+from geoconf.inputs.joins.labels import read_truth
 from geoconf.inputs.joins.truth import PARTNER, Truth
 from geoconf.inputs.rivals import long, wide
 from geoconf.inputs.roles.assignment import assign_roles
@@ -54,7 +55,7 @@ class AnswerReader:
     def open(cls, reading: Reading, gazetteer: Any, truth: Any) -> "AnswerReader":
         """Either of `gazetteer` and `truth` may be None."""
         places = None if gazetteer is None else open_gazetteer(gazetteer, reading)
-        true_points = None if truth is None else Truth.read(truth, reading)
+        true_points = None if truth is None else read_truth(truth, reading)
         return cls(reading, places, true_points)
 
     def read(self, given: Any, name: str | None, is_alone: bool) -> list[Answers]:
@@ -138,7 +139,7 @@ class AnswerReader:
     def _answers(self, name: str, opened: Input, rows: Rows, lines: pl.DataFrame) -> Answers:
         maker = opened.maker
         on_points = pair_notices(count_pairs(lines), maker.name, maker.crs)
-        partners = maker.truth.of(lines["id"])[PARTNER] if maker.truth else pl.lit(None)
+        partners = maker.truth.of_rows(lines)[PARTNER] if maker.truth else pl.lit(None)
         contents = pl.struct(*COORDINATES, pl.selectors.starts_with(INPUT))
         kept = lines.select(
             *FIELDS,

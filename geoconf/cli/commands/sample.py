@@ -1,0 +1,77 @@
+"""`geoconf sample`."""
+
+import shlex
+from argparse import ArgumentParser
+from pathlib import Path
+
+import geoconf
+from geoconf.cli import flags as shared
+from geoconf.cli import steps
+from geoconf.cli.flags import READING, Flags, given
+from geoconf.options import DEFAULT_SEED
+
+USAGE = "INPUT... --rows N | --margin 3%%"
+SUMMARY = "choose the rows to label"
+PLANNED = ("by", "coverage", "confidence", "calibration_fraction")
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    """Declare the arguments."""
+    amount = parser.add_mutually_exclusive_group(required=True).add_argument
+    amount("--rows", type=int, dest="n_rows", metavar="N", help="how many more rows you can label")
+    amount(
+        "--margin", metavar="SHARE", help="enough for true coverage this near its level, like 3%%"
+    )
+    parser.add_argument(
+        "--seed", type=int, metavar="N", help=f"for the draw (default: {DEFAULT_SEED})"
+    )
+    shared.add_inputs(parser)
+    add = parser.add_argument_group("the audit to plan for").add_argument
+    add("--by", action="append", metavar="COLUMN", help="a radius for each value; repeatable")
+    add("--coverage", metavar="LEVELS", help="like 0.9,0.95 (the default)")
+    add("--confidence", metavar="P", help="reach the coverage with this probability")
+    add(
+        "--calibration-fraction", metavar="F", help="100%% needs half the labels, and tests nothing"
+    )
+    shared.add_folder(
+        parser, overwrite="no effect here: files that may hold labels are always kept"
+    )
+
+
+def run(flags: Flags) -> list[str]:
+    """Draw and export. Nothing can fail."""
+    shared.check_early(flags)
+    rows = steps.read_rows(flags)
+    result = geoconf.sample(rows, **given(flags, "n_rows", "margin", "seed", *PLANNED))
+    if not result.summary["n_drawn"]:
+        steps.show(result, flags)
+        steps.remark(["\nThere is nothing more to label, so no file was written."], flags)
+        return []
+    sheet = result.export(flags["out"])
+    steps.show(result, flags)
+    planned = flags | given(result.audit_options, "calibration_fraction")
+    steps.remark(_next_steps(sheet, planned), flags)
+    return []
+
+
+def _next_steps(sheet: Path, flags: Flags) -> list[str]:
+    lines = [
+        f"\nWrote {sheet} and, for QGIS, {sheet.with_suffix('.gpkg')}.",
+        "Give each row its true point in either file, without looking at the geocoder's pin. Then run:",
+        f"  {_audit_command(sheet, flags)}",
+    ]
+    if sheet.name != "to-label.csv" and "truth" not in flags:
+        lines.append(
+            "Earlier to-label files there were kept. To top them up, pass them as --truth."
+        )
+    return lines
+
+
+def _audit_command(sheet: Path, flags: Flags) -> str:
+    wanted = given(flags, *READING, "column", *PLANNED)
+    wanted["truth"] = [*flags.get("truth", []), sheet]
+    words = ["geoconf", "audit", *flags["inputs"]]
+    for name, values in wanted.items():
+        for value in values if isinstance(values, list) else [values]:
+            words += ["--" + name.replace("_", "-"), str(value)]
+    return shlex.join(words)

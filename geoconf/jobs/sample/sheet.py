@@ -1,0 +1,58 @@
+"""The second pass over the rows: the drawn ones, as lines for a labeller. No line holds its pin."""
+
+import polars as pl
+
+from geoconf.inputs.read import CONTENT_DIGEST, ID_DIGEST, Rows, written_digests
+from geoconf.table import headings
+from geoconf.table.fields import INPUT, SAMPLE_ID, TRUE
+
+NO_NUMBER = pl.lit(None, pl.Float64)
+
+
+def sheet_of(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
+    """A line for each of the census's `drawn` leaders, in random order within its stratum."""
+    found = _rows_like(drawn, rows)
+    # An id serves any geocoder's output for the row, but only if no other row has it.
+    is_sole_owner = pl.len().over(ID_DIGEST) == 1
+    own_digest = pl.when(is_sole_owner).then(ID_DIGEST)
+    found = found.with_columns(digest=pl.coalesce(own_digest, CONTENT_DIGEST))
+    lines = drawn.join(found, CONTENT_DIGEST).sort("locale", "group_name", "turn")
+    sample_ids = written_digests(lines["digest"])
+    return lines.select(
+        pl.coalesce("id", sample_ids).alias("id"),
+        "label",
+        "locale",
+        NO_NUMBER.alias(TRUE.lat),
+        NO_NUMBER.alias(TRUE.lon),
+        sample_ids.alias(SAMPLE_ID),
+    )
+
+
+def _rows_like(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
+    """The drawn rows and, for each of their ids, up to two other rows that have it."""
+    is_drawn = pl.col(CONTENT_DIGEST).is_in(drawn[CONTENT_DIGEST].implode())
+    shares_id = pl.col(ID_DIGEST).is_in(drawn[ID_DIGEST].drop_nulls().implode())
+    is_early = pl.int_range(pl.len()).over(ID_DIGEST) < 2
+    label = _label(rows)
+    found: list[pl.DataFrame] = []
+    for batch in rows.batches():
+        alike = batch.rows.filter(is_drawn | shares_id)
+        found.append(alike.select(CONTENT_DIGEST, ID_DIGEST, "id", label=label))
+        distinct = pl.concat(found).unique(CONTENT_DIGEST, keep="first", maintain_order=True)
+        found = [distinct.filter(is_drawn | is_early)]
+    return found[0]
+
+
+def _label(rows: Rows) -> pl.Expr:
+    """Without a label, the columns that are neither a coordinate nor known to be the geocoder's answer."""
+    columns = rows.columns
+    if "label" in columns.roles:
+        return pl.col("label")
+    hidden = {*columns.from_truth, *columns.outcomes, *rows.source.gazetteer_columns}
+    for players in columns.roles.values():
+        hidden.update(players)
+    shown = [name for name in columns.types if name not in hidden and not headings.axis_of(name)]
+    if not shown:
+        return pl.col("label")
+    cells = [pl.col(INPUT + name) for name in shown]
+    return pl.concat_str(cells, separator=", ", ignore_nulls=True)
