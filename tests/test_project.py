@@ -34,7 +34,7 @@ def checkout():
     Path("examples").symlink_to(EXAMPLES)
 
 
-@pytest.mark.parametrize("page", ["README.md", "tutorial.md", "inputs.md"])
+@pytest.mark.parametrize("page", ["README.md", "tutorial.md", "inputs.md", "sampling.md"])
 def test_the_commands_in_the_docs_run_and_print_what_is_shown(cli, checkout, page):
     commands = re.findall(r"(?:^|&& )geoconf (.*)", "".join(blocks(page, "sh")), re.MULTILINE)
     assert commands

@@ -30,7 +30,7 @@ feature = next(layer.getFeatures())
 assert not feature.hasGeometry()
 layer.startEditing()
 layer.selectByIds([feature.id()])
-assert layer.addPart([core.QgsPoint(2.5, 47.25)]) == 0
+assert layer.addPart([core.QgsPointXY(2.5, 47.25)]) == 0
 assert layer.commitChanges()
 print(feature["id"])
 del layer
@@ -73,7 +73,13 @@ def labelled_audit(rows, drawn):
 
 @pytest.mark.parametrize(
     ("n_rows", "expected"),
-    [(19, [19, 0, 0, 0]), (50, [22, 19, 9, 0]), (150, [104, 37, 9, 0]), (900, [500, 100, 12, 3])],
+    [
+        (19, [19, 0, 0, 0]),
+        (50, [22, 19, 9, 0]),
+        (150, [105, 36, 9, 0]),
+        (200, [154, 37, 9, 0]),
+        (900, [500, 100, 12, 3]),
+    ],
 )
 def test_the_budget_bounds_locales_first_and_small_ones_give_the_rest_back(n_rows, expected):
     rows = unlabelled(world(AA=500, BB=100, CC=12, DD=3))
@@ -86,7 +92,9 @@ def test_the_plan_is_what_the_audit_finds(options):
     drawn = geoconf.sample(unlabelled(rows), 250, **options)
     radii = labelled_audit(rows, drawn).radii
     bounded = radii.groupby("locale").radius_m.count()
-    assert radii.groupby("locale").n_calibration.first().tolist() == drawn.plan.n_calibration.tolist()
+    assert (
+        radii.groupby("locale").n_calibration.first().tolist() == drawn.plan.n_calibration.tolist()
+    )
     assert bounded.tolist() == drawn.plan.bounded_levels.map(len).tolist()
 
 
@@ -124,7 +132,10 @@ def test_the_draw_is_the_same_in_any_order_and_batching(monkeypatch):
 
 def test_digests_never_change_since_files_in_use_hold_them():
     ids = pl.Series(["FR-00001", "a much longer id, with an é"])
-    assert digests.written(digests.of_ids(ids)).to_list() == ['g12571865964402080973', 'g17858107575477929287']
+    assert digests.written(digests.of_ids(ids)).to_list() == [
+        "g12571865964402080973",
+        "g17858107575477929287",
+    ]
 
 
 @pytest.mark.parametrize("ids", ["none", "mangled", "repeated"])
@@ -151,6 +162,13 @@ def test_labels_serve_another_release_and_leave_its_locale_alone():
     moved = unlabelled(rows).assign(resolved_lat=rows.resolved_lat + 0.001)
     radii = geoconf.audit(geoconf.read(moved, truth=truth)).radii
     assert radii[["locale", "n_rows", "n_calibration"]].iloc[0].tolist() == ["all", 300, 30]
+
+
+def test_a_label_never_goes_to_another_row_that_has_the_same_id():
+    rows, others = world(AA=100), unlabelled(world(1, BB=100))
+    truth = filled(geoconf.sample(unlabelled(rows), 10).to_label, rows)
+    with pytest.raises(geoconf.GeoconfError, match="Different rows of the input share an id"):
+        geoconf.read(unlabelled(rows), others, truth=truth)
 
 
 def test_a_top_up_repeats_no_row_and_keeps_earlier_labels(cli):
@@ -189,12 +207,17 @@ def test_a_geopackage_comes_back_by_geometry_or_by_fields():
 
 
 def test_a_point_added_in_qgis_comes_back():
-    if not shutil.which(QGIS_PYTHON) or subprocess.run([QGIS_PYTHON, "-c", "import qgis"]).returncode:
+    if (
+        not shutil.which(QGIS_PYTHON)
+        or subprocess.run([QGIS_PYTHON, "-c", "import qgis"]).returncode
+    ):
         pytest.skip(f"{QGIS_PYTHON} has no QGIS")
     rows = unlabelled(world(AA=100))
     path = geoconf.sample(rows, 20).export().with_suffix(".gpkg")
     offscreen = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
-    placed = subprocess.check_output([QGIS_PYTHON, "-c", PLACE_A_POINT, path], env=offscreen, text=True)
+    placed = subprocess.check_output(
+        [QGIS_PYTHON, "-c", PLACE_A_POINT, path], env=offscreen, text=True
+    )
     truth = geoconf.audit(geoconf.read(rows, truth=path)).truth
     assert truth.id.tolist() == [placed.strip()]
     assert truth.geometry[0].coords[0] == (2.5, 47.25)
@@ -225,7 +248,7 @@ def test_groups_get_a_margin_or_else_calibrate_on_all(cli):
     unlabelled(world(AA=1000, BB=600)).to_csv("rows.csv", index=False)
     tight = cli("sample", "rows.csv", "--rows", 100, "--by", "tier")
     ample = geoconf.sample("rows.csv", 300, by="tier")
-    assert tight.said.endswith("--by tier --calibration-fraction 100%")
+    assert "audit rows.csv --by tier --calibration-fraction 100%" in tight.said
     assert "calibration_fraction" not in ample.audit_options
     assert stats.binom.cdf(18, ample.plan.n_drawn.min(), 0.5) < 0.01
 

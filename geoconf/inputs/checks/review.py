@@ -10,7 +10,9 @@ import polars as pl
 from geoconf.arrays import Ints
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.checks.pairs import count_pairs, pair_notices
+from geoconf.inputs.digests import CONTENT_DIGEST
 from geoconf.inputs.joins.gazetteer import RETIRED, retired_notices
+from geoconf.inputs.joins.labels import Labels
 from geoconf.inputs.joins.truth import PARTNER
 from geoconf.inputs.row_maker import RowMaker
 from geoconf.quoting import Quoting
@@ -32,6 +34,8 @@ class _Evidence:
     pair_counts: pl.DataFrame
     # The rows of the truth file that were joined.
     partners: Ints
+    # The content of the rows that took them, where rows have digests.
+    owners: pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Review:
             examples=_examples(rows, faults),
             pair_counts=count_pairs(rows),
             partners=_partners(rows),
+            owners=_owners(rows),
         )
         return cls((evidence,))
 
@@ -65,6 +70,9 @@ class Review:
             notices += _verdict(evidence, maker)
             partners.append(evidence.partners)
         truth = makers[0].truth
+        has_geocoders = any("geocoder" in maker.assignment.roles for maker in makers)
+        if isinstance(truth, Labels) and not has_geocoders:
+            truth.refuse_shared(pl.concat(each.owners for each in self._evidence))
         if truth:
             notices += truth.unused_notices(np.concatenate(partners))
         return notices
@@ -78,6 +86,7 @@ class Review:
             examples=pl.concat(each.examples for each in own),
             pair_counts=pl.concat(each.pair_counts for each in own),
             partners=np.concatenate([each.partners for each in own]),
+            owners=pl.concat(each.owners for each in own),
         )
 
 
@@ -117,6 +126,12 @@ def _partners(rows: pl.DataFrame) -> Ints:
     if PARTNER not in rows.columns:
         return np.empty(0, np.int64)
     return rows[PARTNER].drop_nulls().cast(pl.Int64).to_numpy()
+
+
+def _owners(rows: pl.DataFrame) -> pl.DataFrame:
+    if not {PARTNER, CONTENT_DIGEST}.issubset(rows.columns):
+        return pl.DataFrame()
+    return rows.select(PARTNER, CONTENT_DIGEST).drop_nulls().unique()
 
 
 def _verdict(evidence: _Evidence, maker: RowMaker) -> list[str]:

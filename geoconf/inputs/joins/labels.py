@@ -15,6 +15,7 @@ from geoconf.inputs.joins.truth import PARTNER, Truth
 from geoconf.inputs.roles.points import points_in
 from geoconf.options import Reading
 from geoconf.table import headings
+from geoconf.table.cells import repeated
 from geoconf.table.fields import INPUT, SAMPLE_ID, TRUE
 from geoconf.units import counted
 
@@ -42,6 +43,16 @@ class Labels(Truth):
         """None: most rows are not drawn, and a row's copies share its label."""
         return []
 
+    def refuse_shared(self, owners: pl.DataFrame) -> None:
+        """Stop if a line went to rows that are not copies. `owners` has their `PARTNER` and content digest."""
+        shared = repeated(owners.unique()[PARTNER]).sort()
+        if len(shared):
+            raise GeoconfError(
+                f"Different rows of the input share an id that {self.name} labels: "
+                f"{listed(self._keys.gather(shared), 5)}. Give only the input that the rows were "
+                "drawn from, or give each row its own id."
+            )
+
     def unused_notices(self, partners: Ints) -> list[str]:
         """Say which lines no input used, and how many drawn rows came back without a point."""
         if not len(partners):
@@ -50,7 +61,14 @@ class Labels(Truth):
                 "drawn from, unchanged and with the same --column flags, or name the columns to "
                 "join on with --column id=NAME --column truth_id=NAME."
             )
-        return self._skipped_notices() + super().unused_notices(partners)
+        notices = self._skipped_notices() + super().unused_notices(partners)
+        is_unused = pl.Series(self._uses(partners) == 0)
+        if self._points.filter(is_unused, "is_drawn")["digest"].count():
+            notices.append(
+                "The input lacks some drawn rows. If they have changed since the draw, those that "
+                "are left are no random sample: audit the input that they were drawn from."
+            )
+        return notices
 
     def _skipped_notices(self) -> list[str]:
         drawn = self._points.filter("is_drawn")

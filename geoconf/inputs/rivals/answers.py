@@ -70,7 +70,7 @@ class AnswerReader:
         if is_alone and readings:
             return _in_locale(name, list(self._of_wide(table, readings)))
         opened = self._input(table, self._reading)
-        rows = Rows([opened])
+        rows = Rows([opened]).with_digests()
         parts = self._parts(opened, rows.labelled())
         if parts:
             return _in_locale(name, self._of_long(opened, rows, parts))
@@ -89,7 +89,7 @@ class AnswerReader:
         names = ", ".join(name for name, _ in readings)
         for name, reading in readings:
             opened = self._input(replace(table, name=f"{table.name} ({name})"), reading)
-            rows = Rows([opened])
+            rows = Rows([opened]).with_digests()
             answers = self._answers(name, opened, rows, rows.labelled())
             (facts,) = rows.source.inputs
             sentence = replace(facts, name=table.name, resolved=f"of each of {names}").sentence
@@ -139,13 +139,12 @@ class AnswerReader:
     def _answers(self, name: str, opened: Input, rows: Rows, lines: pl.DataFrame) -> Answers:
         maker = opened.maker
         on_points = pair_notices(count_pairs(lines), maker.name, maker.crs)
-        partners = maker.truth.of_rows(lines)[PARTNER] if maker.truth else pl.lit(None)
         contents = pl.struct(*COORDINATES, pl.selectors.starts_with(INPUT))
         kept = lines.select(
             *FIELDS,
             pl.col("outcome").cast(pl.String),
             is_copy=~contents.is_first_distinct(),
-            line=partners.cast(pl.Int64),
+            line=pl.col(PARTNER).cast(pl.Int64),
         )
         return Answers(
             name=name,
