@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     from geoconf.jobs.compare import compare
     from geoconf.jobs.inspect import inspect
     from geoconf.jobs.sample import sample
+    from geoconf.jobs.scorecard import scorecard
     from geoconf.jobs.selftest import self_test
     from geoconf.jobs.sweep import sweep
     from geoconf.jobs.verify import verify
     from geoconf.results.comparison import Comparison
     from geoconf.results.sample import Sample
+    from geoconf.results.scorecard import Scorecard
     from geoconf.results.sweep import Sweep
 
 __all__ = [
@@ -34,6 +36,7 @@ __all__ = [
     "Result",
     "Rows",
     "Sample",
+    "Scorecard",
     "Sweep",
     "__version__",
     "audit",
@@ -41,6 +44,7 @@ __all__ = [
     "inspect",
     "read",
     "sample",
+    "scorecard",
     "self_test",
     "sweep",
     "verify",
@@ -53,12 +57,14 @@ _HOMES = {
     "Result": "jobs.apply",
     "Rows": "inputs.read",
     "Sample": "results.sample",
+    "Scorecard": "results.scorecard",
     "Sweep": "results.sweep",
     "audit": "jobs.audit",
     "compare": "jobs.compare",
     "inspect": "jobs.inspect",
     "read": "inputs.read",
     "sample": "jobs.sample",
+    "scorecard": "jobs.scorecard",
     "self_test": "jobs.selftest",
     "sweep": "jobs.sweep",
     "verify": "jobs.verify",

@@ -5,7 +5,17 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NoReturn, Protocol
 
-from geoconf.cli.commands import apply, audit, compare, inspect, sample, self_test, sweep, verify
+from geoconf.cli.commands import (
+    apply,
+    audit,
+    compare,
+    inspect,
+    sample,
+    scorecard,
+    self_test,
+    sweep,
+    verify,
+)
 from geoconf.cli.flags import Flags
 from geoconf.version import __version__
 
@@ -40,6 +50,7 @@ COMMANDS: dict[str, Command] = {
     "apply": apply,
     "sweep": sweep,
     "compare": compare,
+    "scorecard": scorecard,
     "verify": verify,
     "inspect": inspect,
     "self-test": self_test,

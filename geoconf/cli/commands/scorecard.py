@@ -1,0 +1,46 @@
+"""`geoconf scorecard`."""
+
+from argparse import ArgumentParser
+
+import geoconf
+from geoconf.cli import flags as shared
+from geoconf.cli import steps
+from geoconf.cli.flags import Flags, given
+from geoconf.options import DEFAULT_FORMATS, EARTHS
+
+USAGE = "INPUT..."
+SUMMARY = "rank several geocoders, or releases, on the same rows"
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    """Declare the arguments."""
+    add = parser.add_argument
+    add(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="a file or audit folder for each geocoder, or one table of them all",
+    )
+    add(
+        "--within",
+        metavar="DISTANCES",
+        help="like 20m,100m (default: round distances that suit the errors)",
+    )
+    add("--releases", action="store_true", help="the inputs are releases, oldest first")
+    add("--coverage", metavar="LEVEL", help="of the radius (default: 0.9)")
+    add("--earth", choices=EARTHS, type=str.lower, help="for distances (default: sphere)")
+    add(
+        "--formats", metavar="LIST", help=f"default: {','.join(DEFAULT_FORMATS)}; also parquet, csv"
+    )
+    shared.add_reading(parser)
+    shared.add_folder(parser)
+
+
+def run(flags: Flags) -> list[str]:
+    """Rank and export. Returns what failed."""
+    shared.check_early(flags)
+    options = given(flags, "within", "releases", "coverage", "earth")
+    result = geoconf.scorecard(*flags["inputs"], **options, **shared.reading_keywords(flags))
+    steps.remark(result.descriptions, flags)
+    result.export(flags["out"], **given(flags, "formats", "overwrite"))
+    return steps.conclude(result, flags, to_open=["scorecard.html"])

@@ -1,0 +1,116 @@
+"""Several geocoders' answers to the same rows, and which rows count as one piece of evidence."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from geoconf.arrays import Bools, Floats, Ints
+from geoconf.conformal.clusters import CELLS_PER_DEGREE, STRAY_SHARE, Towns
+
+NO_PIN = -1
+# A locale that reaches no further than this from its middle fits in one town's cell.
+ONE_TOWN_DEGREES = 0.5 / CELLS_PER_DEGREE[-1]
+# A smaller locale is stretched to this reach, or it would hold too few cells for any verdict.
+LEAST_REACH_DEGREES = 6 * ONE_TOWN_DEGREES
+# Two errors are the same to within this share, and this many metres.
+SAME_SHARE = 0.1
+SAME_M = 1.0
+# The share of rows that may depart from a pure loss of answers.
+EXCEPTIONS = 0.05
+
+
+@dataclass(frozen=True)
+class Units:
+    """The pieces of evidence for one pair of geocoders."""
+
+    towns: Towns
+    # Each row's unit where that is settled beforehand, and else negative.
+    settled: Ints
+
+    def of_rows(self, gains: Floats) -> Ints:
+        """Each row's unit, for a test of these gains."""
+        is_open = self.settled < 0
+        if not is_open.any():
+            return self.settled
+        merged = self.towns.merged(np.where(is_open, gains, np.nan))
+        return np.where(is_open, -1 - merged, self.settled)
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Every geocoder's answer to every row. `errors` and `pins` have a line for each geocoder."""
+
+    # Infinite where there is no answer, so that abstaining is the worst one.
+    errors: Floats
+    # The position of the first row in the locale that has the same pin, or `NO_PIN`.
+    pins: Ints
+    # Each row's locale number, ascending from 0, and its true point.
+    locale: Ints
+    lat: Floats
+    lon: Floats
+
+    def units(self, first: int, second: int) -> Units:
+        """Towns, except where the luck of towns cannot explain a difference between these two."""
+        towns = self._towns(first, second)
+        settled = np.where(self._reach <= ONE_TOWN_DEGREES, towns.of_row, -1)
+        lost = _purely_lost(self.errors[first], self.errors[second])
+        settled[lost] = len(settled) + np.flatnonzero(lost)
+        return Units(towns, settled)
+
+    def _towns(self, first: int, second: int) -> Towns:
+        """Rows that share both geocoders' pins. A row with one pin joins the others at that pin."""
+        one = _with_borrowed(self.pins[first], by=self.pins[second])
+        other = _with_borrowed(self.pins[second], by=one)
+        n_rows = len(one)
+        keys = (one + 1) * (n_rows + 1) + other + 1
+        # A row that neither places stands alone.
+        keys = np.where(keys == 0, -1 - np.arange(n_rows), keys)
+        _, members, of_row = np.unique(keys, return_index=True, return_inverse=True)
+        lat, lon = self._stretched[:, members]
+        return Towns(of_row, self.locale[members], lat, lon)
+
+    @cached_property
+    def _offsets(self) -> Floats:
+        """In degrees north and east of the locale's middle."""
+        return np.array([each - self._quantile(each, 0.5) for each in (self.lat, self.lon)])
+
+    @cached_property
+    def _reach(self) -> Floats:
+        """How far from its middle each row's locale reaches, but for a few strays."""
+        return self._quantile(np.abs(self._offsets).max(axis=0), 1 - STRAY_SHARE)
+
+    @cached_property
+    def _stretched(self) -> Floats:
+        reach = np.clip(self._reach, ONE_TOWN_DEGREES, LEAST_REACH_DEGREES)
+        outwards = self._offsets * (LEAST_REACH_DEGREES / reach - 1)
+        return np.asarray(np.clip(np.array([self.lat, self.lon]) + outwards, -180, 180))
+
+    def _quantile(self, values: Floats, level: float) -> Floats:
+        """For each row, that of its locale."""
+        ends = np.cumsum(np.bincount(self.locale))[:-1]
+        quantiles = [np.quantile(local, level) for local in np.split(values, ends)]
+        return np.asarray(np.array(quantiles)[self.locale])
+
+
+def _with_borrowed(pins: Ints, by: Ints) -> Ints:
+    """A row without a pin takes that of a row which shares its pin in `by`."""
+    has_both = (pins != NO_PIN) & (by != NO_PIN)
+    # The last entry is never filled, and serves the rows that have neither pin.
+    lent = np.full(len(pins) + 1, NO_PIN)
+    np.maximum.at(lent, by[has_both], pins[has_both])
+    return np.where(pins == NO_PIN, lent[by], pins)
+
+
+def _purely_lost(one: Floats, other: Floats) -> Bools:
+    """The rows that only one answers, if one geocoder is just the other less some answers. Else no row."""
+    in_one, in_other = np.isfinite(one), np.isfinite(other)
+    in_both = in_one & in_other
+    is_lost: Bools = in_one != in_other
+    gap = np.abs(one[in_both] - other[in_both])
+    larger = np.maximum(one, other)[in_both]
+    has_moved = gap > np.maximum(SAME_SHARE * larger, SAME_M)
+    is_steady = has_moved.sum() <= EXCEPTIONS * in_both.sum()
+    n_against = min(in_one[is_lost].sum(), in_other[is_lost].sum())
+    is_one_way = n_against <= EXCEPTIONS * is_lost.sum()
+    return is_lost if is_steady and is_one_way else np.zeros_like(is_lost)

@@ -1,0 +1,1 @@
+"""scorecard.html: one sheet, with no script, no request and no row."""

@@ -1,0 +1,138 @@
+"""Each geocoder's figures and rank, overall and in each locale."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from geoconf.calibration.gross import gross_limit
+from geoconf.conformal import ranking
+from geoconf.conformal.answers import NO_PIN, Answers
+from geoconf.conformal.ranking import Standing
+from geoconf.conformal.ranks import OrderedScores
+from geoconf.jobs.scorecard.distances import Distance
+from geoconf.table.fields import ALL, RESOLVED, TRUE, Outcome
+
+# What a locale that is itself named `all` is called beside others.
+NAMESAKE_OF_ALL = f"{ALL} (locale)"
+KEY = ["locale", "geocoder"]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The rows, geocoder by geocoder, with the queries in one order that keeps each locale together."""
+
+    names: list[str]
+    rows: pl.DataFrame
+
+    @classmethod
+    def of(cls, names: list[str], rows: pl.DataFrame) -> Self:
+        """From one line for each query and geocoder."""
+        rows = rows.with_columns(
+            pl.col("geocoder").cast(pl.String).cast(pl.Enum(names)),
+            pl.col("locale").cast(pl.String),
+        )
+        if rows["locale"].n_unique() > 1:
+            rows = rows.with_columns(pl.col("locale").replace(ALL, NAMESAKE_OF_ALL))
+        return cls(names, rows.sort("geocoder", "locale", "query_no"))
+
+    @property
+    def queries(self) -> pl.DataFrame:
+        """One line for each query."""
+        return self.rows.head(len(self.rows) // len(self.names))
+
+    def answers(self) -> Answers:
+        """The rows as arrays."""
+        shape = (len(self.names), -1)
+        by_geocoder = self.rows.iter_slices(len(self.queries))
+        return Answers(
+            # To the millimetre, below which file formats differ.
+            errors=self.rows["error_m"].round(3).fill_null(np.inf).to_numpy().reshape(shape),
+            pins=np.array([_pin_numbers(own) for own in by_geocoder]),
+            locale=self.queries["locale"].rle_id().cast(pl.Int64).to_numpy(),
+            lat=self.queries[TRUE.lat].to_numpy(),
+            lon=self.queries[TRUE.lon].to_numpy(),
+        )
+
+    def standings(self, answers: Answers, distances: list[Distance]) -> dict[str, Standing]:
+        """For `all`, and then for each locale."""
+        parts = {ALL: slice(None)}
+        start = 0
+        for size, locale in self.queries["locale"].rle().struct.unnest().iter_rows():
+            parts[locale] = slice(start, start + size)
+            start += size
+        metres = np.array([distance.metres for distance in distances])
+        if len(parts) <= 2:
+            # A lone locale is the whole, and must not count as a second set of tests.
+            (whole,) = ranking.standings(answers, metres, [slice(None)])
+            return dict.fromkeys(parts, whole)
+        found = ranking.standings(answers, metres, list(parts.values()))
+        return dict(zip(parts, found, strict=True))
+
+
+def table(
+    contest: Contest, standings: dict[str, Standing], distances: list[Distance], level: Fraction
+) -> pl.DataFrame:
+    """What scorecard.csv holds. Each locale's geocoders are in the order of their ranks."""
+    rows = contest.rows.select(*KEY, "outcome", "error_m")
+    overall = _measured(rows.with_columns(locale=pl.lit(ALL)), level)
+    local = _measured(rows.filter(pl.col("locale") != ALL), level)
+    measured = pl.concat([overall, local]).cast({"geocoder": pl.String})
+    ranked = pl.concat(
+        _ranked(locale, standing, contest.names, distances)
+        for locale, standing in standings.items()
+    )
+    lines = ranked.join(measured, KEY, maintain_order="left")
+    figures = measured.drop(KEY).columns
+    last = [pl.col("^within_.*$"), pl.col("^rank_.*$"), "tied_with"]
+    return lines.select("geocoder", "locale", "rank", *figures, *last)
+
+
+def _pin_numbers(rows: pl.DataFrame) -> pl.Series:
+    pin = pl.struct("locale", pl.col(*RESOLVED).round(6))
+    first_row_at_pin = pl.col("index").first().over(pin).cast(pl.Int64)
+    is_placed = pl.col("error_m").is_not_null()
+    number = pl.when(is_placed).then(first_row_at_pin).otherwise(NO_PIN)
+    return rows.with_row_index().select(number).to_series()
+
+
+def _measured(rows: pl.DataFrame, level: Fraction) -> pl.DataFrame:
+    error = pl.col("error_m")
+    lines = rows.group_by(KEY).agg(
+        n_rows=pl.len(),
+        n_invalid=(pl.col("outcome") == Outcome.INVALID.value).sum(),
+        abstention=error.is_null().mean(),
+        median_m=error.median(),
+        scores=error.drop_nulls().sort(),
+        gross_share=(error > gross_limit(error.median())).mean(),
+        rmse_m=error.pow(2).mean().sqrt(),
+    )
+    sizes = lines["scores"].list.len().cast(pl.Int64).to_numpy()
+    ordered = OrderedScores(lines["scores"].explode().drop_nulls().to_numpy(), sizes)
+    low, high = ordered.intervals((level,))
+    radius = ordered.thresholds((level,), None)
+    radii = {
+        "radius_m": radius,
+        "radius_low_m": np.minimum(low, radius),
+        "radius_high_m": np.maximum(high, radius),
+    }
+    bounded = [pl.Series(name, ends[:, 0]).replace(np.inf, None) for name, ends in radii.items()]
+    lines = lines.with_columns(*bounded, coverage=pl.lit(float(level)))
+    counts = ["n_rows", "n_invalid", "abstention"]
+    return lines.select(*KEY, *counts, "median_m", "coverage", *radii, "gross_share", "rmse_m")
+
+
+def _ranked(
+    locale: str, standing: Standing, names: list[str], distances: list[Distance]
+) -> pl.DataFrame:
+    columns = {"geocoder": np.array(names), "rank": standing.ranks}
+    for at, distance in enumerate(distances):
+        columns[f"within_{distance.typed}"] = standing.shares[at]
+        columns[f"rank_{distance.typed}"] = standing.ranks_at(at)
+    ties = ["; ".join(columns["geocoder"][tied]) for tied in standing.ties]
+    lines = pl.DataFrame(columns).with_columns(
+        locale=pl.lit(locale), tied_with=pl.Series(ties).replace("", None)
+    )
+    return lines[standing.order]
