@@ -25,9 +25,13 @@ class Standing:
     has_too_few_towns: bool
 
     @property
+    def _ahead_somewhere(self) -> Bools:
+        return np.asarray(self.ahead.any(axis=0))
+
+    @property
     def beats(self) -> Bools:
         """`beats[a, b]`: clearly ahead at some distance, clearly behind at none, and ahead on average."""
-        somewhere = self.ahead.any(axis=0)
+        somewhere = self._ahead_somewhere
         mean = self.shares.mean(axis=0)
         beats: Bools = somewhere & ~somewhere.T & (mean[:, None] > mean)
         return beats
@@ -35,8 +39,8 @@ class Standing:
     @property
     def ties(self) -> Bools:
         """`ties[a, b]`: two geocoders that no distance tells apart."""
-        somewhere = self.ahead.any(axis=0)
-        itself = np.eye(len(somewhere), dtype=bool)
+        somewhere = self._ahead_somewhere
+        itself = np.eye(len(somewhere), dtype=np.bool_)
         ties: Bools = ~(somewhere | somewhere.T | itself)
         return ties
 

@@ -86,7 +86,7 @@ def table(
     )
     lines = ranked.join(measured, KEY, maintain_order="left")
     figures = measured.drop(KEY).columns
-    last = [pl.col("^within_.*$"), pl.col("^rank_.*$"), "tied_with"]
+    last = ["^within_.*$", "^rank_.*$", "tied_with"]
     return lines.select("geocoder", "locale", "rank", *figures, *last)
 
 

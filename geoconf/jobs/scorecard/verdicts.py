@@ -37,8 +37,8 @@ class Verdict:
     @property
     def best(self) -> list[int]:
         """The geocoders that no other is clearly ahead of, at any distance."""
-        always_leads = self.standing.leads.all(axis=0)
-        return [at for at in self.standing.order if always_leads[at]]
+        leads = self.standing.leads
+        return [at for at in self.standing.order if leads[:, at].all()]
 
     def headline(self) -> str:
         """Who is best, in one sentence."""
