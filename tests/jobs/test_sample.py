@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from samples import errors_of, sample, with_errors
+from samples import EXAMPLES, errors_of, sample, with_errors
 from scipy import stats
 
 import geoconf
@@ -154,6 +154,25 @@ def test_labels_come_back_to_their_own_rows(cli, ids):
     expected = rows.set_index("address").true_lat[placed.address]
     assert set(placed.address) == set(sheet.label)
     assert placed.true_lat.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    "path", sorted((EXAMPLES / "geocoders").glob("*.jsonl")), ids=lambda path: path.stem
+)
+def test_no_label_gives_away_the_pin(path):
+    labels = geoconf.sample(path, 5).to_label.label.fillna("")
+    assert not labels.str.contains(r"47\.\d").any()
+
+
+def test_without_a_label_the_other_columns_say_what_to_find():
+    row = {
+        "street": "1 High St",
+        "door": 2,
+        "link": "?at=45.1,2.1",
+        "resolved_lat": 45.1,
+        "resolved_lon": 2.1,
+    }
+    assert geoconf.sample(pd.DataFrame([row]), 1).to_label.label[0] == "1 High St, 2"
 
 
 def test_labels_serve_another_release_and_leave_its_locale_alone():

@@ -92,7 +92,9 @@ def _sample(rows: Rows, goal: Goal, method: Method) -> Sample:
     progress.report("Drawing")
     quotas = plan.select(*STRATUM, "n_drawn")
     drawn = census.leaders.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
-    notices = census.notices + _own_truth_notices(rows) + plan_notices(plan, goal, rule)
+    sheet = sheet_of(drawn, rows)
+    notices = census.notices + plan_notices(plan, goal, rule)
+    notices += _own_truth_notices(rows) + _label_notices(rows, sheet)
 
     options: dict[str, Any] = {
         "coverage": list(map(level_text, method.levels)),
@@ -105,10 +107,19 @@ def _sample(rows: Rows, goal: Goal, method: Method) -> Sample:
     return Sample(
         _inputs=rows.source.paths,
         _plan=plan,
-        _sheet=sheet_of(drawn, rows),
+        _sheet=sheet,
         _audit_options=options,
         _report=report_of(plan, rule, census.n_rows, notices),
     )
+
+
+def _label_notices(rows: Rows, sheet: pl.DataFrame) -> list[str]:
+    if sheet.is_empty() or "label" in rows.columns.roles:
+        return []
+    return [
+        "No column is known to hold the query, so the labels may be blank or come from the geocoder's "
+        "answer. Label what was asked, not what was answered: name it with --column label=NAME."
+    ]
 
 
 def _own_truth_notices(rows: Rows) -> list[str]:

@@ -2,10 +2,12 @@
 
 import polars as pl
 
-from geoconf.inputs.read import CONTENT_DIGEST, ID_DIGEST, Rows, written_digests
+from geoconf.inputs.read import CONTENT_DIGEST, ID_DIGEST, RESPONSE, RESULT, Rows, written_digests
 from geoconf.table import headings
 from geoconf.table.fields import INPUT, SAMPLE_ID, TRUE
 
+# A decimal number, or JSON.
+MAY_HOLD_A_POINT = r"\d\.\d|^[\[{]"
 NO_NUMBER = pl.lit(None, pl.Float64)
 
 
@@ -44,15 +46,20 @@ def _rows_like(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
 
 
 def _label(rows: Rows) -> pl.Expr:
-    """Without a label, the columns that are neither a coordinate nor known to be the geocoder's answer."""
+    """Without a label, the columns that cannot hold the pin and are not known to be the geocoder's answer."""
     columns = rows.columns
     if "label" in columns.roles:
         return pl.col("label")
     hidden = {*columns.from_truth, *columns.outcomes, *rows.source.gazetteer_columns}
     for players in columns.roles.values():
         hidden.update(players)
-    shown = [name for name in columns.types if name not in hidden and not headings.axis_of(name)]
+    shown = [name for name in columns.types if name not in hidden and _may_be_the_query(name)]
     if not shown:
         return pl.col("label")
-    cells = [pl.col(INPUT + name) for name in shown]
-    return pl.concat_str(cells, separator=", ", ignore_nulls=True)
+    texts = [pl.col(INPUT + name).cast(pl.String) for name in shown]
+    safe = [pl.when(~text.str.contains(MAY_HOLD_A_POINT)).then(text) for text in texts]
+    return pl.concat_str(safe, separator=", ", ignore_nulls=True).replace("", None)
+
+
+def _may_be_the_query(column: str) -> bool:
+    return not column.startswith((RESULT, RESPONSE)) and not headings.axis_of(column)
