@@ -36,11 +36,18 @@ def checkout():
 
 @pytest.mark.parametrize("page", ["README.md", "tutorial.md", "inputs.md", "sampling.md"])
 def test_the_commands_in_the_docs_run_and_print_what_is_shown(cli, checkout, page):
-    commands = re.findall(r"(?:^|&& )geoconf (.*)", "".join(blocks(page, "sh")), re.MULTILINE)
+    script = "".join(blocks(page, "sh"))
+    commands = re.findall(
+        r"(?:^|&& )(?:geoconf |python (?=examples/label))(.*)", script, re.MULTILINE
+    )
     assert commands
     said = ""
     for command in commands:
-        run = cli(*shlex.split(command, comments=True))
+        words = shlex.split(command, comments=True)
+        if words[0].endswith(".py"):
+            subprocess.run([sys.executable, *words], check=True)
+            continue
+        run = cli(*words)
         assert run.code == int("# exits 1" in command), command
         said += run.said
     for line in "".join(blocks(page, "text")).splitlines():

@@ -119,6 +119,16 @@ def test_a_wide_table_may_keep_a_geocoders_own_columns():
     assert gather([table]).names == ["Geocodio", "Far"]
 
 
+def test_labels_drawn_from_one_geocoders_answers_are_said_to_flatter_it():
+    shy = NEAR.copy()
+    shy.loc[:19, PIN] = None
+    geocoders = {"shy": shy, "bold": NEAR}
+    notices = gather([geocoders], truth=TRUTH[20:50]).notices
+    (notice,) = (each for each in notices if "flatter" in each)
+    assert notice.startswith("shy answered every labelled row, but only 66.7% of all")
+    assert "flatter" not in str(gather([geocoders], truth=TRUTH[::2]).notices)
+
+
 def test_a_stored_audit_opens():
     folder = ROOT / "tests/stored/v1/folder"
     assert len(gather([{"a": folder, "b": folder}]).rows) == 2 * 45
@@ -263,4 +273,4 @@ def test_hard_rows_with_right_labels_seldom_raise_a_doubt():
     rng = np.random.default_rng(99)
     errors = rng.lognormal(4, 1.3, 3000) * rng.lognormal(0, 0.6, (6, 3000))
     geocoders = {str(seed): answers(errors[seed], seed, truth) for seed in range(6)}
-    assert len(suspects(geocoders, truth)) <= 15
+    assert len(suspects(geocoders, truth)) <= 3

@@ -15,10 +15,12 @@ from geoconf.jobs.scorecard.queries import keyed_lines, queries_of, with_locales
 from geoconf.options import Method, Reading
 from geoconf.quoting import Quoting
 from geoconf.table.fields import COORDINATES, RESOLVED, TRUE, Outcome
-from geoconf.table.schema import ROW_TYPES, is_invalid
+from geoconf.table.schema import ROW_TYPES, is_invalid, is_placed
 from geoconf.units import counted
 
 FIELDS = ("query_no", "geocoder", "locale", "id", "label", "outcome", *COORDINATES, "error_m")
+# Labels drawn at random would lack this many expected abstentions in under 1% of draws.
+FEWEST_EXPECTED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,7 @@ def gather(
 
     notices = [notice for each in entrants for notice in each.notices]
     notices += reader.unused_notices(entrants) + left_out + on_locales + _unanswered_notices(rows)
+    notices += _selection_notices(lines, queries)
     paths = [path for each in entrants for path in each.paths]
     return Entries(
         names=[each.name for each in entrants],
@@ -129,6 +132,26 @@ def _unanswered_notices(rows: pl.DataFrame) -> list[str]:
         fact = f"Counted as unanswered, since {name}'s answer is invalid: {counted(len(own))}."
         first = f"The first is row {own['row_no'][0]:,}: {own['reason'][0]}."
         notices.append(Quoting(f"{fact} {first}").or_discreetly(fact))
+    return notices
+
+
+def _selection_notices(lines: pl.DataFrame, queries: pl.DataFrame) -> list[str]:
+    """`sample` draws from the rows that one geocoder placed, which hides that one's abstentions."""
+    is_labelled = pl.col("key").is_in(queries["key"].implode())
+    counts = lines.group_by("geocoder", maintain_order=True).agg(
+        share_placed=is_placed.mean(),
+        n_labelled=is_labelled.sum(),
+        n_seen=(is_labelled & ~is_placed).sum(),
+    )
+    notices = []
+    for name, share_placed, n_labelled, n_seen in counts.iter_rows():
+        n_expected = (1 - share_placed) * n_labelled
+        if n_seen == 0 and n_expected >= FEWEST_EXPECTED:
+            notices.append(
+                f"{name} answered every labelled row, but only {share_placed:.1%} of all its rows, "
+                f"so these figures flatter it. Take its shares within a distance as {share_placed:.1%} "
+                "of what is shown, or label rows that it left unanswered too."
+            )
     return notices
 
 

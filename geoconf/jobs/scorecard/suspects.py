@@ -22,6 +22,7 @@ SAME_PIN_M = 1.0
 QUERIES_SAMPLED = 2_000
 
 ERROR = pl.col("error_m")
+N_SERVICES = pl.col("service").n_unique()
 
 
 def suspect_labels(entries: Entries) -> Layer:
@@ -30,10 +31,12 @@ def suspect_labels(entries: Entries) -> Layer:
     service = pl.col("geocoder").replace_strict(_services(entries), return_dtype=pl.String)
     pins = _with_far_pins_marked(pins.with_columns(service=service))
     groups = _largest_groups(pins.filter("is_far"))
-    suspects = groups.join(_support_for_labels(groups, pins), "query_no", "left")
+    support = _support_for_labels(groups, pins)
+    suspects = groups.join(support, "query_no", "left")
     suspects = suspects.with_columns(pl.col("n_with_truth").fill_null(0))
     suspects = suspects.filter(pl.col("n_agreeing") > pl.col("n_with_truth"))
-    table = suspects.sort("error_m", "query_no", descending=[True, False]).select(
+    furthest_first = suspects.sort(-ERROR, "query_no")
+    table = furthest_first.select(
         "id",
         "label",
         "locale",
@@ -81,7 +84,7 @@ def _largest_groups(far: pl.DataFrame) -> pl.DataFrame:
     agreeing = pairs.filter(pl.col("apart_m") * NEARER <= ERROR)
     groups = agreeing.group_by("query_no", "geocoder", maintain_order=True).agg(
         pl.col("id", "label", "locale", *TRUE, *RESOLVED, "error_m").first(),
-        n_agreeing=pl.col("service").n_unique(),
+        n_agreeing=N_SERVICES,
         spread_m=pl.col("apart_m").mean(),
         geocoders=pl.col("other").str.join(", "),
     )
@@ -94,10 +97,11 @@ def _support_for_labels(groups: pl.DataFrame, pins: pl.DataFrame) -> pl.DataFram
     """How many services agree as closely with the label as the group does with its pin."""
     distances = groups.select("query_no", distance_m="error_m")
     near = pins.join(distances, "query_no").filter(pl.col("distance_m") >= ERROR * NEARER)
-    return near.group_by("query_no").agg(n_with_truth=pl.col("service").n_unique())
+    return near.group_by("query_no").agg(n_with_truth=N_SERVICES)
 
 
 def _metres_apart(one: pl.DataFrame, other: pl.DataFrame) -> pl.Series:
-    first = [one[name].to_numpy() for name in RESOLVED]
-    second = [other[name].to_numpy() for name in RESOLVED]
-    return pl.Series(SPHERE.distance(*first, *second), nan_to_null=True)
+    first = one.select(RESOLVED).to_numpy()
+    second = other.select(RESOLVED).to_numpy()
+    metres = SPHERE.distance(*first.T, *second.T)
+    return pl.Series(metres, nan_to_null=True)
