@@ -7,7 +7,7 @@ import polars as pl
 
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.calibration.fitting import row_counts
-from geoconf.calibration.likeness.profile import STRATUM_KEY
+from geoconf.calibration.likeness.profile import UNLABELLED_KEY
 from geoconf.table.fields import Split
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_invalid, is_placed, is_readable
@@ -55,7 +55,7 @@ class Tally:
             groups.group_by(NUMBERED_GROUP).agg(TOTALS),
             _summed(self.errors, other.errors, ["locale", "step"]),
             _summed(self.invalid, other.invalid, GROUP_KEY),
-            _summed(self.unlabelled, other.unlabelled, STRATUM_KEY),
+            _summed(self.unlabelled, other.unlabelled, UNLABELLED_KEY),
         )
 
     @property
@@ -107,4 +107,4 @@ def _by_error(readable: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _summed(one: pl.DataFrame, other: pl.DataFrame, key: list[str]) -> pl.DataFrame:
-    return pl.concat([one, other]).group_by(key).sum()
+    return pl.concat([one, other], how="diagonal").group_by(key).sum()

@@ -289,6 +289,17 @@ def test_the_loop_covers_and_withdraws_nothing(by):
     assert 0.875 < np.mean(coverages) < 0.94
 
 
+def test_groups_drawn_at_different_rates_are_not_unlike_labels():
+    for seed in range(5):
+        rows = world(seed, AA=3000)
+        rows["population"] = np.where(rows.tier == "roof", 100, 9000) + rows.index % 50
+        rows.loc[rows.index > 500, "tier"] = "roof"
+        rows.loc[rows.tier == "roof", "population"] %= 1000
+        result = labelled_audit(rows, geoconf.sample(unlabelled(rows), 50, by="tier", seed=seed))
+        assert result.failures == []
+        assert "differ from" not in " ".join(result.notices)
+
+
 def test_noisy_labels_widen_the_radius_and_nudged_ones_break_it():
     rng = np.random.default_rng(1)
     pins = pd.DataFrame({"resolved_lat": rng.uniform(45, 46, 4000), "resolved_lon": 2.0})

@@ -44,9 +44,14 @@ class Difference:
         return self.shortfall > HARMFUL_SHORTFALL
 
 
-def find_differences(profile: Profile, unlabelled: pl.DataFrame, level: float) -> list[Difference]:
-    """The differences, costliest first. `unlabelled` is from `Profile.count_unlabelled`."""
-    new = unlabelled.group_by(STRATUM_KEY).agg(n_unlabelled=pl.sum("n_rows"))
+def find_differences(
+    profile: Profile, unlabelled: pl.DataFrame, groups: pl.DataFrame, level: float
+) -> list[Difference]:
+    """The differences, costliest first. `unlabelled` is from `Profile.count_unlabelled`, `groups` from `Fitted`."""
+    weighted = _in_the_labelled_mix(unlabelled, groups)
+    new = weighted.group_by(STRATUM_KEY).agg(
+        n_unlabelled=pl.sum("n_weighted"), n_unweighted=pl.sum("n_rows")
+    )
     both = _side_by_side(profile.counts, new, STRATUM_KEY)
     totals = pl.col("n_rows", "n_unlabelled").sum()
     on_both_sides = pl.all_horizontal(totals.gt(0).over("locale", "facet"))
@@ -86,6 +91,24 @@ def lacking_columns(profile: Profile, unlabelled: pl.DataFrame) -> list[str]:
     old = set(profile.counts.filter(is_filled)["facet"])
     lacking = [profile.predictors[facet] for facet in sorted(old - new - {AREA})]
     return [predictor.column for predictor in lacking if not predictor.sets_radius]
+
+
+def _in_the_labelled_mix(unlabelled: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
+    """Adds `n_weighted`. Each group has its own radius, so groups may be labelled at different rates.
+
+    A locale's weights sum to its effective number of rows (Kish), and are 1 where it has one group.
+    """
+    key = ["locale", "group_name"]
+    labelled = groups.select(*key, n_labelled=pl.col("n_calibration") + pl.col("n_test"))
+    sizes = unlabelled.filter(facet=AREA).group_by(key).agg(pl.sum("n_rows"))
+    sizes = sizes.join(labelled, key, "left")
+    # A pooled locale's labels may all lie in other locales.
+    n_labelled = pl.col("n_labelled").fill_null(1).clip(1)
+    rate = n_labelled / pl.col("n_rows")
+    scale = n_labelled.sum() / (n_labelled * rate).sum()
+    weight = (rate * scale.over("locale")).round(9)
+    weighted = unlabelled.join(sizes.select(*key, weight=weight), key)
+    return weighted.with_columns(n_weighted=pl.col("n_rows") * pl.col("weight"))
 
 
 def _side_by_side(labelled: pl.DataFrame, unlabelled: pl.DataFrame, key: list[str]) -> pl.DataFrame:
@@ -146,7 +169,7 @@ class _Locale:
 
     def _difference(self, column: str | None, strata: Strata, ordered: bool = False) -> Difference:
         shortfall = strata.plausible_shortfall(1 - self.level, ordered, of_kinds=column is not None)
-        n_unlabelled = int(strata.unlabelled.sum())
+        n_unlabelled = int(self.counts.filter(facet=AREA)["n_unweighted"].sum())
         return Difference(self.name, column, shortfall, strata.unseen_share, n_unlabelled)
 
 

@@ -15,6 +15,7 @@ from geoconf.table.input_columns import InputColumns
 # A facet is a predictor's position, or this.
 AREA = -1
 STRATUM_KEY = ["locale", "facet", "stratum"]
+UNLABELLED_KEY = [*STRATUM_KEY, "group_name"]
 COUNT_TYPES: dict[str, Any] = {
     "locale": pl.String,
     "facet": pl.Int64,
@@ -45,13 +46,14 @@ class Profile:
         grids = _grids(labelled)
         predictors = find_predictors(labelled, columns, method)
         counts = cls(predictors, grids)._counted(labelled, columns)
+        counts = counts.drop("group_name").group_by(STRATUM_KEY).sum()
         return cls(predictors, grids, counts.sort(STRATUM_KEY))
 
     def count_unlabelled(self, judged: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
-        """The same counts for the rows that have a radius and no true point. They add up over batches."""
+        """The same counts, by group, for the rows that have a radius and no true point. They add up over batches."""
         unchecked = judged.filter(pl.col("status") == Status.UNCHECKED)
         if unchecked.is_empty() or not self.grids:
-            return pl.DataFrame(schema=COUNT_TYPES)
+            return pl.DataFrame(schema=COUNT_TYPES | {"group_name": pl.String})
         return self._counted(unchecked, columns)
 
     def to_document(self) -> dict[str, Any]:
@@ -83,12 +85,16 @@ class Profile:
         return cls(predictors, grids, counts)
 
     def _counted(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
-        outcomes = rows.select("locale", missed=pl.col("status") == Status.MISSED)
+        outcomes = rows.select("locale", "group_name", missed=pl.col("status") == Status.MISSED)
         queries = []
         for facet, strata in self._strata(rows, columns).items():
-            by_stratum = outcomes.with_columns(stratum=strata).lazy().group_by("locale", "stratum")
+            by_stratum = (
+                outcomes.with_columns(stratum=strata)
+                .lazy()
+                .group_by("locale", "group_name", "stratum")
+            )
             counts = by_stratum.agg(facet=pl.lit(facet), n_rows=pl.len(), n_missed=pl.sum("missed"))
-            queries.append(counts.select(_typed_counts()))
+            queries.append(counts.select(*_typed_counts(), "group_name"))
         return pl.concat(pl.collect_all(queries))
 
     def _strata(self, rows: pl.DataFrame, columns: InputColumns) -> dict[int, pl.Series]:

@@ -60,7 +60,7 @@ def check_apply(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
 
 def _check_likeness(fitted: Fitted, tally: Tally) -> Checked:
     level = float(fitted.method.levels[0])
-    differences = find_differences(fitted.profile, tally.unlabelled, level)
+    differences = find_differences(fitted.profile, tally.unlabelled, fitted.groups, level)
     if not fitted.method.grouped:
         differences += pool_differences(
             fitted.profile, tally.unlabelled, level, list(fitted.grouping.pooled)
