@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from geoconf.arrays import Bools, Floats, Ints
+from geoconf.conformal import islands
 from geoconf.conformal.clusters import CELLS_PER_DEGREE, STRAY_SHARE, Towns
 
 NO_PIN = -1
@@ -67,7 +68,7 @@ class Answers:
         # A row that neither places stands alone.
         keys = np.where(keys == 0, -1 - np.arange(n_rows), keys)
         _, members, of_row = np.unique(keys, return_index=True, return_inverse=True)
-        lat, lon = self._stretched[:, members]
+        lat, lon = self._positions[:, members]
         return Towns(of_row, self.locale[members], lat, lon)
 
     @cached_property
@@ -81,10 +82,12 @@ class Answers:
         return self._quantile(np.abs(self._offsets).max(axis=0), 1 - STRAY_SHARE)
 
     @cached_property
-    def _stretched(self) -> Floats:
+    def _positions(self) -> Floats:
+        """Where each row lies on the grid of towns."""
         reach = np.clip(self._reach, ONE_TOWN_DEGREES, LEAST_REACH_DEGREES)
         outwards = self._offsets * (LEAST_REACH_DEGREES / reach - 1)
-        return np.asarray(np.clip(np.array([self.lat, self.lon]) + outwards, -180, 180))
+        stretched = np.array([self.lat, self.lon]) + outwards
+        return islands.gathered(stretched.clip(-180, 180), self.locale)
 
     def _quantile(self, values: Floats, level: float) -> Floats:
         """For each row, that of its locale."""

@@ -87,6 +87,15 @@ def test_three_towns_are_too_few():
     assert "too few towns" in card.verdict
 
 
+def test_a_town_on_the_lines_of_the_grid_counts_once():
+    rng = np.random.default_rng(0)
+    # Each of four towns lies on a corner of the grid, and so in four cells.
+    corners = np.repeat([[40, 42, 44, 46], [1, 3, 5, 7]], 100, axis=1) - 0.113
+    lat, lon = corners + rng.normal(0, 0.02, (2, 400))
+    card = geoconf.scorecard(contest({"a": np.full(400, 10), "b": np.full(400, 900)}, lat, lon))
+    assert "too few towns" in card.verdict
+
+
 def test_too_few_answers_have_no_radius():
     errors = {
         "few": np.r_[np.full(8, 50), [np.nan] * 4],
