@@ -7,7 +7,7 @@ from geoconf.inputs.containers.table import Table
 from geoconf.inputs.joins import trial
 from geoconf.inputs.joins.labels import Labels
 from geoconf.inputs.joins.truth import Truth
-from geoconf.inputs.roles import ids, lines
+from geoconf.inputs.roles import ids, lines, runs
 from geoconf.inputs.row_maker import RowMaker
 from geoconf.options import Reading
 
@@ -26,7 +26,10 @@ def identified(table: Table, maker: RowMaker, reading: Reading) -> Input:
     truth = maker.truth
     if truth and "geocoder" in roles:
         truth = replace(truth, is_shared=True)
-    return Input(table, _with_roles(maker, roles, truth), tried, is_id_named)
+    maker = _with_roles(maker, roles, truth)
+    if not lines.ids_hold_lines_together(table, roles):
+        table = runs.with_queries_numbered(table, maker.assignment)
+    return Input(table, maker, tried, is_id_named)
 
 
 def _joined_by_digest(table: Table, maker: RowMaker, labels: Labels, reading: Reading) -> RowMaker:

@@ -12,6 +12,7 @@ from geoconf.inputs.containers.table import PROBLEM, QUERY
 from geoconf.inputs.joins.gazetteer import Gazetteer
 from geoconf.inputs.joins.truth import PARTNER, Truth
 from geoconf.inputs.roles.assignment import Assignment
+from geoconf.inputs.roles.complaints import complaints
 from geoconf.inputs.roles.points import Point, no_points
 from geoconf.inputs.roles.status import reply_of
 from geoconf.table.cells import as_key, as_text
@@ -156,6 +157,7 @@ class RowMaker:
             pl.col(PROBLEM) if PROBLEM in rows.columns else NO_TEXT,
             note_problems(rows, self.columns, self.assignment, true),
             reply.error,
+            pl.when(~is_answered).then(complaints(rows, self.columns, self.assignment.dialect)),
             true["problem"],
             pl.when(is_answered).then(resolved["problem"]),
             pl.when(is_answered & has_truth).then(self._split_problem(rows)),

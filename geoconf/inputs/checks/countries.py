@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from geoconf.arrays import Floats, Ints
+from geoconf.arrays import Bools, Floats, Ints
 from geoconf.errors import GeoconfError
 from geoconf.table.fields import RESOLVED, TRUE, PointColumns
 from geoconf.table.numbers import is_failure_word
@@ -64,12 +64,13 @@ def _follows_the_pin(rows: pl.DataFrame) -> bool:
         return False
     countries = rows["locale"].str.to_lowercase().rank("dense").to_numpy()
     reach = np.where(is_stray, error / NEARER, np.inf)
-    foreign_at_truth = _foreign_share(true, countries, reach)
-    true_is_abroad = foreign_at_truth == 1
-    pin_is_abroad = _foreign_share(pins, countries, reach) == 1
-    # A real country's rows lie among each other, even if all their pins stray and some are near a border.
-    strays = pl.DataFrame({"country": countries, "foreign": foreign_at_truth}).filter(is_stray)
-    is_scattered = strays.select(pl.mean("foreign").over("country") > SCATTERED).to_series()
+    everyone = np.ones(len(rows), dtype=bool)
+    # Strays cannot vouch for each other's country, unless there is nobody else.
+    witnesses = ~is_stray if np.sum(~is_stray) > NEIGHBOURS else everyone
+    true_is_abroad = _foreign_share(true, countries, reach, witnesses) == 1
+    pin_is_abroad = _foreign_share(pins, countries, reach, everyone) == 1
+    foreign_at_truth = _foreign_share(true, countries, reach, everyone)
+    is_scattered = _are_scattered(countries[is_stray], foreign_at_truth[is_stray], len(rows))
     with_pin = is_scattered.filter((true_is_abroad & ~pin_is_abroad)[is_stray]).sum()
     with_truth = np.sum(is_stray & pin_is_abroad & ~true_is_abroad)
     if with_pin < FEW_STRAYS or with_pin <= 3 * with_truth:
@@ -80,14 +81,27 @@ def _follows_the_pin(rows: pl.DataFrame) -> bool:
     return bool(special.bdtrc(with_pin - 1, is_stray.sum(), usual_share) < FALSE_ALARM)
 
 
-def _foreign_share(points: Floats, countries: Ints, reach: Floats) -> Floats:
-    """The share of each point's nearest neighbours that are within its reach and of another country."""
+def _are_scattered(countries: Ints, foreign: Floats, n_rows: int) -> pl.Series:
+    """For each stray, whether its country's strays mix with other rows about as a shuffle would mix them.
+
+    A real country's rows lie among each other, even if all their pins stray and some are near a border.
+    """
+    strays = pl.DataFrame({"country": countries, "foreign": foreign})
+    if_shuffled = 1 - (pl.len().cast(pl.Int64) - FEW_STRAYS) / n_rows
+    is_mixed = pl.mean("foreign") > SCATTERED * if_shuffled
+    return strays.select(is_mixed.over("country")).to_series()
+
+
+def _foreign_share(points: Floats, countries: Ints, reach: Floats, witnesses: Bools) -> Floats:
+    """The share of each point's nearest witnesses that are within its reach and of another country."""
     from scipy.spatial import KDTree  # slow to load, and seldom needed
 
-    distances, nearest = KDTree(points).query(points, NEIGHBOURS + 1)
-    is_foreign = countries[nearest[:, 1:]] != countries[:, None]
-    is_in_reach = distances[:, 1:] < reach[:, None]
-    shares: Floats = np.mean(is_foreign & is_in_reach, axis=1)
+    distances, nearest = KDTree(points[witnesses]).query(points, NEIGHBOURS + 1)
+    is_foreign = countries[witnesses][nearest] != countries[:, None]
+    counts = is_foreign & (distances < reach[:, None])
+    # A witness is its own nearest.
+    others = np.where(witnesses[:, None], counts[:, 1:], counts[:, :-1])
+    shares: Floats = np.mean(others, axis=1)
     return shares
 
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from geoconf.errors import GeoconfError, listed
-from geoconf.inputs.checks.rounding import is_rounded_copy
+from geoconf.inputs.checks.rounding import share_of_rounded_copies
 from geoconf.table.fields import RESOLVED, TRUE, PointColumns
 from geoconf.units import counted
 
@@ -32,7 +32,7 @@ def count_pairs(rows: pl.DataFrame) -> pl.DataFrame:
         scored=apart.count(),
         swapped=is_swapped.sum(),
         identical=(apart < SAME).sum(),
-        rounded=(apart.is_not_null() & is_rounded_copy(rows)).sum(),
+        rounded=apart.count().cast(pl.Float64) * share_of_rounded_copies(rows),
         north=(north > FAR).sum(),
         south=(north < -FAR).sum(),
         east=(east > FAR).sum(),
@@ -83,13 +83,13 @@ def _refuse_copy(total: dict[str, int], name: str) -> None:
     if scored < FEW_IDENTICAL or not total["varied"]:
         return
     if total["identical"] == scored:
-        likeness = "are the same"
+        likeness = f"are the same in all {counted(scored)}"
     elif total["rounded"] * 10 > scored * 9:
-        likeness = "differ only by rounding"
+        likeness = f"differ only by rounding in {round(total['rounded']):,} of {counted(scored)}"
     else:
         return
     raise GeoconfError(
-        f"{name}: the true and the resolved point {likeness} in all {counted(scored)}, so one is a copy "
+        f"{name}: the true and the resolved point {likeness}, so one is a copy "
         "of the other. Name different columns with --column, or pass the true points with --truth."
     )
 

@@ -13,27 +13,32 @@ SLACK = 0.01
 ROWS_TRIED = 1000
 
 
-def is_rounded_copy(rows: pl.DataFrame) -> bool:
-    """Whether, in all the rows that have both points, one is the other rounded or cut to the same step."""
+def share_of_rounded_copies(rows: pl.DataFrame) -> float:
+    """Of the rows that have both points, those where one is the other rounded or cut to the same step."""
     pairs = rows.select(*TRUE, *RESOLVED).drop_nulls()
     if pairs.is_empty():
-        return False
+        return 0
     pairs = pairs.gather_every(1 + len(pairs) // ROWS_TRIED)
     true = np.abs(pairs.select(TRUE).to_numpy())
     resolved = np.abs(pairs.select(RESOLVED).to_numpy())
+    shares = []
     for step in STEPS:
         one, other = true / step, resolved / step
-        if _is_rounding_of(one, other) or _is_rounding_of(other, one):
-            return True
-    return False
+        shares += [_share_rounded(one, other), _share_rounded(other, one)]
+    return max(shares)
 
 
-def _is_rounding_of(coarse: Floats, fine: Floats) -> bool:
+def _share_rounded(coarse: Floats, fine: Floats) -> float:
     """Both are in steps, with a column for each axis."""
     is_whole = np.abs(coarse - coarse.round()) < SLACK
     lost = fine - coarse
     is_rounded = np.abs(lost) < 0.5 + SLACK
     is_cut = (lost > -SLACK) & (lost < 1)
+    rounded = lost[np.all(is_whole & is_rounded, axis=1)]
+    cut = lost[np.all(is_whole & is_cut, axis=1)]
+    copies = max(rounded, cut, key=len)
+    if not len(copies):
+        return 0
     # Lost digits fill the step on both axes. A small real error from a round true point does not.
-    fills_the_step = np.ptp(lost, axis=0) > 0.5
-    return bool(is_whole.all() and fills_the_step.all() and (is_rounded.all() or is_cut.all()))
+    fills_the_step = np.ptp(copies, axis=0) > 0.5
+    return len(copies) / len(lost) if fills_the_step.all() else 0

@@ -18,10 +18,14 @@ WESTERN = "cp1252"
 OTHER_WINDOWS = (
     "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp932", "cp949", "gb18030",
 )  # fmt: skip
-ENCODINGS = (*UNICODE, WESTERN, *OTHER_WINDOWS)
+# Left out, these would pass for the Windows code page of their language.
+UNIX_AND_DOS = ("iso8859-2", "iso8859-5", "koi8-r", "koi8-u", "cp866", "euc_jp", "big5")
+ENCODINGS = (*UNICODE, WESTERN, *OTHER_WINDOWS, *UNIX_AND_DOS)
 SAMPLE_BYTES = 2**17
 # An encoding is ruled out by one that is this many times as likely.
 CLEAR_LEAD = 2
+# ISO encodings read the letters of Windows as these, which no text has.
+CONTROLS = re.compile("[\x80-\x9f]")
 BETWEEN_PHRASES = re.compile(rb'[,;\t\r\n"]| \d+')
 
 
@@ -41,12 +45,13 @@ def encoding_of(path: Path, name: str) -> str:
     readings = {sample.decode(encoding, "replace") for encoding in likely}
     if sample.decode(WESTERN, "replace") in readings:
         return WESTERN
-    if len(readings) > 1:
+    readings = {text for text in readings if not CONTROLS.search(text)}
+    if len(readings) != 1:
         raise GeoconfError(
             f"{name} is not UTF-8, and its text does not show which encoding it has. "
             "Name it, like --encoding cp1250, or save the file as UTF-8."
         )
-    return likely[0]
+    return next(each for each in likely if sample.decode(each, "replace") in readings)
 
 
 def _telling_text(block: bytes) -> bytes:

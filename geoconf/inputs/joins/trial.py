@@ -18,9 +18,11 @@ FEWEST_PINS = 15
 LEAST_SHARE_NEARER = 0.65
 # A join with a better name is kept, unless it has less than this share of another's support.
 NEARLY = 0.8
+# Or unless the other is the nearer this many times as often, on the lines where they differ.
+CLEAR_LEAD = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     """What some joined rows show."""
 
@@ -28,6 +30,8 @@ class Trial:
     n_pins: int
     # How often a pin is nearer to its own true point than to another row's.
     share_nearer: float
+    # From each line's pin to its true point; NaN where it lacks either.
+    metres: Floats
 
     @classmethod
     def of(cls, rows: pl.DataFrame) -> Self:
@@ -37,7 +41,16 @@ class Trial:
         metres = SPHERE.distance(*_coordinates(points))
         points = points[np.argsort(metres)].unique(PARTNER, keep="first").sort(PARTNER)
         n_matched = rows[PARTNER].drop_nulls().n_unique()
-        return cls(n_matched, points.n_unique(list(RESOLVED)), _share_nearer(points))
+        n_pins = points.n_unique(list(RESOLVED))
+        of_each_line = SPHERE.distance(*_coordinates(rows))
+        return cls(n_matched, n_pins, _share_nearer(points), of_each_line)
+
+    def corrects(self, other: Self) -> bool:
+        """Whether, where the two joins give a line different true points, this one's is nearly always nearer."""
+        n_nearer = int(np.sum(self.metres < other.metres))
+        n_farther = int(np.sum(self.metres > other.metres))
+        # A code that the geocoder returned leads nearer too, but its mistakes leave true points unused.
+        return n_nearer > CLEAR_LEAD * n_farther and self.n_matched >= other.n_matched
 
     @property
     def support(self) -> float:
@@ -60,9 +73,13 @@ class Trial:
 
 
 def best(trials: list[Trial]) -> int:
-    """The position of the first trial that is nearly as good as any."""
+    """The position of the first trial that is nearly as good as any, or of a later one that corrects it."""
     enough = NEARLY * max(trial.support for trial in trials)
-    return next(at for at, trial in enumerate(trials) if trial.support >= enough)
+    chosen, *rivals = [at for at, trial in enumerate(trials) if trial.support >= enough]
+    for rival in rivals:
+        if trials[rival].corrects(trials[chosen]):
+            chosen = rival
+    return chosen
 
 
 def _coordinates(points: pl.DataFrame) -> list[Floats]:

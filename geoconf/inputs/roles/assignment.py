@@ -51,7 +51,6 @@ def assign_roles(
     """The roles of a table's columns, given what comes from outside it."""
     clues = Clues.of(table, reading)
     roles = _roles(clues)
-    ids.require_id_for_ranks(table, roles)
     if has_gazetteer:
         ids.require_place_id(table, roles)
     needs = sides.Needs(true=not has_truth_file, resolved=not has_gazetteer)

@@ -3,7 +3,7 @@
 import polars as pl
 import shapely
 
-from geoconf.inputs.containers.geometry import inner_points
+from geoconf.inputs.containers.geometry import NO_DATA, inner_points
 from geoconf.table.cells import as_text
 from geoconf.table.numbers import is_failure_word, plain_characters, unread_positions
 
@@ -90,8 +90,7 @@ def split_cells(cells: pl.Series, lon_first: bool) -> tuple[pl.Series, pl.Series
     """
     text = as_text(cells).alias("text")
     lat, lon, is_shape = _halves(text, lon_first)
-    # `n/a` and `not found` are no pairs.
-    is_failure = is_failure_word(text)
+    is_failure = _is_failure_mark(text)
     lat = text.zip_with(is_failure, lat)
     lon = text.zip_with(is_failure, lon)
     # What is not a pair stays whole in both halves, and must not read as one number.
@@ -102,6 +101,12 @@ def split_cells(cells: pl.Series, lon_first: bool) -> tuple[pl.Series, pl.Series
         lat.scatter(positions, north)
         lon.scatter(positions, east)
     return lat, lon
+
+
+def _is_failure_mark(text: pl.Series) -> pl.Series:
+    """`n/a`, `not found` and a lone -999 are no pairs."""
+    is_no_data = text.cast(pl.Float64, strict=False).is_in(NO_DATA)
+    return is_failure_word(text) | is_no_data.fill_null(False)
 
 
 def _halves(text: pl.Series, lon_first: bool) -> list[pl.Series]:
@@ -155,6 +160,6 @@ def looks_like_points(cells: pl.Series) -> bool:
     text = cells.drop_nulls().head(CELLS_TRIED)
     if not text.str.contains("|".join(POINT_HINTS)).any():
         return False
-    lat, lon = split_cells(text.filter(~is_failure_word(text)), lon_first=False)
+    lat, lon = split_cells(text.filter(~_is_failure_mark(text)), lon_first=False)
     is_point = degrees(lat, "NS").is_not_null() & degrees(lon, "EW").is_not_null()
     return is_point.sum() * 2 > len(is_point)

@@ -7,6 +7,8 @@ from geoconf.inputs.containers.table import Table
 from geoconf.inputs.roles.clues import Clues
 from geoconf.options import Reading
 from geoconf.table import headings
+from geoconf.table.cells import as_text
+from geoconf.table.fields import INPUT
 
 POSTAL_NAMES = ("postal_code", "postcode", "zip", "zip_code")
 GAZETTEER_ID_NAMES = (*headings.ROLE_NAMES["place_id"], "id", "gid", "geoid", "code", *POSTAL_NAMES)
@@ -32,7 +34,18 @@ def truth_id_columns(truth: Table, reading: Reading) -> list[str]:
     columns = as_in_the_input or usual_id_columns(truth) + list(filter(_ends_in_id, truth.columns))
     if not columns:
         raise _lacks(truth, "id column to join on. Name it with --column truth_id=NAME.")
-    return list(dict.fromkeys(columns))
+    return list(dict.fromkeys(columns + _columns_that_never_repeat(truth)))
+
+
+def _columns_that_never_repeat(table: Table) -> list[str]:
+    """Codes under any name, which serve as the key if the input has the same column."""
+    columns = []
+    for name in table.columns:
+        cells = as_text(table.sample[INPUT + name]).drop_nulls()
+        is_filled = 2 * len(cells) > len(table.sample)
+        if is_filled and cells.is_unique().all() and not cells.str.contains(r"\d[.,]\d").any():
+            columns.append(name)
+    return columns
 
 
 def joins_to_try(
@@ -40,16 +53,27 @@ def joins_to_try(
 ) -> list[tuple[str, str]]:
     """Pairs of an input's column and a truth file's, the best named first."""
     own = [roles["id"]] if "id" in roles else []
+    named_ids = _named_as_ids(truth_ids, reading)
     if "id" in reading.columns:
-        return list(product(own, truth_ids))
+        return list(product(own, named_ids))
     # A place id tells where the pin is, not which query it answers.
     columns = [name for name in table.columns if name != roles.get("place_id")]
     shared: list[tuple[str, str]] = []
     for truth_id in truth_ids:
         shared += product(headings.all_named(columns, [truth_id]), [truth_id])
     shared.sort(key=_naming_order)
-    others = product(own + usual_id_columns(table), truth_ids)
-    return list(dict.fromkeys([*shared, *others]))
+    others = product(own + usual_id_columns(table), named_ids)
+    pairs = list(dict.fromkeys([*shared, *others]))
+    return sorted(pairs, key=lambda pair: pair[1] not in named_ids)
+
+
+def _named_as_ids(truth_ids: list[str], reading: Reading) -> list[str]:
+    """Less the columns that only never repeat."""
+    if "truth_id" in reading.columns:
+        return truth_ids
+    as_in_the_input = headings.all_named(truth_ids, [reading.columns.get("id", "")])
+    usual = headings.all_named(truth_ids, headings.ROLE_NAMES["id"])
+    return as_in_the_input or [name for name in truth_ids if name in usual or _ends_in_id(name)]
 
 
 def _ends_in_id(column: str) -> bool:
@@ -70,14 +94,6 @@ def gazetteer_id_column(gazetteer: Table, reading: Reading) -> str:
     if column is None:
         raise _lacks(gazetteer, "id column. Call it id or place_id.")
     return column
-
-
-def require_id_for_ranks(table: Table, roles: dict[str, str]) -> None:
-    """Ranked lines are folded by their id."""
-    if "rank" in roles and "id" not in roles:
-        raise GeoconfError(
-            f"{table.name}: ranked candidates share an id. Name it with --column id=NAME."
-        )
 
 
 def no_id_for_truth(table: Table, truth_name: str) -> GeoconfError:

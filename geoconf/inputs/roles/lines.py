@@ -25,7 +25,7 @@ Roles = dict[str, str]
 def with_line_roles(table: Table, reading: Reading, roles: Roles, is_id_settled: bool) -> Roles:
     """The roles with `rank` and `geocoder`, where a heading suggests them and the cells agree."""
     geocoder = _geocoder_role(table, reading, roles.get("id"))
-    rank = roles.get("rank") or headings.first_named(table.columns, RANK_NAMES)
+    rank = rank_column(table, roles)
     is_ranked_already = QUERY in table.first.columns
     if rank is None or is_ranked_already or "id" not in roles:
         return roles | geocoder
@@ -40,6 +40,18 @@ def with_line_roles(table: Table, reading: Reading, roles: Roles, is_id_settled:
             steady = _if_steady(table, geocoder, query)
             return {**roles, **steady, **query, "rank": rank}
     return roles | geocoder
+
+
+def rank_column(table: Table, roles: Roles) -> str | None:
+    """The column that the user names as the rank, or that is headed like one."""
+    return roles.get("rank") or headings.first_named(table.columns, RANK_NAMES)
+
+
+def ids_hold_lines_together(table: Table, roles: Roles) -> bool:
+    """Whether `with_line_roles` gave a rank, and ids that candidates can share."""
+    if "rank" not in roles or "id" not in roles:
+        return False
+    return bool(_cells(table, roles["id"]).drop_nulls().is_duplicated().any())
 
 
 def _queries_to_try(id_columns: list[str], geocoder: Roles, is_named: bool) -> Iterator[Roles]:

@@ -18,12 +18,15 @@ from geoconf.inputs.roles.clues import Clues
 from geoconf.inputs.roles.points import Point, points_in
 from geoconf.options import Reading
 from geoconf.table import headings
+from geoconf.table.cells import as_text
+from geoconf.table.fields import INPUT
 from geoconf.table.headings import NEUTRAL_WORDS, RESOLVED_WORDS, TRUE_WORDS
 
 SIDE_WORDS = {"true": TRUE_WORDS, "resolved": RESOLVED_WORDS}
 RIVALS_HINT = "If they are several geocoders' answers, `geoconf scorecard` ranks them. "
 MOST_CHOICES = 12
 SAME_DEGREES = 1e-6
+JSON_WITH_POINT = r'(?s)^\[?\s*\{\s*".*\d\.\d{3}.*\d\.\d{3}'
 
 
 class Needs(NamedTuple):
@@ -225,10 +228,26 @@ def _no_resolved_point(
             f"{table.name} has place ids ({place_id}) but no resolved points. "
             "Pass the gazetteer that the ids come from with --gazetteer PATH."
         )
+    if replies := _column_of_json(table):
+        return GeoconfError(
+            f"{table.name}: {replies} holds JSON, which is read only from a JSON file. Save the table as "
+            'JSON Lines with that column called response, as pandas does with to_json("replies.jsonl", '
+            'orient="records", lines=True).'
+        )
     return GeoconfError(
         f"{table.name} has no columns that look like a resolved point. Name them with --column resolved_lat=NAME "
         f"--column resolved_lon=NAME. {headings.on_offer(table.columns)}"
     )
+
+
+def _column_of_json(table: Table) -> str | None:
+    """A text table's column of whole replies."""
+    if "JSON" in table.form:
+        return None
+    for name in table.columns:
+        if as_text(table.sample[INPUT + name]).str.contains(JSON_WITH_POINT).any():
+            return name
+    return None
 
 
 def _ways_to_name(needs: Needs, sides: Sides) -> list[str]:

@@ -117,3 +117,21 @@ def test_the_users_own_country_stays_though_a_whole_country_is_sent_abroad(seed)
     neighbour = scattered(8, lon=3, seed=seed).assign(country="LU", resolved_lat=20.0)
     rows = pd.concat([sent_abroad(returned=False), neighbour])
     assert set(read(rows)["locale"]) == {"FR", "LU"}
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("n_abroad", [10, 20, 30])
+def test_a_returned_country_is_seen_though_many_pins_share_it(n_abroad, seed):
+    rows = scattered(seed=seed).assign(country="FR")
+    abroad = rows.index < n_abroad
+    rows.loc[abroad, "resolved_lon"] -= 95
+    assert set(read(rows)["locale"]) == {"FR"}
+    rows.loc[abroad, "country"] = "US"
+    assert set(read(rows)["locale"]) == {"all"}
+
+
+def test_a_few_real_true_points_do_not_hide_a_rounded_copy():
+    rows = scattered()
+    rows.loc[3:, TRUE] = rows.loc[3:, ["resolved_lat", "resolved_lon"]].round(3).to_numpy()
+    with pytest.raises(GeoconfError, match="rounding in 57 of 60 rows"):
+        read(rows)

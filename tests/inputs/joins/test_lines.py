@@ -83,3 +83,56 @@ def test_geocoders_that_share_out_the_queries_get_a_notice(cli):
     run = cli("audit", "cascade.csv", "--formats", "csv")
     assert run.code == 0
     assert "pass --by service" in run.said
+
+
+def in_turn():
+    """Each query's first candidate, and then its second."""
+    return ranked().sort_values(["id", "rank"]).reset_index(drop=True)
+
+
+def blank_below_the_first(lines):
+    query_columns = [name for name in lines if not name.startswith(("resolved", "rank"))]
+    return lines.assign(**{name: lines[name].where(lines["rank"] == 1) for name in query_columns})
+
+
+@pytest.mark.parametrize("columns", [None, {"rank": "rank"}])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        lambda: in_turn().drop(columns=["id", "address"]),
+        lambda: in_turn().assign(id=range(110), address=range(110)),
+        lambda: ranked().rename(columns={"id": "case"}).drop(columns="address"),
+        lambda: blank_below_the_first(in_turn()),
+    ],
+)
+def test_ranked_lines_that_share_no_id_are_one_row(lines, columns):
+    result = geoconf.audit(geoconf.read(lines(), columns=columns))
+    assert sorted(result.placed.error_m) == sorted(geoconf.audit(answers()).placed.error_m)
+
+
+def test_ranked_lines_that_cannot_be_told_apart_are_refused():
+    lines = ranked().drop(columns=["id", "address"])
+    with pytest.raises(geoconf.GeoconfError, match="which lines answer one query"):
+        geoconf.read(pd.concat([lines, moved(lines)]))
+
+
+def test_a_rank_among_separate_places_folds_nothing():
+    places = answers().assign(rank=[1, 2, 3, 4] * 20)
+    assert len(geoconf.read(places).whole.rows) == 80
+    assert len(geoconf.read(places.drop(columns=TRUE)).whole.rows) == 80
+
+
+def test_a_shared_code_corrects_a_counter_that_is_partly_out_of_step():
+    rows = answers().assign(id=range(80), site=[f"S{n}" for n in range(80)])
+    truth = rows[["id", "site", *TRUE]].assign(id=[*range(74), *range(79, 73, -1)])
+    result = geoconf.audit(geoconf.read(rows.drop(columns=TRUE), truth=truth))
+    assert result.placed.error_m.tolist() == geoconf.audit(rows).placed.error_m.tolist()
+
+
+def test_a_code_that_the_geocoder_returned_does_not_hide_its_mistakes():
+    rows = answers().assign(id=range(80), site=[f"S{n}" for n in range(80)])
+    truth = rows[["id", "site", *TRUE]].copy()
+    returned = ["site", "resolved_lat", "resolved_lon"]
+    rows.loc[:5, returned] = rows.loc[10:15, returned].to_numpy()
+    result = geoconf.audit(geoconf.read(rows.drop(columns=TRUE), truth=truth))
+    assert result.placed.error_m.tolist() == geoconf.audit(rows).placed.error_m.tolist()

@@ -5,7 +5,8 @@ import polars as pl
 from geoconf.inputs.containers.header import FINE_DECIMAL, Header
 from geoconf.table.headings import point_pairs
 
-HOUSE_NUMBER = r"^\s*[1-9]\d*\s*$"
+# A file that went through a data frame has 12.0 for 12.
+HOUSE_NUMBER = r"^\s*[1-9]\d*([.,]0)?\s*$"
 LETTER = r"\p{L}"
 SAMPLE_ROWS = 1_000
 
@@ -39,7 +40,9 @@ def _spilled(cells: pl.DataFrame) -> pl.Series:
     first, *_, after = usual.get_columns()
     if _share(first, FINE_DECIMAL) < 0.5:
         return pl.Series(dtype=pl.UInt32)
-    lacks_decimals = ~cells[:, 0].str.contains_any([".", ","])
+    starts = cells[:, 0]
+    lacks_decimals = ~starts.str.contains_any([".", ","])
+    lacks_decimals |= starts.str.ends_with(".0") | starts.str.ends_with(",0")
     is_text = _share(after, LETTER) > 0.5
     suspects = pl.int_range(len(cells), dtype=pl.UInt32, eager=True)
     if not is_text:

@@ -25,7 +25,10 @@ TOTAL_WORD = (
     r"(?i)^((grand |sub)?totals?|sum|mean|average|avg|median|count|std|stdev|min(imum)?|max(imum)?"
     r"|overall|summe|gesamt|mittelwert|moyenne|promedio|totale)"
 )
-TOTAL = TOTAL_WORD + r"( error| distance| rows)?( \(.*\))?:?$"
+PERCENT = r"^\d{1,2}([.,]\d+)? ?%$"
+TOTAL = TOTAL_WORD + r"( error| distance| rows)?( \(.*\))?:?$|" + PERCENT
+# A summary's columns have short names too, such as n, p90, 95% and <1km. N48 is a coordinate.
+HEADING = rf"{WORD}|^\p{{L}}{{1,2}}$|^[\p{{L}}--[NSEW]]\p{{L}}?\d{{1,2}}$|^[<>≤≥%]|{PERCENT}"
 STARTS_AS_TOTAL = TOTAL_WORD + r"\b"
 SUMMARY_TITLE = r"(?i)^(summary|statistics|summary statistics):?$"
 # Each record's cells, less the blank ones.
@@ -102,7 +105,10 @@ class Strays:
         cells = _trimmed(records)
         first = cells[:, 0]
         if first.name in self._numeric:
-            return first.str.contains(STARTS_AS_TOTAL)
+            is_below_total = first.str.contains(STARTS_AS_TOTAL).fill_null(False).cum_max()
+            is_below_rows = ~first.str.contains(NUMBER).fill_null(False).cum_max(reverse=True)
+            is_labelled_figure = is_below_total & is_below_rows & first.is_not_null()
+            return first.str.contains(STARTS_AS_TOTAL) | is_labelled_figure
         if cells.width < 3 or cells.columns[1] in self._numeric:
             return pl.repeat(False, len(cells), eager=True)
         is_pair = _each(cells, N_FILLED == 2)
@@ -130,7 +136,7 @@ class Strays:
         return int(filled[-1]) + 1
 
     def _own_words(self, cells: pl.Series) -> pl.Series:
-        is_word = cells.str.contains(WORD) & ~is_failure_word(cells)
+        is_word = cells.str.contains(HEADING) & ~is_failure_word(cells)
         is_name = cells.str.to_lowercase().is_in(self._names)
         is_own = is_word & cells.is_unique() & ~is_name
         return cells.set(~is_own.fill_null(False), None)

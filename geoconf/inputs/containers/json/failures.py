@@ -17,16 +17,17 @@ from geoconf.table.headings import squashed
 # Keys are compared in any case and spacing.
 MESSAGE_KEYS = {
     "error", "errors", "errormessage", "errormsg", "errortext", "errordescription", "detailederror",
-    "exception", "fault", "message", "detail",
+    "errorcode", "errno", "err", "exception", "fault", "message", "detail",
 }  # fmt: skip
 STATUS_KEYS = {"status", "statuscode", "httpstatus", "httpstatuscode", "httpcode"}
+SUCCESS_KEYS = {"success", "ok", "succeeded"}
 # Objects that describe how the request went.
 REPORT_KEYS = {"meta", "info", "geocoding", "status", "responsemetadata", *REPLY_KEYS}
 FAILING_STATUS = re.compile(
     r"^[345]\d\d\b|error|denied|limit|quota|exceed|invalid|timeout|unauthori|forbidden|unavailable",
     re.IGNORECASE,
 )
-NO_COMPLAINT = {"ok", "success", "zeroresults", "noresult", "noresults", "nomatch"}
+NO_COMPLAINT = {"0", "ok", "success", "zeroresults", "noresult", "noresults", "nomatch"}
 LONGEST_QUOTE = 120
 
 
@@ -40,7 +41,7 @@ def failure_of(record: dict[str, Any], path: tuple[str, ...], users_keys: Set[st
 
 def may_report_failure(key: str) -> bool:
     """Whether a field of this name can tell that a query failed."""
-    return squashed(key) in {"code", *MESSAGE_KEYS, *STATUS_KEYS, *REPORT_KEYS}
+    return squashed(key) in {"code", *MESSAGE_KEYS, *STATUS_KEYS, *SUCCESS_KEYS, *REPORT_KEYS}
 
 
 def service_error(complaint: Any) -> str:
@@ -62,7 +63,7 @@ def _complaint_along(holder: dict[str, Any], path: tuple[str, ...]) -> Any:
     if rest and rest[0] in reply:
         return _complaint(reply) or _complaint_along(reply, rest)
     if _says_no_match(reply):
-        return None
+        return _complaint(reply) if SUCCESS_KEYS & reply.keys() else None
     return _complaint(reply) or reply
 
 
@@ -71,6 +72,8 @@ def _complaint(holder: dict[str, Any], users_keys: Set[str] = frozenset(), depth
         name = squashed(key)
         is_users = key in users_keys
         if name in MESSAGE_KEYS and not is_users and _is_complaint(value):
+            return {key: value}
+        if name in SUCCESS_KEYS and not is_users and value is False:
             return {key: value}
         is_status = name in STATUS_KEYS or (name == "code" and not is_users)
         if is_status and isinstance(value, str | int) and FAILING_STATUS.search(str(value)):

@@ -17,6 +17,7 @@ from geoconf.inputs.containers.json.shapes import (
     names_answer,
     names_truth,
 )
+from geoconf.inputs.containers.json.wrappers import unwrapped
 from geoconf.inputs.containers.table import PROBLEM
 from geoconf.table.headings import ROLE_NAMES, first_named
 
@@ -34,6 +35,8 @@ def with_replies_listed(records: Objects) -> Objects:
         return records
     given = field_of(records, key)
     replies = list(map(_parsed, given))
+    if not any(map(holds_results, replies)):
+        replies = unwrapped(replies)
     if not any(map(holds_results, replies)):
         replies = list(map(_listed, replies))
     changes = zip(records, given, replies, strict=True)
