@@ -15,12 +15,15 @@ from geoconf.table.numbers import is_failure_word
 ROWS_TRIED = 5000
 FEW_ABSTENTIONS = 3
 FEW_STRAYS = 2
+MANY_STRAYS = 12
 # A stray's pin is this far from its true point, in earth radii: about 100 km.
 STRAY = 0.016
 NEIGHBOURS = 3
 # Neighbours speak for a point if they are this many times nearer to it than the row's other point is.
 NEARER = 5
 SCATTERED = 0.7
+MANY_ALONE = 5
+SHARE_ALONE = 0.15
 FALSE_ALARM = 0.005
 
 
@@ -65,8 +68,7 @@ def _follows_the_pin(rows: pl.DataFrame) -> bool:
     countries = rows["locale"].str.to_lowercase().rank("dense").to_numpy()
     reach = np.where(is_stray, error / NEARER, np.inf)
     everyone = np.ones(len(rows), dtype=bool)
-    # Strays cannot vouch for each other's country, unless there is nobody else.
-    witnesses = ~is_stray if np.sum(~is_stray) > NEIGHBOURS else everyone
+    witnesses = _witnesses(countries, is_stray)
     true_is_abroad = _foreign_share(true, countries, reach, witnesses) == 1
     pin_is_abroad = _foreign_share(pins, countries, reach, everyone) == 1
     foreign_at_truth = _foreign_share(true, countries, reach, everyone)
@@ -81,6 +83,15 @@ def _follows_the_pin(rows: pl.DataFrame) -> bool:
     return bool(special.bdtrc(with_pin - 1, is_stray.sum(), usual_share) < FALSE_ALARM)
 
 
+def _witnesses(countries: Ints, is_stray: Bools) -> Bools:
+    """The rows that can vouch for a country. Many strays of one country would only vouch for each other."""
+    n_strays = np.bincount(countries, weights=is_stray)
+    witnesses: Bools = ~is_stray | (n_strays[countries] < MANY_STRAYS)
+    if witnesses.sum() <= NEIGHBOURS:
+        return np.ones_like(witnesses)
+    return witnesses
+
+
 def _are_scattered(countries: Ints, foreign: Floats, n_rows: int) -> pl.Series:
     """For each stray, whether its country's strays mix with other rows about as a shuffle would mix them.
 
@@ -89,7 +100,10 @@ def _are_scattered(countries: Ints, foreign: Floats, n_rows: int) -> pl.Series:
     strays = pl.DataFrame({"country": countries, "foreign": foreign})
     if_shuffled = 1 - (pl.len().cast(pl.Int64) - FEW_STRAYS) / n_rows
     is_mixed = pl.mean("foreign") > SCATTERED * if_shuffled
-    return strays.select(is_mixed.over("country")).to_series()
+    # Towns that stray whole keep together, and would hide the strays that lie alone among other rows.
+    is_alone = pl.col("foreign") == 1
+    are_many_alone = (is_alone.sum() >= MANY_ALONE) & (is_alone.mean() > SHARE_ALONE)
+    return strays.select((is_mixed | are_many_alone).over("country")).to_series()
 
 
 def _foreign_share(points: Floats, countries: Ints, reach: Floats, witnesses: Bools) -> Floats:

@@ -135,3 +135,23 @@ def test_a_few_real_true_points_do_not_hide_a_rounded_copy():
     rows.loc[3:, TRUE] = rows.loc[3:, ["resolved_lat", "resolved_lon"]].round(3).to_numpy()
     with pytest.raises(GeoconfError, match="rounding in 57 of 60 rows"):
         read(rows)
+
+
+def test_a_returned_country_is_seen_though_whole_towns_stray():
+    town = scattered(40).assign(true_lat=np.linspace(45, 45.01, 40), true_lon=5.0)
+    rows = pd.concat([town, scattered(200)], ignore_index=True).assign(id=range(240), country="FR")
+    rows.loc[:59, "resolved_lon"] -= 95
+    rows.loc[:59, "country"] = "US"
+    assert set(read(rows)["locale"]) == {"all"}
+
+
+def test_thinly_sampled_countries_nearly_always_stay_though_one_is_sent_abroad():
+    n_passed_over = 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        pins = {"resolved_lat": 45 + 8 * rng.random(30), "resolved_lon": 12 * rng.random(30)}
+        rows = with_errors(pd.DataFrame(pins), 100, seed)
+        rows["country"] = [f"C{strip:.0f}" for strip in rows.true_lon // 2]
+        rows.loc[rows.country == "C1", "resolved_lon"] -= 95
+        n_passed_over += "all" in read(rows)["locale"]
+    assert n_passed_over <= 3
