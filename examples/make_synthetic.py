@@ -6,6 +6,9 @@ the region, but sends some addresses to namesakes.
 Four vendors geocode the same deliveries, whose true points are in survey.csv. Vendor A is the one in use,
 B is the nearest but sometimes far off, C is never far off, and D skips the hardest fifth.
 
+One county has towns of very different sizes, and delivery zones that ignore them. doorsteps.csv places its
+addresses at their towns' middles, and callouts.csv near their streets.
+
 usage: python examples/make_synthetic.py [OUT_DIR]
 """
 
@@ -34,6 +37,10 @@ VENDORS = {
     "d": (12, 0.0, 0.2),
 }
 N_MISLABELLED = 20
+# The county is laid out on a lattice, whose steps are this long before it is bent.
+STEP_M = 400
+COUNTY = (0, 0, 96, 64)
+COUNTY_CORNER = (46.4, 4.2)
 
 
 def moved(lat, lon, metres, bearing):
@@ -119,8 +126,94 @@ def write_vendors(out):
     write_table(out / "survey.csv", ["id", "true_lat", "true_lon"], lines)
 
 
+def in_county(east, north):
+    """A point of the lattice, bent so that no border is straight."""
+    bent_east = (
+        east + 2.2 * math.sin(north / 5 + east / 13) + 0.5 * math.sin(north / 1.1 + east / 3)
+    )
+    bent_north = north + 2.2 * math.sin(east / 6 - north / 11) + 0.5 * math.sin(east / 1.2)
+    metres = STEP_M * math.hypot(bent_east, bent_north)
+    return moved(*COUNTY_CORNER, metres, math.atan2(bent_east, bent_north))
+
+
+def divided(box, n_parts, rng, unevenness):
+    """Boxes that fill the box. Each cut gives both sides as many parts, but not as much ground."""
+    west, south, east, north = box
+    width, height = east - west, north - south
+    if n_parts == 1 or max(width, height) < 6:
+        return [box]
+    share = 0.5 + rng.choice([-1, 1]) * rng.uniform(unevenness / 2, unevenness)
+    if width > height:
+        cut = west + round(width * share)
+        sides = [(west, south, cut, north), (cut, south, east, north)]
+    else:
+        cut = south + round(height * share)
+        sides = [(west, south, east, cut), (west, cut, east, north)]
+    return [part for side in sides for part in divided(side, n_parts // 2, rng, unevenness)]
+
+
+def ring_of(box):
+    west, south, east, north = box
+    steps = [(x, south) for x in range(west, east)]
+    steps += [(east, y) for y in range(south, north)]
+    steps += [(x, north) for x in range(east, west, -1)]
+    steps += [(west, y) for y in range(north, south - 1, -1)]
+    points = [in_county(*step) for step in steps]
+    return [[round(lon, 4), round(lat, 4)] for lat, lon in points]
+
+
+def write_polygons(path, boxes):
+    lines = []
+    for name, box in boxes.items():
+        geometry = {"type": "Polygon", "coordinates": [ring_of(box)]}
+        feature = {"type": "Feature", "properties": {"name": name}, "geometry": geometry}
+        lines.append(json.dumps(feature, separators=(",", ":")))
+    features = ",\n".join(lines)
+    path.write_text(f'{{"type":"FeatureCollection","features":[\n{features}\n]}}\n')
+
+
+def spot_in(box, rng):
+    west, south, east, north = box
+    return in_county(rng.uniform(west, east), rng.uniform(south, north))
+
+
+def write_boundaries(out):
+    rng = random.Random(13)
+    boxes = divided(COUNTY, 64, rng, unevenness=0.27)
+    towns = {f"Parish {number}": box for number, box in enumerate(boxes, 1)}
+    write_polygons(out / "towns.geojson", towns)
+    lines = []
+    for number in range(1, 1201):
+        name = rng.choice(list(towns))
+        west, south, east, north = towns[name]
+        middle = in_county((west + east) / 2, (south + north) / 2)
+        is_misplaced = rng.random() < 0.02
+        door = spot_in(COUNTY if is_misplaced else towns[name], rng)
+        lines.append([f"H{number:04}", name, *middle, *door])
+    header = ["id", "place", "resolved_lat", "resolved_lon", "true_lat", "true_lon"]
+    write_table(out / "doorsteps.csv", header, lines)
+
+
+def write_zones(out):
+    rng = random.Random(17)
+    boxes = divided(COUNTY, 8, rng, unevenness=0.15)
+    zones = {f"Depot {letter}": box for letter, box in zip("ABCDEFGH", boxes, strict=True)}
+    write_polygons(out / "depots.geojson", zones)
+    lines = []
+    for number in range(1, 1201):
+        door = spot_in(COUNTY, rng)
+        is_gross = rng.random() < 0.02
+        metres = rng.uniform(3_000, 12_000) if is_gross else rng.lognormvariate(6, 0.6)
+        answer = moved(*door, metres, rng.uniform(0, math.tau))
+        lines.append([f"C{number:04}", *answer, *door])
+    header = ["id", "resolved_lat", "resolved_lon", "true_lat", "true_lon"]
+    write_table(out / "callouts.csv", header, lines)
+
+
 def write(out):
     write_vendors(out)
+    write_boundaries(out)
+    write_zones(out)
     rng = random.Random(7)
     towns = make_towns(rng)
 
