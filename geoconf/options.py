@@ -17,6 +17,7 @@ Levels = Share | Iterable[Share]
 DEFAULT_OUT = "geoconf-out"
 DEFAULT_COVERAGE = (0.9, 0.95)
 DEFAULT_SEED = 20260607
+DEFAULT_ZONE_ERROR = Fraction(1, 10)
 EARTHS = ("sphere", "wgs84")
 DEFAULT_FORMATS = ("gpkg", "geojson", "html")
 FORMATS = (*DEFAULT_FORMATS, "parquet", "csv")
@@ -40,6 +41,7 @@ ROLES = (
     "rank",
     "geocoder",
     "truth_id",
+    "zone",
 )
 
 
@@ -73,6 +75,11 @@ class Reading:
     encoding: str | None = None
     # A gazetteer or truth file need not have the sheet or layer that is named, which may be the input's.
     is_side_file: bool = False
+
+    def for_rows(self) -> Self:
+        """Without the role that names a column of the zones."""
+        columns = {role: name for role, name in self.columns.items() if role != "zone"}
+        return replace(self, columns=columns)
 
     def for_side_file(self) -> Self:
         """How to read the gazetteer or truth file that goes with the input."""
@@ -193,6 +200,15 @@ def _confidence(given: Share | None) -> Fraction | None:
     if given is None:
         return None
     return parse_probability(given, "--confidence")
+
+
+def parse_zone_error(given: Share | None, has_zones: bool) -> Fraction:
+    """The largest share of trusted rows that may be in the wrong zone."""
+    if given is None:
+        return DEFAULT_ZONE_ERROR
+    if not has_zones:
+        raise GeoconfError("--zone-error needs a layer of zones. Give one with --zones.")
+    return parse_probability(given, "--zone-error")
 
 
 def _calibration_fraction(given: Share | None) -> Fraction | None:

@@ -1,8 +1,8 @@
 """Fitted radii. One formula covers every method: radius = threshold[group] × scale(row)."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from geoconf.calibration import guarantees
 from geoconf.calibration.copies import is_evidence, only_copies, split_named, with_copies_marked
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.likeness.profile import Profile
+from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
 from geoconf.options import Method
 from geoconf.regions.region import Region
@@ -61,6 +62,11 @@ class Fitted:
     profile: Profile = field(default_factory=Profile)
     # The locales whose radii promise nothing, each with the cause.
     withdrawn: dict[str, str] = field(default_factory=dict)
+    overlays: Overlays = field(default_factory=Overlays)
+
+    def with_overlays(self, overlays: Overlays) -> Self:
+        """The same radii, with the polygons that a saved calibration lacks."""
+        return replace(self, overlays=overlays)
 
     def judge(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
         """New rows with their group, radius and status. Those with a true point are test rows, or copies of one."""

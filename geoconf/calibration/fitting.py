@@ -19,6 +19,7 @@ from geoconf.calibration.fitted import (
 from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.likeness.profile import Profile
+from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
 from geoconf.calibration.splitting import fewest_calibration_rows, with_split, with_training
 from geoconf.conformal.ranks import OrderedScores
@@ -33,10 +34,15 @@ ROUNDING_GUARD = 1 + 2.0**-50
 
 
 def fit(
-    rows: pl.DataFrame, columns: InputColumns, method: Method, model_version: str | None
+    rows: pl.DataFrame,
+    columns: InputColumns,
+    method: Method,
+    model_version: str | None,
+    overlays: Overlays | None = None,
 ) -> tuple[Fitted, pl.DataFrame]:
     """The radii, and the rows judged by them."""
     progress.report("Calibrating")
+    overlays = overlays or Overlays()
     for flag, name in method.named_columns:
         columns.refuse_truth([name], flag)
     region = region_for(method)
@@ -57,7 +63,9 @@ def fit(
     groups = groups.join(_error_figures(rows, GROUP_KEY), GROUP_KEY, "left", maintain_order="left")
     locale_errors = _locale_errors(groups, rows, method)
 
-    fitted = Fitted(method, region, model_version, groups, grouping, scale, locale_errors)
+    fitted = Fitted(
+        method, region, model_version, groups, grouping, scale, locale_errors, overlays=overlays
+    )
     rows = fitted.with_status(rows)
     profile = Profile.of(rows, columns, method)
     return replace(fitted, profile=profile), rows

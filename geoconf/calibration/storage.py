@@ -20,6 +20,7 @@ from geoconf.calibration.fitted import (
 )
 from geoconf.calibration.grouping import Bins, Grouping
 from geoconf.calibration.likeness.profile import Profile
+from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel
 from geoconf.errors import GeoconfError
 from geoconf.options import Method
@@ -47,6 +48,7 @@ def to_json(fitted: Fitted) -> str:
         "locale_errors": fitted.locale_errors.to_dicts(),
         "withdrawn": fitted.withdrawn,
         "labelled_rows": fitted.profile.to_document(),
+        "overlays": fitted.overlays.to_document(),
         "grouping": asdict(fitted.grouping),
         "scale": asdict(fitted.scale) if fitted.scale else None,
         "scale_crc32": _checksum(fitted.scale.lightgbm) if fitted.scale else None,
@@ -156,6 +158,7 @@ def _from_document(document: dict[str, Any]) -> Fitted:
         stored_version=int(document["fitted_in_version"]),
         profile=Profile.from_document(document["labelled_rows"]),
         withdrawn={locale: str(cause) for locale, cause in causes.items()},
+        overlays=Overlays.from_document(document.get("overlays")),
     )
 
 

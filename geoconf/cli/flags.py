@@ -13,6 +13,7 @@ from geoconf.options import (
     Gates,
     Method,
     Output,
+    parse_zone_error,
 )
 from geoconf.paths import user_path
 
@@ -21,6 +22,7 @@ Flags = dict[str, Any]
 READING = ("gazetteer", "truth", "sheet", "layer", "crs", "encoding")
 CALIBRATION = ("coverage", "confidence", "candidates", "earth", "calibration_fraction", "seed")
 GROUPING = ("by", "bin", "pool_small", "adaptive")
+OVERLAYS = ("boundaries", "zones", "zone_error")
 GATES = ("model_version", "max_radius", "max_abstention")
 OUTPUT = ("formats", "overwrite", "tiles", "map_columns", "map_anonymous")
 
@@ -45,6 +47,7 @@ def check_early(flags: Flags) -> None:
     """A mistyped flag should not wait for a large file to be read."""
     Method.parse(**given(flags, *CALIBRATION, *GROUPING))
     Output.parse(**given(flags, *OUTPUT))
+    parse_zone_error(flags.get("zone_error"), has_zones="zones" in flags)
     Gates.parse(flags.get("max_radius"), flags.get("max_abstention"))
 
 
@@ -133,6 +136,18 @@ def add_grouping(parser: ArgumentParser) -> None:
         "--adaptive",
         metavar="COLUMN,...",
         help="scale each row's radius by a model of these columns",
+    )
+
+
+def add_overlays(parser: ArgumentParser) -> None:
+    """The flags of `OVERLAYS`."""
+    add = parser.add_argument_group("polygon layers").add_argument
+    add("--boundaries", metavar="LAYER", help="cut each region to the polygon that holds its pin")
+    add("--zones", metavar="LAYER", help="give each row its zone, and say whether to trust it")
+    add(
+        "--zone-error",
+        metavar="SHARE",
+        help="how many trusted rows may be in the wrong zone (default: 10%%)",
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import geoconf
-from geoconf.cli.flags import OUTPUT, Flags, given, reading_keywords
+from geoconf.cli.flags import OUTPUT, OVERLAYS, Flags, given, reading_keywords
 from geoconf.cli.terminal import say
 
 
@@ -24,6 +24,17 @@ def read_rows(flags: Flags) -> "geoconf.Rows":
     rows = geoconf.read(*flags["inputs"], **reading_keywords(flags))
     remark(rows.descriptions, flags)
     return rows
+
+
+def read_overlays(rows: "geoconf.Rows", flags: Flags) -> Flags:
+    """Read the polygon layers, and say how. Returns the keywords of `OVERLAYS`."""
+    from geoconf.inputs.read import read_polygons
+
+    keywords = given(flags, *OVERLAYS)
+    for kind, path in given(flags, "boundaries", "zones").items():
+        keywords[kind] = read_polygons(path, rows.reading, named=kind == "zones")
+        remark([keywords[kind].description], flags)
+    return keywords
 
 
 def show(result: Summarised, flags: Flags) -> None:

@@ -20,6 +20,7 @@ from geoconf.inputs.identity import identified
 from geoconf.inputs.joins.gazetteer import Gazetteer, open_gazetteer
 from geoconf.inputs.joins.labels import read_truth
 from geoconf.inputs.joins.truth import PARTNER, Truth
+from geoconf.inputs.polygons.reader import read_polygons
 from geoconf.inputs.provenance import InputFacts, Provenance
 from geoconf.inputs.rivals.answers import AnswerReader, Answers
 from geoconf.inputs.roles import locales
@@ -49,6 +50,7 @@ __all__ = [
     "as_rows",
     "preview",
     "read",
+    "read_polygons",
     "repeat_notices",
     "with_named_locales",
     "written_digests",
@@ -117,7 +119,7 @@ def read(
         encoding=encoding,
     )
     with progress.watched(on_progress, cancel):
-        rows = Rows(_open_inputs(inputs, reading, gazetteer, truth))
+        rows = Rows(_open_inputs(inputs, reading.for_rows(), gazetteer, truth), reading=reading)
         if not rows.streams:
             _ = rows.whole  # small input is checked at once
         return rows

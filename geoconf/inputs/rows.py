@@ -1,7 +1,7 @@
 """The rows of all inputs as one sequence: all at once, in batches, or in parts for a cluster."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import polars as pl
@@ -17,6 +17,7 @@ from geoconf.inputs.joins import candidates
 from geoconf.inputs.provenance import Provenance
 from geoconf.inputs.roles.gathering import gather_columns
 from geoconf.inputs.uniform import UniformSchema
+from geoconf.options import Reading
 from geoconf.table.fields import TRUE, UNKNOWN
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.spelling import Spellings
@@ -44,6 +45,8 @@ class Rows:
 
     _inputs: Sequence[Input]
     _keeps_digests: bool = False
+    # Polygon layers that go with the rows are read the same way.
+    reading: Reading = field(default_factory=Reading)
 
     def __len__(self) -> int:
         return len(self.whole.rows)

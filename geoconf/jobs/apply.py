@@ -1,6 +1,6 @@
 """Saved radii, put on new rows. A calibration makes a result and a result has a calibration, so both live here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self
@@ -10,8 +10,9 @@ from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import GeoconfError
 from geoconf.export.folder import Folder
-from geoconf.inputs.read import as_rows
+from geoconf.inputs.read import Rows, as_rows
 from geoconf.jobs import applying
+from geoconf.jobs.overlays import with_overlays
 from geoconf.options import Gates, Names, PathLike, names_of
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
@@ -122,6 +123,9 @@ class Calibration:
         self,
         rows: Any,
         *,
+        boundaries: Any = None,
+        zones: Any = None,
+        zone_error: Share | None = None,
         model_version: str | None = None,
         max_radius: str | float | None = None,
         max_abstention: Share | None = None,
@@ -134,6 +138,10 @@ class Calibration:
         ----------
         rows : Rows, path or DataFrame
             What `read` returns, or anything that it reads. Rows need no true point; those with one test for drift.
+        boundaries, zones : path or GeoDataFrame, optional
+            The layers that the audit was given. Any other is refused, and so is leaving one out.
+        zone_error : float or str, optional
+            As for `geoconf.audit`. By default, the audit's.
         model_version : str, optional
             The version of the resolver that placed these rows. Any but the calibration's is refused.
         max_radius, max_abstention, on_progress, cancel
@@ -155,6 +163,7 @@ class Calibration:
         run = self._run(model_version, max_radius, max_abstention)
         with progress.watched(on_progress, cancel):
             rows = as_rows(rows)
+            run = _overlaid(run, rows, boundaries, zones, zone_error)
             judged, summary = run.on(rows)
             further = rows.whole.further if rows.source.ranked else None
         return Result(summary, _judged=judged, _further=further)
@@ -165,6 +174,9 @@ class Calibration:
         scheduler: str,
         out: PathLike,
         *,
+        boundaries: Any = None,
+        zones: Any = None,
+        zone_error: Share | None = None,
         model_version: str | None = None,
         max_radius: str | float | None = None,
         max_abstention: Share | None = None,
@@ -184,7 +196,7 @@ class Calibration:
         out : str or path
             The folder to write, with a folder of GeoParquet parts for each layer. The workers and this machine must
             all see it, and the input, under the same paths.
-        model_version, max_radius, max_abstention, on_progress, cancel
+        boundaries, zones, zone_error, model_version, max_radius, max_abstention, on_progress, cancel
             As for `apply`.
         overwrite, map_columns
             As for `Result.export`. There is no map, so `map_columns` only lets summary.md name values.
@@ -211,7 +223,8 @@ class Calibration:
         shown = names_of(map_columns)
         with progress.watched(on_progress, cancel):
             rows = as_rows(rows)
-            inputs = [*rows.source.paths, *self._files]
+            run = _overlaid(run, rows, boundaries, zones, zone_error)
+            inputs = [*rows.source.paths, *self._files, *run.saved.overlays.paths]
             folder = Folder.of_run(user_path(out).resolve(), "apply", overwrite, inputs)
             summary = cluster.apply(run, rows, scheduler, folder, shown)
         return ClusterResult(summary, shown)
@@ -237,6 +250,12 @@ class Calibration:
             f"These radii were calibrated for {saved} of the resolver, not for version {given}, and "
             f"guarantee nothing for another. Audit that version, with --model-version {given}."
         )
+
+
+def _overlaid(
+    run: applying.Run, rows: Rows, boundaries: Any, zones: Any, zone_error: Share | None
+) -> applying.Run:
+    return replace(run, saved=with_overlays(run.saved, rows, boundaries, zones, zone_error))
 
 
 def check_folder(calibration: Calibration, out: PathLike, overwrite: bool) -> None:

@@ -77,7 +77,7 @@ class Run:
             fitted=fitted,
             tally=tally,
             radii=radii_table(tally, fitted),
-            notices=(*notices, *checked.notices),
+            notices=(*notices, *self.saved.overlays.notices, *checked.notices),
             failures=tuple(checked.failures),
             calibration_files=self.calibration_files,
         )

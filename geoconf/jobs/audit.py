@@ -8,10 +8,12 @@ import polars as pl
 
 from geoconf import findings, progress
 from geoconf.calibration import fitting
+from geoconf.calibration.overlays import Overlays
 from geoconf.findings import tiers
 from geoconf.inputs.read import Rows, as_rows, repeat_notices
 from geoconf.jobs.apply import Result
 from geoconf.jobs.checks import check_audit
+from geoconf.jobs.overlays import read_overlays
 from geoconf.layers.judged import Judged
 from geoconf.layers.radii import radii_table
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Gates, Levels, Method, Names
@@ -33,6 +35,9 @@ def audit(
     confidence: Share | None = None,
     adaptive: Names = (),
     candidates: int = 1,
+    boundaries: Any = None,
+    zones: Any = None,
+    zone_error: Share | None = None,
     model_version: str | None = None,
     max_radius: str | float | None = None,
     max_abstention: Share | None = None,
@@ -65,6 +70,12 @@ def audit(
         Scale each row's radius by a model of these columns. Needs the `adaptive` extra.
     candidates : int, default 1
         Guarantee the union of the circles round this many of each row's ranked answers.
+    boundaries : path or GeoDataFrame, optional
+        Polygons, such as towns. Each region is cut to the one that holds its pin, with the same guarantee.
+    zones : path or GeoDataFrame, optional
+        Polygons to put the rows in. Both layers are read with the `layer`, `crs` and `columns` given to `read`.
+    zone_error : float or str, default "10%"
+        The largest share of trusted rows that may be in the wrong zone.
     model_version : str, optional
         The resolver's version. It is saved with the radii, and `apply` refuses to be given any other.
     max_radius : str or float, optional
@@ -116,12 +127,16 @@ def audit(
     gates = Gates.parse(max_radius, max_abstention)
     version = None if model_version is None else str(model_version)
     with progress.watched(on_progress, cancel):
-        return _audit(as_rows(rows), method, gates, version)
+        rows = as_rows(rows)
+        overlays = read_overlays(rows, boundaries, zones, zone_error)
+        return _audit(rows, method, overlays, gates, version)
 
 
-def _audit(rows: Rows, method: Method, gates: Gates, model_version: str | None) -> Result:
+def _audit(
+    rows: Rows, method: Method, overlays: Overlays, gates: Gates, model_version: str | None
+) -> Result:
     on_geocoders = rows.check_geocoder_mix(method.by)
-    fitted, table = fitting.fit(rows.labelled(), rows.columns, method, model_version)
+    fitted, table = fitting.fit(rows.labelled(), rows.columns, method, model_version, overlays)
     judged = Judged.gather([table], fitted, rows.columns)
     checked = check_audit(fitted, judged.tally, gates)
     fitted = replace(fitted, withdrawn=checked.withdrawn)
@@ -130,6 +145,7 @@ def _audit(rows: Rows, method: Method, gates: Gates, model_version: str | None) 
         *rows.whole.notices,
         *repeat_notices(table),
         *on_geocoders,
+        *overlays.notices,
         *checked.notices,
         *_tier_advice(table, rows, method),
     )

@@ -46,7 +46,7 @@ class Summary:
     @property
     def inputs(self) -> list[Path]:
         """The files that must never be written over."""
-        return [*self.source.paths, *self.calibration_files]
+        return [*self.source.paths, *self.calibration_files, *self.saved.overlays.paths]
 
     @cached_property
     def report(self) -> Report:

@@ -22,6 +22,7 @@ def add_flags(parser: ArgumentParser) -> None:
         "--scheduler", metavar="ADDRESS", help="run over Parquet parts on this Dask cluster"
     )
     shared.add_inputs(parser)
+    shared.add_overlays(parser)
     shared.add_gates(parser)
     shared.add_output(parser)
 
@@ -36,7 +37,8 @@ def run(flags: Flags) -> list[str]:
     if "scheduler" in flags:
         return _run_on_cluster(calibration, flags)
     rows = steps.read_rows(flags)
-    result = calibration.apply(rows, **given(flags, *GATES))
+    overlays = steps.read_overlays(rows, flags)
+    result = calibration.apply(rows, **overlays, **given(flags, *GATES))
     return steps.export_layers(result, flags)
 
 
@@ -48,6 +50,7 @@ def _run_on_cluster(calibration: "geoconf.Calibration", flags: Flags) -> list[st
         )
     rows = steps.read_rows(flags)
     keywords = given(flags, *GATES, "overwrite", "map_columns")
+    keywords |= steps.read_overlays(rows, flags)
     result = calibration.apply_on_cluster(rows, flags["scheduler"], flags["out"], **keywords)
     failures = steps.conclude(result, flags)
     steps.remark(result.disclosure(), flags)

@@ -16,6 +16,7 @@ def add_flags(parser: ArgumentParser) -> None:
     shared.add_inputs(parser)
     shared.add_calibration(parser)
     shared.add_grouping(parser)
+    shared.add_overlays(parser)
     shared.add_gates(parser)
     shared.add_output(parser)
 
@@ -24,5 +25,6 @@ def run(flags: Flags) -> list[str]:
     """Audit and export. Returns the gates and checks that failed."""
     shared.check_early(flags)
     rows = steps.read_rows(flags)
-    result = geoconf.audit(rows, **given(flags, *CALIBRATION, *GROUPING, *GATES))
+    overlays = steps.read_overlays(rows, flags)
+    result = geoconf.audit(rows, **overlays, **given(flags, *CALIBRATION, *GROUPING, *GATES))
     return steps.export_layers(result, flags)

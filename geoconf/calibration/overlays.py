@@ -1,0 +1,103 @@
+"""The polygon layers that a calibration rests on, and the check that later rows meet the same ones."""
+
+from dataclasses import asdict, dataclass, field, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, Self
+
+from geoconf.errors import GeoconfError
+from geoconf.geodesy.polygons import Polygons
+from geoconf.options import DEFAULT_ZONE_ERROR
+from geoconf.units import counted
+
+KINDS = ("boundaries", "zones")
+
+
+@dataclass(frozen=True)
+class LayerMark:
+    """What a calibration keeps of a layer, to know it again."""
+
+    digest: str
+    n_polygons: int
+
+    @classmethod
+    def of(cls, layer: Polygons) -> Self:
+        """The mark of a layer that is at hand."""
+        return cls(layer.digest, len(layer))
+
+
+@dataclass(frozen=True, eq=False)
+class Overlays:
+    """A calibration that was loaded has `marks` but no polygons, until `apply` is given them."""
+
+    boundaries: Polygons | None = None
+    zones: Polygons | None = None
+    # The largest share of wrong zones among trusted rows.
+    zone_error: Fraction = DEFAULT_ZONE_ERROR
+    # By kind, the marks that were loaded.
+    saved_marks: dict[str, LayerMark] = field(default_factory=dict)
+
+    @property
+    def layers(self) -> dict[str, Polygons]:
+        """The layers at hand, by kind."""
+        both = zip(KINDS, (self.boundaries, self.zones), strict=True)
+        return {kind: layer for kind, layer in both if layer is not None}
+
+    @property
+    def marks(self) -> dict[str, LayerMark]:
+        """A mark for each kind of layer that the calibration rests on, at hand or not."""
+        at_hand = {kind: LayerMark.of(layer) for kind, layer in self.layers.items()}
+        return at_hand | self.saved_marks
+
+    @property
+    def paths(self) -> list[Path]:
+        """The layers' files."""
+        return [path for layer in self.layers.values() for path in layer.paths]
+
+    @property
+    def notices(self) -> list[str]:
+        """What reading the layers brought to light."""
+        notices = [notice for layer in self.layers.values() for notice in layer.notices]
+        return list(dict.fromkeys(notices))
+
+    def with_layers(self, given: "Overlays") -> Self:
+        """These overlays with the polygons of `given`, which must be those that were audited."""
+        marks = self.marks
+        for kind in KINDS:
+            _require_same(kind, marks.get(kind), given.layers.get(kind))
+        return replace(self, boundaries=given.boundaries, zones=given.zones)
+
+    def to_document(self) -> dict[str, Any] | None:
+        """For calibration.json."""
+        marks = {kind: asdict(mark) for kind, mark in self.marks.items()}
+        if not marks:
+            return None
+        return {"layers": marks, "zone_error": str(self.zone_error)}
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any] | None) -> Self:
+        """From what `to_document` gave."""
+        if document is None:
+            return cls()
+        marks = {kind: LayerMark(**mark) for kind, mark in document["layers"].items()}
+        return cls(zone_error=Fraction(document["zone_error"]), saved_marks=marks)
+
+
+def _require_same(kind: str, mark: LayerMark | None, layer: Polygons | None) -> None:
+    if mark is None:
+        if layer is not None:
+            raise GeoconfError(
+                f"These radii were calibrated without --{kind}, so nothing is known of {layer.source}. "
+                f"Leave it out, or audit again with --{kind}."
+            )
+        return
+    audited = f"--{kind}, a layer of {counted(mark.n_polygons, 'polygon')}"
+    if layer is None:
+        raise GeoconfError(
+            f"These radii were calibrated with {audited}. Give the same layer with --{kind}."
+        )
+    if layer.digest != mark.digest:
+        raise GeoconfError(
+            f"These radii were calibrated with {audited}, and {layer.source} is another layer. "
+            "Give the audit's layer, or audit again with this one."
+        )

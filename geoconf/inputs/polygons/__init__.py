@@ -1,0 +1,1 @@
+"""Layers of polygons: boundaries and zones."""

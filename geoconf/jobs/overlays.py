@@ -1,0 +1,37 @@
+"""The keywords `boundaries`, `zones` and `zone_error`, as `Overlays`."""
+
+from dataclasses import replace
+from typing import Any
+
+from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.overlays import Overlays
+from geoconf.geodesy.polygons import Polygons
+from geoconf.inputs.read import Rows, read_polygons
+from geoconf.options import parse_zone_error
+from geoconf.units import Share
+
+
+def read_overlays(rows: Rows, boundaries: Any, zones: Any, zone_error: Share | None) -> Overlays:
+    """Read the layers, with the `layer`, `crs` and `columns` that the rows were read with."""
+    return Overlays(
+        zone_error=parse_zone_error(zone_error, has_zones=zones is not None),
+        boundaries=_layer(boundaries, rows, named=False),
+        zones=_layer(zones, rows, named=True),
+    )
+
+
+def with_overlays(
+    saved: Fitted, rows: Rows, boundaries: Any, zones: Any, zone_error: Share | None
+) -> Fitted:
+    """Saved radii with the layers that they were audited with. Any others are refused."""
+    given = read_overlays(rows, boundaries, zones, zone_error)
+    overlays = saved.overlays.with_layers(given)
+    if zone_error is not None:
+        overlays = replace(overlays, zone_error=given.zone_error)
+    return saved.with_overlays(overlays)
+
+
+def _layer(given: Any, rows: Rows, named: bool) -> Polygons | None:
+    if given is None or isinstance(given, Polygons):
+        return given
+    return read_polygons(given, rows.reading, named=named)
