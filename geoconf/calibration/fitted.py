@@ -72,6 +72,7 @@ class Fitted:
         """New rows with their group, radius and status. Those with a true point are test rows, or copies of one."""
         rows = with_copies_marked(self.region.scored(rows))
         rows = self.grouping.grouped(rows, columns)
+        rows = self.region.scored_in_groups(rows)
         rows = with_scales(rows, columns, self.scale)
         rows = with_group_numbers(rows, self.groups)
         split = pl.when(is_evidence()).then(split_named(Split.TEST)).otherwise(only_copies())
@@ -80,7 +81,7 @@ class Fitted:
     def with_status(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Adds `radius_m` and `status`, at the primary level."""
         radius = pl.when(is_placed).then(self.radius(0))
-        return rows.with_columns(radius_m=radius, status=self.status(0))
+        return rows.with_columns(**self.region.radii(radius), status=self.status(0))
 
     @property
     def has_pool(self) -> bool:
@@ -106,7 +107,7 @@ class Fitted:
         return pl.lit(by_group).gather(pl.col("group_no"))
 
     def radius(self, level: int) -> pl.Expr:
-        """For rows with `group_no` and `scale`; null where unbounded."""
+        """The largest score that is covered, for rows with `group_no` and `scale`; null where unbounded."""
         return self.threshold(level) * pl.col("scale")
 
     def covers(self, level: int) -> pl.Expr:

@@ -16,6 +16,10 @@ HALF = Fraction(1, 2)
 TRAINING_SHARE = 0.4
 FEWEST_TRAINING_ROWS = 50
 MOST_TRAINING_ROWS = 30_000
+# For the rows that choose how hard to cut a group's regions.
+CHOOSING_SHARE = 0.25
+FEWEST_CHOOSING_ROWS = 50
+ENOUGH_CHOOSING_ROWS = 2000
 # Cells of about 10 cm. The odd offset keeps typed decimals away from the grid's lines.
 CELLS_PER_DEGREE = 1e6
 CELL_OFFSET = 180_000_000.432_187
@@ -65,6 +69,33 @@ def with_training(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
         f"--adaptive needs {FEWEST_TRAINING_ROWS} rows to train on, beyond those that calibrate, and the input "
         f"can spare {trains.sum()}. Add labelled rows, or leave it out."
     )
+
+
+def with_choosing(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
+    """Make training rows of a quarter of each group: up to half its test rows, and only then calibration rows.
+
+    Rows that already train make up for test rows that are lacking. A group that would still have too few gives none.
+    """
+    group = ("locale", "group_name")
+    tests = pl.col("split") == Split.TEST
+    calibrates = pl.col("split") == Split.CALIBRATION
+    trains = pl.col("split") == Split.TRAINING
+    n_test, n_calibration, n_training = (
+        part.sum().over(group).cast(pl.Int64) for part in (tests, calibrates, trains)
+    )
+    quarter = (n_test + n_calibration + n_training) * CHOOSING_SHARE
+    wanted = quarter.clip(upper_bound=ENOUGH_CHOOSING_ROWS).cast(pl.Int64)
+    from_test = pl.min_horizontal(wanted, n_test // 2)
+    # A group's share of the split varies by chance, which is no reason to shrink its calibration.
+    lacking = pl.when(2 * n_test < n_calibration).then(wanted - from_test - n_training).otherwise(0)
+    spare = n_calibration - 2 * fewest_calibration_rows(method)
+    from_calibration = pl.min_horizontal(lacking, spare).clip(0)
+
+    is_enough = from_test + from_calibration + n_training >= FEWEST_CHOOSING_ROWS
+    place = pl.col("draw").rank("ordinal").over(*group, "split")
+    is_taken = (tests & (place <= from_test)) | (calibrates & (place <= from_calibration))
+    part = pl.when(is_enough & is_taken).then(split_named(Split.TRAINING)).otherwise("split")
+    return rows.with_columns(split=part)
 
 
 def fewest_calibration_rows(method: Method) -> int:

@@ -58,7 +58,7 @@ def unions(earth: Earth, lat: Floats, lon: Floats, radius: Floats, sizes: Ints) 
     is_plain[is_single] = singles.is_plain
     others = np.empty(len(sizes), object)
     others[is_single & ~is_plain] = singles.others
-    others[~is_single] = _joined(members.geometries(), sizes[~is_single])
+    others[~is_single] = joined(members.geometries(), sizes[~is_single])
     return Shapes("MultiPolygon", is_plain, singles.plain, others[~is_plain])
 
 
@@ -84,7 +84,7 @@ def _is_regular(earth: Earth, lat: Floats, radius: Floats) -> Bools:
     return np.asarray(clears_the_pole & is_small & (bend < MOST_BEND))
 
 
-def _joined(members: Geometries, sizes: Ints) -> Geometries:
+def joined(members: Geometries, sizes: Ints) -> Geometries:
     """The union of each run of shapes."""
     grid = np.full((len(sizes), sizes.max(initial=0)), None)
     grid[owners_of(sizes), positions_within(sizes)] = members

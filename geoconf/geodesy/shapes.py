@@ -65,6 +65,8 @@ class Shapes:
 
     def geometries(self) -> Geometries:
         """A shapely object for each row."""
+        if not self.is_plain.any():
+            return self.others.copy()
         wkb = self.wkb().to_numpy(zero_copy_only=False)
         return np.asarray(shapely.from_wkb(wkb))
 

@@ -15,6 +15,7 @@ from geoconf.layers import centers
 from geoconf.layers.layer import Geometry, Layer, point_at, table_layer
 from geoconf.layers.spool import Spool
 from geoconf.layers.tally import Tally
+from geoconf.regions.cut import Cut
 from geoconf.table.fields import INPUT, RESOLVED, TRUE, Status
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import RANK, is_abstained, is_invalid, is_placed
@@ -58,7 +59,7 @@ class Judged:
 
     def _placed(self) -> Layer:
         fields = ["row_no", "id", *GROUP_KEY, "status", "split", "center_id", "radius_m", "error_m"]
-        fields += [*RESOLVED, *TRUE, *self.fitted.region.fields]
+        fields += [*RESOLVED, *TRUE, *self.fitted.region.fields, *self.fitted.region.radius_fields]
         parts = partial(self._whole_rows, is_placed, fields)
         return Layer("placed", parts, point_at("resolved"), self.tally.counts["placed"])
 
@@ -117,18 +118,21 @@ def candidates_layer(further: pl.DataFrame, columns: InputColumns) -> Layer:
 def circles_layer(centers: Centers, fitted: Fitted) -> Layer:
     """The region of each centre, at each level where its radius is finite."""
     region = fitted.region
-    geometry = Geometry("MultiPolygon", region.shapes, region.shape_columns)
+    private = (*region.shape_columns, *region.radius_columns)
+    measured_on = region.earth if isinstance(region, Cut) else None
+    geometry = Geometry("MultiPolygon", region.shapes, private, measured_on)
     return Layer("circles", partial(_circle_parts, centers, fitted), geometry)
 
 
 def _circle_parts(centers: Centers, fitted: Fitted) -> Iterator[pl.LazyFrame]:
     for part in centers():
         for level, coverage in enumerate(fitted.method.levels):
+            radii = fitted.region.radii(fitted.radius(level))
             lines = part.lazy().select(
                 "center_id",
                 *GROUP_KEY,
                 pl.lit(float(coverage)).alias("coverage"),
-                fitted.radius(level).alias("radius_m"),
+                *(radius.alias(name) for name, radius in radii.items()),
                 *RESOLVED,
                 "n_rows",
                 "place",

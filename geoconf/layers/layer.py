@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from geoconf import progress
+from geoconf.geodesy.areas import areas_km2
+from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.shapes import Kind, Shapes, points
 from geoconf.table.fields import PointColumns
 
@@ -29,6 +31,8 @@ class Geometry:
     shapes: Callable[[pl.DataFrame], Shapes]
     # Columns that only serve to build it.
     private: tuple[str, ...] = ()
+    # If set, the layer has the field `area_km2`, measured on this earth.
+    measured_on: Earth | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,8 @@ class Layer:
         """The names of the columns that users see."""
         private = self.geometry.private if self.geometry else ()
         names = next(self.parts()).collect_schema()
-        return [name for name in names if name not in private]
+        measured = ["area_km2"] if self.geometry and self.geometry.measured_on else []
+        return [name for name in names if name not in private] + measured
 
     def pieces(self) -> Iterator[tuple[pl.DataFrame, Shapes | None]]:
         """The fields and the shapes of each piece."""
@@ -61,8 +66,13 @@ class Layer:
         for frame in self.frames():
             if geometry is None:
                 yield frame, None
-            else:
-                yield frame.drop(geometry.private), geometry.shapes(frame)
+                continue
+            fields = frame.drop(geometry.private)
+            shapes = geometry.shapes(frame)
+            if geometry.measured_on:
+                areas = areas_km2(geometry.measured_on, shapes.geometries())
+                fields = fields.with_columns(area_km2=areas)
+            yield fields, shapes
 
     def to_pandas(self) -> "pd.DataFrame":
         """A GeoDataFrame if the layer has a geometry."""

@@ -11,6 +11,7 @@ from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.splitting import HALF, fewest_rows_to_halve
 from geoconf.conformal import intervals, ranks
 from geoconf.layers.tally import Tally
+from geoconf.regions.cut import Cut
 from geoconf.table.fields import POOL
 
 NEVER_CALIBRATED = "none: never calibrated"
@@ -39,6 +40,7 @@ RADII_FIELDS = [
     "n_invalid",
 ]
 ADAPTIVE_FIELDS = ["n_training", "max_radius_m", "mean_area_km2"]
+CUT_FIELDS = ["n_training", "mean_area_km2", "outside_weight", "area_saved"]
 # Keeps the arithmetic on a calibration fraction within 64 bits.
 LARGEST_DENOMINATOR = 10**6
 
@@ -67,13 +69,17 @@ def public(radii: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
     fields = list(RADII_FIELDS)
     if fitted.scale:
         fields += ADAPTIVE_FIELDS
+    if isinstance(fitted.region, Cut):
+        fields += [name for name in CUT_FIELDS if name not in fields]
     return radii.with_columns(n_calibration="n_own_calibration").select(fields)
 
 
 def is_set_by_gross_errors() -> pl.Expr:
     """For lines of the radii table."""
     median = pl.col("median_m")
-    is_gross = pl.col("radius_m") > gross_limit(median)
+    # A cut region's radius may be set by a true point outside its polygon, at only this distance.
+    distance = pl.col("radius_m") / pl.col("outside_weight")
+    is_gross = distance > gross_limit(median)
     return is_gross & median.is_not_null()
 
 
@@ -150,6 +156,7 @@ def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
     )
     lines = _with_coverage(lines)
     lines = _with_sizes(lines, fitted, level)
+    lines = _with_cuts(lines, fitted, level)
 
     end_to_end = pl.col("realized") * n_placed / pl.col("n_rows")
     lacking = labelled_rows_lacking(ranks.fewest_rows(coverage, confidence), fitted)
@@ -161,6 +168,19 @@ def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
         guarantee=pl.when(is_bounded).then(fitted.guarantee()).otherwise(why_unbounded),
         model_version=pl.lit(fitted.model_version, pl.String),
     )
+
+
+def _with_cuts(lines: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
+    """The weight of each group's cut, and the areas that the audit measured."""
+    if not isinstance(fitted.region, Cut):
+        return lines.with_columns(outside_weight=1.0)
+    cuts = fitted.region.groups.select(
+        *GROUP_KEY,
+        "outside_weight",
+        mean_area_km2=pl.col("mean_areas_km2").list.get(level, null_on_oob=True),
+        area_saved=pl.col("areas_saved").list.get(level, null_on_oob=True),
+    )
+    return lines.drop("mean_area_km2").join(cuts, GROUP_KEY, "left", maintain_order="left")
 
 
 def _with_coverage(lines: pl.DataFrame) -> pl.DataFrame:

@@ -27,12 +27,24 @@ class Region(ABC):
 
     # Its name in the page.
     kind: ClassVar[str]
-    # Columns from `scored` that users see in `placed` and `circles`.
-    fields: ClassVar[tuple[str, ...]] = ()
-    # Columns from `scored` that only serve to draw the shape.
-    shape_columns: ClassVar[tuple[str, ...]] = ()
-    # The point from which `error_m` is measured.
-    error_origin: ClassVar[PointColumns] = RESOLVED
+    # Columns from `radii`, beside `radius_m`: those that users see, and those that only serve to draw.
+    radius_fields: ClassVar[tuple[str, ...]] = ()
+    radius_columns: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """Columns from scoring that users see in `placed` and `circles`."""
+        return ()
+
+    @property
+    def shape_columns(self) -> tuple[str, ...]:
+        """Columns from scoring that only serve to draw the shape."""
+        return ()
+
+    @property
+    def error_origin(self) -> PointColumns:
+        """The point from which `error_m` is measured."""
+        return RESOLVED
 
     @abstractmethod
     def scored(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -44,7 +56,19 @@ class Region(ABC):
 
     @abstractmethod
     def shapes(self, circles: pl.DataFrame) -> Shapes:
-        """The polygons for lines that have a pin, `radius_m`, `fields` and `shape_columns`."""
+        """The polygons for lines that have a pin, `radii`, `fields` and `shape_columns`."""
+
+    def scored_in_groups(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Scored rows that now have their group, with whatever part of the score depends on it."""
+        return rows
+
+    def pins(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The `lat` and `lon` that the shapes are drawn round, in order, with their row's position as `owner`."""
+        return rows.select(owner=pl.row_index(), lat=RESOLVED.lat, lon=RESOLVED.lon).drop_nulls()
+
+    def radii(self, full: pl.Expr) -> dict[str, pl.Expr]:
+        """From the largest score that is covered: `radius_m`, beyond which the shape has nothing, and any others."""
+        return {"radius_m": full}
 
     def identity(self, rows: pl.DataFrame) -> Iterator[pl.Series]:
         """Float columns that tell apart the shapes of rows with the same pin and radius. Nulls are skipped."""
@@ -53,10 +77,6 @@ class Region(ABC):
     def area_km2(self, radius_m: pl.Expr) -> pl.Expr:
         """The area that the radii table gives for a radius: that of one flat disc."""
         return math.pi * (radius_m / 1000) ** 2
-
-    def inner_radius(self, radius_m: pl.Expr) -> pl.Expr:
-        """How far from the pin the shape reaches in every direction, which is where `verify` probes it."""
-        return radius_m
 
     @property
     def guarantee_clause(self) -> str | None:

@@ -53,18 +53,23 @@ class Union(Region):
 
     def shapes(self, circles: pl.DataFrame) -> Shapes:
         """One shape a line, in several parts where its candidates lie apart."""
-        members = circles.select(
-            "radius_m",
-            lat=pl.concat_list(RESOLVED.lat, OTHER_LATS),
-            lon=pl.concat_list(RESOLVED.lon, OTHER_LONS),
-        ).explode("lat", "lon")
+        members = self.pins(circles)
         return unions(
             self.earth,
             members["lat"].to_numpy(),
             members["lon"].to_numpy(),
-            members["radius_m"].to_numpy(),
+            circles["radius_m"].gather(members["owner"]).to_numpy(),
             circles["n_candidates"].to_numpy(),
         )
+
+    def pins(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Each row's candidates that count."""
+        lists = rows.select(
+            owner=pl.row_index(),
+            lat=pl.concat_list(RESOLVED.lat, OTHER_LATS),
+            lon=pl.concat_list(RESOLVED.lon, OTHER_LONS),
+        )
+        return lists.explode("lat", "lon").drop_nulls()
 
     def identity(self, rows: pl.DataFrame) -> Iterator[pl.Series]:
         """The points of the later candidates."""

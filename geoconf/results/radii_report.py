@@ -8,6 +8,7 @@ import polars as pl
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.export.report import Cell, Line, Report
 from geoconf.layers.radii import NEVER_CALIBRATED, is_set_by_gross_errors
+from geoconf.regions.cut import Cut
 from geoconf.table.fields import POOL
 from geoconf.units import counted, distance_text, level_text, share_text
 
@@ -48,6 +49,11 @@ class RadiiReport:
             dispensable=tuple(map(headers.index, dispensable)),
         )
 
+    @property
+    def _is_cut(self) -> bool:
+        region = self.fitted.region
+        return isinstance(region, Cut) and not region.is_plain
+
     def _facts(self) -> list[str]:
         facts = [_counts_text(self.counts)]
         if self.fitted.model_version is not None:
@@ -62,6 +68,8 @@ class RadiiReport:
             headers += ["median", "gross"]
         noun = "median radius" if method.adaptive else "radius"
         headers += [f"{level_text(level)} {noun}" for level in method.levels]
+        if self._is_cut:
+            headers.append("area saved")
         if self.is_audit:
             headers.append("true coverage")
         return headers
@@ -89,6 +97,8 @@ class RadiiReport:
             radius = self._radius_cell(line, is_withdrawn)
             detail = _radius_detail(line, is_withdrawn)
             cells.append(replace(radius, detail=detail))
+        if self._is_cut:
+            cells.append(_saving_cell(levels))
         if self.is_audit:
             cells.append(_coverage_cell(first, is_withdrawn))
         return Line(first["locale"], cells, first["n_rows"])
@@ -149,6 +159,10 @@ class RadiiReport:
             sentences.append("In brackets is the share of test rows covered.")
         if promised["radius_low_m"].count():
             sentences.append("Under a radius is a 95% interval for what endless labels would give.")
+        if self._is_cut:
+            sentences.append(
+                "A cut region lies within its radius. Area saved is the audit's, at each level, against plain circles."
+            )
         if self.is_audit and len(promised):
             sentences.append("True coverage is the range that a sample of this size allows.")
         if self.is_audit:
@@ -189,6 +203,13 @@ def _error_cells(line: RadiiLine) -> list[Cell]:
     median = "–" if median_m is None else distance_text(median_m)
     gross = share_text(line["gross_share"])
     return [Cell(median), Cell(gross)]
+
+
+def _saving_cell(levels: list[RadiiLine]) -> Cell:
+    if levels[0]["outside_weight"] in (None, 1):
+        return Cell("not cut")
+    shares = [line["area_saved"] for line in levels]
+    return Cell(", ".join("–" if share is None else f"{share:.0%}" for share in shares))
 
 
 def _radius_detail(line: RadiiLine, is_withdrawn: bool) -> str | None:

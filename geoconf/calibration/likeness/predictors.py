@@ -86,7 +86,8 @@ def find_predictors(
 
 def _centred_ranks(sample: pl.DataFrame) -> Floats:
     """How near each row comes to its radius, ranked within its locale from -0.5 to 0.5."""
-    closeness = pl.col("score") / (pl.col("radius_m") + 1e-9)
+    radius = "full_radius_m" if "full_radius_m" in sample.columns else "radius_m"
+    closeness = pl.col("score") / (pl.col(radius) + 1e-9)
     quantile = (closeness.rank() - 0.5) / pl.len()
     centred = (quantile - 0.5).over("locale")
     return sample.select(centred).to_series().to_numpy()

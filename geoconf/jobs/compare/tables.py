@@ -13,6 +13,7 @@ from geoconf.export.report import Cell, Line, Report
 from geoconf.jobs.compare.pairing import Side
 from geoconf.jobs.compare.verdicts import Judgement, change_counts
 from geoconf.table.fields import Change
+from geoconf.regions.cut import Cut
 from geoconf.units import counted, distance_text, level_text, share_text
 
 # The endings of a measure's columns, in the order of `Shift`.
@@ -101,7 +102,12 @@ def _notices(
             notices.append(
                 f"{counted(n_alone)} of {side.name} found no partner, and count only towards its radius."
             )
-    if _has_finer_radii(old) or _has_finer_radii(new):
+    if isinstance(old.fitted.region, Cut) or isinstance(new.fitted.region, Cut):
+        notices.append(
+            "The radii here are of plain circles, one per locale, recomputed from each audit's errors. "
+            "Only the end-to-end share rests on the regions that were cut to boundaries."
+        )
+    elif _has_finer_radii(old) or _has_finer_radii(new):
         notices.append(
             "The radii here are one per locale, recomputed from each audit's calibration rows."
         )

@@ -12,6 +12,7 @@ from geoconf.arrays import Bools
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
 from geoconf.jobs.verify.files import ROW_NUMBER, Features, LayerFiles, Types
+from geoconf.regions.cut import Cut
 from geoconf.regions.region import Region
 from geoconf.table.fields import RESOLVED, TRUE, Status
 from geoconf.units import counted
@@ -22,6 +23,9 @@ EARTHS = {
     "wgs84": pyproj.Geod(ellps="WGS84"),
 }
 BEARINGS = np.arange(8) * 45.0 + 2.8
+# Dividing a radius by a weight rounds it, and cutting a polygon rounds its new corners.
+ALMOST = 1 - 1e-12
+ROUNDING_DEGREES = 1e-11
 PLACED: Types = {
     "row_no": pl.Int64,
     TRUE.lat: pl.Float64,
@@ -53,11 +57,20 @@ class _Probed(NamedTuple):
 
 def find(files: LayerFiles, counts: dict[str, int], fitted: Fitted) -> Iterator[str]:
     """A clause for each kind of fault. `counts` are those of summary.json."""
-    placed = files.table("placed", PLACED)
+    placed = files.table("placed", _with_inner(PLACED, fitted.region))
     yield from _in_counts(files, placed, counts)
     yield from _in_subsets(files, placed)
     yield from _in_statuses(placed, fitted.region)
     yield from _in_circles(files, placed, fitted)
+
+
+def _inner(region: Region) -> str:
+    """The field that says how far from the pin the shape reaches in every direction."""
+    return "inner_radius_m" if isinstance(region, Cut) else "radius_m"
+
+
+def _with_inner(types: Types, region: Region) -> Types:
+    return types | {_inner(region): pl.Float64}
 
 
 def _in_counts(files: LayerFiles, placed: pl.DataFrame, counts: dict[str, int]) -> Iterator[str]:
@@ -90,7 +103,7 @@ def _in_statuses(placed: pl.DataFrame, region: Region) -> Iterator[str]:
     error = pl.col("error_m")
     radius = pl.col("radius_m")
     is_rightly_covered = is_covered & (error <= radius)
-    is_rightly_missed = is_missed & (error > region.inner_radius(radius))
+    is_rightly_missed = is_missed & (error > pl.col(_inner(region)) * ALMOST)
     judged = placed.drop_nulls(["error_m", "radius_m"])
     wrong = judged.filter(~is_rightly_covered, ~is_rightly_missed)
     yield from _named("rows that have the wrong status", wrong["row_no"])
@@ -98,7 +111,7 @@ def _in_statuses(placed: pl.DataFrame, region: Region) -> Iterator[str]:
 
 def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iterator[str]:
     covered = placed.filter(is_covered)
-    batches = files.batches("circles", CIRCLE, with_geometry=True)
+    batches = files.batches("circles", _with_inner(CIRCLE, fitted.region), with_geometry=True)
     probed = [_probed(batch, covered, fitted) for batch in batches]
     circles = pl.concat(each.circles for each in probed)
     outside = pl.concat(each.rows_outside for each in probed)
@@ -126,15 +139,14 @@ def _probed(batch: Features, covered: pl.DataFrame, fitted: Fitted) -> _Probed:
     primary = circles.with_row_index().filter(level_no=1)
     rows = covered.join(primary, "center_id")
     own_polygons = polygons[rows["index"].to_numpy()]
-    is_inside = shapely.intersects_xy(
-        own_polygons, rows[TRUE.lon].to_numpy(), rows[TRUE.lat].to_numpy()
-    )
+    points = shapely.points(rows[TRUE.lon].to_numpy(), rows[TRUE.lat].to_numpy())
+    is_inside = shapely.dwithin(own_polygons, points, ROUNDING_DEGREES)
     return _Probed(circles, rows["row_no"].filter(~is_inside))
 
 
 def _holds_its_rim(polygons: np.ndarray, circles: pl.DataFrame, fitted: Fitted) -> Bools:
     """Whether each polygon holds the points at its radius, on every one of `BEARINGS`."""
-    reach = fitted.region.inner_radius(pl.col("radius_m"))
+    reach = _inner(fitted.region)
     discs = circles.select(RESOLVED.lon, RESOLVED.lat, reach)
     lon, lat, radius = (column.to_numpy()[:, None] for column in discs)
     lon, lat, bearing, radius = np.broadcast_arrays(lon, lat, BEARINGS, radius)

@@ -1,0 +1,1 @@
+"""Regions cut to boundaries: choosing how hard to cut, and measuring what that saves."""
