@@ -15,6 +15,7 @@ from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
 from geoconf.options import Method
+from geoconf.regions.cut import Cut
 from geoconf.regions.region import Region
 from geoconf.table.fields import POOL, Split, Status
 from geoconf.table.input_columns import InputColumns
@@ -66,7 +67,10 @@ class Fitted:
 
     def with_overlays(self, overlays: Overlays) -> Self:
         """The same radii, with the polygons that a saved calibration lacks."""
-        return replace(self, overlays=overlays)
+        region = self.region
+        if isinstance(region, Cut):
+            region = replace(region, polygons=overlays.boundaries)
+        return replace(self, overlays=overlays, region=region)
 
     def judge(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
         """New rows with their group, radius and status. Those with a true point are test rows, or copies of one."""

@@ -7,6 +7,8 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.arrays import Floats
+from geoconf.calibration.boundaries.savings import with_savings
+from geoconf.calibration.boundaries.weights import chosen_cut
 from geoconf.calibration.copies import is_evidence
 from geoconf.calibration.disguises import refuse_disguised_errors
 from geoconf.calibration.fitted import (
@@ -21,9 +23,15 @@ from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
-from geoconf.calibration.splitting import fewest_calibration_rows, with_split, with_training
+from geoconf.calibration.splitting import (
+    fewest_calibration_rows,
+    with_choosing,
+    with_split,
+    with_training,
+)
 from geoconf.conformal.ranks import OrderedScores
 from geoconf.options import Method
+from geoconf.regions.cut import Cut
 from geoconf.regions.kinds import region_for
 from geoconf.table.fields import Split
 from geoconf.table.input_columns import InputColumns
@@ -51,10 +59,14 @@ def fit(
 
     grouping = _grouping(rows, columns, method)
     rows = grouping.grouped(rows, columns)
-    scale = None
     if method.adaptive:
         rows = with_training(rows, method)
-        scale = ScaleModel.fit(rows, columns, method)
+    if overlays.boundaries is not None:
+        rows = with_choosing(rows, method)
+        scaled = with_scales(rows, columns, _scale_model(rows, columns, method))
+        region = chosen_cut(scaled, region, overlays.boundaries, method)
+        rows = region.scored_in_groups(rows)
+    scale = _scale_model(rows, columns, method)
     rows = with_scales(rows.drop("draw"), columns, scale)
 
     groups = _counted_groups(rows, grouping)
@@ -66,6 +78,10 @@ def fit(
     fitted = Fitted(
         method, region, model_version, groups, grouping, scale, locale_errors, overlays=overlays
     )
+    if isinstance(region, Cut):
+        plain = _with_thresholds(groups, rows.with_columns(score="error_m", scale=1.0), method)
+        measured = with_savings(region, rows, fitted, replace(fitted, groups=plain))
+        fitted = replace(fitted, region=measured)
     rows = fitted.with_status(rows)
     profile = Profile.of(rows, columns, method)
     return replace(fitted, profile=profile), rows
@@ -82,6 +98,10 @@ def row_counts() -> dict[str, pl.Expr]:
         "n_test": split.eq(Split.TEST).sum(),
     }
     return {name: count.cast(pl.Int64) for name, count in counts.items()}
+
+
+def _scale_model(rows: pl.DataFrame, columns: InputColumns, method: Method) -> ScaleModel | None:
+    return ScaleModel.fit(rows, columns, method) if method.adaptive else None
 
 
 def _grouping(rows: pl.DataFrame, columns: InputColumns, method: Method) -> Grouping:

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from geoconf.calibration import tree_text
+from geoconf.calibration.boundaries import documents as cuts
 from geoconf.calibration.fitted import (
     ERROR_TYPES,
     FORMAT_VERSION,
@@ -48,6 +49,7 @@ def to_json(fitted: Fitted) -> str:
         "locale_errors": fitted.locale_errors.to_dicts(),
         "withdrawn": fitted.withdrawn,
         "labelled_rows": fitted.profile.to_document(),
+        "cuts": cuts.to_document(fitted.region),
         "overlays": fitted.overlays.to_document(),
         "grouping": asdict(fitted.grouping),
         "scale": asdict(fitted.scale) if fitted.scale else None,
@@ -149,7 +151,7 @@ def _from_document(document: dict[str, Any]) -> Fitted:
     causes = document["withdrawn"]
     return Fitted(
         method=method,
-        region=region_for(method),
+        region=cuts.from_document(document.get("cuts"), region_for(method)),
         model_version=document["model_version"],
         groups=_groups(document["groups"], len(method.levels)),
         grouping=_grouping(document["grouping"]),

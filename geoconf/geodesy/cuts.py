@@ -54,7 +54,9 @@ def _clipped(discs: Geometries, polygons: Geometries) -> Geometries:
     return discs
 
 
-def _in_threads(overlay: Callable[..., Geometries], one: Geometries, other: Geometries) -> Geometries:
+def _in_threads(
+    overlay: Callable[..., Geometries], one: Geometries, other: Geometries
+) -> Geometries:
     """Overlays take most of the time, and shapely lets other threads run meanwhile."""
     n_threads = min(MOST_THREADS, os.cpu_count() or 1)
     with ThreadPoolExecutor(n_threads) as pool:

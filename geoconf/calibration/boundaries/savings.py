@@ -42,7 +42,9 @@ def _spread_sample(rows: pl.DataFrame, size: int) -> pl.DataFrame:
     return rows[ordered.filter(is_taken.over("group_no"))["index"]]
 
 
-def _mean_areas(groups: pl.DataFrame, rows: pl.DataFrame, region: Region, radius: pl.Expr) -> pl.Series:
+def _mean_areas(
+    groups: pl.DataFrame, rows: pl.DataFrame, region: Region, radius: pl.Expr
+) -> pl.Series:
     circles = rows.with_columns(**region.radii(radius)).drop_nulls("radius_m")
     areas = areas_km2(region.earth, region.shapes(circles).geometries())
     means = circles.with_columns(area=areas).group_by(GROUP_KEY).agg(pl.mean("area"))

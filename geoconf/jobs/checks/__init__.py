@@ -10,6 +10,7 @@ from geoconf.calibration.likeness.differences import (
     pool_differences,
 )
 from geoconf.jobs.checks import advice, drift
+from geoconf.jobs.checks.boundaries import boundary_notices
 from geoconf.jobs.checks.gates import gate_failures
 from geoconf.jobs.checks.lines import has_placed_rows
 from geoconf.layers.radii import radii_table
@@ -35,7 +36,11 @@ def check_audit(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
     refuted = dict.fromkeys(refuted_in, "its test rows refute its radius")
     return Checked(
         withdrawn=refuted | likeness.withdrawn,
-        notices=likeness.notices + advice.gross_error_notices(radii, fitted),
+        notices=[
+            *likeness.notices,
+            *advice.gross_error_notices(radii, fitted),
+            *boundary_notices(fitted),
+        ],
         failures=likeness.failures + refutations + gate_failures(radii, tally, gates),
     )
 

@@ -12,8 +12,8 @@ from geoconf.errors import listed
 from geoconf.export.report import Cell, Line, Report
 from geoconf.jobs.compare.pairing import Side
 from geoconf.jobs.compare.verdicts import Judgement, change_counts
-from geoconf.table.fields import Change
 from geoconf.regions.cut import Cut
+from geoconf.table.fields import Change
 from geoconf.units import counted, distance_text, level_text, share_text
 
 # The endings of a measure's columns, in the order of `Shift`.
