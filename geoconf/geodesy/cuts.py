@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import shapely
 
-from geoconf.arrays import Floats, Geometries
+from geoconf.arrays import Floats, Geometries, Ints
 from geoconf.geodesy.circles import circles, multipolygons
 from geoconf.geodesy.earth import Earth
+from geoconf.geodesy.polygons import Polygons
 
 MOST_THREADS = 8
 
@@ -21,10 +22,11 @@ def cut_circles(
     *,
     inner: Floats,
     outer: Floats,
-    polygons: Geometries,
+    layer: Polygons,
+    index: Ints,
     reach: Floats,
 ) -> Geometries:
-    """MultiPolygons: each polygon within `outer` metres of its point, and everything within `inner`.
+    """MultiPolygons: each polygon `index` within `outer` metres of its point, and everything within `inner`.
 
     `reach` is at least the distance to the polygon's farthest point, and 0 where there is no polygon.
     """
@@ -32,12 +34,12 @@ def cut_circles(
     sticks_out = (reach > inner) & (outer > inner)
     is_clipped = sticks_out & (reach > outer)
 
-    pieces = polygons.copy()
+    pieces = layer.shapes[index]
     discs = circles(earth, lat[is_clipped], lon[is_clipped], outer[is_clipped]).geometries()
-    pieces[is_clipped] = _clipped(discs, polygons[is_clipped])
+    pieces[is_clipped] = _clipped(discs, layer, index[is_clipped])
 
     is_swallowed = sticks_out.copy()
-    is_swallowed[sticks_out] = shapely.contains(polygons[sticks_out], shapes[sticks_out])
+    is_swallowed[sticks_out] = layer.contain(index[sticks_out], shapes[sticks_out])
     shapes[is_swallowed] = pieces[is_swallowed]
     is_joined = sticks_out & ~is_swallowed
     shapes[is_joined] = _in_threads(shapely.union, pieces[is_joined], shapes[is_joined])
@@ -45,9 +47,9 @@ def cut_circles(
     return shapes
 
 
-def _clipped(discs: Geometries, polygons: Geometries) -> Geometries:
-    crosses = ~shapely.contains(polygons, discs)
-    overlaps = _in_threads(shapely.intersection, discs[crosses], polygons[crosses])
+def _clipped(discs: Geometries, layer: Polygons, index: Ints) -> Geometries:
+    crosses = ~layer.contain(index, discs)
+    overlaps = _in_threads(shapely.intersection, discs[crosses], layer.shapes[index[crosses]])
     has_strays = shapely.get_type_id(overlaps) == shapely.GeometryType.GEOMETRYCOLLECTION
     overlaps[has_strays] = multipolygons(overlaps[has_strays])
     discs[crosses] = overlaps

@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from geoconf.arrays import Bools, Floats, Geometries, Ints
 
 NOWHERE = -1
 POINTS_AT_ONCE = 200_000
+# A prepared shape builds its index at first use, and two threads doing so at once crash the process.
+_PREPARED = Lock()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -70,7 +73,14 @@ class Polygons:
 
     def holds(self, index: Ints, lat: Floats, lon: Floats) -> Bools:
         """Whether polygon `index[i]` holds point i. False for `NOWHERE` and for NaN."""
-        is_held: Bools = shapely.intersects_xy(self._prepared(index), lon, lat)
+        with _PREPARED:
+            is_held: Bools = shapely.intersects_xy(self._prepared(index), lon, lat)
+        return is_held & (index != NOWHERE)
+
+    def contain(self, index: Ints, shapes: Geometries) -> Bools:
+        """Whether polygon `index[i]` holds all of shape i."""
+        with _PREPARED:
+            is_held: Bools = shapely.contains(self._prepared(index), shapes)
         return is_held & (index != NOWHERE)
 
     def _prepared(self, index: Ints) -> Geometries:

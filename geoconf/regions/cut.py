@@ -130,7 +130,8 @@ class Cut(Region):
             pins["lon"].to_numpy(),
             inner=full / pins["weight"].to_numpy(),
             outer=full,
-            polygons=self.layer.shapes[index],
+            layer=self.layer,
+            index=index,
             # The row's reach is that of its farthest-reaching candidate, so it bounds each one's.
             reach=np.where(index < 0, 0, circles["reach_m"].to_numpy()[owner]),
         )
@@ -153,7 +154,7 @@ class Cut(Region):
         uncut = self.whole.guarantee_clause
         if self.is_plain:
             return uncut
-        cut = "for the region as drawn, cut to the boundaries where that helps"
+        cut = "with circles cut to the boundaries where that helps"
         return f"{uncut}, {cut}" if uncut else cut
 
     def page_columns(self, centers: pl.DataFrame) -> dict[str, pl.Series]:

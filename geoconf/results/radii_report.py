@@ -135,9 +135,11 @@ class RadiiReport:
         pooled = promised.filter(guarantee=fitted.guarantee_text(pooled=True))
         sentences = []
         if len(promised) > len(pooled):
+            within = f"within the {level} radius of their resolved point"
+            if self._is_cut:
+                within = f"in their {level} region"
             sentences.append(
-                f"At least {level} of placed rows lie within the {level} radius of their resolved point, "
-                f"{fitted.guarantee_text()}."
+                f"At least {level} of placed rows lie {within}, {fitted.guarantee_text()}."
             )
         if len(pooled):
             pool = f"The pool '{POOL}'" if fitted.method.grouped else "A pooled radius"

@@ -22,6 +22,8 @@ from geoconf.regions.circle import Circle
 class Northward(Circle):
     """The half disc north of the pin, and the whole disc of a quarter of the radius."""
 
+    radius_fields = ("inner_radius_m",)
+
     def scored(self, rows):
         factor = pl.when(pl.col("true_lat") < pl.col("resolved_lat")).then(4).otherwise(1)
         return super().scored(rows).with_columns(score=pl.col("error_m") * factor)
@@ -33,8 +35,8 @@ class Northward(Circle):
         shapes = multipolygons(shapely.union(shapely.intersection(outer, north), inner))
         return Shapes("MultiPolygon", np.zeros(len(circles), bool), np.empty((0, 65, 2)), shapes)
 
-    def inner_radius(self, radius_m):
-        return radius_m / 4
+    def radii(self, full):
+        return {"radius_m": full, "inner_radius_m": full / 4}
 
     @property
     def guarantee_clause(self):

@@ -12,7 +12,6 @@ from geoconf.arrays import Bools
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
 from geoconf.jobs.verify.files import ROW_NUMBER, Features, LayerFiles, Types
-from geoconf.regions.cut import Cut
 from geoconf.regions.region import Region
 from geoconf.table.fields import RESOLVED, TRUE, Status
 from geoconf.units import counted
@@ -26,6 +25,7 @@ BEARINGS = np.arange(8) * 45.0 + 2.8
 # Dividing a radius by a weight rounds it, and cutting a polygon rounds its new corners.
 ALMOST = 1 - 1e-12
 ROUNDING_DEGREES = 1e-11
+INNER = "inner_radius_m"
 PLACED: Types = {
     "row_no": pl.Int64,
     TRUE.lat: pl.Float64,
@@ -66,7 +66,7 @@ def find(files: LayerFiles, counts: dict[str, int], fitted: Fitted) -> Iterator[
 
 def _inner(region: Region) -> str:
     """The field that says how far from the pin the shape reaches in every direction."""
-    return "inner_radius_m" if isinstance(region, Cut) else "radius_m"
+    return INNER if INNER in region.radius_fields else "radius_m"
 
 
 def _with_inner(types: Types, region: Region) -> Types:
