@@ -91,7 +91,9 @@ def test_a_point_is_covered_just_when_it_lies_in_the_shape(west, south):
 
 @pytest.mark.parametrize("west", [30.0, 179.78])
 def test_the_radius_is_a_tight_outer_bound(west):
-    circles = geoconf.audit(doorsteps(west=west), boundaries=towns(west)).circles
+    circles = geoconf.audit(
+        doorsteps(west=west), boundaries=towns(west), coverage=[0.9, 0.975]
+    ).circles
     corners, owner = shapely.get_coordinates(circles.geometry, return_index=True)
     pins = circles.iloc[owner]
     distances = GLOBE.inv(pins.resolved_lon.to_numpy(), pins.resolved_lat.to_numpy(), *corners.T)[2]
