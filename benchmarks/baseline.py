@@ -47,25 +47,30 @@ def calibrate(placed):
     return pd.DataFrame(lines, columns=["locale", "coverage", "radius_m"])
 
 
-def build(table):
+def discs(circles):
+    lon, lat, metres = (circles[[name]].to_numpy() for name in (*PIN, "radius_m"))
+    x, y, _ = GLOBE.fwd(*np.broadcast_arrays(lon, lat, np.arange(64) * -360 / 64, metres))
+    return shapely.polygons(np.dstack([x, y]))
+
+
+def build(table, penalty=1):
     table.insert(0, "row_no", table.index + 1)
     answered = table.resolved_lat.notna()
     placed, silent = score(table[answered]), table[~answered].assign(reason="blank_point")
-    radii = calibrate(placed)
+    scores = placed.error_m * penalty
+    radii = calibrate(placed.assign(error_m=scores))
     placed["radius_m"] = placed.locale.map(radii.groupby("locale").radius_m.first())
-    placed["status"] = np.where(placed.error_m > placed.radius_m, "missed", "covered")
+    placed["status"] = np.where(scores > placed.radius_m, "missed", "covered")
     by_center = placed.groupby(["locale", *PIN])
     placed["center_id"] = by_center.ngroup()
     circles = by_center.agg(
         center_id=("center_id", "first"), n_rows=("row_no", "size")
     ).reset_index()
     circles = circles.merge(radii.dropna(), on="locale")
-    lon, lat, metres = (circles[[name]].to_numpy() for name in (*PIN, "radius_m"))
-    x, y, _ = GLOBE.fwd(*np.broadcast_arrays(lon, lat, np.arange(64) * -360 / 64, metres))
     short = placed[["row_no", "id", "locale", "status", "error_m"]]
     missed = placed.status == "missed"
     return radii, {
-        "circles": layer(circles, shapely.polygons(np.dstack([x, y]))),
+        "circles": layer(circles, discs(circles)),
         "placed": layer(placed, shapely.points(placed[PIN])),
         "truth": layer(short, shapely.points(placed[TRUTH])),
         "misses": layer(
@@ -76,11 +81,8 @@ def build(table):
     }
 
 
-def main(source, out, formats):
+def write(radii, layers, out, formats):
     out.mkdir()
-    radii, layers = build(
-        pd.read_csv(source, engine="pyarrow", keep_default_na=False, na_values=[""])
-    )
     radii.to_csv(out / "radii.csv", index=False)
     targets = {"gpkg": ("layers.gpkg", {}), "geojson": ("{}.geojson", {"COORDINATE_PRECISION": 7})}
     for kind in targets.keys() & formats:
@@ -92,9 +94,14 @@ def main(source, out, formats):
     if "html" in formats:
         page = layers["circles"].explore(prefer_canvas=True)
         page = layers["truth"].explore(column="status", m=page)
-        layers["abstained"][["id", "address", "geometry"]].explore(m=page, color="crimson").save(
-            out / "map.html"
-        )
+        if len(layers["abstained"]):
+            layers["abstained"][["id", "address", "geometry"]].explore(m=page, color="crimson")
+        page.save(out / "map.html")
+
+
+def main(source, out, formats):
+    table = pd.read_csv(source, engine="pyarrow", keep_default_na=False, na_values=[""])
+    write(*build(table), out, formats)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -95,7 +95,11 @@ class Dataset:
     def _project(self, path: Path) -> None:
         with _IMPORTING:
             from geoconf.export.qgis import project as qgis
-        qgis.write(self._package_name, self.layers, self._qml, self.box(), self.title, path)
+        qml = self._qml
+        layers = {layer.name: layer for layer in self.layers}
+        if "zones" in layers:
+            qml[qgis.DOUBTFUL] = self._qml_of(replace(layers["placed"], name=qgis.DOUBTFUL))
+        qgis.write(self._package_name, self.layers, qml, self.box(), self.title, path)
 
     def _parquet(self, layer: Layer, path: Path) -> None:
         with _IMPORTING:

@@ -21,10 +21,17 @@ TIP_FIELDS = (
     "locale",
     "group_name",
     "status",
+    "zone",
+    "zone_status",
+    "possible_zones",
+    "n_pins",
+    "n_trusted",
+    "n_possible",
     "change",
     "reason",
     "coverage",
     "radius_m",
+    "area_km2",
     "error_m",
     "old_error_m",
     "new_error_m",
@@ -51,6 +58,8 @@ def style(
     root = ET.parse(FOLDER / f"{name}.qml").getroot()
     for rules in root.iter("rules"):
         _name_levels(rules, levels)
+    if "inner_radius_m" in fields:
+        _call_circles_regions(root)
     _add_aliases(root, fields)
     tip = ET.SubElement(root, "mapTip")
     tip.text = _tip(fields, label)
@@ -77,6 +86,11 @@ def _name_levels(rules: ET.Element, levels: Sequence[str]) -> None:
             rules.remove(rule)
 
 
+def _call_circles_regions(root: ET.Element) -> None:
+    for rule in root.iter("rule"):
+        rule.set("label", rule.attrib["label"].replace(" circle", " region"))
+
+
 def _add_aliases(root: ET.Element, fields: Sequence[str]) -> None:
     aliases = ET.SubElement(root, "aliases")
     for index, field in enumerate(fields):
@@ -90,7 +104,7 @@ def _tip(fields: Sequence[str], label: str | None) -> str:
         lines.append(f"<b>[% {_shown(label)} %]</b>")
     for field in TIP_FIELDS:
         if field in fields:
-            lines.append(f"{ALIASES[field]}: [% {_shown(field)} %]")
+            lines.append(f"{ALIASES.get(field, field)}: [% {_shown(field)} %]")
     return "<br>".join(lines)
 
 
@@ -105,4 +119,6 @@ def _shown(field: str) -> str:
     if field in TIP_FIELDS and field.endswith("_m"):
         missing = "∞" if field == "radius_m" else "–"
         return f"CASE WHEN {quoted} IS NULL THEN '{missing}' ELSE format_number({quoted}, 1) END"
+    if field == "area_km2":
+        return f"format_number({quoted}, 3)"
     return f"replace(replace(coalesce(to_string({quoted}), '–'), '&', '&amp;'), '<', '&lt;')"

@@ -37,3 +37,8 @@ export function shareText(share) {
   const inside = Math.min(Math.max(share, 0.001), 0.999);
   return `${oneDecimal(100 * inside)}%`;
 }
+
+export function areaText(squareMetres) {
+  if (squareMetres < 99950) return `${threeFigures(squareMetres)} m²`;
+  return `${threeFigures(squareMetres / 1e6)} km²`;
+}

@@ -24,7 +24,11 @@ ORDER = (
     "candidates",
     "misses",
     "circles",
+    "zones",
 )
+# A view of `placed`, which lies on top where there is a style for it.
+DOUBTFUL = "doubtful"
+IS_DOUBTFUL = "zone_status = 'doubtful'"
 GEOMETRY_TYPES = {"Point": "Point", "MultiLineString": "Line", "MultiPolygon": "Polygon"}
 NO_GEOMETRY = "No geometry"
 LAND_FILE = "land.geojson"
@@ -44,6 +48,9 @@ def write(
 ) -> None:
     """A project of these layers, which lie in the GeoPackage of this name beside it, zoomed to the box."""
     project = _Project(title)
+    if DOUBTFUL in qml:
+        source = f"./{package}|layername=placed|subset={IS_DOUBTFUL}"
+        project.add_vector(DOUBTFUL, source, "Point", ET.fromstring(qml[DOUBTFUL]))
     for layer in sorted(layers, key=_depth):
         source = f"./{package}|layername={layer.name}"
         style = ET.fromstring(qml[layer.name])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from geoconf.arrays import Geometries
 from geoconf.export.pages.map.plots import Plots
 from geoconf.export.report import Report
 from geoconf.layers.extent import Box
@@ -17,6 +18,15 @@ class Pointer:
     text: str
     locale: str
     box: Box | None
+
+
+@dataclass(frozen=True)
+class ShownZones:
+    """The zones in use, and the table of how far each class of pins can be trusted."""
+
+    names: pl.Series
+    shapes: Geometries
+    report: Report
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,8 @@ class MapContent:
     remark: str = ""
     # None where the centres are drawn as plain circles, whatever the calibration.
     region: Region | None = None
+    # With it, `marks` has `doubtful` and, for single rows, `zone` and `possible_zones`.
+    zones: ShownZones | None = None
 
     @property
     def aggregated(self) -> bool:

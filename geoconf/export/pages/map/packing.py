@@ -11,12 +11,13 @@ import polars as pl
 
 from geoconf.export import styles
 from geoconf.export.pages.map.content import MapContent
+from geoconf.export.pages.map.shapes import UNITS_A_DEGREE, boundary_columns, zone_columns
 from geoconf.geodesy.earth import BY_NAME
 from geoconf.regions.circle import Circle
+from geoconf.regions.cut import Cut
 from geoconf.table.fields import RESOLVED, TRUE
 
 NO_DEGREES = -(2**31)
-UNITS_A_DEGREE = 1e7
 # In place of a position in a list.
 NONE = -1
 # Unlike the gzip module, zlib writes no time into this format.
@@ -41,6 +42,7 @@ def packed(content: MapContent, tiles: str | None) -> str:
         columns["weight"] = _integers(content.marks["n_rows"])
     else:
         columns |= _row_columns(content)
+    columns |= _zone_columns(content)
     columns["about"] = _json(_about(content, reasons, tiles))
 
     with ThreadPoolExecutor(2) as pool:
@@ -64,15 +66,37 @@ def _center_columns(centers: pl.DataFrame) -> dict[str, _Column]:
 
 
 def _region_columns(content: MapContent, centers: pl.DataFrame) -> dict[str, _Column]:
-    if content.region is None:
+    region = content.region
+    if region is None:
         return {}
-    columns = {}
-    for name, values in content.region.page_columns(centers).items():
-        if values.dtype.is_float():
-            columns[name] = _degrees(values)
+    columns = region.page_columns(centers)
+    if not isinstance(region, Cut):
+        return _by_type(columns)
+    columns |= boundary_columns(region.layer, columns["cutPolygon"])
+    return _by_type(columns) | {"centerReach": _floats(centers["reach_m"])}
+
+
+def _zone_columns(content: MapContent) -> dict[str, _Column]:
+    if content.zones is None:
+        return {}
+    marks = content.marks
+    columns = zone_columns(content.zones)
+    if not content.aggregated:
+        columns |= {"zone": marks["zone"], "possibleZones": marks["possible_zones"]}
+    return _by_type(columns) | {"doubtful": _numbers(marks["doubtful"], "u1")}
+
+
+def _by_type(columns: dict[str, pl.Series]) -> dict[str, _Column]:
+    """Floats are degrees."""
+    typed = {}
+    for name, values in columns.items():
+        if values.dtype == pl.String:
+            typed[name] = _texts(values)
+        elif values.dtype.is_float():
+            typed[name] = _degrees(values)
         else:
-            columns[name] = _integers(values)
-    return columns
+            typed[name] = _integers(values)
+    return typed
 
 
 def _mark_columns(

@@ -7,7 +7,8 @@ import { CanvasView } from "geoconf/map/js/paint/canvas.js";
 
 /**
  * The state is replaced, never edited. It holds `level` (a position in `data.levels`), `locale` ("" for all),
- * `hidden` (a Set of categories' names), the open `mark` and `center` (or NONE), and whether `streets` show.
+ * `hidden` (a Set of categories' names), the open `mark` and `center` (or NONE), whether `streets` show, and
+ * whether `onlyDoubtful` rows do.
  */
 export class App {
   #changeListeners = [];
@@ -86,7 +87,8 @@ export class App {
     const hidden = new Set(state.hidden);
     hidden.delete(data.categories[data.categoryOf(mark, state.level)]);
     const locale = data.groupOf(mark).locale === state.locale ? state.locale : "";
-    return { mark, center: data.center[mark], locale, hidden };
+    const onlyDoubtful = state.onlyDoubtful && data.zones.isDoubtful(mark);
+    return { mark, center: data.center[mark], locale, hidden, onlyDoubtful };
   }
 
   #draw() {

@@ -2,6 +2,7 @@
 
 import { mercatorX, mercatorY } from "geoconf/map/js/geo/mercator.js";
 import { unpackColumns } from "geoconf/map/js/unpack.js";
+import { Zones } from "geoconf/map/js/zones.js";
 
 /** In place of a mark's or a centre's position in its columns. */
 export const NONE = -1;
@@ -41,6 +42,7 @@ class Data {
     this.x = this.#projected(this.lon, mercatorX, this.centerX);
     this.y = this.#projected(this.lat, mercatorY, this.centerY);
     this.region = new Region(this);
+    this.zones = "doubtful" in columns ? new Zones(this) : null;
   }
 
   #projected(degrees, project, ofCenters) {

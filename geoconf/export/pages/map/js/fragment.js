@@ -11,11 +11,12 @@ export function saveFragment(map, data, state) {
   history.replaceState(null, "", parts.size ? `${view}&${parts}` : view);
 }
 
-function partsOf(data, { level, locale, hidden, mark, center }) {
+function partsOf(data, { level, locale, hidden, onlyDoubtful, mark, center }) {
   const parts = new URLSearchParams();
   if (level) parts.set("level", Number.parseFloat(data.levels[level]));
   if (locale) parts.set("locale", locale);
   if (hidden.size) parts.set("hide", [...hidden].join(" "));
+  if (onlyDoubtful) parts.set("only", "doubtful");
   if (mark !== NONE) parts.set("row", data.rowNo[mark]);
   else if (center !== NONE) parts.set("circle", center);
   return parts;
@@ -36,6 +37,7 @@ export function readState(data) {
     level: Math.max(0, level),
     locale: isKnown ? locale : "",
     hidden: new Set(parts.get("hide")?.split(" ")),
+    onlyDoubtful: Boolean(data.zones) && parts.get("only") === "doubtful",
     mark,
     center: mark === NONE ? askedCenter(data, parts) : data.center[mark],
   };

@@ -3,6 +3,7 @@
 import { App } from "geoconf/map/js/app.js";
 import { loadData } from "geoconf/map/js/data.js";
 import { wireCard } from "geoconf/map/js/panel/card.js";
+import { wireDoubtful } from "geoconf/map/js/panel/doubtful.js";
 import { wireFilters } from "geoconf/map/js/panel/filters.js";
 import { wireFindings } from "geoconf/map/js/panel/findings.js";
 import { wireLegend } from "geoconf/map/js/panel/legend.js";
@@ -29,6 +30,7 @@ prepare(map);
 const app = new App(map, await loadData());
 wireFilters(app);
 wireLegend(app);
+wireDoubtful(app);
 wireSearch(app);
 wireFindings(app);
 wirePointless(app);

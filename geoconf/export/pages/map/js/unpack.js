@@ -3,7 +3,7 @@
 import { byId } from "geoconf/dom.js";
 
 const NO_DEGREES = -(2 ** 31);
-const UNITS_A_DEGREE = 1e7;
+export const UNITS_A_DEGREE = 1e7;
 
 const READERS = {
   u1: (buffer) => new Uint8Array(buffer),

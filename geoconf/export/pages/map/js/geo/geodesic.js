@@ -39,8 +39,8 @@ function longitudeLag({ flattening }, arc, startArc, sinCrossing) {
   return (1 - C) * flattening * sinCrossing * (arc + C * Math.sin(arc) * series);
 }
 
-/** Where a bearing, in radians from north, leads: [latitude, degrees east of the start]. */
-function travel(earth, lat, bearing, metres) {
+/** Where an eastward bearing, in radians from north, leads: [latitude, degrees east of the start]. */
+export function travel(earth, lat, bearing, metres) {
   const squash = 1 - earth.flattening;
   const reduced = Math.atan(squash * Math.tan(lat * RADIANS));
   const sinStart = Math.sin(reduced);

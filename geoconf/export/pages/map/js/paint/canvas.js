@@ -5,10 +5,21 @@ import { landPath, paintLand } from "geoconf/map/js/paint/land.js";
 import { paintMarks, paintMissLines, paintOpenRow } from "geoconf/map/js/paint/marks.js";
 import { paintNames } from "geoconf/map/js/paint/names.js";
 import { paintOpenRegion, paintPins, paintRegions } from "geoconf/map/js/paint/regions.js";
+import { paintDoubts, paintZones } from "geoconf/map/js/paint/zones.js";
 import { Frame } from "geoconf/map/js/scene/frame.js";
 import { buildScene } from "geoconf/map/js/scene/scene.js";
 
-const LAYERS = [paintRegions, paintMissLines, paintPins, paintMarks, paintNames, paintOpenRegion, paintOpenRow];
+const LAYERS = [
+  paintRegions,
+  paintMissLines,
+  paintPins,
+  paintDoubts,
+  paintMarks,
+  paintZones,
+  paintNames,
+  paintOpenRegion,
+  paintOpenRow,
+];
 
 export class CanvasView {
   /** The `corner` and `zoom` of the last picture. */

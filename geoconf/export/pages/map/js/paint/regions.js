@@ -15,7 +15,7 @@ function strength(edges, few, faintest) {
 }
 
 /** One even tint over all the regions, however many overlap. */
-export function paintRegions(pen, { data, scene, frame }) {
+export function paintRegions(pen, { data, state: { level }, scene, frame }) {
   const tint = new OffscreenCanvas(pen.canvas.width, pen.canvas.height).getContext("2d");
   tint.setTransform(pen.getTransform());
   tint.fillStyle = data.palette.marks.covered.colour;
@@ -24,7 +24,7 @@ export function paintRegions(pen, { data, scene, frame }) {
   const vastStrength = strength(scene.discs.filter(isVast).length, 0.5, 0.05);
   pen.strokeStyle = data.palette.circle;
   for (const disc of scene.discs) {
-    const { inside, edge } = data.region.outline(frame, disc);
+    const { inside, edge } = data.region.outline(frame, disc, level);
     if (!isVast(disc)) tint.fill(inside);
     pen.globalAlpha = isVast(disc) ? vastStrength : usualStrength;
     pen.stroke(edge);
@@ -51,13 +51,13 @@ export function paintOpenRegion(pen, { data, state, frame }) {
   pen.strokeStyle = data.palette.ink;
   pen.fillStyle = data.palette.circle;
   pen.lineWidth = 1.6;
-  const metres = data.radius(center, level);
+  const metres = data.region.reach(center, level);
   for (const point of data.region.pointsOf(center)) {
     const pin = { center, lat: point[0], ...frame.at(point) };
     pen.strokeRect(pin.x - 1.5, pin.y - 1.5, 3, 3);
     if (metres === null) continue;
     const disc = discOf(data.earth, frame, pin, metres);
-    const { inside, edge } = data.region.outline(frame, disc);
+    const { inside, edge } = data.region.outline(frame, disc, level);
     pen.globalAlpha = 0.1;
     pen.fill(inside);
     pen.globalAlpha = 1;

@@ -15,6 +15,7 @@ export function rowFacts(data, mark, level) {
   ];
   if (data.hasError(mark)) facts.push(["Error", distanceText(data.error[mark])]);
   if (center !== NONE) facts.push(...regionFacts(data, center, level), ["Place", data.place[center]]);
+  if (center !== NONE && data.zones) facts.push(...data.zones.facts(mark));
   facts.push(...groupFacts(data.groupOf(mark)));
   facts.push(["ID", data.id[mark]], ["Row", count(data.rowNo[mark])]);
   for (const [caption, column] of data.extras) facts.push([caption, data[column][mark]]);

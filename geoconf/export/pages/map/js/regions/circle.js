@@ -42,6 +42,11 @@ export default class Circle {
     return arc * this.data.earth.radius;
   }
 
+  /** How far the region reaches from its points, in metres, or null where unbounded. */
+  reach(center, level) {
+    return this.data.radius(center, level);
+  }
+
   holds(center, level, spot) {
     const metres = this.data.radius(center, level);
     return metres === null || this.distance(center, spot) <= metres;
@@ -49,7 +54,7 @@ export default class Circle {
 
   /** Grows an `Extent` to take in the region. */
   extend(extent, center, level) {
-    const metres = this.data.radius(center, level) ?? AROUND_UNBOUNDED_M;
+    const metres = this.reach(center, level) ?? AROUND_UNBOUNDED_M;
     for (const [lat, lon] of this.pointsOf(center)) {
       for (const [reached, east] of easternEdge(this.data.earth, lat, metres, 4)) {
         extent.add([reached, wrapped(lon - east)]);
@@ -59,13 +64,13 @@ export default class Circle {
   }
 
   /** The paths of the `inside` and the `edge` of the region's part round one point. */
-  outline(frame, disc) {
+  outline(frame, disc, _level) {
     return outlineOf(this.data.earth, frame, disc);
   }
 
   /** What a card says of the region, as [caption, text] pairs. */
   facts(center, level) {
-    const metres = this.data.radius(center, level);
+    const metres = this.reach(center, level);
     const text = metres === null ? "∞ (too few calibration rows)" : distanceText(metres);
     return [[`${this.data.levels[level]} radius`, text]];
   }

@@ -8,11 +8,11 @@ export default class Union extends Circle {
   /** For each centre that has any, its candidates after the first. */
   #others = new Map();
 
-  constructor(data) {
+  constructor(data, { otherCenter, otherLat, otherLon } = data) {
     super(data);
-    for (const [at, center] of data.otherCenter.entries()) {
+    for (const [at, center] of otherCenter.entries()) {
       if (!this.#others.has(center)) this.#others.set(center, []);
-      this.#others.get(center).push([data.otherLat[at], data.otherLon[at]]);
+      this.#others.get(center).push([otherLat[at], otherLon[at]]);
     }
   }
 

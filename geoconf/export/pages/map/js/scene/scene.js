@@ -9,12 +9,15 @@ const MOST_MARKS_A_CELL = 120;
 const MOST_DISCS = 6000;
 const STREET_ZOOM = 15;
 
-/** `totals` counts each category's rows in the locale. Either `marks` or `donuts` is empty. */
+/**
+ * `totals` counts each category's rows in the locale, and `doubtful` its rows of doubtful zone.
+ * Either `marks` or `donuts` is empty.
+ */
 export function buildScene(data, state, frame) {
-  const { totals, inView, marks, cells, used } = tallyMarks(data, state, frame);
+  const { totals, doubtful, inView, marks, cells, used } = tallyMarks(data, state, frame);
   const { pins, discs } = centersInView(data, state, frame, used);
   const tooManyDiscs = discs.length > MOST_DISCS;
-  const scene = { frame, totals, inView, pins, tooManyDiscs, discs: tooManyDiscs ? [] : discs };
+  const scene = { frame, totals, doubtful, inView, pins, tooManyDiscs, discs: tooManyDiscs ? [] : discs };
   if (data.stacked || isCrowded(marks, cells, frame)) return { ...scene, marks: [], donuts: cells.donuts() };
 
   const category = data.categoriesAt(state.level);
@@ -37,8 +40,11 @@ function tallyMarks(data, state, frame) {
   const cells = new Cells(data, frame);
   const marks = [];
   let inView = 0;
+  let doubtful = 0;
   for (let mark = 0; mark < data.size; mark++) {
     if (!inLocale[data.group[mark]]) continue;
+    if (data.zones?.isDoubtful(mark)) doubtful += data.weight[mark];
+    else if (state.onlyDoubtful) continue;
     const category = categories[mark];
     totals[category] += data.weight[mark];
     if (hidden[category]) continue;
@@ -50,7 +56,7 @@ function tallyMarks(data, state, frame) {
     if (marks.length <= MOST_SINGLE_MARKS) marks.push(mark);
     cells.add(mark, category, x, y);
   }
-  return { totals, inView, marks, cells, used };
+  return { totals, doubtful, inView, marks, cells, used };
 }
 
 /** `discs` are those large enough to see; `pins` are the centres' points in view, busiest first. */
@@ -60,7 +66,7 @@ function centersInView(data, state, frame, used) {
   data.region.visitPoints(used, (center, lat, unitX, unitY) => {
     const pin = { center, lat, x: frame.x(unitX), y: frame.y(unitY) };
     if (pins.length <= MOST_DISCS && frame.holds(pin.x, pin.y)) pins.push(pin);
-    const metres = data.radius(center, state.level);
+    const metres = data.region.reach(center, state.level);
     if (metres === null || discs.length > MOST_DISCS) return;
     const disc = discOf(data.earth, frame, pin, metres);
     if (isVisible(frame, disc)) discs.push(disc);
