@@ -1,6 +1,6 @@
 """Several geocoders' answers to the same rows, and which rows count as one piece of evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,8 @@ NO_PIN = -1
 ONE_TOWN_DEGREES = 0.5 / CELLS_PER_DEGREE[-1]
 # A smaller locale is stretched to this reach, or it would hold too few cells for any verdict.
 LEAST_REACH_DEGREES = 6 * ONE_TOWN_DEGREES
+# Villages are found as towns are, on a map this many times larger.
+VILLAGE_SCALE = 16
 # Two errors are the same to within this share, and this many metres.
 SAME_SHARE = 0.1
 SAME_M = 1.0
@@ -26,50 +28,52 @@ class Units:
     """The pieces of evidence for one pair of geocoders."""
 
     towns: Towns
-    # Each row's unit where that is settled beforehand, and else negative.
-    settled: Ints
+    # The same clusters, placed for a locale that fits in one cell, and the rows of such locales.
+    villages: Towns
+    is_in_one_cell: Bools
+    # Rows that count singly.
+    is_single: Bools
 
     def of_rows(self, gains: Floats) -> Ints:
-        """Each row's unit, for a test of these gains."""
-        is_open = self.settled < 0
-        if not is_open.any():
-            return self.settled
-        merged = self.towns.merged(np.where(is_open, gains, np.nan))
-        return np.where(is_open, -1 - merged, self.settled)
+        """Each row's unit, for a test of these gains. NaN rows have no say."""
+        gains = np.where(self.is_single, np.nan, gains)
+        units = self.towns.merged(np.where(self.is_in_one_cell, np.nan, gains))
+        if self.is_in_one_cell.any():
+            blocks = self.villages.in_blocks(np.where(self.is_in_one_cell, gains, np.nan))
+            units = np.where(self.is_in_one_cell, -1 - blocks, units)
+        singles = np.abs(units).max() + 1 + np.arange(len(units))
+        return np.where(self.is_single, singles, units)
 
 
 @dataclass(frozen=True)
-class Answers:
-    """Every geocoder's answer to every row. `errors` and `pins` have a line for each geocoder."""
+class Ground:
+    """Where the rows lie: each one's locale number, from 0 without gaps, and its true point."""
 
-    # Infinite where there is no answer, so that abstaining is the worst one.
-    errors: Floats
-    # The position of the first row in the locale that has the same pin, or `NO_PIN`.
-    pins: Ints
-    # Each row's locale number, ascending from 0, and its true point.
     locale: Ints
     lat: Floats
     lon: Floats
 
-    def units(self, first: int, second: int) -> Units:
-        """Towns, except where the luck of towns cannot explain a difference between these two."""
-        towns = self._towns(first, second)
-        settled = np.where(self._reach <= ONE_TOWN_DEGREES, towns.of_row, -1)
-        lost = _purely_lost(self.errors[first], self.errors[second])
-        settled[lost] = len(settled) + np.flatnonzero(lost)
-        return Units(towns, settled)
-
-    def _towns(self, first: int, second: int) -> Towns:
-        """Rows that share both geocoders' pins. A row with one pin joins the others at that pin."""
-        one = _with_borrowed(self.pins[first], by=self.pins[second])
-        other = _with_borrowed(self.pins[second], by=one)
+    def units(self, pins: Ints, other_pins: Ints) -> Units:
+        """Towns start from rows that share both pins. A row with one pin joins the others at that pin."""
+        one = _with_borrowed(pins, by=other_pins)
+        other = _with_borrowed(other_pins, by=one)
         n_rows = len(one)
         keys = (one + 1) * (n_rows + 1) + other + 1
         # A row that neither places stands alone.
         keys = np.where(keys == 0, -1 - np.arange(n_rows), keys)
         _, members, of_row = np.unique(keys, return_index=True, return_inverse=True)
-        lat, lon = self._positions[:, members]
-        return Towns(of_row, self.locale[members], lat, lon)
+        return Units(
+            towns=Towns(of_row, self.locale[members], *self._positions[:, members]),
+            villages=Towns(of_row, self.locale[members], *self._villages[:, members]),
+            is_in_one_cell=self._reach <= ONE_TOWN_DEGREES,
+            is_single=np.zeros(n_rows, np.bool_),
+        )
+
+    @cached_property
+    def _villages(self) -> Floats:
+        """Each row's offset, with a village that stands alone drawn into one point."""
+        enlarged = (self._offsets * VILLAGE_SCALE).clip(-180, 180)
+        return islands.gathered(enlarged, self.locale) / VILLAGE_SCALE
 
     @cached_property
     def _offsets(self) -> Floats:
@@ -92,8 +96,25 @@ class Answers:
     def _quantile(self, values: Floats, level: float) -> Floats:
         """For each row, that of its locale."""
         ends = np.cumsum(np.bincount(self.locale))[:-1]
-        quantiles = [np.quantile(local, level) for local in np.split(values, ends)]
+        by_locale = np.split(values[np.argsort(self.locale)], ends)
+        quantiles = [np.quantile(local, level) for local in by_locale]
         return np.asarray(np.array(quantiles)[self.locale])
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Every geocoder's answer to every row. `errors` and `pins` have a line for each geocoder."""
+
+    # Infinite where there is no answer, so that abstaining is the worst one.
+    errors: Floats
+    # The position of the first row in the locale that has the same pin, or `NO_PIN`.
+    pins: Ints
+    ground: Ground
+
+    def units(self, first: int, second: int) -> Units:
+        """Towns, except where the luck of towns cannot explain a difference between these two."""
+        units = self.ground.units(self.pins[first], self.pins[second])
+        return replace(units, is_single=_purely_lost(self.errors[first], self.errors[second]))
 
 
 def _with_borrowed(pins: Ints, by: Ints) -> Ints:

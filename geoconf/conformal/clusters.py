@@ -37,11 +37,7 @@ class Towns:
 
         A pin with one row says nothing of its town, so such pins are always joined by position.
         """
-        has_a_say = ~np.isnan(changes)
-        sizes = np.bincount(self.of_row, has_a_say)
-        totals = np.bincount(self.of_row, np.where(has_a_say, changes, 0))
-        residuals = totals - sizes * self._locale_mean(totals, sizes)
-
+        sizes, residuals = self._residuals(changes)
         clusters = np.arange(len(sizes))
         is_merged = False
         for cells in self._grids:
@@ -53,6 +49,21 @@ class Towns:
         takes_coarsest = (is_merged | (sizes <= 1)) & ~self._is_in_lone_city
         coarsest = len(sizes) + self._grids[-1]
         return np.where(takes_coarsest, coarsest, clusters)[self.of_row]
+
+    def in_blocks(self, changes: Floats) -> Ints:
+        """Each row's cluster or, if neighbours' `changes` go together, its cell of the finest grid."""
+        sizes, residuals = self._residuals(changes)
+        blocks = self._grids[0]
+        if _neighbours_agree(residuals, np.arange(len(sizes)), blocks):
+            return blocks[self.of_row]
+        return self.of_row
+
+    def _residuals(self, changes: Floats) -> tuple[Floats | Ints, Floats]:
+        """For each cluster, its rows that have a say, and how far their total is from its locale's rate."""
+        has_a_say = ~np.isnan(changes)
+        sizes = np.bincount(self.of_row, has_a_say)
+        totals = np.bincount(self.of_row, np.where(has_a_say, changes, 0))
+        return sizes, totals - sizes * self._locale_mean(totals, sizes)
 
     def _locale_mean(self, totals: Floats | Ints, sizes: Floats | Ints | None = None) -> Floats:
         """For each cluster, its locale's total over its locale's size. A size is 1 unless given."""

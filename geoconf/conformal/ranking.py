@@ -11,6 +11,10 @@ from geoconf.arrays import Bools, Floats, Ints
 from geoconf.conformal import paired
 from geoconf.conformal.answers import Answers
 from geoconf.conformal.paired import Evidence
+from geoconf.conformal.weights import Weights
+
+# Rows that no label speaks for leave a verdict open from this share of all rows.
+NOTABLY_UNSEEN = 0.01
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Standing:
     ahead: Bools
     # Answers differ, but in so few towns that no outcome would have told any two apart.
     has_too_few_towns: bool
+    # Like `ahead`: it is not shown, but would be for some truth of the rows that no label speaks for.
+    may_be_ahead: Bools
 
     @property
     def _ahead_somewhere(self) -> Bools:
@@ -66,7 +72,7 @@ class Standing:
 
 
 def ranks_of(beats: Bools, merit: Floats) -> Ints:
-    """One more than the number that beat each, and always below those. Only higher `merit` may beat lower.
+    """Competition ranks: by how many beat each, and always below those. Only higher `merit` may beat lower.
 
     >>> ranks_of(np.array([[0, 0, 1], [0, 0, 1], [0, 0, 0]], bool), np.array([0.9, 0.8, 0.1])).tolist()
     [1, 1, 3]
@@ -75,16 +81,19 @@ def ranks_of(beats: Bools, merit: Floats) -> Ints:
     for at in np.argsort(-merit):
         lowest_above = ranks[beats[:, at]].max(initial=0)
         ranks[at] = max(ranks[at], lowest_above + 1)
-    return ranks
+    return 1 + np.searchsorted(np.sort(ranks), ranks)
 
 
-def standings(answers: Answers, distances: Floats, parts: Sequence[slice]) -> list[Standing]:
+def standings(
+    answers: Answers, weights: Weights, distances: Floats, parts: Sequence[slice]
+) -> list[Standing]:
     """A standing for each part of the rows. One bar serves every pair, distance and part together."""
     within = answers.errors <= distances[:, None, None]
     n_geocoders = len(answers.errors)
     shape = (len(parts), len(distances), n_geocoders, n_geocoders)
     leans = np.zeros(shape)
     reaches = np.zeros(shape)
+    spreads = np.zeros(shape)
     tests: list[Evidence] = []
     for first, second in combinations(range(n_geocoders), 2):
         progress.checkpoint()
@@ -92,17 +101,40 @@ def standings(answers: Answers, distances: Floats, parts: Sequence[slice]) -> li
         for distance, hits in enumerate(within):
             gains = hits[first].astype(float) - hits[second]
             clusters = units.of_rows(gains)
+            gains *= weights.of_row
             found = [paired.evidence(gains[part], clusters[part]) for part in parts]
             leans[:, distance, first, second] = [test.lean for test in found]
             reaches[:, distance, first, second] = [test.most for test in found]
+            spreads[:, distance, first, second] = [np.linalg.norm(gains[part]) for part in parts]
             tests += found
 
     bar = paired.bar_for(tests)
-    ahead = leans - leans.swapaxes(2, 3) >= bar
+    leans = leans - leans.swapaxes(2, 3)
+    spreads = spreads + spreads.swapaxes(2, 3)
     results = []
     for at, part in enumerate(parts):
-        shares = within[:, :, part].mean(axis=2)
+        hits = within[:, :, part]
+        shares = (hits * weights.of_answer[:, part]).sum(axis=2) / weights.size[part].sum()
         shares_differ = np.ptp(shares, axis=1).any()
-        is_out_of_reach = reaches[at].max() < bar
-        results.append(Standing(shares, ahead[at], bool(shares_differ and is_out_of_reach)))
+        has_too_few_towns = bool(shares_differ and reaches[at].max() < bar)
+        ahead, may_be_ahead = _bounded(hits, weights, part, leans[at] / bar, spreads[at] * bar)
+        results.append(Standing(shares, ahead, has_too_few_towns, may_be_ahead))
     return results
+
+
+def _bounded(
+    hits: Bools, weights: Weights, part: slice, leans: Floats, clear_leads: Floats
+) -> tuple[Bools, Bools]:
+    """Who is ahead whatever the unseen rows are, and who else may be. A lean of 1 is a verdict."""
+    of_row = weights.of_row[part]
+    totals = hits @ of_row
+    leads = totals[:, :, None] - totals[:, None, :]
+    unseen = weights.unseen_in(part)
+    # Many light labels that agree must not outvote what one more heavy label could undo.
+    least_leads = leads - unseen - np.ptp(of_row)
+    ahead = (leans >= 1) & (leans * least_leads >= leads)
+
+    is_notable = unseen >= NOTABLY_UNSEEN * weights.size[part].sum()
+    could_lead = is_notable[:, None] & (leads + unseen[:, None] > clear_leads)
+    is_other = ~np.eye(len(unseen), dtype=np.bool_)
+    return ahead, could_lead & is_other & ~ahead

@@ -31,8 +31,9 @@ class Dataset:
     page_name: str
     title: str
     layers: Sequence[Layer]
-    map_content: Callable[[Output], MapContent]
     box: Callable[[], Box | None]
+    # Without it, there is no map and no page is written.
+    map_content: Callable[[Output], MapContent] | None = None
     levels: Sequence[str] = ()
     # The column that names a row in a map tip.
     label: str | None = None
@@ -44,7 +45,7 @@ class Dataset:
         writers: Writers = {}
         if "gpkg" in formats:
             writers[self._package_name] = self._geopackage
-        if "html" in formats:
+        if "html" in formats and self.map_content:
             writers[self.page_name] = text_file(partial(self._page, output))
         for layer in self.layers:
             writers |= self._writers_of(layer, formats)
@@ -54,6 +55,7 @@ class Dataset:
 
     def map(self, output: Output) -> "folium.Map":
         """The offline map."""
+        assert self.map_content is not None
         content = self.map_content(output)
         with _IMPORTING:
             from geoconf.export.pages.map.page import folium_map

@@ -38,6 +38,11 @@ class Exported:
             ) from error
         return cls(path, summary)
 
+    def has_layer(self, name: str) -> bool:
+        """Whether some format holds it. Outside a GeoPackage, an empty layer may not be written."""
+        files = [GEOPACKAGE, f"{name}.parquet", f"{name}.geojson", f"{name}.csv"]
+        return any((self.path / file).exists() for file in files)
+
     def layer(self, name: str, types: dict[str, Any]) -> pl.DataFrame:
         """These fields of a layer; any that it lacks are null."""
         from pyogrio.errors import DataLayerError, DataSourceError

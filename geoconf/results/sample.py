@@ -22,6 +22,7 @@ from geoconf.layers.layer import point_at, table_layer
 from geoconf.options import DEFAULT_OUT, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
+from geoconf.table.fields import SAMPLE_ID
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,7 +80,7 @@ class Sample:
         on_progress: OnProgress | None = None,
         cancel: Event | None = None,
     ) -> Path:
-        """Write to-label.csv and to-label.gpkg. Where those may hold labels, write to-label-2, and so on.
+        """Write to-label.csv and to-label.gpkg. Where those hold labels or another draw, write to-label-2, and so on.
 
         Parameters
         ----------
@@ -106,7 +107,7 @@ class Sample:
         return folder / f"{stem}.csv"
 
     def _is_free(self, folder: Path, stem: str) -> bool:
-        """Whether the files of this name are absent, or just as geoconf wrote them and no input."""
+        """Whether the files of this name are absent, or hold this very draw, unedited, and are no input."""
         replacing = Replacing(folder, manifest.read(folder, stem), self._writers(stem))
         try:
             replacing.refuse_inputs(self._inputs)
@@ -115,7 +116,14 @@ class Sample:
         except GeoconfError:
             return False
         # QGIS keeps even an empty log while it has the file open, perhaps with edits still unsaved.
-        return not replacing.sidecars
+        return not replacing.sidecars and not self._holds_another_draw(folder / f"{stem}.csv")
+
+    def _holds_another_draw(self, path: Path) -> bool:
+        """Even unedited, it is the only record of the rows that were drawn and then skipped."""
+        if not path.exists():
+            return path.with_suffix(".gpkg").exists()
+        earlier = pl.read_csv(path.read_bytes(), columns=[SAMPLE_ID], infer_schema=False)
+        return not earlier[SAMPLE_ID].equals(self._sheet[SAMPLE_ID])
 
     def _writers(self, stem: str) -> Writers:
         return {

@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from geoconf import progress
-from geoconf.errors import GeoconfError
 from geoconf.export.dataset import Dataset
 from geoconf.export.folder import Folder, text_file
 from geoconf.export.formats import spreadsheet
@@ -36,7 +35,7 @@ class Scorecard:
     _sheet: Sheet
     _suspects: Layer
     # These may quote rows, and stay out of the files that are sent on.
-    _input_notices: list[str]
+    _notices: list[str]
     _descriptions: list[str]
     _paths: list[Path]
 
@@ -58,7 +57,7 @@ class Scorecard:
 
     @property
     def best(self) -> list[str]:
-        """The geocoders that no other is clearly ahead of at any distance. Empty if the best depends on it."""
+        """The geocoders that no other is clearly ahead of at any distance. Empty if that is open or depends on it."""
         return list(self._best)
 
     @property
@@ -119,7 +118,7 @@ class Scorecard:
         output = Output.parse(formats=formats, overwrite=overwrite)
         dataset = self._dataset
         writers = dataset.writers(output)
-        if dataset.page_name in writers:
+        if "html" in output.formats:
             writers[dataset.page_name] = text_file(self._sheet.html)
         writers["scorecard.csv"] = partial(spreadsheet.write, table_layer("scorecard", self._table))
         writers["scorecard.md"] = text_file(self._report.markdown)
@@ -129,7 +128,7 @@ class Scorecard:
 
     @property
     def _full_report(self) -> Report:
-        return replace(self._report, notices=[*self._report.notices, *self._input_notices])
+        return replace(self._report, notices=list(self._notices))
 
     @property
     def _dataset(self) -> Dataset:
@@ -138,7 +137,6 @@ class Scorecard:
             page_name="scorecard.html",
             title=self._report.title,
             layers=[self._suspects],
-            map_content=_no_map,
             box=self._box,
             label="label",
         )
@@ -146,7 +144,3 @@ class Scorecard:
     def _box(self) -> Box | None:
         rows = pl.concat(self._suspects.frames())
         return box_around(rows[TRUE.lat].to_numpy(), rows[TRUE.lon].to_numpy())
-
-
-def _no_map(_: Output) -> NoReturn:
-    raise GeoconfError("A scorecard has no map: its page holds no point.")

@@ -172,3 +172,22 @@ def test_the_table_shows_like_for_like_within_100_columns():
     )[1]
     assert "within the old radius" in lines
     assert max(map(len, lines.splitlines())) <= 100
+
+
+@pytest.mark.parametrize("fate", ["invalid", "absent"])
+def test_a_lost_locale_fails_the_gate(fate):
+    old = resolved(homes(0, locales=3), 1)
+    new = old[old.locale != "L1"]
+    if fate == "invalid":
+        new = old.assign(resolved_lat=old.resolved_lat.where(old.locale != "L1"))
+    compared(old, new)
+    (failure,) = geoconf.compare("old", "new", fail_if_worse=True).failures
+    assert failure.startswith("L1: ")
+
+
+def test_a_town_on_the_lines_of_the_grid_counts_once():
+    truth = homes(0, towns=4)
+    scatter = np.random.default_rng(0).normal(0, 0.02, (len(truth), 2))
+    truth[["true_lat", "true_lon"]] = 2 * truth[["town"]].to_numpy() + 39.887 + scatter
+    old, new = (resolved(truth, 1, "rooftop", scale, 0) for scale in (1, 0.1))
+    assert compared(old, new).table.verdict.tolist() == ["no clear change"]

@@ -201,8 +201,8 @@ def test_a_top_up_repeats_no_row_and_keeps_earlier_labels(cli):
     saved = path.read_bytes()
     cli("sample", "rows.csv", "--rows", 30, "--overwrite")
     advised = cli("sample", "rows.csv", "--rows", 50, "--truth", path).out.splitlines()[-1]
-    second = filled(opened("geoconf-out/to-label-2.csv"), rows)
-    second.to_csv("geoconf-out/to-label-2.csv", index=False)
+    second = filled(opened("geoconf-out/to-label-3.csv"), rows)
+    second.to_csv("geoconf-out/to-label-3.csv", index=False)
     audit = cli(*shlex.split(advised)[1:], "--overwrite")
     assert len({*first.id, *second.id}) == 80
     assert "7 of 80 drawn rows came back unlabelled" in audit.said
@@ -316,3 +316,13 @@ def test_noisy_labels_widen_the_radius_and_nudged_ones_break_it():
 
     assert coverage(noisy) == pytest.approx(1 - 0.1**2, abs=0.01)
     assert coverage(nudged) == pytest.approx(1 - 0.1**0.25, abs=0.03)
+
+
+def test_only_the_same_draw_replaces_an_unedited_file():
+    known = world(AA=300)
+    rows = unlabelled(known)
+    first = geoconf.sample(rows, 30)
+    assert first.export().name == "to-label.csv"
+    assert first.export().name == "to-label.csv"
+    done = filled(opened("geoconf-out/to-label.csv"), known)[:20]
+    assert geoconf.sample(geoconf.read(rows, truth=done), 30).export().name == "to-label-2.csv"

@@ -119,16 +119,6 @@ def test_a_wide_table_may_keep_a_geocoders_own_columns():
     assert gather([table]).names == ["Geocodio", "Far"]
 
 
-def test_labels_drawn_from_one_geocoders_answers_are_said_to_flatter_it():
-    shy = NEAR.copy()
-    shy.loc[:19, PIN] = None
-    geocoders = {"shy": shy, "bold": NEAR}
-    notices = gather([geocoders], truth=TRUTH[20:50]).notices
-    (notice,) = (each for each in notices if "flatter" in each)
-    assert notice.startswith("shy answered every labelled row, but only 66.7% of all")
-    assert "flatter" not in str(gather([geocoders], truth=TRUTH[::2]).notices)
-
-
 def test_a_stored_audit_opens():
     folder = ROOT / "tests/stored/v1/folder"
     assert len(gather([{"a": folder, "b": folder}]).rows) == 2 * 45
@@ -159,7 +149,7 @@ def test_copies_count_once_and_rows_left_out_are_counted(prepared):
     entries = gather([prepared(table)])
     assert len(lines(entries, "Far")) == N - 3
     assert entries.notices == [
-        "Left out, with no true point that can be read: 3 rows.",
+        "Not scored, with no true point that can be read: 3 rows.",
         "Left out, as copies of another row: 8 rows.",
     ]
 

@@ -25,6 +25,9 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=int, metavar="N", help=f"for the draw (default: {DEFAULT_SEED})"
     )
+    parser.add_argument(
+        "--unanswered", action="store_true", help="draw rows without a pin too, for a scorecard"
+    )
     shared.add_inputs(parser)
     add = parser.add_argument_group("the audit to plan for").add_argument
     add("--by", action="append", metavar="COLUMN", help="a radius for each value; repeatable")
@@ -42,7 +45,9 @@ def run(flags: Flags) -> list[str]:
     """Draw and export. Nothing can fail."""
     shared.check_early(flags)
     rows = steps.read_rows(flags)
-    result = geoconf.sample(rows, **given(flags, "n_rows", "margin", "seed", *PLANNED))
+    result = geoconf.sample(
+        rows, **given(flags, "n_rows", "margin", "unanswered", "seed", *PLANNED)
+    )
     if not result.summary["n_drawn"]:
         steps.show(result, flags)
         steps.remark(["\nThere is nothing more to label, so no file was written."], flags)
@@ -55,16 +60,16 @@ def run(flags: Flags) -> list[str]:
 
 
 def _next_steps(sheet: Path, flags: Flags) -> list[str]:
-    lines = [
-        f"\nWrote {sheet} and, for QGIS, {sheet.with_suffix('.gpkg')}.",
+    lines = [f"\nWrote {sheet} and, for QGIS, {sheet.with_suffix('.gpkg')}."]
+    if sheet.name != "to-label.csv":
+        lines.append(
+            "Earlier to-label files there were kept. A top-up skips only the rows that its --truth files name."
+        )
+    return [
+        *lines,
         "Give each row its true point in either file, without looking at the geocoder's pin. Then run:",
         f"  {_audit_command(sheet, flags)}",
     ]
-    if sheet.name != "to-label.csv" and "truth" not in flags:
-        lines.append(
-            "Earlier to-label files there were kept. To top them up, pass them as --truth."
-        )
-    return lines
 
 
 def _audit_command(sheet: Path, flags: Flags) -> str:

@@ -13,13 +13,20 @@ from geoconf.quoting import Quoting
 
 def scrubbed(message: str, aliases: Aliases, source: Provenance, shows_emails: bool) -> Told:
     """The message as it may be sent on."""
+    return scrubbed_of(_stand_ins(source), message, aliases, shows_emails)
+
+
+def scrubbed_of(
+    stand_ins: Mapping[str, str], message: str, aliases: Aliases, shows_emails: bool
+) -> Told:
+    """The message as it may be sent on, with a stand-in for each of these paths."""
     withheld = NOTHING
     if isinstance(message, Quoting):
         message = message.discreet
         withheld += detail("quoted ids and cells")
     message = aliases.with_groups_renamed(message)
     message = aliases.with_locales_renamed(message)
-    pathless = _without_paths(message, _stand_ins(source))
+    pathless = _without_paths(message, stand_ins)
     if pathless != message:
         withheld += detail("input paths")
     if shows_emails or not re.search(EMAIL, pathless):

@@ -17,7 +17,7 @@ from geoconf.inputs.joins.labels import read_truth
 from geoconf.inputs.joins.truth import PARTNER, Truth
 from geoconf.inputs.rivals import long, wide
 from geoconf.inputs.roles.assignment import assign_roles
-from geoconf.inputs.roles.locales import default_locales
+from geoconf.inputs.roles.locales import default_locales, truth_locale_column
 from geoconf.inputs.row_maker import RowMaker
 from geoconf.inputs.rows import Rows
 from geoconf.options import Reading
@@ -34,7 +34,8 @@ class Answers:
     name: str
     # The file or folder, as the user named it.
     source: str
-    # `FIELDS`, `outcome`, `is_copy` and `line`. Rows of any geocoder that share a `line`, of the
+    # `FIELDS`, `outcome`, `is_copy`, `line`, and `own_locale`, which the truth file has no say in.
+    # Rows of any geocoder that share a `line`, of the
     # truth file or of a wide table, are one query.
     rows: pl.DataFrame
     paths: Sequence[Path]
@@ -77,6 +78,11 @@ class AnswerReader:
         stem, _ = default_locales([table, replace(table, paths=())])
         own_name = name or (stem if table.paths else "")
         return [self._answers(own_name, opened, rows, rows.labelled())]
+
+    @property
+    def truth_name(self) -> str | None:
+        """The truth file, as messages name it."""
+        return self._truth.name if self._truth else None
 
     def unused_notices(self, answers: Sequence[Answers]) -> list[str]:
         """Say which rows of the truth file no geocoder was asked about."""
@@ -136,6 +142,14 @@ class AnswerReader:
         maker = RowMaker(table.name, table.columns, assignment, locale, self._gazetteer, truth)
         return identified(table, maker, reading)
 
+    def _own_locale(self, opened: Input) -> pl.Expr:
+        """The locale that the input itself gives each row, labelled or not."""
+        if not (self._truth and self._truth.locale):
+            return pl.col("locale")
+        roles = opened.maker.assignment.roles
+        column = roles.get("locale") or truth_locale_column(opened.table)
+        return pl.col(INPUT + column).cast(pl.String) if column else pl.lit(ALL)
+
     def _answers(self, name: str, opened: Input, rows: Rows, lines: pl.DataFrame) -> Answers:
         maker = opened.maker
         on_points = pair_notices(count_pairs(lines), maker.name, maker.crs)
@@ -143,6 +157,7 @@ class AnswerReader:
         kept = lines.select(
             *FIELDS,
             pl.col("outcome").cast(pl.String),
+            own_locale=self._own_locale(opened),
             is_copy=~contents.is_first_distinct(),
             line=pl.col(PARTNER).cast(pl.Int64),
         )

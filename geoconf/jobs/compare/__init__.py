@@ -30,7 +30,7 @@ def compare(
     old, new : path
         The audits' output folders. Rows are paired by id, or without ids by their true point.
     fail_if_worse : bool, default False
-        Fail if a locale's verdict is `worse` or `mixed`.
+        Fail if a locale's verdict is `worse` or `mixed`, or `new` lacks over 1% of its placed rows.
     on_progress : callable, optional
         Called with a few words as each step starts.
     cancel : threading.Event, optional
@@ -88,7 +88,7 @@ def _comparison(old: Side, new: Side, fail_if_worse: bool) -> Comparison:
     judgements = verdicts.judged(rows, old.fitted.method)
     report = tables.report(old, new, rows, judgements)
     if fail_if_worse:
-        report = replace(report, failures=verdicts.failures(judgements))
+        report = replace(report, failures=verdicts.failures(judgements) + verdicts.absences(rows))
     versions = {
         "old_model_version": old.fitted.model_version,
         "new_model_version": new.fitted.model_version,

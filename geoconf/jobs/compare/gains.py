@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from geoconf.conformal.clusters import Towns
+from geoconf.arrays import Ints
+from geoconf.conformal.answers import NO_PIN, Ground, Units
 from geoconf.jobs.compare.pairing import is_evidence, is_now_placed, was_placed
 from geoconf.options import Method
 from geoconf.table.fields import RESOLVED, TRUE, Change, PointColumns
@@ -13,7 +14,6 @@ TESTS = ("placing", "nearness", "tail")
 EXCEPTIONS = 0.05
 OLD_PIN = PointColumns(f"old_{RESOLVED.lat}", f"old_{RESOLVED.lon}")
 NEW_PIN = PointColumns(f"new_{RESOLVED.lat}", f"new_{RESOLVED.lon}")
-TOWN_KEY = ["locale", "old", "new"]
 
 
 def with_gains(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
@@ -43,7 +43,7 @@ def with_clusters(rows: pl.DataFrame) -> pl.DataFrame:
     """Adds `TEST_cluster` for each test, and `placing_unit`: what the verdict on abstention counts as independent."""
     towns = _towns(rows)
     for test in TESTS:
-        clusters = towns.merged(rows[test].to_numpy())
+        clusters = towns.of_rows(rows[test].to_numpy())
         rows = rows.with_columns(pl.Series(f"{test}_cluster", clusters))
     # Where the errors stayed and abstention moved one way, there is no luck of towns to allow for: one side is
     # the other, less some answers. So even one lost city makes a verdict.
@@ -80,36 +80,21 @@ def _address() -> pl.Expr:
     return pl.coalesce(_point_number(TRUE), pl.int_range(pl.len()))
 
 
-def _towns(rows: pl.DataFrame) -> Towns:
-    """Rows that share both pins. A row with one pin joins the others at that pin."""
-    pins = rows.select(
-        locale=pl.col("locale").rank("dense").cast(pl.Int64),
-        old=_point_number(OLD_PIN),
-        new=_point_number(NEW_PIN),
-        lat=pl.coalesce(TRUE.lat, OLD_PIN.lat, NEW_PIN.lat, 0.0),
-        lon=pl.coalesce(TRUE.lon, OLD_PIN.lon, NEW_PIN.lon, 0.0),
-        address=_address(),
+def pin_numbers(rows: pl.DataFrame, pin: PointColumns) -> Ints:
+    """For each row, the position of the first in its locale that has the same pin, or `NO_PIN`."""
+    first_row_at_pin = pl.col("index").first().over("locale", _point_number(pin))
+    has_pin = pl.col(pin.lat).is_not_null()
+    number = pl.when(has_pin).then(first_row_at_pin.cast(pl.Int64)).otherwise(NO_PIN)
+    return rows.select("locale", *pin).with_row_index().select(number).to_series().to_numpy()
+
+
+def _towns(rows: pl.DataFrame) -> Units:
+    places = rows.select(
+        locale=pl.col("locale").rank("dense").cast(pl.Int64) - 1,
+        lat=pl.coalesce(TRUE.lat, OLD_PIN.lat, NEW_PIN.lat),
+        lon=pl.coalesce(TRUE.lon, OLD_PIN.lon, NEW_PIN.lon),
     )
-    pins = _with_borrowed_pins(pins, "old", by="new")
-    pins = _with_borrowed_pins(pins, "new", by="old")
-    has_no_pin = pl.col("old").is_null() & pl.col("new").is_null()
-    pins = pins.with_columns(old=pl.when(has_no_pin).then("address").otherwise("old"))
-
-    middles = pins.group_by(TOWN_KEY).agg(pl.col("lat", "lon").median())
-    towns = middles.sort(TOWN_KEY).with_row_index("town")
-    numbers = towns.select(*TOWN_KEY, pl.col("town").cast(pl.Int64))
-    numbered = pins.join(numbers, TOWN_KEY, "left", nulls_equal=True, maintain_order="left")
-    return Towns(
-        of_row=numbered["town"].to_numpy(),
-        locale=towns["locale"].to_numpy(),
-        lat=towns["lat"].to_numpy(),
-        lon=towns["lon"].to_numpy(),
-    )
-
-
-def _with_borrowed_pins(pins: pl.DataFrame, side: str, by: str) -> pl.DataFrame:
-    """A row without a pin on this side takes that of a row which shares its other pin."""
-    complete = pins.drop_nulls([side, by])
-    lenders = complete.group_by("locale", by).agg(lent=pl.col(side).min())
-    pins = pins.join(lenders, ["locale", by], "left", maintain_order="left")
-    return pins.with_columns(pl.coalesce(side, "lent")).drop("lent")
+    degrees = pl.col("lat", "lon")
+    places = places.with_columns(degrees.fill_null(degrees.median().over("locale")).fill_null(0))
+    ground = Ground(*(column.to_numpy() for column in places))
+    return ground.units(pin_numbers(rows, OLD_PIN), pin_numbers(rows, NEW_PIN))

@@ -61,6 +61,14 @@ class Side:
         version = self.fitted.model_version
         return f"{name} (version {version})" if version else name
 
+    def with_invalid(self) -> pl.DataFrame:
+        """Its rows and, as rows without a pin, the invalid ones."""
+        if not self.folder.has_layer(Outcome.INVALID.value):
+            return self.rows
+        invalid = self.folder.layer(Outcome.INVALID.value, FIELDS).drop(RESOLVED)
+        invalid = invalid.with_columns(outcome=pl.lit(Outcome.INVALID.value))
+        return pl.concat([self.rows, invalid], how="diagonal").sort("row_no")
+
     @property
     def has_ids(self) -> bool:
         """Whether any row has an id."""
@@ -73,6 +81,8 @@ def paired(old: Side, new: Side) -> pl.DataFrame:
     before = _keyed(old, by_id, "old_")
     after = _keyed(new, by_id, "new_")
     rows = before.join(after, "key", "full", coalesce=True, maintain_order="left_right")
+    is_valid = pl.col("old_outcome", "new_outcome") != Outcome.INVALID.value
+    rows = rows.filter(pl.any_horizontal(is_valid))
     shared = [pl.coalesce(f"old_{name}", f"new_{name}").alias(name) for name in SHARED_FIELDS]
     is_paired = pl.col("old_row_no").is_not_null() & pl.col("new_row_no").is_not_null()
     rows = rows.with_columns(*shared, paired=is_paired)
@@ -97,11 +107,13 @@ def _layer(folder: Exported, outcome: Outcome) -> pl.DataFrame:
 
 def _keyed(side: Side, by_id: bool, prefix: str) -> pl.DataFrame:
     """Rows without an id, as in a resolver dump, are known by their true point, and repeats by their order."""
+    rows = side.with_invalid()
     if by_id:
         _refuse_repeated_ids(side)
-        rows = side.rows.with_columns(key="id")
+        is_valid = pl.col("outcome") != Outcome.INVALID.value
+        rows = rows.filter(is_valid | pl.col("id").is_unique()).with_columns(key="id")
     else:
-        rows = side.rows.with_columns(key=pl.lit(None, pl.String))
+        rows = rows.with_columns(key=pl.lit(None, pl.String))
     if rows["key"].has_nulls():
         rows = with_points_as_keys(rows)
     return rows.select("key", pl.col(*FIELDS, "label", "outcome").name.prefix(prefix))

@@ -11,8 +11,13 @@ from geoconf import progress
 from geoconf.conformal import paired
 from geoconf.conformal.paired import Evidence
 from geoconf.jobs.compare.gains import with_clusters, with_gains
+from geoconf.jobs.compare.pairing import was_placed
 from geoconf.jobs.compare.shifts import Shifts, shifts_of
 from geoconf.options import Method
+from geoconf.units import counted
+
+# The gate fails if the new audit lacks more than this share of a locale's placed rows.
+MOST_ABSENT = 0.01
 
 
 class Verdict(StrEnum):
@@ -87,6 +92,18 @@ def failures(judgements: dict[str, Judgement]) -> list[str]:
     for locale, judgement in judgements.items():
         if judgement.verdict in (Verdict.WORSE, Verdict.MIXED):
             failed.append(f"{locale}: the verdict is {judgement.verdict} (--fail-if-worse).")
+    return failed
+
+
+def absences(rows: pl.DataFrame) -> list[str]:
+    """A sentence for each locale that fails `--fail-if-worse` because its rows are gone."""
+    failed = []
+    locales = rows.filter(was_placed).group_by("locale")
+    counts = locales.agg(n_absent=(~pl.col("paired")).sum(), n_placed=pl.len())
+    lacking = counts.filter(pl.col("n_absent") > MOST_ABSENT * pl.col("n_placed"))
+    for locale, n_absent, n_placed in lacking.sort("locale").iter_rows():
+        placed = counted(n_placed, "placed row")
+        failed.append(f"{locale}: the new audit lacks {n_absent:,} of {placed} (--fail-if-worse).")
     return failed
 
 

@@ -11,6 +11,7 @@ from geoconf.inputs.read import Rows, as_rows
 from geoconf.jobs.sample.census import STRATUM, Census
 from geoconf.jobs.sample.plan import Goal, planned, rule_of
 from geoconf.jobs.sample.sheet import sheet_of
+from geoconf.jobs.sample.unanswered import draw_unanswered
 from geoconf.jobs.sample.wording import plan_notices, report_of
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method, Names
 from geoconf.progress import OnProgress
@@ -24,6 +25,7 @@ def sample(
     n_rows: int | None = None,
     *,
     margin: Share | None = None,
+    unanswered: bool = False,
     by: Names = (),
     coverage: Levels = DEFAULT_COVERAGE,
     confidence: Share | None = None,
@@ -42,6 +44,8 @@ def sample(
         How many rows to draw. They bound as many strata as they can; the rest go mainly to the largest.
     margin : float or str, optional
         In place of `n_rows`: draw enough for true coverage this near the primary level, like "3%".
+    unanswered : bool, default False
+        Draw rows without a pin too, in their share of all rows, as `scorecard` needs.
     by, coverage, confidence, calibration_fraction
         As the audit will be given them.
     seed : int, default 20260607
@@ -76,10 +80,10 @@ def sample(
         seed=seed,
     )
     with progress.watched(on_progress, cancel):
-        return _sample(as_rows(rows).with_digests(), goal, method)
+        return _sample(as_rows(rows).with_digests(), goal, method, unanswered)
 
 
-def _sample(rows: Rows, goal: Goal, method: Method) -> Sample:
+def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
     rows.columns.refuse_truth(method.by, "--by")
     rule = rule_of(method)
     census = Census.of(rows, method, goal.most_in_a_stratum(rule))
@@ -88,11 +92,14 @@ def _sample(rows: Rows, goal: Goal, method: Method) -> Sample:
             f"{listed(rows.source.input_names, 3)} has no placed row, so there is nothing to label. "
             "See how it is read with `geoconf inspect`."
         )
+    pinless = census.leaders.clear()
+    if unanswered:
+        pinless, goal = draw_unanswered(rows, census, goal, method)
     plan, rule = planned(census.strata, goal, rule)
     progress.report("Drawing")
     quotas = plan.select(*STRATUM, "n_drawn")
     drawn = census.leaders.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
-    sheet = sheet_of(drawn, rows)
+    sheet = sheet_of(pl.concat([drawn, pinless], how="diagonal"), rows)
     notices = census.notices + plan_notices(plan, goal, rule)
     notices += _own_truth_notices(rows) + _label_notices(rows, sheet)
 
@@ -109,7 +116,7 @@ def _sample(rows: Rows, goal: Goal, method: Method) -> Sample:
         _plan=plan,
         _sheet=sheet,
         _audit_options=options,
-        _report=report_of(plan, rule, census.n_rows, notices),
+        _report=report_of(plan, rule, census.n_rows, len(pinless), notices),
     )
 
 

@@ -32,8 +32,8 @@ class Census:
     notices: list[str]
 
     @classmethod
-    def of(cls, rows: Rows, method: Method, most: int) -> Self:
-        """Keeps `most` distinct rows of each stratum."""
+    def of(cls, rows: Rows, method: Method, most: int, among: pl.Expr = is_placed) -> Self:
+        """Keeps `most` distinct rows of each stratum. The rows counted as placed are those `among`."""
         keys = ["locale", *(f"by_{at}" for at in range(len(method.by)))]
         review, n_rows = Review(), 0
         sizes: list[pl.DataFrame] = []
@@ -42,7 +42,7 @@ class Census:
         for batch in rows.batches():
             review += batch.review
             n_rows += len(batch.rows)
-            placed = _placed(batch.rows, rows, method)
+            placed = _narrowed(batch.rows, rows, method).filter(among)
             sizes = [_summed([*sizes, placed.group_by(keys).agg(n_placed=pl.len())], keys)]
             _refuse_too_many(sizes[0])
             free = placed.filter(~pl.col("is_earlier"))
@@ -82,14 +82,14 @@ class _Namer:
         return table.with_columns(locale=locale, group_name=group_name)
 
 
-def _placed(batch: pl.DataFrame, rows: Rows, method: Method) -> pl.DataFrame:
+def _narrowed(batch: pl.DataFrame, rows: Rows, method: Method) -> pl.DataFrame:
     """A row's `chance` comes from its content and the seed alone, so its copies share it."""
     seed = scramble(np.array([method.seed % 2**64], np.uint64))
     chance = scramble(batch[CONTENT_DIGEST].to_numpy() + seed)
     values = {}
     for at, name in enumerate(method.by):
         values[f"by_{at}"] = as_text(rows.columns.values(batch, name, "--by"))
-    narrow = batch.select(
+    return batch.select(
         "outcome",
         "locale",
         CONTENT_DIGEST,
@@ -99,7 +99,6 @@ def _placed(batch: pl.DataFrame, rows: Rows, method: Method) -> pl.DataFrame:
         has_truth=pl.col(TRUE.lat).is_not_null(),
         **values,
     )
-    return narrow.filter(is_placed)
 
 
 def _leading(free: pl.DataFrame, keys: list[str], most: int) -> pl.DataFrame:

@@ -13,7 +13,9 @@ from geoconf.units import counted, level_text
 HEADERS = ["placed", "labelled", "to label", "calibrate", "bounded at", "true coverage"]
 
 
-def report_of(plan: pl.DataFrame, rule: Rule, n_rows: int, notices: list[str]) -> Report:
+def report_of(
+    plan: pl.DataFrame, rule: Rule, n_rows: int, n_unanswered: int, notices: list[str]
+) -> Report:
     """What each stratum gets, and what that buys."""
     n_drawn, n_placed = plan.select("n_drawn", "n_placed").sum().row(0)
     noun = "group" if rule.shares_split else "locale"
@@ -22,6 +24,8 @@ def report_of(plan: pl.DataFrame, rule: Rule, n_rows: int, notices: list[str]) -
         f"Drew {counted(n_drawn)} at random from the {n_placed:,} placed, of {counted(n_rows)}.",
         f"Once they are labelled, {n_bounded:,} of {counted(len(plan), noun)} will have a radius at every level.",
     ]
+    if n_unanswered:
+        facts.insert(1, f"Also drew {counted(n_unanswered, 'unanswered row')}, for a scorecard.")
     key = (
         f"True coverage is what the {level_text(rule.levels[0])} radius will really cover, 9 times in 10, "
         "if every drawn row is labelled."

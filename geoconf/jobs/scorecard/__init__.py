@@ -11,6 +11,7 @@ from geoconf import progress
 from geoconf.errors import GeoconfError
 from geoconf.export.sharing.aliases import Aliases, aliases_of
 from geoconf.export.sharing.naming import Naming
+from geoconf.export.sharing.scrubbing import scrubbed_of
 from geoconf.jobs.scorecard import distances, figures
 from geoconf.jobs.scorecard.distances import Distance, Distances
 from geoconf.jobs.scorecard.entries import Entries, gather
@@ -96,7 +97,7 @@ def _scorecard(
     entries: Entries, asked: list[Distance] | None, level: Fraction, are_releases: bool
 ) -> Scorecard:
     names = entries.names
-    contest = figures.Contest.of(names, entries.rows)
+    contest = figures.Contest.of(names, entries.rows, entries.weights)
     if contest.rows["error_m"].count() == 0:
         raise GeoconfError(
             f"{entries.title}: no geocoder places any row that has a true point. "
@@ -108,24 +109,37 @@ def _scorecard(
     table = figures.table(contest, standings, within, level)
     verdicts = {locale: Verdict(standing, names, within) for locale, standing in standings.items()}
     suspects = suspect_labels(entries)
+    aliases = _aliases(table, entries)
     telling = Telling(
         title=entries.title,
         table=table,
         verdicts=verdicts,
-        aliases=_aliases(table, entries),
+        aliases=aliases,
         n_suspects=sum(len(frame) for frame in suspects.frames()),
         are_releases=are_releases,
+        on_weights=entries.on_weights,
+        notes=_for_sharing(entries, aliases),
     )
     return Scorecard(
         _table=table,
         _best=[names[at] for at in telling.overall.best],
         _report=telling.report(),
-        _sheet=telling.sheet(answers.errors),
+        _sheet=telling.sheet(
+            answers.errors, contest.weights.of_answer / contest.weights.size.sum()
+        ),
         _suspects=suspects,
-        _input_notices=list(map(str, entries.notices)),
+        _notices=[*telling.cautions(), *map(str, entries.notices)],
         _descriptions=entries.descriptions,
         _paths=list(entries.paths),
     )
+
+
+def _for_sharing(entries: Entries, aliases: Aliases) -> list[str]:
+    told = [
+        scrubbed_of(entries.stand_ins, notice, aliases, shows_emails=False)
+        for notice in entries.notices
+    ]
+    return [text for text, _ in told]
 
 
 def _aliases(table: pl.DataFrame, entries: Entries) -> Aliases:

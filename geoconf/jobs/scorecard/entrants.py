@@ -12,9 +12,9 @@ import polars as pl
 from geoconf.errors import GeoconfError, listed
 from geoconf.export.reopen import SUMMARY
 from geoconf.inputs.read import AnswerReader, Answers, with_named_locales
-from geoconf.jobs.compare.pairing import FIELDS, Side
+from geoconf.jobs.compare.pairing import Side
 from geoconf.paths import user_path
-from geoconf.table.fields import COORDINATES, Outcome, Split
+from geoconf.table.fields import COORDINATES, Split
 
 FORMS = (
     "Give a file or an audit's folder for each, one table with a geocoder column (--column "
@@ -52,14 +52,12 @@ def _is_output_folder(given: Any) -> bool:
 
 def _of_audit(path: Path, name: str | None) -> Answers:
     side = Side.open(path)
-    invalid = side.folder.layer(Outcome.INVALID.value, FIELDS)
-    invalid = invalid.with_columns(outcome=pl.lit(Outcome.INVALID.value))
-    rows = pl.concat([side.rows, invalid], how="diagonal").sort("row_no")
+    rows = side.with_invalid()
     repeats_a_row = ~pl.struct("id", "label", "locale", *COORDINATES).is_first_distinct()
     # An audit marks only the copies that have an error.
     is_copy = pl.col("split").eq_missing(Split.COPY.value)
     is_copy |= repeats_a_row & pl.col("error_m").is_null()
-    rows = rows.with_columns(is_copy=is_copy, line=pl.lit(None, pl.Int64))
+    rows = rows.with_columns(is_copy=is_copy, line=pl.lit(None, pl.Int64), own_locale="locale")
     return Answers(
         name=name or path.resolve().name,
         source=str(path),

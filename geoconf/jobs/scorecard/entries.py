@@ -7,10 +7,12 @@ from typing import Any
 
 import polars as pl
 
+from geoconf.conformal.weights import Weights
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.earth import BY_NAME
 from geoconf.inputs.read import AnswerReader, Answers
 from geoconf.jobs.scorecard.entrants import are_releases, read_entrants
+from geoconf.jobs.scorecard.population import weighed
 from geoconf.jobs.scorecard.queries import keyed_lines, queries_of, with_locales
 from geoconf.options import Method, Reading
 from geoconf.quoting import Quoting
@@ -19,8 +21,6 @@ from geoconf.table.schema import ROW_TYPES, is_invalid, is_placed
 from geoconf.units import counted
 
 FIELDS = ("query_no", "geocoder", "locale", "id", "label", "outcome", *COORDINATES, "error_m")
-# Labels drawn at random would lack this many expected abstentions in under 1% of draws.
-FEWEST_EXPECTED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,11 @@ class Entries:
     descriptions: list[str]
     # Whether the geocoders are audits, each of another model version.
     are_releases: bool
+    # In the order of `query_no`, and what to say of them.
+    weights: Weights
+    on_weights: list[str]
+    # What files that are sent on call each path.
+    stand_ins: dict[str, str]
 
 
 def gather(
@@ -74,10 +79,17 @@ def gather(
 
     notices = [notice for each in entrants for notice in each.notices]
     notices += reader.unused_notices(entrants) + left_out + on_locales + _unanswered_notices(rows)
-    notices += _selection_notices(lines, queries)
+    names = [each.name for each in entrants]
+    weights, on_weights = weighed(lines, queries, rows, names)
     paths = [path for each in entrants for path in each.paths]
+    stand_ins = {each.source: Path(each.source).name for each in entrants}
+    if reader.truth_name:
+        stand_ins[reader.truth_name] = "the truth file"
     return Entries(
-        names=[each.name for each in entrants],
+        stand_ins=stand_ins,
+        names=names,
+        weights=weights,
+        on_weights=on_weights,
         rows=_scored(rows, earth),
         title=_title(entrants),
         paths=tuple(dict.fromkeys(paths)),
@@ -103,7 +115,7 @@ def _judgeable(queries: pl.DataFrame, lines: pl.DataFrame) -> tuple[pl.DataFrame
     notices = []
     if len(labelled) < len(queries):
         unlabelled = counted(len(queries) - len(labelled))
-        notices.append(f"Left out, with no true point that can be read: {unlabelled}.")
+        notices.append(f"Not scored, with no true point that can be read: {unlabelled}.")
     copies = lines.filter("is_copy").join(labelled, "key", "semi")
     if len(copies):
         most = max(copies["geocoder"].unique_counts())
@@ -135,30 +147,11 @@ def _unanswered_notices(rows: pl.DataFrame) -> list[str]:
     return notices
 
 
-def _selection_notices(lines: pl.DataFrame, queries: pl.DataFrame) -> list[str]:
-    """`sample` draws from the rows that one geocoder placed, which hides that one's abstentions."""
-    is_labelled = pl.col("key").is_in(queries["key"].implode())
-    counts = lines.group_by("geocoder", maintain_order=True).agg(
-        share_placed=is_placed.mean(),
-        n_labelled=is_labelled.sum(),
-        n_seen=(is_labelled & ~is_placed).sum(),
-    )
-    notices = []
-    for name, share_placed, n_labelled, n_seen in counts.iter_rows():
-        n_expected = (1 - share_placed) * n_labelled
-        if n_seen == 0 and n_expected >= FEWEST_EXPECTED:
-            notices.append(
-                f"{name} answered every labelled row, but only {share_placed:.1%} of all its rows, "
-                f"so these figures flatter it. Take its shares within a distance as {share_placed:.1%} "
-                "of what is shown, or label rows that it left unanswered too."
-            )
-    return notices
-
-
 def _scored(rows: pl.DataFrame, earth: str) -> pl.DataFrame:
     metres = BY_NAME[earth].distance(*(rows[name].to_numpy() for name in COORDINATES))
     outcome = pl.col("outcome").fill_null(Outcome.ABSTAINED.value).cast(ROW_TYPES["outcome"])
-    rows = rows.with_columns(outcome, error_m=pl.Series(metres, nan_to_null=True))
+    error = pl.when(is_placed).then(pl.Series(metres, nan_to_null=True))
+    rows = rows.with_columns(outcome, error_m=error)
     return rows.select(FIELDS)
 
 

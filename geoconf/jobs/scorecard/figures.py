@@ -9,9 +9,11 @@ import polars as pl
 
 from geoconf.calibration.gross import gross_limit
 from geoconf.conformal import ranking
-from geoconf.conformal.answers import NO_PIN, Answers
+from geoconf.conformal.answers import Answers, Ground
 from geoconf.conformal.ranking import Standing
 from geoconf.conformal.ranks import OrderedScores
+from geoconf.conformal.weights import Weights, evened
+from geoconf.jobs.compare.gains import pin_numbers
 from geoconf.jobs.scorecard.distances import Distance
 from geoconf.table.fields import ALL, RESOLVED, TRUE, Outcome
 
@@ -26,9 +28,10 @@ class Contest:
 
     names: list[str]
     rows: pl.DataFrame
+    weights: Weights
 
     @classmethod
-    def of(cls, names: list[str], rows: pl.DataFrame) -> Self:
+    def of(cls, names: list[str], rows: pl.DataFrame, weights: Weights) -> Self:
         """From one line for each query and geocoder."""
         rows = rows.with_columns(
             pl.col("geocoder").cast(pl.String).cast(pl.Enum(names)),
@@ -36,7 +39,9 @@ class Contest:
         )
         if rows["locale"].n_unique() > 1:
             rows = rows.with_columns(pl.col("locale").replace(ALL, NAMESAKE_OF_ALL))
-        return cls(names, rows.sort("geocoder", "locale", "query_no"))
+        rows = rows.sort("geocoder", "locale", "query_no")
+        order = rows["query_no"].head(len(weights.of_row))
+        return cls(names, rows, weights.at(order.to_numpy()))
 
     @property
     def queries(self) -> pl.DataFrame:
@@ -46,14 +51,17 @@ class Contest:
     def answers(self) -> Answers:
         """The rows as arrays."""
         shape = (len(self.names), -1)
-        by_geocoder = self.rows.iter_slices(len(self.queries))
+        pins = pl.when(pl.col("error_m").is_not_null()).then(pl.col(*RESOLVED))
+        by_geocoder = self.rows.with_columns(pins).iter_slices(len(self.queries))
         return Answers(
             # To the millimetre, below which file formats differ.
             errors=self.rows["error_m"].round(3).fill_null(np.inf).to_numpy().reshape(shape),
-            pins=np.array([_pin_numbers(own) for own in by_geocoder]),
-            locale=self.queries["locale"].rle_id().cast(pl.Int64).to_numpy(),
-            lat=self.queries[TRUE.lat].to_numpy(),
-            lon=self.queries[TRUE.lon].to_numpy(),
+            pins=np.array([pin_numbers(own, RESOLVED) for own in by_geocoder]),
+            ground=Ground(
+                locale=self.queries["locale"].rle_id().cast(pl.Int64).to_numpy(),
+                lat=self.queries[TRUE.lat].to_numpy(),
+                lon=self.queries[TRUE.lon].to_numpy(),
+            ),
         )
 
     def standings(self, answers: Answers, distances: list[Distance]) -> dict[str, Standing]:
@@ -66,9 +74,9 @@ class Contest:
         metres = np.array([distance.metres for distance in distances])
         if len(parts) <= 2:
             # A lone locale is the whole, and must not count as a second set of tests.
-            (whole,) = ranking.standings(answers, metres, [slice(None)])
+            (whole,) = ranking.standings(answers, self.weights, metres, [slice(None)])
             return dict.fromkeys(parts, whole)
-        found = ranking.standings(answers, metres, list(parts.values()))
+        found = ranking.standings(answers, self.weights, metres, list(parts.values()))
         return dict(zip(parts, found, strict=True))
 
 
@@ -76,10 +84,14 @@ def table(
     contest: Contest, standings: dict[str, Standing], distances: list[Distance], level: Fraction
 ) -> pl.DataFrame:
     """What scorecard.csv holds. Each locale's geocoders are in the order of their ranks."""
-    rows = contest.rows.select(*KEY, "outcome", "error_m")
-    overall = _measured(rows.with_columns(locale=pl.lit(ALL)), level)
-    local = _measured(rows.filter(pl.col("locale") != ALL), level)
-    measured = pl.concat([overall, local]).cast({"geocoder": pl.String})
+    rows = contest.rows.select(*KEY, "outcome", "error_m").with_columns(
+        weight=contest.weights.of_answer.ravel(),
+        answered=contest.weights.answered.ravel(),
+        size=np.tile(contest.weights.size, len(contest.names)),
+    )
+    local = rows.filter(pl.col("locale") != ALL)
+    measured = _measured(pl.concat([rows.with_columns(locale=pl.lit(ALL)), local]), level)
+    measured = measured.cast({"geocoder": pl.String})
     ranked = pl.concat(
         _ranked(locale, standing, contest.names, distances)
         for locale, standing in standings.items()
@@ -90,27 +102,24 @@ def table(
     return lines.select("geocoder", "locale", "rank", *figures, *last)
 
 
-def _pin_numbers(rows: pl.DataFrame) -> pl.Series:
-    pin = pl.struct("locale", pl.col(*RESOLVED).round(6))
-    first_row_at_pin = pl.col("index").first().over(pin).cast(pl.Int64)
-    is_placed = pl.col("error_m").is_not_null()
-    number = pl.when(is_placed).then(first_row_at_pin).otherwise(NO_PIN)
-    return rows.with_row_index().select(number).to_series()
-
-
 def _measured(rows: pl.DataFrame, level: Fraction) -> pl.DataFrame:
     error = pl.col("error_m")
+    size = pl.col("size").sum()
+    unanswered = size - pl.col("answered").sum()
     lines = rows.group_by(KEY).agg(
         n_rows=pl.len(),
         n_invalid=(pl.col("outcome") == Outcome.INVALID.value).sum(),
-        abstention=error.is_null().mean(),
-        median_m=error.median(),
-        scores=error.drop_nulls().sort(),
-        gross_share=(error > gross_limit(error.median())).mean(),
-        rmse_m=error.pow(2).mean().sqrt(),
+        abstention=(unanswered.round(6) / size).abs(),
+        errors=error.drop_nulls(),
+        weights=pl.col("weight").filter(error.is_not_null()),
     )
-    sizes = lines["scores"].list.len().cast(pl.Int64).to_numpy()
-    ordered = OrderedScores(lines["scores"].explode().drop_nulls().to_numpy(), sizes)
+    pairs = zip(lines["errors"], lines["weights"], strict=True)
+    scores = [evened(errors.to_numpy(), weights.to_numpy()) for errors, weights in pairs]
+    medians = [pl.Series(own).median() for own in scores]
+    lines = lines.with_columns(median_m=pl.Series(medians, dtype=pl.Float64))
+    tails = _of_the_tail(rows.join(lines.select(*KEY, "median_m"), KEY))
+    lines = lines.join(tails, KEY, "left", maintain_order="left")
+    ordered = OrderedScores(np.concatenate(scores), np.array(list(map(len, scores))))
     low, high = ordered.intervals((level,))
     radius = ordered.thresholds((level,), None)
     radii = {
@@ -122,6 +131,16 @@ def _measured(rows: pl.DataFrame, level: Fraction) -> pl.DataFrame:
     lines = lines.with_columns(*bounded, coverage=pl.lit(float(level)))
     counts = ["n_rows", "n_invalid", "abstention"]
     return lines.select(*KEY, *counts, "median_m", "coverage", *radii, "gross_share", "rmse_m")
+
+
+def _of_the_tail(rows: pl.DataFrame) -> pl.DataFrame:
+    error = pl.col("error_m")
+    share = pl.col("weight") / pl.col("weight").sum()
+    is_gross = error > gross_limit(pl.col("median_m"))
+    answered = rows.drop_nulls("error_m").group_by(KEY)
+    return answered.agg(
+        gross_share=(is_gross * share).sum(), rmse_m=(error.pow(2) * share).sum().sqrt()
+    )
 
 
 def _ranked(

@@ -87,7 +87,7 @@ def _keyed(entrant: Answers, by_line: bool, by_id: bool) -> pl.DataFrame:
     is_copy = pl.col("is_copy") | (has_id & ~is_first)
     rows = rows.with_columns(key=key, is_copy=is_copy)
     keyed = with_points_as_keys(rows)
-    return keyed.select(*KEPT, geocoder=pl.lit(entrant.name))
+    return keyed.select(*KEPT, "own_locale", geocoder=pl.lit(entrant.name))
 
 
 def _refuse_rival_answers(entrant: Answers) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from geoconf.arrays import Floats
+from geoconf.export.pages.scorecard.charts import Errors
 from geoconf.export.pages.scorecard.page import Locale, Row, Sheet
 from geoconf.export.report import Cell, Line, Report
 from geoconf.export.sharing.aliases import Aliases
@@ -36,6 +37,9 @@ class Telling:
     aliases: Aliases
     n_suspects: int
     are_releases: bool
+    on_weights: list[str]
+    # On how the inputs were read. They quote no row.
+    notes: list[str]
 
     @property
     def overall(self) -> Verdict:
@@ -60,22 +64,23 @@ class Telling:
             key=KEY,
             table_file="scorecard.csv",
             wordy=frozenset({1}),
-            notices=self._cautions(),
+            notices=self.cautions() + self.notes,
             dispensable=(rmse, rmse - 1, rmse - 2),
         )
 
-    def sheet(self, errors: Floats) -> Sheet:
-        """What scorecard.html shows. `errors` has a line for each geocoder."""
+    def sheet(self, errors: Floats, shares: Floats) -> Sheet:
+        """What scorecard.html shows. Each error comes with the share of all rows that it stands for."""
         return Sheet(
             title=self.title,
             scope=self._scope(),
             headlines=self._headlines(),
             reasons=self.overall.reasons(),
-            cautions=self._cautions(),
+            cautions=self.cautions(),
+            notes=self.notes,
             distances={distance.text: distance.metres for distance in self._distances},
             headers=self._headers()[len(self._distances) :],
             rows=self._rows(),
-            errors=dict(zip(self.overall.names, errors, strict=True)),
+            errors=dict(zip(self.overall.names, map(Errors, errors, shares), strict=True)),
             locales=self._locales(),
             n_locales=len(self.verdicts) - 1,
             key=KEY,
@@ -133,8 +138,9 @@ class Telling:
             for name, n_rows in largest.iter_rows()
         ]
 
-    def _cautions(self) -> list[str]:
-        cautions = []
+    def cautions(self) -> list[str]:
+        """What qualifies the verdict."""
+        cautions = list(self.on_weights)
         silent = self._lines.filter(pl.col("abstention") >= NOTABLE_ABSTENTION)
         silent = silent.sort("abstention", descending=True, maintain_order=True)
         if len(silent):

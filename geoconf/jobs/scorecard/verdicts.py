@@ -36,12 +36,23 @@ class Verdict:
 
     @property
     def best(self) -> list[int]:
-        """The geocoders that no other is clearly ahead of, at any distance."""
+        """The geocoders that no other is clearly ahead of, at any distance, if the labels can tell."""
+        return [] if self._is_open else self._unbeaten
+
+    @property
+    def _is_open(self) -> bool:
+        """Whether rows that no label speaks for could unseat one of the unbeaten."""
+        return bool(self.standing.may_be_ahead[:, :, self._unbeaten].any())
+
+    @property
+    def _unbeaten(self) -> list[int]:
         leads = self.standing.leads
         return [at for at in self.standing.order if leads[:, at].all()]
 
     def headline(self) -> str:
         """Who is best, in one sentence."""
+        if self._is_open:
+            return "The labels cannot tell which is best: that depends on rows with no label."
         if self.standing.has_too_few_towns:
             return "No clear winner: the answers differ in too few towns to tell."
         if not self.standing.ahead.any():
@@ -73,6 +84,8 @@ class Verdict:
             return f"{start} is better than {previous} within {gains}."
         if losses:
             return f"{start} is worse than {previous} within {losses}."
+        if self.standing.may_be_ahead[:, -2:, -2:].any():
+            return f"{start} cannot be told from {previous} by these labels."
         return f"{start} shows no clear change from {previous}."
 
     def _trade_off(self) -> list[str]:
@@ -92,6 +105,8 @@ class Verdict:
         highest = share_text(shares[leaders[0]])
         lowest = share_text(shares[leaders].min())
         figures = highest if lowest == highest else f"{lowest} to {highest}"
+        if self.standing.may_be_ahead[position][:, leads].any():
+            return f"Within {self.distances[position].text}: the labels cannot tell."
         if leads.all():
             who = "no clear difference"
         elif len(leaders) == 1:

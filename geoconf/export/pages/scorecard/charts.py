@@ -57,6 +57,13 @@ class Frame:
         return list(map(Tick, self.y(shares), texts))
 
 
+class Errors(NamedTuple):
+    """A geocoder's errors, and the share of all rows that each stands for."""
+
+    metres: Floats
+    shares: Floats
+
+
 class Plot(NamedTuple):
     """Each line's points by its name, and the ticks along the bottom."""
 
@@ -65,14 +72,15 @@ class Plot(NamedTuple):
     ticks: list[Tick]
 
 
-def curves(errors: dict[str, Floats], distances: Collection[float], frame: Frame) -> Plot:
+def curves(errors: dict[str, Errors], distances: Collection[float], frame: Frame) -> Plot:
     """The share of all rows within each distance, on a logarithmic axis."""
-    first, last = _decades(errors.values(), distances)
+    first, last = _decades([own.metres for own in errors.values()], distances)
     metres = np.logspace(first, last, CURVE_POINTS)
     across = frame.x(np.linspace(0, 1, CURVE_POINTS))
     lines = {}
     for name, own in errors.items():
-        shares = np.searchsorted(np.sort(own), metres, side="right") / len(own)
+        steps = np.searchsorted(metres, own.metres)
+        shares = np.bincount(steps, own.shares, CURVE_POINTS).cumsum(dtype=float)[:CURVE_POINTS]
         lines[name] = _points(across, frame.y(shares))
 
     powers = np.arange(first, last + 1)

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geoconf.arrays import Floats
 from geoconf.export.pages import rendering
 from geoconf.export.pages.scorecard import charts
-from geoconf.export.pages.scorecard.charts import Frame, Plot
+from geoconf.export.pages.scorecard.charts import Errors, Frame, Plot
 from geoconf.export.report import Cell
 from geoconf.units import share_text
 
@@ -62,12 +61,14 @@ class Sheet:
     headlines: list[str]
     reasons: list[str]
     cautions: list[str]
+    # On how the inputs were read.
+    notes: list[str]
     # In metres, by their text.
     distances: dict[str, float]
     # Those of each row's `figures`.
     headers: list[str]
     rows: list[Row]
-    errors: dict[str, Floats]
+    errors: dict[str, Errors]
     locales: list[Locale]
     n_locales: int
     key: str
@@ -111,7 +112,7 @@ class Sheet:
     def _height(self) -> int:
         """An upper estimate, since no script may measure it."""
         verdicts = [" ".join(locale) for locale in self.locales]
-        sentences = [self.title, *self.reasons, *self.cautions, *verdicts]
+        sentences = [self.title, *self.reasons, *self.cautions, *self.notes, *verdicts]
         # A headline's letters are larger.
         n_lines = sum(map(_lines_of, sentences)) + 2 * sum(map(_lines_of, self.headlines))
         height = FIXED_HEIGHT + n_lines * LINE_HEIGHT + len(self.rows) * ROW_HEIGHT

@@ -1,0 +1,163 @@
+"""What the unlabelled rows say: how large each locale is, and which rows each geocoder answers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from geoconf.conformal.weights import Weights
+from geoconf.table.cells import as_key
+from geoconf.table.fields import ALL, UNKNOWN
+from geoconf.table.schema import is_placed
+from geoconf.table.spelling import Spellings
+from geoconf.units import counted, share_text
+
+# Labels favour a geocoder's answers, or its silences, beyond this many standard deviations.
+FAVOUR = 1.7
+# An input with this share of the fullest one's rows may be the one that was sampled.
+NEARLY_ALL = 0.9
+STRATUM = ["locale", "is_answered"]
+
+is_labelled = pl.col("query_no").is_not_null()
+
+
+def weighed(
+    lines: pl.DataFrame, queries: pl.DataFrame, rows: pl.DataFrame, names: Sequence[str]
+) -> tuple[Weights, list[str]]:
+    """Weights in the order of `queries`, and notices. `rows` has a line for each geocoder and query."""
+    has_answer = rows.select(is_placed.fill_null(False)).to_numpy().reshape(len(names), -1)
+    inputs = _inputs(lines, queries, names)
+    sampled, is_favoured = _sampled(inputs)
+    frame = inputs[sampled]
+    if frame["query_no"].null_count() == 0:
+        return Weights.equal(has_answer), []
+    if not is_favoured:
+        frame = frame.with_columns(is_answered=True)
+    frame = _with_every_query(frame, len(queries))
+    said = np.array([_answers_to(frame, own, own is inputs[sampled]) for own in inputs.values()])
+    weights = _weights(frame, said, has_answer)
+    return weights, _notices(frame, sampled)
+
+
+def _inputs(
+    lines: pl.DataFrame, queries: pl.DataFrame, names: Sequence[str]
+) -> dict[str, pl.DataFrame]:
+    """Each geocoder's rows, with the `query_no` of the labelled ones."""
+    numbers = queries.select("key", query_no=pl.int_range(pl.len()))
+    lines = lines.join(numbers, "key", "left", maintain_order="left")
+    is_first = pl.struct("geocoder", "key").is_first_distinct()
+    # Without an id or a true point, two rows at one pin may well be two queries.
+    is_other_query = ~pl.col("is_copy") | (pl.col("id").is_null() & pl.col("true_lat").is_null())
+    lines = lines.filter(is_first & (is_labelled | is_other_query))
+    spellings = Spellings(capital_codes=True).with_commonest(lines["own_locale"])
+    lines = lines.select(
+        "geocoder",
+        "query_no",
+        id=as_key(lines["id"]),
+        locale=spellings.unify(lines["own_locale"], UNKNOWN),
+        is_answered=is_placed,
+    )
+    return {name: _with_shared_locales(lines.filter(geocoder=name)) for name in names}
+
+
+def _with_shared_locales(own: pl.DataFrame) -> pl.DataFrame:
+    """Locales that only the truth file gives have no known sizes."""
+    unlabelled = own.filter(~is_labelled)
+    if unlabelled["locale"].is_in([ALL, UNKNOWN]).all():
+        return own.with_columns(locale=pl.lit(ALL))
+    return own
+
+
+def _sampled(inputs: dict[str, pl.DataFrame]) -> tuple[str, bool]:
+    """The full input whose answers the labels follow most, and whether they clearly do."""
+    most = max(map(len, inputs.values()))
+    full = {name: own for name, own in inputs.items() if len(own) >= NEARLY_ALL * most}
+    favours = {name: _favour(own) for name, own in full.items()}
+    favoured = max(favours, key=favours.__getitem__)
+    if favours[favoured] >= FAVOUR:
+        return favoured, True
+    return max(full, key=lambda name: (full[name]["locale"].n_unique(), len(full[name]))), False
+
+
+def _favour(own: pl.DataFrame) -> float:
+    """How far the labelled answers are from what a draw from all rows of each locale would give."""
+    share = pl.col("is_answered").mean()
+    locales = own.group_by("locale").agg(
+        excess=(is_labelled & pl.col("is_answered")).sum() - is_labelled.sum() * share,
+        variance=is_labelled.sum() * share * (1 - share) * (1 - is_labelled.mean()),
+    )
+    excess, variance = locales.select("excess", "variance").sum().row(0)
+    return float(abs(excess) / np.sqrt(variance)) if variance else 0.0
+
+
+def _with_every_query(frame: pl.DataFrame, n_queries: int) -> pl.DataFrame:
+    """The labelled rows come first, in order. Those that the input lacks are a locale of their own."""
+    numbers = pl.DataFrame({"query_no": np.arange(n_queries)})
+    labelled = numbers.join(frame, "query_no", "left", maintain_order="left")
+    labelled = labelled.with_columns(
+        pl.col("locale").fill_null(""), pl.col("is_answered").fill_null(False)
+    )
+    return pl.concat([labelled, frame.filter(~is_labelled)], how="diagonal")
+
+
+def _answers_to(frame: pl.DataFrame, own: pl.DataFrame, is_source: bool) -> pl.Series:
+    """For each unlabelled row of the frame, 1 if this geocoder answers it, 0 if not, and NaN if unknown."""
+    own = own.filter(~is_labelled)
+    if not is_source:
+        known = own.drop_nulls("id").unique("id", keep="none")
+        asked = frame.filter(~is_labelled).select("id")
+        own = asked.join(known, "id", "left", maintain_order="left")
+    return own["is_answered"].cast(pl.Float64).fill_null(np.nan)
+
+
+def _weights(frame: pl.DataFrame, said: np.ndarray, has_answer: np.ndarray) -> Weights:
+    n_labels = has_answer.shape[1]
+    n_in_stratum = is_labelled.sum().over(STRATUM)
+    facts = frame.select(
+        number=pl.col("locale").rank("dense").cast(pl.Int64) - 1,
+        weight=pl.len().over(STRATUM) / n_in_stratum,
+        is_unseen=n_in_stratum == 0,
+    )
+    locale = facts["number"].to_numpy()
+    home = locale[:n_labels]
+    sizes = np.bincount(locale)
+    of_row = facts["weight"].to_numpy()[:n_labels]
+
+    def totals(values: np.ndarray) -> np.ndarray:
+        """For each geocoder and locale, from a value for each label or for each row."""
+        return np.array([np.bincount(locale[: len(own)], own, len(sizes)) for own in values])
+
+    part = of_row / np.bincount(home, of_row)[home]
+    rate = totals(part * has_answer)
+    answers = np.hstack([has_answer, said])
+    answered = totals(np.where(np.isnan(answers), rate[:, locale], answers))[:, home] * part
+    unseen = totals((answers != 0) & facts["is_unseen"].to_numpy())
+    of_answer = np.divide(answered, rate[:, home], out=np.zeros_like(answered), where=has_answer)
+    return Weights(
+        of_row=of_row,
+        size=sizes[home] * part,
+        answered=answered,
+        unseen=unseen[:, home] * part,
+        of_answer=of_answer,
+        elsewhere=np.delete(unseen, home, axis=1).sum(axis=1),
+    )
+
+
+def _notices(frame: pl.DataFrame, sampled: str) -> list[str]:
+    notices = [f"The labels are weighed to stand for all {counted(len(frame))} of the input."]
+    has_labels = is_labelled.any().over("locale")
+    n_elsewhere = len(frame.filter(~has_labels))
+    n_unanswered = len(frame.filter(has_labels & ~is_labelled.any().over(STRATUM)))
+    if n_elsewhere:
+        notices.append(
+            f"{share_text(n_elsewhere / len(frame))} of the rows lie in locales with no label. The "
+            "figures leave them out, and a verdict is given only if it holds whatever they are."
+        )
+    if n_unanswered:
+        notices.append(
+            f"No label speaks for {share_text(n_unanswered / len(frame))} of the rows, since the "
+            f"labels follow where {sampled} answers. The figures take answers there to be like the "
+            "others, and a verdict is given only if it holds whatever they are. Draw such rows with "
+            "`geoconf sample --unanswered`."
+        )
+    return notices

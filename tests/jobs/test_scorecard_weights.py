@@ -1,0 +1,157 @@
+"""A scorecard of sampled labels speaks for all the rows, on synthetic geocoders."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from contests import contest
+
+import geoconf
+from geoconf.conformal.ranking import ranks_of
+
+TRUE = ["true_lat", "true_lon"]
+
+
+def rivals(errors, **columns):
+    """Each geocoder's rows without their true points, and those points by id."""
+    rows = contest(errors, **columns)
+    truth = rows.drop_duplicates("id").set_index("id")[TRUE]
+    parts = rows.drop(columns=TRUE).groupby("geocoder", sort=False)
+    return {name: own.drop(columns="geocoder") for name, own in parts}, truth
+
+
+def labelled(rows, truth, n_rows, **options):
+    sheet = geoconf.sample(rows, n_rows, **options).to_label
+    sheet[TRUE] = truth.loc[sheet.id.astype(int)].to_numpy()
+    return sheet
+
+
+def overall(card):
+    return card.table.query("locale == 'all'").set_index("geocoder")
+
+
+def shy_and_bold(bold_misses=0.06):
+    luck = np.random.default_rng(0).random(5000)
+    shy = np.where(luck < 0.2, np.nan, 10)
+    bold = np.where(luck > 1 - bold_misses, 900, 10)
+    return rivals({"shy": shy, "bold": bold}, locale=np.repeat(["AA", "BB"], 2500))
+
+
+@pytest.mark.parametrize("audited", [False, True])
+def test_labels_of_one_geocoders_answers_cannot_make_it_the_best(audited):
+    inputs, truth = shy_and_bold()
+    labels = labelled(inputs["shy"], truth, 600)
+    if audited:
+        for name, rows in inputs.items():
+            geoconf.audit(geoconf.read(rows, truth=labels)).export(name, formats="parquet")
+        card = geoconf.scorecard(*inputs, within=100)
+    else:
+        card = geoconf.scorecard(inputs, truth=labels, within=100)
+    assert card.verdict.startswith("The labels cannot tell")
+    assert card.best == []
+    assert overall(card).abstention["shy"] == pytest.approx(
+        inputs["shy"].resolved_lat.isna().mean()
+    )
+    folder = card.export("card", formats="html")
+    assert "sample --unanswered" in (folder / "scorecard.html").read_text("utf-8")
+    assert "sample --unanswered" in (folder / "scorecard.md").read_text("utf-8")
+
+
+def test_a_lead_that_no_unlabelled_row_could_undo_is_a_verdict():
+    inputs, truth = shy_and_bold(bold_misses=0.6)
+    labels = labelled(inputs["shy"], truth, 600)
+    assert geoconf.scorecard(inputs, truth=labels, within=100).best == ["shy"]
+
+
+def test_drawing_unanswered_rows_too_finds_the_best():
+    inputs, truth = shy_and_bold()
+    labels = labelled(inputs["shy"], truth, 600, unanswered=True)
+    card = geoconf.scorecard(inputs, truth=labels, within=100)
+    assert len(labels) == 600
+    assert card.best == ["bold"]
+    assert overall(card).within_100.tolist() == pytest.approx([0.94, 0.8], abs=0.02)
+
+
+def test_a_top_up_makes_up_for_missing_unanswered_rows():
+    inputs, truth = shy_and_bold()
+    first = labelled(inputs["shy"], truth, 600)
+    second = labelled(geoconf.read(inputs["shy"], truth=first), truth, 100, unanswered=True)
+    assert inputs["shy"].resolved_lat[second.id.astype(int)].isna().sum() == 100
+    assert geoconf.scorecard(inputs, truth=[first, second], within=100).best == ["bold"]
+
+
+def big_and_small():
+    locale = np.repeat(["AA", *"BCDEFGH"], [9000, *[150] * 7])
+    luck = np.random.default_rng(1).random((2, len(locale)))
+    hit_rates = np.where(locale == "AA", [[0.95], [0.6]], [[0.3], [0.97]])
+    errors = np.where(luck < hit_rates, 10, 2000)
+    return *rivals({"x": errors[0], "y": errors[1]}, locale=locale), errors
+
+
+def test_locales_weigh_as_much_as_their_rows():
+    inputs, truth, errors = big_and_small()
+    card = geoconf.scorecard(inputs, truth=labelled(inputs["x"], truth, 500), within=100)
+    assert card.best == ["x"]
+    assert overall(card).within_100.tolist() == pytest.approx((errors < 100).mean(1), abs=0.06)
+    assert overall(card).gross_share["x"] == pytest.approx((errors[0] > 100).mean(), abs=0.05)
+
+
+def test_a_large_locale_with_no_label_leaves_the_verdict_open():
+    inputs, truth, _ = big_and_small()
+    labels = labelled(inputs["x"], truth, 500).query("locale != 'AA'")
+    assert geoconf.scorecard(inputs, truth=labels).verdict.startswith("The labels cannot tell")
+
+
+def test_geocoders_that_are_equal_over_all_rows_are_seldom_told_apart():
+    rng = np.random.default_rng(2)
+    locale = np.repeat(["AA", *"BCDE"], [1600, *[100] * 4])
+    hit_rates = np.where(locale == "AA", [[0.8], [0.7]], [[0.5], [0.9]])
+    drawn = np.r_[:120, 1600:2000:2]
+    n_told_apart = 0
+    for _ in range(25):
+        errors = np.where(rng.random((2, 2000)) < hit_rates, 10, 2000)
+        inputs, truth = rivals({"x": errors[0], "y": errors[1]}, locale=locale)
+        card = geoconf.scorecard(inputs, truth=truth.loc[drawn].reset_index(), within=100)
+        n_told_apart += len(card.best) < 2
+    assert n_told_apart <= 1
+
+
+def test_villages_in_one_cell_count_once():
+    rng = np.random.default_rng(3)
+    n_told_apart = 0
+    for _ in range(30):
+        village = rng.integers(20, size=600)
+        lat, lon = rng.uniform(45, 45.18, (2, 20))[:, village] + rng.normal(0, 0.002, (2, 600))
+        errors = rng.lognormal(4 + rng.normal(0, 1, (2, 20))[:, village], 0.5)
+        card = geoconf.scorecard(contest({"a": errors[0], "b": errors[1]}, lat, lon))
+        n_told_apart += len(card.best) < 2
+    assert n_told_apart <= 2
+
+
+def test_an_audits_invalid_pin_is_no_answer():
+    rows = contest({"a": np.full(100, 10.0)}).drop(columns="geocoder")
+    geoconf.audit(rows).export("sound", formats="csv")
+    rows.loc[:9, "resolved_lat"] = 95
+    geoconf.audit(rows).export("broken", formats="csv")
+    line = overall(geoconf.scorecard("sound", "broken")).loc["broken"]
+    assert line.abstention == pytest.approx(0.1)
+    assert line.rmse_m == pytest.approx(10, abs=0.1)
+
+
+def test_notes_are_sent_on_without_ids_or_paths(tmp_path):
+    inputs, truth = shy_and_bold()
+    stray = pd.DataFrame({"id": ["secret"], "true_lat": 1, "true_lon": 2})
+    pd.concat([truth[:300].reset_index(), stray]).to_csv(tmp_path / "t.csv", index=False)
+    geoconf.scorecard(inputs, truth=tmp_path / "t.csv").export("card", formats="html")
+    for name in ("scorecard.html", "scorecard.md"):
+        text = Path("card", name).read_text("utf-8")
+        assert "found no partner" in text
+        assert "secret" not in text
+        assert tmp_path.name not in text.replace("\\", "")
+
+
+def test_ranks_are_competition_ranks():
+    beats = np.zeros((4, 4), bool)
+    beats[0, 3] = True
+    assert ranks_of(beats, np.array([4, 3, 2, 1])).tolist() == [1, 1, 1, 4]
