@@ -19,11 +19,12 @@ class LayerMark:
 
     digest: str
     n_polygons: int
+    drawn_in: str | None = None
 
     @classmethod
     def of(cls, layer: Polygons) -> Self:
         """The mark of a layer that is at hand."""
-        return cls(layer.digest, len(layer))
+        return cls(layer.digest, len(layer), layer.drawn_in)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +97,10 @@ def _require_same(kind: str, mark: LayerMark | None, layer: Polygons | None) -> 
         raise GeoconfError(
             f"These radii were calibrated with {audited}. Give the same layer with --{kind}."
         )
+    hint = " with the same --column zone" if kind == "zones" else ""
     if layer.digest != mark.digest:
         raise GeoconfError(
             f"These radii were calibrated with {audited}, and {layer.source} is another layer. "
-            "Give the audit's layer, or audit again with this one."
+            f"Give the audit's layer{hint}, or audit again with this one. A copy in another format or CRS "
+            "counts only if no vertex was added, rounded or shifted."
         )

@@ -26,13 +26,17 @@ def read_rows(flags: Flags) -> "geoconf.Rows":
     return rows
 
 
-def read_overlays(rows: "geoconf.Rows", flags: Flags) -> Flags:
+def read_overlays(
+    rows: "geoconf.Rows", flags: Flags, calibration: "geoconf.Calibration | None" = None
+) -> Flags:
     """Read the polygon layers, and say how. Returns the keywords of `OVERLAYS`."""
-    from geoconf.inputs.read import read_polygons
+    from geoconf.jobs.apply import overlays_of
+    from geoconf.jobs.overlays import read_layer
 
+    audited = overlays_of(calibration) if calibration else None
     keywords = given(flags, *OVERLAYS)
     for kind, path in given(flags, "boundaries", "zones").items():
-        keywords[kind] = read_polygons(path, rows.reading, named=kind == "zones")
+        keywords[kind] = read_layer(kind, path, rows, audited)
         remark([keywords[kind].description], flags)
     return keywords
 

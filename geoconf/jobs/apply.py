@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from geoconf import progress
 from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.overlays import Overlays
 from geoconf.errors import GeoconfError
 from geoconf.export.folder import Folder
 from geoconf.inputs.read import Rows, as_rows
@@ -256,6 +257,11 @@ def _overlaid(
     run: applying.Run, rows: Rows, boundaries: Any, zones: Any, zone_error: Share | None
 ) -> applying.Run:
     return replace(run, saved=with_overlays(run.saved, rows, boundaries, zones, zone_error))
+
+
+def overlays_of(calibration: Calibration) -> Overlays:
+    """What the calibration knows of its polygon layers."""
+    return calibration._fitted.overlays
 
 
 def check_folder(calibration: Calibration, out: PathLike, overwrite: bool) -> None:

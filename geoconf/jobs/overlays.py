@@ -1,6 +1,7 @@
 """The keywords `boundaries`, `zones` and `zone_error`, as `Overlays`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from geoconf.calibration.fitted import Fitted
@@ -11,12 +12,18 @@ from geoconf.options import parse_zone_error
 from geoconf.units import Share
 
 
-def read_overlays(rows: Rows, boundaries: Any, zones: Any, zone_error: Share | None) -> Overlays:
+def read_overlays(
+    rows: Rows,
+    boundaries: Any,
+    zones: Any,
+    zone_error: Share | None,
+    audited: Overlays | None = None,
+) -> Overlays:
     """Read the layers, with the `layer`, `crs` and `columns` that the rows were read with."""
     return Overlays(
         zone_error=parse_zone_error(zone_error, has_zones=zones is not None),
-        boundaries=_layer(boundaries, rows, named=False),
-        zones=_layer(zones, rows, named=True),
+        boundaries=read_layer("boundaries", boundaries, rows, audited),
+        zones=read_layer("zones", zones, rows, audited),
     )
 
 
@@ -24,14 +31,17 @@ def with_overlays(
     saved: Fitted, rows: Rows, boundaries: Any, zones: Any, zone_error: Share | None
 ) -> Fitted:
     """Saved radii with the layers that they were audited with. Any others are refused."""
-    given = read_overlays(rows, boundaries, zones, zone_error)
+    given = read_overlays(rows, boundaries, zones, zone_error, saved.overlays)
     overlays = saved.overlays.with_layers(given)
     if zone_error is not None:
         overlays = replace(overlays, zone_error=given.zone_error)
     return saved.with_overlays(overlays)
 
 
-def _layer(given: Any, rows: Rows, named: bool) -> Polygons | None:
+def read_layer(kind: str, given: Any, rows: Rows, audited: Overlays | None) -> Polygons | None:
+    """The boundaries or the zones. A copy in another CRS gets the edges of the layer that was `audited`."""
     if given is None or isinstance(given, Polygons):
         return given
-    return read_polygons(given, rows.reading, named=named)
+    read = partial(read_polygons, given, rows.reading, named=kind == "zones")
+    mark = audited.marks.get(kind) if audited else None
+    return read(drawn_in=mark.drawn_in) if mark else read()

@@ -37,7 +37,7 @@ def run(flags: Flags) -> list[str]:
     if "scheduler" in flags:
         return _run_on_cluster(calibration, flags)
     rows = steps.read_rows(flags)
-    overlays = steps.read_overlays(rows, flags)
+    overlays = steps.read_overlays(rows, flags, calibration)
     result = calibration.apply(rows, **overlays, **given(flags, *GATES))
     return steps.export_layers(result, flags)
 
@@ -50,7 +50,7 @@ def _run_on_cluster(calibration: "geoconf.Calibration", flags: Flags) -> list[st
         )
     rows = steps.read_rows(flags)
     keywords = given(flags, *GATES, "overwrite", "map_columns")
-    keywords |= steps.read_overlays(rows, flags)
+    keywords |= steps.read_overlays(rows, flags, calibration)
     result = calibration.apply_on_cluster(rows, flags["scheduler"], flags["out"], **keywords)
     failures = steps.conclude(result, flags)
     steps.remark(result.disclosure(), flags)

@@ -42,19 +42,7 @@ GEOMETRY = "geometry"
 
 def read_layer(source: Source, reading: Reading) -> Table:
     """The file's only layer, or the one that `reading` names."""
-    start = source.start()
-    if any(tag in start for tag in POINTER_TAGS):
-        raise GeoconfError(f"{source.name} only points at other data. Name the data file itself.")
-    with (
-        _refusals(source.name),
-        gdal.configured(GDAL_OPTIONS),
-        warnings.catch_warnings(action="ignore"),
-        # GDAL leaves a file beside any GML that it reads.
-        gdal.readable(source.path, copy=source.suffix == ".gml") as path,
-    ):
-        if _is_shapefile(path):
-            for part in filter(_is_shapefile, gdal.namesakes(source.path)):
-                _check_size(part)
+    with opened(source) as path:
         layers = _layer_names(path)
         layer = _chosen(layers, source, reading)
         encoding = reading.encoding if _is_shapefile(path) else None
@@ -71,6 +59,25 @@ def read_layer(source: Source, reading: Reading) -> Table:
         shaped=[GEOMETRY] if has_shapes else [],
         layers=tuple(layers),
     )
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[Path]:
+    """A path for GDAL to read. Its failures within the block become refusals."""
+    start = source.start()
+    if any(tag in start for tag in POINTER_TAGS):
+        raise GeoconfError(f"{source.name} only points at other data. Name the data file itself.")
+    with (
+        _refusals(source.name),
+        gdal.configured(GDAL_OPTIONS),
+        warnings.catch_warnings(action="ignore"),
+        # GDAL leaves a file beside any GML that it reads.
+        gdal.readable(source.path, copy=source.suffix == ".gml") as path,
+    ):
+        if _is_shapefile(path):
+            for part in filter(_is_shapefile, gdal.namesakes(source.path)):
+                _check_size(part)
+        yield path
 
 
 @contextmanager

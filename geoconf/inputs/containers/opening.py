@@ -70,7 +70,7 @@ def _read_text(source: Source, reading: Reading) -> Table:
         if reading.encoding
         else encoding_of(source.path, source.name)
     )
-    if _is_json(source, encoding):
+    if is_json(source, encoding):
         from geoconf.inputs.containers.json.reader import read_json
 
         return read_json(source, encoding)
@@ -79,7 +79,8 @@ def _read_text(source: Source, reading: Reading) -> Table:
     return read_delimited(source, encoding, reading)
 
 
-def _is_json(source: Source, encoding: str) -> bool:
+def is_json(source: Source, encoding: str) -> bool:
+    """Whether a text file is JSON, by its name or its start."""
     with open_text(source.path, source.name, encoding) as file:
         start = file.read(4096)
     if not start.strip():

@@ -30,7 +30,7 @@ HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 def read_parquet(source: Source) -> Table:
     """The table in a file or folder. Of a large one, only the first batch is read now."""
-    paths, passed_over = _paths(source)
+    paths, passed_over = files_of(source)
     root = source.path.absolute()
     files = [_File(source.name, root, path.absolute()) for path in paths]
     parts: list[Part] = []
@@ -56,7 +56,7 @@ def read_parquet(source: Source) -> Table:
     )
 
 
-def _paths(source: Source) -> tuple[list[Path], list[str]]:
+def files_of(source: Source) -> tuple[list[Path], list[str]]:
     """The table's files, and the names of the folders and files that hold other Parquet."""
     if not source.path.is_dir():
         return [source.path], []

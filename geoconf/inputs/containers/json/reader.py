@@ -15,7 +15,7 @@ from geoconf.inputs.containers.text import open_text
 def read_json(source: Source, encoding: str) -> Table:
     """The table in one JSON document, or in many that are a record each."""
     name = source.name
-    with _no_garbage_collection():
+    with no_garbage_collection():
         with open_text(source.path, name, encoding) as file:
             values = parse_values(file.read(), name)
         if len(values) == 1:
@@ -24,7 +24,7 @@ def read_json(source: Source, encoding: str) -> Table:
 
 
 @contextmanager
-def _no_garbage_collection() -> Iterator[None]:
+def no_garbage_collection() -> Iterator[None]:
     """Parsing makes millions of objects and no cycles; collecting meanwhile would double its time."""
     was_on = gc.isenabled()
     gc.disable()

@@ -1,0 +1,108 @@
+"""Polygons in degrees, however they were written, as valid shapes between 180°W and 180°E."""
+
+import numpy as np
+import shapely
+from shapely import affinity
+
+from geoconf.arrays import Bools, Floats, Geometries, Ints
+
+WORLD = shapely.box(-180, -90, 180, 90)
+# An edge that ends on the antimeridian was probably cut there, so it must be this long to count as a jump.
+JUMP_FROM_SEAM = 270
+
+
+def polygon_parts(shapes: Geometries) -> tuple[Geometries, Ints]:
+    """Every single polygon in the shapes, at any depth, and the shape that it is from."""
+    parts, owners = shapes, np.arange(len(shapes))
+    while np.any(shapely.get_type_id(parts) > shapely.GeometryType.POLYGON):
+        parts, within = shapely.get_parts(parts, return_index=True)
+        owners = owners[within]
+    is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
+    is_kept = is_polygon & ~shapely.is_empty(parts)
+    return parts[is_kept], owners[is_kept]
+
+
+def as_multipolygons(shapes: Geometries) -> Geometries:
+    """The polygons of each shape; None where it has none."""
+    parts, owners = polygon_parts(shapes)
+    gathered = np.full(len(shapes), None)
+    if len(parts):
+        shapely.multipolygons(parts, indices=owners, out=gathered)
+    return gathered
+
+
+def repaired(shapes: Geometries) -> Geometries:
+    """All that is inside a shell and not in its holes. Parts that overlap are joined."""
+    valid: Geometries = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
+    return valid
+
+
+def may_wrap(shapes: Geometries) -> Bools:
+    """Whether each shape is wide enough to jump the antimeridian, or reaches past it."""
+    west, _, east, _ = shapely.bounds(shapes).T
+    wraps: Bools = (east - west > 180) | (west < -180) | (east > 180)
+    return wraps
+
+
+def cut_at_antimeridian(shape: shapely.Geometry) -> shapely.Geometry:
+    """The same ground, as a valid shape within the world's bounds."""
+    pieces = []
+    for polygon in shapely.get_parts(shape):
+        shell, *holes = map(_ground_within, shapely.get_rings(polygon))
+        pieces.append(shell.difference(shapely.union_all(holes)) if holes else shell)
+    return shapely.union_all(pieces)
+
+
+def _ground_within(ring: shapely.Geometry) -> shapely.Geometry:
+    positions = shapely.get_coordinates(ring)
+    is_new = np.diff(positions, axis=0).any(axis=1)
+    lon, lat = positions[np.append(True, is_new)].T
+    if len(lon) < 4:
+        return shapely.Polygon()
+    turns = np.append(0, np.cumsum(_jumps(lon, lat)))
+    if turns[-1]:
+        outline = _round_a_pole(lon, lat, turns)
+        shifts = range(1)
+    else:
+        outline = np.column_stack([lon + 360 * turns, lat])
+        shifts = _worlds_spanned(outline[:, 0])
+    ground = shapely.make_valid(shapely.Polygon(outline), method="structure", keep_collapsed=False)
+    copies = [affinity.translate(ground, -360 * shift) for shift in shifts]
+    pieces, _ = polygon_parts(shapely.intersection(copies, WORLD))
+    return shapely.union_all(pieces)
+
+
+def _worlds_spanned(lon: Floats) -> range:
+    first = (lon.min() + 180) // 360
+    last = (lon.max() + 180) // 360
+    return range(int(first), int(last) + 1)
+
+
+def _jumps(lon: Floats, lat: Floats) -> Floats:
+    """For each edge, the turns to add so that it goes the short way round, unless it is meant as written."""
+    step = np.diff(lon)
+    length = np.abs(step)
+    is_upright = step == 0
+    has_upright_side = np.roll(is_upright, 1) | np.roll(is_upright, -1)
+    spans_the_world = np.isclose(length, 360) & has_upright_side
+    at_pole = np.abs(lat) == 90
+    runs_along_pole = at_pole[:-1] & at_pole[1:]
+    on_seam = np.abs(lon) == 180
+    was_cut = (on_seam[:-1] | on_seam[1:]) & (length < JUMP_FROM_SEAM)
+    jumps = np.where(spans_the_world | was_cut, 0, -np.round(step / 360))
+    if runs_along_pole.any():
+        # An edge along a pole has no length on the ground, so it goes whichever way closes the ring.
+        jumps[runs_along_pole] = 0
+        jumps[runs_along_pole.argmax()] = -jumps.sum()
+    return jumps
+
+
+def _round_a_pole(lon: Floats, lat: Floats, turns: Floats) -> Floats:
+    """The ring several times over, closed along the nearer pole, so that no seam is left within the world."""
+    pole = np.copysign(90, np.average(lat[1:], weights=np.abs(np.diff(lon + 360 * turns))))
+    laps = []
+    for lap in range(-3, 4):
+        offsets = 360 * (turns + lap * turns[-1])
+        laps.append(np.column_stack([lon + offsets, lat])[:-1])
+    line = np.vstack(laps)
+    return np.vstack([line, [line[-1, 0], pole], [line[0, 0], pole]])
