@@ -8,7 +8,7 @@ import polars as pl
 from geoconf import progress
 from geoconf.arrays import Floats
 from geoconf.calibration.boundaries.savings import with_savings
-from geoconf.calibration.boundaries.weights import chosen_cut
+from geoconf.calibration.boundaries.weights import chosen_cut, without_strays
 from geoconf.calibration.copies import is_evidence
 from geoconf.calibration.disguises import refuse_disguised_errors
 from geoconf.calibration.fitted import (
@@ -66,7 +66,9 @@ def fit(
         scaled = with_scales(rows, columns, _scale_model(rows, columns, method))
         region = chosen_cut(scaled, region, overlays.boundaries, method)
         rows = region.scored_in_groups(rows)
-    scale = _scale_model(rows, columns, method)
+        scale = _scale_model(without_strays(rows), columns, method)
+    else:
+        scale = _scale_model(rows, columns, method)
     rows = with_scales(rows.drop("draw"), columns, scale)
 
     groups = _counted_groups(rows, grouping)

@@ -1,7 +1,7 @@
 """Judged rows, and the layers that they make."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -13,6 +13,7 @@ from geoconf.geodesy.lines import geodesics
 from geoconf.geodesy.shapes import Shapes
 from geoconf.layers import centers
 from geoconf.layers.layer import Geometry, Layer, point_at, table_layer
+from geoconf.layers.remembered import Remembered
 from geoconf.layers.spool import Spool
 from geoconf.layers.tally import Tally
 from geoconf.regions.cut import Cut
@@ -119,8 +120,9 @@ def circles_layer(centers: Centers, fitted: Fitted) -> Layer:
     """The region of each centre, at each level where its radius is finite."""
     region = fitted.region
     private = (*region.shape_columns, *region.radius_columns)
-    measured_on = region.earth if isinstance(region, Cut) else None
-    geometry = Geometry("MultiPolygon", region.shapes, private, measured_on)
+    geometry = Geometry("MultiPolygon", region.shapes, private)
+    if isinstance(region, Cut):
+        geometry = replace(geometry, shapes=Remembered(region.shapes), measured_on=region.earth)
     return Layer("circles", partial(_circle_parts, centers, fitted), geometry)
 
 

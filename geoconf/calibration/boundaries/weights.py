@@ -47,6 +47,18 @@ def chosen_cut(rows: pl.DataFrame, whole: Region, polygons: Polygons, method: Me
     return Cut(whole.earth, whole, groups, polygons)
 
 
+def without_strays(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows for the adaptive model to learn from, with their errors as scores.
+
+    A training row whose true point lies outside its pin's polygon is left out. It says nothing of how large the
+    right town is, and a few of them would give their kind regions of hundreds of kilometres.
+    """
+    has_polygon = pl.col("reach_m") > 0
+    strays = has_polygon & (pl.col("score") > pl.col("error_m"))
+    split = pl.when(~strays).then("split")
+    return rows.with_columns(split=split, score="error_m")
+
+
 @dataclass(frozen=True)
 class _Ground:
     """The mean area within each distance of a group's pins, in units of their scale, and over π."""
