@@ -34,7 +34,7 @@ def reaches(earth: Earth, polygons: Geometries, index: Ints, lat: Floats, lon: F
         arcs[rows] = _widest_arcs(points[rows], corners, starts[own], sizes[own])
     # No curve on the ellipsoid is flatter than at its poles.
     flattest = earth.equatorial_radius / (1 - earth.flattening)
-    return np.ceil(arcs * flattest + MARGIN_M)
+    return np.asarray(np.ceil(arcs * flattest + MARGIN_M))
 
 
 def _hulls(polygons: Geometries) -> Geometries:

@@ -74,6 +74,12 @@ class Layer:
                 fields = fields.with_columns(area_km2=areas)
             yield fields, shapes
 
+    def tables(self) -> Iterator[pl.DataFrame]:
+        """The pieces for a format without geometry. Shapes are made only if a field measures them."""
+        if self.geometry and self.geometry.measured_on:
+            return (fields for fields, _ in self.pieces())
+        return self.frames()
+
     def to_pandas(self) -> "pd.DataFrame":
         """A GeoDataFrame if the layer has a geometry."""
         pieces = list(self.pieces())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from geoconf.arrays import Floats
+from geoconf.arrays import Floats, Ints
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.circles import joined
 from geoconf.geodesy.cuts import cut_circles
@@ -101,10 +101,11 @@ class Cut(Region):
         pins = self.whole.pins(rows)
         outside, bare = rows.select(WEIGHTS)[pins["owner"]].to_numpy().T
         is_cut = outside > 1
-        lat, lon = pins["lat"].to_numpy(), pins["lon"].to_numpy()
+        lat, lon, which = _distinct_points(pins.filter(is_cut))
         polygon = np.full(len(pins), -1)
-        polygon[is_cut] = self.layer.locate(lat[is_cut], lon[is_cut])
-        return pins.with_columns(polygon=polygon, weight=np.where(polygon < 0, bare, outside))
+        polygon[is_cut] = self.layer.locate(lat, lon)[which]
+        weight: Floats = np.where(polygon < 0, bare, outside)
+        return pins.with_columns(polygon=polygon, weight=weight)
 
     def radii(self, full: pl.Expr) -> dict[str, pl.Expr]:
         """The shape ends where its polygon does, unless the whole circle reaches further."""
@@ -178,8 +179,19 @@ class Cut(Region):
         return np.where(is_inside, distance, distance * pins["weight"].to_numpy())
 
     def _reaches(self, pins: pl.DataFrame) -> Floats:
-        index, lat, lon = (pins[name].to_numpy() for name in ("polygon", "lat", "lon"))
-        held = index >= 0
+        polygon = pins["polygon"].to_numpy()
+        held = polygon >= 0
+        lat, lon, which = _distinct_points(pins.filter(held))
+        index = np.empty(len(lat), np.int64)
+        index[which] = polygon[held]
         reach = np.zeros(len(pins))
-        reach[held] = reaches(self.earth, self.layer.shapes, index[held], lat[held], lon[held])
+        reach[held] = reaches(self.earth, self.layer.shapes, index, lat, lon)[which]
         return reach
+
+
+def _distinct_points(pins: pl.DataFrame) -> tuple[Floats, Floats, Ints]:
+    """Each latitude and longitude once, and which of them each pin is at. Many rows share a town's pin."""
+    points = pins.select("lat", "lon")
+    distinct = points.unique().with_row_index()
+    found = points.join(distinct, ["lat", "lon"], "left", maintain_order="left")
+    return distinct["lat"].to_numpy(), distinct["lon"].to_numpy(), found["index"].to_numpy()

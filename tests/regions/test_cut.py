@@ -195,6 +195,29 @@ def test_each_candidate_is_cut_to_its_own_polygon():
     assert geoconf.verify(result.export("out", formats="gpkg")).failures == []
 
 
+def test_verify_finds_shapes_that_were_not_cut():
+    result = geoconf.audit(doorsteps(2000), boundaries=towns())
+    folder = result.export("out", formats=["geojson", "csv"])
+    circles = geopandas.read_file(folder / "circles.geojson")
+    assert pd.read_csv(folder / "circles.csv").area_km2.tolist() == pytest.approx(
+        circles.area_km2.tolist()
+    )
+    circles.geometry = circles.envelope
+    circles.to_file(folder / "circles.geojson")
+    (failure,) = geoconf.verify(folder).failures
+    assert "missed, yet their true point lies in their polygon" in failure
+
+
+def test_the_adaptive_model_learns_nothing_from_rows_in_the_wrong_town():
+    rows = doorsteps(2000)
+    rng = np.random.default_rng(3)
+    rows["kind"] = np.where(rng.random(len(rows)) < 0.1, "ambiguous", "clear")
+    is_namesake = (rows.kind == "ambiguous") & (rng.random(len(rows)) < 0.3)
+    rows.loc[is_namesake, "true_lat"] += 0.25
+    result = geoconf.audit(rows, boundaries=towns(), adaptive="kind", coverage=0.9)
+    assert result.radii.max_radius_m[0] < 1.5 * result.radii.radius_m[0]
+
+
 def test_a_damaged_weight_is_refused():
     geoconf.audit(doorsteps(400), boundaries=towns()).calibration.save("saved.json")
     document = json.loads(Path("saved.json").read_text("utf-8"))

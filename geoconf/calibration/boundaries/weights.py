@@ -136,7 +136,7 @@ def _scores(rows: pl.DataFrame, cut: Cut, outside: float, bare: float) -> Floats
 
 def _scaled(rows: pl.DataFrame, name: str) -> Floats:
     scaled = rows[name] / rows["scale"]
-    return np.maximum(scaled.to_numpy(), SHORTEST_M)
+    return scaled.clip(SHORTEST_M).to_numpy()
 
 
 def _radii(resampled: Floats, levels: Floats) -> Floats:

@@ -13,7 +13,7 @@ NUMBER = r"^[-+]?\d+(?:[.,]\d+)?$"
 def write(layer: Layer, path: Path) -> None:
     """Without geometry: the coordinates, and for circles the radius, are among the columns."""
     with path.open("wb", buffering=0) as file:
-        for number, frame in enumerate(layer.frames()):
+        for number, frame in enumerate(layer.tables()):
             flat = [column for column in frame if not column.dtype.is_nested()]
             safe = pl.DataFrame([_guarded(column) for column in flat])
             if number == 0:

@@ -25,6 +25,8 @@ BEARINGS = np.arange(8) * 45.0 + 2.8
 # Dividing a radius by a weight rounds it, and cutting a polygon rounds its new corners.
 ALMOST = 1 - 1e-12
 ROUNDING_DEGREES = 1e-11
+RIM_FACTOR = 1.0025
+RIM_MARGIN_M = 0.05
 INNER = "inner_radius_m"
 PLACED: Types = {
     "row_no": pl.Int64,
@@ -49,10 +51,11 @@ is_missed = pl.col("status") == Status.MISSED.value
 
 
 class _Probed(NamedTuple):
-    """A batch of circles, with `is_valid` and `is_wide_enough`, and the covered rows that lie outside them."""
+    """A batch of circles, with `is_valid` and `is_wide_enough`, and the rows whose status their shapes belie."""
 
     circles: pl.DataFrame
     rows_outside: pl.Series
+    rows_inside: pl.Series
 
 
 def find(files: LayerFiles, counts: dict[str, int], fitted: Fitted) -> Iterator[str]:
@@ -110,9 +113,9 @@ def _in_statuses(placed: pl.DataFrame, region: Region) -> Iterator[str]:
 
 
 def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iterator[str]:
-    covered = placed.filter(is_covered)
+    judged = placed.filter(is_covered | is_missed)
     batches = files.batches("circles", _with_inner(CIRCLE, fitted.region), with_geometry=True)
-    probed = [_probed(batch, covered, fitted) for batch in batches]
+    probed = [_probed(batch, judged, fitted) for batch in batches]
     circles = pl.concat(each.circles for each in probed)
     outside = pl.concat(each.rows_outside for each in probed)
     invalid = circles.filter(is_valid=False)
@@ -122,13 +125,15 @@ def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iter
     yield from _named(
         "rows that are covered, yet their true point lies outside their polygon", outside
     )
+    inside = pl.concat(each.rows_inside for each in probed)
+    yield from _named("rows that are missed, yet their true point lies in their polygon", inside)
     yield from _named(
         "circles that are missing, or do not count the rows placed at them",
         _miscounted(circles, placed),
     )
 
 
-def _probed(batch: Features, covered: pl.DataFrame, fitted: Fitted) -> _Probed:
+def _probed(batch: Features, judged: pl.DataFrame, fitted: Fitted) -> _Probed:
     polygons = batch.polygons()
     is_valid = shapely.is_valid(polygons) & ~shapely.is_empty(polygons)
     shapely.prepare(polygons)
@@ -137,11 +142,28 @@ def _probed(batch: Features, covered: pl.DataFrame, fitted: Fitted) -> _Probed:
         is_wide_enough=_holds_its_rim(polygons, batch.fields, fitted),
     )
     primary = circles.with_row_index().filter(level_no=1)
-    rows = covered.join(primary, "center_id")
+    rows = judged.join(primary, "center_id")
     own_polygons = polygons[rows["index"].to_numpy()]
     points = shapely.points(rows[TRUE.lon].to_numpy(), rows[TRUE.lat].to_numpy())
     is_inside = shapely.dwithin(own_polygons, points, ROUNDING_DEGREES)
-    return _Probed(circles, rows["row_no"].filter(~is_inside))
+    outside = rows.filter(is_covered, ~is_inside)
+    inside = rows.filter(is_missed, is_inside, _is_off_the_rims(fitted))
+    return _Probed(circles, outside["row_no"], inside["row_no"])
+
+
+def _is_off_the_rims(fitted: Fitted) -> pl.Expr:
+    """Whether a true point is clear of the margins by which a cut region's round edges are drawn too wide.
+
+    Never for other regions, whose status follows from the error alone, nor for several candidates, whose rims are
+    not all in the layers.
+    """
+    region = fitted.region
+    if INNER not in region.radius_fields or region.error_origin != RESOLVED:
+        return pl.lit(False)
+    error = pl.col("error_m")
+    rims = [pl.col(INNER), pl.col("radius_m")]
+    on_rims = [error.is_between(rim * ALMOST, rim * RIM_FACTOR + RIM_MARGIN_M) for rim in rims]
+    return ~pl.any_horizontal(on_rims)
 
 
 def _holds_its_rim(polygons: np.ndarray, circles: pl.DataFrame, fitted: Fitted) -> Bools:
