@@ -15,7 +15,7 @@ ONE_TOWN_DEGREES = 0.5 / CELLS_PER_DEGREE[-1]
 # A smaller locale is stretched to this reach, or it would hold too few cells for any verdict.
 LEAST_REACH_DEGREES = 6 * ONE_TOWN_DEGREES
 # Villages are found as towns are, on a map this many times larger.
-VILLAGE_SCALE = 16
+VILLAGE_SCALE = 8
 # Two errors are the same to within this share, and this many metres.
 SAME_SHARE = 0.1
 SAME_M = 1.0
