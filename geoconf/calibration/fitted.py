@@ -14,6 +14,7 @@ from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
+from geoconf.calibration.zones.trust import Trust
 from geoconf.options import Method
 from geoconf.regions.cut import Cut
 from geoconf.regions.region import Region
@@ -64,6 +65,9 @@ class Fitted:
     # The locales whose radii promise nothing, each with the cause.
     withdrawn: dict[str, str] = field(default_factory=dict)
     overlays: Overlays = field(default_factory=Overlays)
+    zone_trust: Trust | None = None
+    # The locales where a run's labelled rows contradict `zone_trust`.
+    contradicted: tuple[str, ...] = ()
 
     def with_overlays(self, overlays: Overlays) -> Self:
         """The same radii, with the polygons that a saved calibration lacks."""
@@ -86,6 +90,11 @@ class Fitted:
         """Adds `radius_m` and `status`, at the primary level."""
         radius = pl.when(is_placed).then(self.radius(0))
         return rows.with_columns(**self.region.radii(radius), status=self.status(0))
+
+    @property
+    def doubted_locales(self) -> set[str]:
+        """Where no row's zone is trusted, whatever its class."""
+        return {*self.withdrawn, *self.contradicted}
 
     @property
     def has_pool(self) -> bool:

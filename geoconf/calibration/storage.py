@@ -23,6 +23,7 @@ from geoconf.calibration.grouping import Bins, Grouping
 from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel
+from geoconf.calibration.zones.trust import Trust
 from geoconf.errors import GeoconfError
 from geoconf.options import Method
 from geoconf.paths import user_path
@@ -51,6 +52,7 @@ def to_json(fitted: Fitted) -> str:
         "labelled_rows": fitted.profile.to_document(),
         "cuts": cuts.to_document(fitted.region),
         "overlays": fitted.overlays.to_document(),
+        "zone_classes": fitted.zone_trust.to_document() if fitted.zone_trust else None,
         "grouping": asdict(fitted.grouping),
         "scale": asdict(fitted.scale) if fitted.scale else None,
         "scale_crc32": _checksum(fitted.scale.lightgbm) if fitted.scale else None,
@@ -158,6 +160,7 @@ def _from_document(document: dict[str, Any]) -> Fitted:
         scale=_scale(document) if method.adaptive else None,
         locale_errors=_table(document["locale_errors"], {"locale": pl.String, **ERROR_TYPES}),
         stored_version=int(document["fitted_in_version"]),
+        zone_trust=Trust.from_document(document),
         profile=Profile.from_document(document["labelled_rows"]),
         withdrawn={locale: str(cause) for locale, cause in causes.items()},
         overlays=Overlays.from_document(document.get("overlays")),

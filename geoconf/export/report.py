@@ -67,6 +67,8 @@ class Report:
     failures: list[str] = field(default_factory=list)
     # Columns that a terminal leaves out, in this order, until the table fits.
     dispensable: tuple[int, ...] = ()
+    # A second table, shown below this one with its own facts and key.
+    annex: "Report | None" = None
 
     def text(self) -> str:
         """For a terminal."""
@@ -77,6 +79,7 @@ class Report:
             _wrapped(self.facts),
             self._text_table() + self._left_out(),
             _wrapped([self.key]),
+            [self.annex.text()] if self.annex else [],
             findings,
             _wrapped(self.notices, "Note: "),
             _wrapped(self.failures, "FAILED: "),
@@ -94,6 +97,7 @@ class Report:
             self._markdown_table(),
             self._left_out(),
             [_as_markdown(self.key)],
+            [f"#{self.annex.markdown()}".rstrip()] if self.annex else [],
             findings,
             _bullets(self.notices, "Note: "),
         )
@@ -113,6 +117,7 @@ class Report:
             self._html_table(),
             _paragraphs(self._left_out()),
             _paragraphs([self.key]),
+            [self.annex.html()] if self.annex else [],
             findings,
             _paragraphs(self.notices, "Note: "),
             ["</div>"],

@@ -10,6 +10,8 @@ from geoconf import progress
 from geoconf.calibration.fitted import Fitted
 from geoconf.inputs.read import Batch, Review, Rows, ahead
 from geoconf.jobs.checks import check_apply
+from geoconf.jobs.checks.zones import contradiction
+from geoconf.layers import zones
 from geoconf.layers.judged import Judged
 from geoconf.layers.radii import radii_table
 from geoconf.layers.tally import Tally
@@ -31,11 +33,15 @@ class Judge:
     def gather(self, batches: Iterable[Batch]) -> tuple[Judged, Review]:
         """The rows with their radii, and what reading them brought to light."""
         reviews = []
+        atlas = zones.atlas_of(self.fitted)
 
         def judged_batches() -> Iterator[pl.DataFrame]:
             for batch in batches:
                 reviews.append(batch.review)
-                yield self._judged(batch.rows)
+                rows = self._judged(batch.rows)
+                if atlas:
+                    rows = zones.with_zones(atlas.located(rows), self.fitted, atlas)
+                yield rows
 
         judged = Judged.gather(ahead(judged_batches()), self.fitted, self.columns)
         return judged, sum(reviews, Review())
@@ -58,7 +64,7 @@ class Run:
         progress.report("Applying the radii")
         judged, review = self.judge_of(rows).gather(rows.batches())
         summary = self.summarise(rows, review, judged.tally)
-        return replace(judged, fitted=summary.fitted), summary
+        return judged.under(summary.fitted), summary
 
     def judge_of(self, rows: Rows) -> Judge:
         """A judge that spells locales as the calibration does."""
@@ -67,9 +73,10 @@ class Run:
 
     def summarise(self, rows: Rows, review: Review, tally: Tally) -> Summary:
         """Check the rows, once all are counted."""
-        notices = rows.notices_from(review)
+        notices = [*rows.notices_from(review), *zones.renaming_notices(rows.columns, self.saved)]
         checked = check_apply(self.saved, tally, self.gates)
-        fitted = replace(self.saved, withdrawn=checked.withdrawn)
+        contradicted, on_zones = contradiction(self.saved, tally.zones)
+        fitted = replace(self.saved, withdrawn=checked.withdrawn, contradicted=tuple(contradicted))
         return Summary(
             job="apply",
             source=rows.source,
@@ -78,6 +85,6 @@ class Run:
             tally=tally,
             radii=radii_table(tally, fitted),
             notices=(*notices, *self.saved.overlays.notices, *checked.notices),
-            failures=tuple(checked.failures),
+            failures=(*checked.failures, *on_zones),
             calibration_files=self.calibration_files,
         )

@@ -14,6 +14,7 @@ from geoconf.inputs.read import Rows, as_rows, repeat_notices
 from geoconf.jobs.apply import Result
 from geoconf.jobs.checks import check_audit
 from geoconf.jobs.overlays import read_overlays
+from geoconf.layers import zones
 from geoconf.layers.judged import Judged
 from geoconf.layers.radii import radii_table
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Gates, Levels, Method, Names
@@ -137,6 +138,7 @@ def _audit(
 ) -> Result:
     on_geocoders = rows.check_geocoder_mix(method.by)
     fitted, table = fitting.fit(rows.labelled(), rows.columns, method, model_version, overlays)
+    fitted, table = zones.measure_zones(fitted, table)
     judged = Judged.gather([table], fitted, rows.columns)
     checked = check_audit(fitted, judged.tally, gates)
     fitted = replace(fitted, withdrawn=checked.withdrawn)
@@ -146,6 +148,7 @@ def _audit(
         *repeat_notices(table),
         *on_geocoders,
         *overlays.notices,
+        *zones.renaming_notices(rows.columns, fitted),
         *checked.notices,
         *_tier_advice(table, rows, method),
     )
@@ -163,7 +166,7 @@ def _audit(
     )
     return Result(
         summary,
-        _judged=replace(judged, fitted=fitted),
+        _judged=judged.under(fitted),
         _further=rows.whole.further,
         _suggested_centroids=found.suggested_centroids,
     )

@@ -48,6 +48,9 @@ def apply(
         written = _map(client, tasks.write_rows, parts, "rows")
         tallies, reviews, n_centers = zip(*written, strict=True)
         summary = run.summarise(rows, reduce(add, reviews), reduce(add, tallies))
+        if summary.fitted.zone_trust and summary.fitted.doubted_locales - run.saved.doubted_locales:
+            # Rows that were written as trusted have lost that.
+            _map(client, partial(tasks.write_rows, checked=summary.fitted), parts, "doubtful rows")
         # Circles come last: they say which guarantees are withdrawn, and that takes every row to know.
         write_circles = partial(tasks.write_circles, fitted=summary.fitted, n_parts=len(parts))
         _map(client, write_circles, list(centers.id_ranges(sum(n_centers))), "circles")
@@ -70,10 +73,10 @@ class _Tasks:
     stage: Path
     scratch: Path
 
-    def write_rows(self, number: int, part: Part) -> _Written:
+    def write_rows(self, number: int, part: Part, checked: Fitted | None = None) -> _Written:
         """Write one part of each row layer, and set its centres aside."""
         judged, review = self.judge.gather(part.batches())
-        for layer in judged.row_layers():
+        for layer in judged.under(checked or self.judge.fitted).row_layers():
             self._write(layer, number)
         own_centers = pl.concat(judged.centers())
         store = partial(spool.stored, own_centers, searchable=True)

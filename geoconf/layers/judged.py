@@ -11,13 +11,13 @@ from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.lines import geodesics
 from geoconf.geodesy.shapes import Shapes
-from geoconf.layers import centers
+from geoconf.layers import centers, zones
 from geoconf.layers.layer import Geometry, Layer, point_at, table_layer
 from geoconf.layers.remembered import Remembered
 from geoconf.layers.spool import Spool
 from geoconf.layers.tally import Tally
 from geoconf.regions.cut import Cut
-from geoconf.table.fields import INPUT, RESOLVED, TRUE, Status
+from geoconf.table.fields import INPUT, RESOLVED, TRUE, ZONE_FIELDS, Status
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import RANK, is_abstained, is_invalid, is_placed
 
@@ -43,12 +43,19 @@ class Judged:
         tally = None
         for batch in batches:
             batch = centers.with_center_ids(batch, fitted)
-            rows.append(batch)
+            rows.append(batch.drop(zones.WORKING_COLUMNS, strict=False))
             partial_centers.append(centers.centers_of(batch, fitted.region))
             counts = Tally.of(batch, fitted, columns)
             tally = tally + counts if tally else counts
         assert tally is not None, "every table has a batch"
-        return cls(fitted, columns, rows, partial_centers, tally)
+        return cls(fitted, zones.beside_zones(columns, fitted), rows, partial_centers, tally)
+
+    def under(self, checked: Fitted) -> Self:
+        """The same rows, less the promises that the run's checks have taken back."""
+        rows = self.rows
+        if checked.zone_trust and checked.doubted_locales:
+            rows = rows.with_column(zones.doubting(checked.doubted_locales))
+        return replace(self, fitted=checked, rows=rows)
 
     def centers(self) -> Iterator[pl.DataFrame]:
         """The distinct centres, in parts that fit in memory."""
@@ -61,6 +68,8 @@ class Judged:
     def _placed(self) -> Layer:
         fields = ["row_no", "id", *GROUP_KEY, "status", "split", "center_id", "radius_m", "error_m"]
         fields += [*RESOLVED, *TRUE, *self.fitted.region.fields, *self.fitted.region.radius_fields]
+        if self.fitted.zone_trust:
+            fields += ZONE_FIELDS
         parts = partial(self._whole_rows, is_placed, fields)
         return Layer("placed", parts, point_at("resolved"), self.tally.counts["placed"])
 

@@ -29,6 +29,8 @@ class Spool:
         self._sizes: list[int] = []
         self._bytes = 0
         self._folder: Path | None = None
+        # A spool whose files this one reads, and so keeps alive.
+        self._source: Spool | None = None
         for frame in frames:
             self.append(frame)
 
@@ -43,6 +45,14 @@ class Spool:
         """A pickle holds the rows themselves, since it can outlive this spool's files."""
         frames = [frame.collect() for frame in self.frames]
         return Spool, (frames, self._searchable)
+
+    def with_column(self, column: pl.Expr) -> "Spool":
+        """The same frames, with a column that is worked out as they are read."""
+        changed = Spool(searchable=self._searchable)
+        changed.frames = [frame.with_columns(column) for frame in self.frames]
+        changed._sizes = list(self._sizes)
+        changed._source = self
+        return changed
 
     @property
     def n_rows(self) -> int:

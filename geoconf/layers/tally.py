@@ -8,6 +8,7 @@ import polars as pl
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.calibration.fitting import row_counts
 from geoconf.calibration.likeness.profile import UNLABELLED_KEY
+from geoconf.layers.zones import ZoneTally
 from geoconf.table.fields import Split
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_invalid, is_placed, is_readable
@@ -34,6 +35,7 @@ class Tally:
     invalid: pl.DataFrame
     # Rows with a radius and no true point, as `Profile.count_unlabelled` counts them.
     unlabelled: pl.DataFrame
+    zones: ZoneTally | None = None
 
     @classmethod
     def of(cls, rows: pl.DataFrame, fitted: Fitted, columns: InputColumns) -> Self:
@@ -47,7 +49,7 @@ class Tally:
         ]
         groups, errors, invalid = pl.collect_all(queries)
         unlabelled = fitted.profile.count_unlabelled(rows, columns)
-        return cls(groups, errors, invalid, unlabelled)
+        return cls(groups, errors, invalid, unlabelled, ZoneTally.of(rows, fitted.overlays.zones))
 
     def __add__(self, other: "Tally") -> "Tally":
         groups = pl.concat([self.groups, other.groups], how="diagonal")
@@ -56,6 +58,7 @@ class Tally:
             _summed(self.errors, other.errors, ["locale", "step"]),
             _summed(self.invalid, other.invalid, GROUP_KEY),
             _summed(self.unlabelled, other.unlabelled, UNLABELLED_KEY),
+            self.zones + other.zones if self.zones and other.zones else None,
         )
 
     @property

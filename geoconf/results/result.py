@@ -91,6 +91,13 @@ class LayeredResult(Reported):
         """What the audit found wrong, and where. Empty for `apply`."""
         return self._summary.findings_table.to_pandas()
 
+    @property
+    def zones(self) -> "pd.DataFrame":
+        """Each zone's pins, trusted rows and possible rows, as in zones.csv."""
+        if self._summary.zones is None:
+            raise GeoconfError("This result has no zones. Audit with `zones`, a layer of polygons.")
+        return self._summary.zones.layer.to_pandas()
+
     def layer(self, name: str) -> "pd.DataFrame":
         """Any layer by its name.
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -22,6 +22,7 @@ from geoconf.layers import radii
 from geoconf.layers.layer import Layer, table_layer
 from geoconf.layers.tally import Tally
 from geoconf.results.radii_report import RadiiReport
+from geoconf.results.zones_report import ZonesReport
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,7 +60,15 @@ class Summary:
             counts=self.tally.counts,
         )
         sentences = [finding.sentence for finding in self.findings]
-        return table.report(sentences, list(self.notices), list(self.failures))
+        report = table.report(sentences, list(self.notices), list(self.failures))
+        return replace(report, annex=self.zones.report() if self.zones else None)
+
+    @cached_property
+    def zones(self) -> ZonesReport | None:
+        """What the run says of its zones, if it has any."""
+        if self.tally.zones is None:
+            return None
+        return ZonesReport(self.fitted, self.tally.zones)
 
     @property
     def radii_layer(self) -> Layer:
@@ -73,7 +82,7 @@ class Summary:
 
     def document(self) -> dict[str, Any]:
         """The content of summary.json, made anew for each caller."""
-        return {
+        document = {
             "format_version": 1,
             "job": self.job,
             "model_version": self.saved.model_version,
@@ -87,6 +96,9 @@ class Summary:
             "radii": self._public_radii().to_dicts(),
             "findings": self.findings_table.to_dicts(),
         }
+        if self.zones:
+            document["zones"] = self.zones.document()
+        return document
 
     def withheld(self, map_columns: Iterable[str], anonymous: bool = False) -> list[str]:
         """For the sender: what summary.md leaves out, and how to show it."""
@@ -95,12 +107,15 @@ class Summary:
     def writers(self, map_columns: Iterable[str]) -> Writers:
         """The files that every run writes, whatever its formats."""
         shared = self._sharing(map_columns).report(self.report, self.findings)
-        return {
+        writers: Writers = {
             "radii.csv": partial(spreadsheet.write, self.radii_layer),
             storage.FILE_NAME: text_file(partial(storage.to_json, self.saved)),
             reopen.SUMMARY: text_file(lambda: json_text(self.document())),
             "summary.md": text_file(shared.markdown),
         }
+        if self.zones:
+            writers["zones.csv"] = partial(spreadsheet.write, self.zones.layer)
+        return writers
 
     def _public_radii(self) -> pl.DataFrame:
         return radii.public(self.radii, self.saved)

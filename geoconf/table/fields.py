@@ -24,6 +24,13 @@ class Status(StrEnum):
     UNBOUNDED = "unbounded"
 
 
+class ZoneStatus(StrEnum):
+    """Whether the labels bear out the zone of pins like a row's."""
+
+    TRUSTED = "trusted"
+    DOUBTFUL = "doubtful"
+
+
 class Outcome(StrEnum):
     """What became of an input row. Each has exactly one."""
 
@@ -86,6 +93,13 @@ ROW_FIELDS = {
     "n_candidates": "Candidates used",
     "candidate_rank": "Candidate's rank",
 }
+# Further fields of `placed`, in a run with zones. Only then is an input column of the same name renamed.
+ZONE_FIELDS = {
+    "zone": "Pin's zone",
+    "zone_status": "Zone is",
+    "possible_zones": "Possible zones",
+    "edge_m": "Distance from a zone's edge (m)",
+}
 
 
 class PointColumns(NamedTuple):
@@ -101,7 +115,9 @@ COORDINATES = (*TRUE, *RESOLVED)
 GEOMETRY_FIELDS = ("fid", "geom", "geometry", "bbox")
 
 # What QGIS shows in place of each field's name.
-ALIASES = ROW_FIELDS | {
+ALIASES = {
+    **ROW_FIELDS,
+    **ZONE_FIELDS,
     "place": "Place",
     "coverage": "Target coverage",
     "level_no": "Level (1 is primary)",

@@ -30,12 +30,14 @@ class InputColumns:
     # Columns that state whether, or how well, a row was placed.
     outcomes: frozenset[str]
     source: str
+    # Fields that only some runs have, and that an input column must then give way to.
+    also_reserved: frozenset[str] = frozenset()
 
     @cached_property
     def output_names(self) -> dict[str, str]:
         """Names that differ from geoconf's and from each other in any letter case, as a GeoPackage needs."""
         chosen = dict(self.stand_ins)
-        taken = set(self.stand_ins.values())
+        taken = {*self.stand_ins.values(), *self.also_reserved}
         typed = {name.lower() for name in self.types}
         for name in self.types:
             if name in chosen:

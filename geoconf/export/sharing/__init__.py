@@ -75,6 +75,7 @@ class Sharing:
         return replace(
             report,
             lines=[self.aliases.in_line(line) for line in report.lines],
+            annex=self.report(report.annex) if report.annex else None,
             findings=[self.sentence(finding) for finding in findings],
             notices=[self._message(notice).text for notice in report.notices],
             failures=[self._message(failure).text for failure in report.failures],

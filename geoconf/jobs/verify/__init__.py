@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import fiona
 import polars as pl
@@ -11,7 +12,7 @@ from geoconf import progress
 from geoconf.calibration import storage
 from geoconf.errors import GeoconfError
 from geoconf.export.reopen import Exported
-from geoconf.jobs.verify import faults
+from geoconf.jobs.verify import faults, zones
 from geoconf.jobs.verify.files import GeoJson, GeoPackage, LayerFiles
 from geoconf.options import PathLike
 from geoconf.results.verification import Verification
@@ -69,16 +70,17 @@ def verify(
     failures = []
     with progress.watched(on_progress, cancel):
         for files in present:
-            failures += _failures(files, counts)
+            failures += _failures(files, exported.summary)
     checked = tuple(files.name for files in present)
     return Verification(checked, counts["rows"], tuple(failures))
 
 
-def _failures(files: LayerFiles, counts: dict[str, int]) -> list[str]:
+def _failures(files: LayerFiles, summary: dict[str, Any]) -> list[str]:
     try:
         fitted = storage.load(files.folder / storage.FILE_NAME)
         with warnings.catch_warnings(action="ignore"):
-            found = list(faults.find(files, counts, fitted))
+            found = list(faults.find(files, summary["counts"], fitted))
+            found += zones.find(files, summary, fitted)
     except UNREADABLE as error:
         found = [f"a layer or field is missing or cannot be read ({error})"]
     return [f"{files.name}: {fault}." for fault in found]

@@ -1,0 +1,134 @@
+"""Classes of pins, each with its measured share of wrong zones.
+
+The candidates for the trusted class are "at least this far from an edge". Their distances depend on the pins alone,
+never on an error, so every labelled row is evidence. They are tested from the farthest inwards, and the first to fail
+ends the search. So the chance of trusting a class that is truly over the limit is that of one test.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from geoconf.arrays import Bools, Floats
+from geoconf.calibration.copies import is_evidence
+from geoconf.calibration.overlays import Overlays
+from geoconf.calibration.zones.bounds import fewest_labels, is_shown_over, upper_bound
+
+SIDE = ["locale", "in_zone"]
+CLASS_KEY = [*SIDE, "from_m"]
+CLASS_TYPES: dict[str, Any] = {
+    "locale": pl.String,
+    "in_zone": pl.Boolean,
+    # The band of distances from the nearest edge. The farthest has no `to_m`.
+    "from_m": pl.Float64,
+    "to_m": pl.Float64,
+    "n_labelled": pl.Int64,
+    "n_wrong": pl.Int64,
+    "trusted": pl.Boolean,
+}
+# The distances at which a band may begin: 0, and then 1 m to 8,000 km in round steps.
+RUNGS = np.outer(10.0 ** np.arange(7), [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8])
+LADDER = np.append(0, RUNGS.round(1))
+# The share of the labels that a step takes in.
+FIRST_STEP_SHARE = 1 / 4
+STEP_SHARE = 1 / 12
+# The first step's limits, in multiples of `fewest_labels`. With no labels to spare, one gross error would end all trust.
+FIRST_STEP_MULTIPLES = (4, 12)
+
+has_radius = pl.col("radius_m").is_not_null()
+
+
+def is_zone_evidence() -> pl.Expr:
+    """Whether a row counts towards its class. A row without a radius has no class."""
+    return is_evidence() & has_radius
+
+
+@dataclass(frozen=True, eq=False)
+class Trust:
+    """A line for each class, with `CLASS_TYPES`. Together the bands of a locale's side hold every distance."""
+
+    classes: pl.DataFrame
+
+    @classmethod
+    def measure(cls, rows: pl.DataFrame, limit: float) -> Self:
+        """From judged rows with `in_zone`, `edge_m` and `is_wrong_zone`."""
+        evidence = rows.select(*SIDE, "edge_m", "is_wrong_zone", counts=is_zone_evidence())
+        lines = []
+        for side, labelled in evidence.filter("counts").group_by(SIDE):
+            distances = labelled["edge_m"].to_numpy()
+            is_wrong = labelled["is_wrong_zone"].to_numpy()
+            lines += [(*side, *band) for band in _tested_bands(distances, is_wrong, limit)]
+        return cls(pl.DataFrame(lines, CLASS_TYPES, orient="row").sort(CLASS_KEY))
+
+    def classed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Adds the `from_m` of each row's band, null without a radius, and whether that `is_trusted`."""
+        pins = rows.select(*SIDE, "edge_m", has_radius).with_row_index().sort("edge_m")
+        bands = self.classes.select(*CLASS_KEY, "trusted").sort("from_m")
+        found = pins.join_asof(
+            bands, left_on="edge_m", right_on="from_m", by=SIDE, check_sortedness=False
+        ).sort("index")
+        return rows.with_columns(
+            from_m=pl.when(has_radius).then(found["from_m"].fill_null(0)),
+            is_trusted=has_radius & found["trusted"].fill_null(False),
+        )
+
+    def to_document(self) -> list[dict[str, Any]]:
+        """For calibration.json."""
+        return self.classes.to_dicts()
+
+    @classmethod
+    def from_document(cls, calibration: dict[str, Any]) -> Self | None:
+        """From a whole calibration.json. Refuses classes that are trusted beyond their evidence."""
+        overlays = Overlays.from_document(calibration.get("overlays"))
+        if "zones" not in overlays.marks:
+            return None
+        limit = float(overlays.zone_error)
+        classes = pl.DataFrame(calibration["zone_classes"], CLASS_TYPES)
+        if len(classes.drop("to_m").drop_nulls()) < len(classes):
+            raise ValueError("a class of zones is incomplete")
+        for counts in classes.filter("trusted").select("n_wrong", "n_labelled").iter_rows():
+            if not upper_bound(*counts) <= limit:
+                raise ValueError("a class of zones is trusted beyond its labels")
+        return cls(classes)
+
+
+def _tested_bands(distances: Floats, is_wrong: Bools, limit: float) -> Iterator[tuple[Any, ...]]:
+    """Each band's ends, counts and trust: the trusted one, the step that failed, and all that is nearer."""
+
+    def counts(start: float, end: float | None) -> tuple[int, int]:
+        within = (distances >= start) & (distances < (end or np.inf))
+        return int(within.sum()), int(is_wrong[within].sum())
+
+    trusted_from = None
+    failed_from = 0.0
+    for start in _steps(distances, limit):
+        n_labelled, n_wrong = counts(start, None)
+        n_added, n_added_wrong = counts(start, trusted_from)
+        # Good rows far from any edge must not carry a step that is itself shown to be over the limit.
+        if upper_bound(n_wrong, n_labelled) > limit or is_shown_over(n_added_wrong, n_added, limit):
+            failed_from = start
+            break
+        trusted_from = start
+
+    end = None
+    for start in dict.fromkeys([trusted_from, failed_from, 0.0]):
+        if start is not None:
+            yield start, end, *counts(start, end), start == trusted_from
+            end = start
+
+
+def _steps(distances: Floats, limit: float) -> Iterator[float]:
+    """Rungs of the ladder, downwards, each with enough further labels beyond it. None is below the nearest label's."""
+    fewest = fewest_labels(limit)
+    least, most = FIRST_STEP_MULTIPLES
+    size = int(np.clip(len(distances) * FIRST_STEP_SHARE, least * fewest, most * fewest))
+    rungs = LADDER[np.searchsorted(LADDER, distances, side="right") - 1]
+    remaining = np.sort(rungs)[::-1]
+    while len(remaining):
+        start = float(remaining[:size][-1])
+        yield start
+        remaining = remaining[remaining < start]
+        size = max(int(len(distances) * STEP_SHARE), fewest)

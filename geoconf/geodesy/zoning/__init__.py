@@ -1,0 +1,1 @@
+"""How points and regions lie among the zones of a polygon layer."""
