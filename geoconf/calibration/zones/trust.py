@@ -35,7 +35,7 @@ LADDER = np.append(0, RUNGS.round(1))
 # The share of the labels that a step takes in.
 FIRST_STEP_SHARE = 1 / 4
 STEP_SHARE = 1 / 12
-# The first step's limits, in multiples of `fewest_labels`. With no labels to spare, one gross error would end all trust.
+# The first step's limits, in multiples of `fewest_labels`. With none to spare, one gross error would end all trust.
 FIRST_STEP_MULTIPLES = (4, 12)
 
 has_radius = pl.col("radius_m").is_not_null()
