@@ -2,8 +2,8 @@
 
 usage: python benchmarks/polygons.py [LAYER] [--rows N] [--polygons N] [--runs N] [--formats LIST]
 
-Without a layer, it makes a synthetic one. The rows are synthetic either way: each true point lies near the middle
-of a polygon, which is its pin.
+Without a layer, it makes a synthetic one. The rows are synthetic either way: each pin is the middle of a polygon,
+and its true point nearly always lies in that polygon.
 """
 
 import argparse
@@ -44,12 +44,22 @@ def given_layer(path):
     return read(path).to_crs(4326)
 
 
+def doors_in(shapes, rng):
+    """A point in each shape's box. It is drawn again a few times if it misses the shape, so only a few stray."""
+    shapely.prepare(shapes)
+    south_west, north_east = np.hsplit(shapely.bounds(shapes), 2)
+    doors = rng.uniform(south_west, north_east)
+    for _ in range(4):
+        has_strayed = ~shapely.contains_xy(shapes, doors)
+        doors[has_strayed] = rng.uniform(south_west[has_strayed], north_east[has_strayed])
+    return doors
+
+
 def rows_in(layer, n_rows, rng):
     shapes = layer.geometry.to_numpy()
     home = rng.integers(len(shapes), size=n_rows)
     pins = shapely.get_coordinates(shapely.point_on_surface(shapes))[home]
-    spread = 0.18 * np.sqrt(shapely.area(shapes))[home]
-    doors = pins + spread[:, None] * rng.normal(size=(n_rows, 2))
+    doors = doors_in(shapes[home], rng)
     columns = ["resolved_lon", "resolved_lat", "true_lon", "true_lat"]
     rows = pd.DataFrame(np.hstack([pins, doors]).round(6), columns=columns)
     return rows.assign(id=rows.index, address="Mill Lane", locale="all")

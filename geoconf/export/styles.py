@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from geoconf.table.fields import ALIASES
+from geoconf.table.fields import ALIASES, ZONE_FIELDS
 
 _PACKAGE = Path(__file__).parent.parent
 _IN_A_WHEEL = _PACKAGE / "styles"
@@ -60,9 +60,10 @@ def style(
         _name_levels(rules, levels)
     if "inner_radius_m" in fields:
         _call_circles_regions(root)
-    _add_aliases(root, fields)
+    known = _known(name, fields)
+    _add_aliases(root, fields, known)
     tip = ET.SubElement(root, "mapTip")
-    tip.text = _tip(fields, label)
+    tip.text = _tip(fields, known, label)
     return root
 
 
@@ -91,20 +92,27 @@ def _call_circles_regions(root: ET.Element) -> None:
         rule.set("label", rule.attrib["label"].replace(" circle", " region"))
 
 
-def _add_aliases(root: ET.Element, fields: Sequence[str]) -> None:
+def _known(name: str, fields: Sequence[str]) -> set[str]:
+    """geoconf's own fields. In a run without zones, a column called `zone` is the user's."""
+    known = set(fields) & set(ALIASES)
+    has_zones = name == "zones" or known.issuperset(ZONE_FIELDS)
+    return known if has_zones else known.difference(ZONE_FIELDS)
+
+
+def _add_aliases(root: ET.Element, fields: Sequence[str], known: set[str]) -> None:
     aliases = ET.SubElement(root, "aliases")
     for index, field in enumerate(fields):
-        if field in ALIASES:
+        if field in known:
             ET.SubElement(aliases, "alias", field=field, index=str(index), name=ALIASES[field])
 
 
-def _tip(fields: Sequence[str], label: str | None) -> str:
+def _tip(fields: Sequence[str], known: set[str], label: str | None) -> str:
     lines = []
     if label and label in fields and _fits_an_expression(label):
         lines.append(f"<b>[% {_shown(label)} %]</b>")
     for field in TIP_FIELDS:
-        if field in fields:
-            lines.append(f"{ALIASES.get(field, field)}: [% {_shown(field)} %]")
+        if field in known:
+            lines.append(f"{ALIASES[field]}: [% {_shown(field)} %]")
     return "<br>".join(lines)
 
 

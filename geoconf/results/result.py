@@ -14,8 +14,10 @@ from geoconf.export.dataset import Dataset
 from geoconf.export.folder import Folder, Writers
 from geoconf.export.formats import spreadsheet
 from geoconf.export.pages.map import anonymous, of_audit
-from geoconf.export.pages.map.content import MapContent
+from geoconf.export.pages.map.content import MapContent, ShownZones
 from geoconf.export.sharing import Sharing
+from geoconf.geodesy.polygons import Polygons
+from geoconf.layers import zone_shapes
 from geoconf.layers.extent import Box, box_around
 from geoconf.layers.judged import Judged, candidates_layer, circles_layer
 from geoconf.layers.layer import Layer, point_at, table_layer
@@ -279,6 +281,8 @@ class LayeredResult(Reported):
             *judged.row_layers(),
             self._summary.radii_layer,
         ]
+        if self._summary.zones and self._zone_polygons is not None:
+            layers.append(zone_shapes.zones_layer(self._summary.zones.layer, self._zone_polygons))
         if self._further is not None:
             layers.append(candidates_layer(self._further, judged.columns))
         if self._suggested_centroids is not None:
@@ -298,7 +302,17 @@ class LayeredResult(Reported):
         sharing = Sharing.of(summary.source, output.map_columns)
         if output.map_anonymous:
             return anonymous.content_of(*results, sharing)
-        return of_audit.content_of(*results, sharing, output.map_columns)
+        return of_audit.content_of(*results, sharing, output.map_columns, self._shown_zones())
+
+    @property
+    def _zone_polygons(self) -> Polygons | None:
+        return self._judged.fitted.overlays.zones
+
+    def _shown_zones(self) -> ShownZones | None:
+        if self._summary.zones is None or self._zone_polygons is None:
+            return None
+        names = zone_shapes.in_use(self._summary.zones.layer)["zone"]
+        return ShownZones(names, zone_shapes.shapes_named(self._zone_polygons, names))
 
     def _box(self) -> Box | None:
         """Where the rows lie, judged from an even sample of them."""

@@ -128,3 +128,24 @@ def test_a_comparison_opens_styled(qgis):
     assert (
         changes["count"] == pd.read_csv("out/compare.csv")[["n_better", "n_worse"]].to_numpy().sum()
     )
+
+
+def test_the_project_shows_zones_doubtful_rows_and_cut_regions(qgis):
+    county = ROOT / "examples" / "synthetic"
+    rows = geoconf.read(county / "doorsteps.csv")
+    result = geoconf.audit(
+        rows, boundaries=county / "towns.geojson", zones=county / "depots.geojson"
+    )
+    result.export("out", formats="gpkg")
+    doubtful = result.placed.query("zone_status == 'doubtful'")
+    pin = doubtful[["resolved_lon", "resolved_lat"]].iloc[0].tolist()
+    report = qgis("out/geoconf.qgz", {"png": "view.png", "points": [pin]})
+    layers = report["layers"]
+    first = result.zones.iloc[0]
+    assert layers["doubtful"]["count"] == len(doubtful) < 1200
+    assert layers["zones"]["count"] == 8
+    assert f"Pins: {first.n_pins}<br>Trusted rows: {first.n_trusted}" in layers["zones"]["tip"]
+    assert layers["circles"]["legend"][0] == "90% region"
+    with Image.open("view.png") as image:
+        colour = image.convert("RGB").getpixel(tuple(report["pixels"][0][0]))
+    assert colour == ImageColor.getrgb(PALETTE["zone"])

@@ -22,11 +22,10 @@ class Pointer:
 
 @dataclass(frozen=True)
 class ShownZones:
-    """The zones in use, and the table of how far each class of pins can be trusted."""
+    """The zones in use."""
 
     names: pl.Series
     shapes: Geometries
-    report: Report
 
 
 @dataclass(frozen=True)

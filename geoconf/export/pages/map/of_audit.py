@@ -7,14 +7,14 @@ import polars as pl
 from geoconf import limits
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.errors import listed
-from geoconf.export.pages.map.content import MapContent, Pointer
+from geoconf.export.pages.map.content import MapContent, Pointer, ShownZones
 from geoconf.export.pages.map.counting import aggregated
 from geoconf.export.pages.map.plots import plots_of
 from geoconf.export.report import Report
 from geoconf.export.sharing import Sharing
 from geoconf.findings.finding import Finding
 from geoconf.layers.judged import Judged
-from geoconf.table.fields import RESOLVED, TRUE, Outcome, Status
+from geoconf.table.fields import RESOLVED, TRUE, Outcome, Status, ZoneStatus
 from geoconf.table.schema import is_placed, is_readable
 from geoconf.units import level_text
 
@@ -29,6 +29,8 @@ SHOWN_ROLES = ("id", "label", "place")
 MOST_AGGREGATES = 250_000
 FINEST_CELL_DEGREES = 1 / 128
 
+_is_doubtful = pl.col("zone_status").eq_missing(ZoneStatus.DOUBTFUL.value).alias("doubtful")
+
 
 def content_of(
     judged: Judged,
@@ -37,6 +39,7 @@ def content_of(
     findings: list[Finding],
     sharing: Sharing,
     map_columns: Sequence[str],
+    zones: ShownZones | None,
 ) -> MapContent:
     """The map of judged rows, with only the names that `sharing` lets out."""
     fitted = judged.fitted
@@ -71,11 +74,21 @@ def content_of(
         plots=plots_of(sharing.renamed(judged.tally.errors), sharing.renamed(plotted_radii)),
         remark=remark,
         region=fitted.region,
+        zones=zones,
     )
 
 
 def holds(judged: Judged, map_columns: Sequence[str]) -> str:
     """What the page gives away, for its sender."""
+    text = _holds_of_rows(judged, map_columns)
+    if judged.fitted.overlays.boundaries is not None:
+        text += ", with the boundaries in use"
+    if _has_zones(judged):
+        text += ", and the names and outlines of the zones in use"
+    return text
+
+
+def _holds_of_rows(judged: Judged, map_columns: Sequence[str]) -> str:
     if _has_too_many_rows(judged):
         return "counts of rows, with resolved points and their place names"
     columns: list[str] = []
@@ -103,6 +116,10 @@ def category(fitted: Fitted, level: int) -> pl.Expr:
     """A row's position in `CATEGORIES`."""
     status = fitted.status(level).cast(pl.Enum(CATEGORIES))
     return status.fill_null(Outcome.ABSTAINED.value).to_physical()
+
+
+def _has_zones(judged: Judged) -> bool:
+    return judged.fitted.overlays.zones is not None
 
 
 def _has_too_many_rows(judged: Judged) -> bool:
@@ -138,6 +155,8 @@ def _marks(
     """Each batch's readable rows, with the columns that every mark has and those wanted."""
     levels = range(len(judged.fitted.method.levels))
     categories = {f"category_{level}": category(judged.fitted, level) for level in levels}
+    if _has_zones(judged):
+        wanted = [*wanted, _is_doubtful]
     for batch in judged.rows:
         rows = batch.filter(is_readable)
         rows = rows.join(numbered.lazy(), GROUP_KEY, "left", maintain_order="left")
@@ -146,6 +165,8 @@ def _marks(
 
 def _single_marks(judged: Judged, numbered: pl.DataFrame, extras: dict[str, str]) -> pl.DataFrame:
     wanted: list[str | pl.Expr] = ["center_id", *TRUE, "row_no", "error_m", "id", "label"]
+    if _has_zones(judged):
+        wanted += ["zone", "possible_zones"]
     for name, column in extras.items():
         values = judged.columns.expression(name, "--map-columns")
         wanted.append(values.alias(column))

@@ -92,6 +92,8 @@ def _by_type(columns: dict[str, pl.Series]) -> dict[str, _Column]:
     for name, values in columns.items():
         if values.dtype == pl.String:
             typed[name] = _texts(values)
+        elif values.dtype == pl.UInt8:
+            typed[name] = _numbers(values, "u1")
         elif values.dtype.is_float():
             typed[name] = _degrees(values)
         else:

@@ -39,5 +39,9 @@ def zone_columns(zones: ShownZones) -> dict[str, pl.Series]:
 
 
 def _steps(degrees: Floats) -> pl.Series:
-    units = np.rint(degrees * UNITS_A_DEGREE).astype(np.int64)
-    return pl.Series(np.diff(units, prepend=0))
+    """Each step's lowest byte, then each one's second, and so on. The sign is bit 0, so high bytes are mostly 0."""
+    units = np.rint(degrees * UNITS_A_DEGREE).astype(np.int32)
+    steps = np.diff(units, prepend=np.int32(0))
+    zigzag = (steps << 1) ^ (steps >> 31)
+    planes = zigzag.astype("<i4").view(np.uint8).reshape(-1, 4).T
+    return pl.Series(planes.ravel())

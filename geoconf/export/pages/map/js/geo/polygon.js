@@ -1,4 +1,4 @@
-/** The polygons that outlines.py packs. Their inside is on the left of each ring, and is where the winding is not 0. */
+/** The polygons that shapes.py packs. Their inside is on the left of each ring, and is where the winding is not 0. */
 
 import { UNITS_A_DEGREE } from "geoconf/map/js/unpack.js";
 
@@ -6,12 +6,17 @@ const SEGMENTS_A_RUN = 48;
 // Edges are straight in degrees. One this short is also straight on the ground, to about 0.1 m.
 const LONGEST_SEGMENT_DEGREES = 0.02;
 
-function degreesOf(steps) {
-  const degrees = new Float64Array(steps.length);
+/** The reverse of `_steps` in shapes.py. */
+function degreesOf(planes) {
+  const size = planes.length / 4;
+  const degrees = new Float64Array(size);
   // Like the steps, the total wraps round at 32 bits.
   let units = 0;
-  for (let at = 0; at < steps.length; at++) {
-    units = (units + steps[at]) | 0;
+  for (let at = 0; at < size; at++) {
+    let zigzag = 0;
+    for (let byte = 0; byte < 4; byte++) zigzag |= planes[byte * size + at] << (8 * byte);
+    const step = (zigzag >>> 1) ^ -(zigzag & 1);
+    units = (units + step) | 0;
     degrees[at] = units / UNITS_A_DEGREE;
   }
   return degrees;

@@ -1,0 +1,64 @@
+"""Zones in the map: their outlines, each row's card, the doubtful rows and the measured errors."""
+
+import geopandas as gpd
+from browsing import expect, is_tinted, legend, mapped, search, unpacked
+from samples import EXAMPLES
+
+import geoconf
+from geoconf import limits
+
+CALLOUTS = EXAMPLES / "synthetic" / "callouts.csv"
+DEPOTS = EXAMPLES / "synthetic" / "depots.geojson"
+
+
+def zoned(layer=DEPOTS, **options):
+    return mapped(geoconf.read(CALLOUTS), {"zones": layer}, **options)
+
+
+def test_the_switch_leaves_the_doubtful_rows_until_a_trusted_one_is_opened(visit):
+    placed = zoned().placed
+    doubtful = placed.query("zone_status == 'doubtful'")
+    page = visit("out/map.html")
+    page.get_by_role("checkbox", name="zone is doubtful").check()
+    page.reload()
+    expect(page.locator("#doubtful-count")).to_have_text(f"{len(doubtful)}")
+    assert legend(page) == doubtful.status.value_counts().to_dict()
+    search(page, placed.query("zone_status == 'trusted'").id.iloc[0])
+    expect(page.locator("#doubtful")).not_to_be_checked()
+
+
+def test_a_card_gives_the_zones_as_text_and_the_panel_each_class(visit):
+    layer = gpd.read_file(DEPOTS)
+    result = zoned(layer.assign(name="<b>" + layer.name))
+    row = result.placed[result.placed.possible_zones.str.count("Depot") > 1].iloc[0]
+    page = visit("out/map.html")
+    search(page, row.id)
+    expect(page.locator("#card")).to_contain_text(
+        f"Pin's zone{row.zone}Zone status{row.zone_status.title()}Possible zones (90%){row.possible_zones}"
+    )
+    lines = page.locator("#zones tbody tr").all_inner_texts()
+    assert len(lines) > 3
+    for line in lines:
+        assert " ".join(line.split()) in " ".join(str(result).split())
+
+
+def test_a_zones_edge_is_drawn(visit):
+    zoned()
+    lon, lat = gpd.read_file(DEPOTS).geometry[0].exterior.coords[5]
+    page = visit("out/map.html", f"#view=15/{lat}/{lon}&hide=covered+missed")
+    assert any(is_tinted(page, lat + step * 2e-5, lon) for step in (0, -1, 1))
+    assert not is_tinted(page, lat + 0.003, lon)
+
+
+def test_a_map_of_counts_still_finds_the_doubtful_rows(visit, monkeypatch):
+    monkeypatch.setattr(limits, "MAP_ROWS", 100)
+    n_doubtful = (zoned().placed.zone_status == "doubtful").sum()
+    page = visit("out/map.html", "#only=doubtful")
+    expect(page.locator("#in-view")).to_contain_text(f"{n_doubtful} rows in view")
+
+
+def test_an_anonymous_map_has_no_zones():
+    zoned(map_anonymous=True)
+    page = unpacked("out/map.html")
+    assert b"Depot" not in page
+    assert b'"zoneRings"' not in page
