@@ -92,6 +92,12 @@ class Polygons:
             is_held: Bools = shapely.contains(self._prepared(index), shapes)
         return is_held
 
+    def meet(self, index: Ints, shapes: Geometries) -> Bools:
+        """Whether polygon `index[i]` has a point in common with shape i."""
+        with _prepared_lock:
+            is_met: Bools = shapely.intersects(self._prepared(index), shapes)
+        return is_met
+
     @cached_property
     def _copies(self) -> Geometries:
         """Prepared copies of the shapes that have been asked for. The last, for `NOWHERE`, stays None."""
@@ -117,7 +123,8 @@ class Polygons:
         ranks = np.argsort(self._by_size)
         smallest = np.full(len(lat), len(self))
         np.minimum.at(smallest, point[is_held], ranks[polygon[is_held]])
-        return np.append(self._by_size, NOWHERE)[smallest]
+        found: Ints = np.append(self._by_size, NOWHERE)[smallest]
+        return found
 
     def _in_boxes(self, lat: Floats, lon: Floats) -> tuple[Ints, Ints]:
         """Each pair of a point and a polygon whose bounding box holds it."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
-from operator import add
+from operator import add, call
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -132,9 +132,11 @@ def _client(scheduler: str) -> Iterator[Any]:
 
 def _map(client: Any, task: Callable[..., Any], items: Sequence[Any], what: str) -> list[Any]:
     """`task(number, item)` for each item, in order."""
+    # The task may hold polygons, so it travels once. Unlike scattered data, a result outlives a dead worker.
+    shared = client.submit(_itself, task, pure=False)
     pending = {}
     for number, item in enumerate(items):
-        future = client.submit(task, number, item, pure=False)
+        future = client.submit(call, shared, number, item, pure=False)
         pending[future] = number
     results = {}
     try:
@@ -146,6 +148,10 @@ def _map(client: Any, task: Callable[..., Any], items: Sequence[Any], what: str)
     finally:
         client.cancel(list(pending))
     return [results[number] for number in sorted(results)]
+
+
+def _itself(task: Callable[..., Any]) -> Callable[..., Any]:
+    return task
 
 
 def _as_finished(client: Any, futures: list[Any]) -> Iterator[tuple[Any, Any]]:

@@ -14,8 +14,10 @@ import pandas as pd
 import pytest
 from layer_order import in_order
 from samples import sample
+from shapely import box
 
 import geoconf
+from geoconf.geodesy.polygons import Polygons
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +79,19 @@ def test_a_cluster_writes_the_same_features(cli, calibration, cluster, kill):
             in_order(gpd.read_parquet(f"out/{name}")), in_order(alone.layer(name))
         )
     assert len(list(Path("out/placed").iterdir())) == 30
+
+
+def test_a_layer_is_not_sent_with_every_task(cluster, monkeypatch):
+    zones = gpd.GeoDataFrame(geometry=[box(1, 46, 2, 48), box(2, 46, 3, 48)], crs=4326)
+    calibration = geoconf.audit(sample(), zones=zones).calibration
+    rows = sample(600, seed=4).drop(columns=["true_lat", "true_lon"])
+    rows.assign(part=np.arange(600) % 20).to_parquet("parts", partition_cols=["part"], index=False)
+    sent = []
+    pack = Polygons.__getstate__
+    monkeypatch.setattr(Polygons, "__getstate__", lambda layer: sent.append(1) or pack(layer))
+    calibration.apply_on_cluster("parts", cluster.scheduler_address, "out", zones=zones)
+    assert len(gpd.read_parquet("out/placed")) == rows.resolved_lat.count()
+    assert 0 < len(sent) < 20
 
 
 def test_a_cluster_reads_only_parquet(calibration, cluster, rows_csv):

@@ -85,9 +85,10 @@ def in_degrees(shapes: Geometries, crs: str, source: str) -> Geometries:
 def _transform(crs: str | None, target: str | None) -> Transform:
     import pyproj
 
-    systems = [parse_crs(each or DEGREES[0]) for each in (crs, target)]
+    origin = parse_crs(crs or DEGREES[0])
+    destination = parse_crs(target or DEGREES[0])
     try:
-        transformer = pyproj.Transformer.from_crs(*systems, always_xy=True)
+        transformer = pyproj.Transformer.from_crs(origin, destination, always_xy=True)
     except pyproj.exceptions.ProjError as error:
         raise GeoconfError(
             f"{crs!s:.80} cannot be turned into degrees. Name a CRS like EPSG:2056."
@@ -126,7 +127,7 @@ def _bends(
 
 
 def _is_bent(starts: Floats, middles: Floats, ends: Floats) -> Bools:
-    is_on_earth = np.isfinite(middles).all(axis=1)
+    is_on_earth = np.isfinite(_length(middles))
     middles = np.where(is_on_earth[:, None], middles, starts)
     first = _short_way(middles - starts)
     second = _short_way(ends - middles)

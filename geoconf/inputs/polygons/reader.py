@@ -1,5 +1,6 @@
 """From any layer to `Polygons`: reproject, cut, repair and name."""
 
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -43,13 +44,15 @@ def read_polygons(
     if not len(kept):
         raise no_polygons(features.source)
 
-    notices = _notices(features.source, len(shapes) - len(kept), n_repaired)
+    # Notices go into files that are sent on, so they name no folder.
+    file = PurePath(features.source).name
+    notices = _notices(file, len(shapes) - len(kept), n_repaired)
     contents = f"{counted(len(kept), 'polygon')} in {crs or 'degrees':.60}"
     if named:
         column = name_column(features, reading.columns.get("zone"))
         shapes, names = _zones(shapes[kept], _names(column, len(shapes))[kept])
         contents += f", as {counted(len(names), 'zone')} {_naming(column)}"
-        notices += _blank_notices(column, kept, features.source)
+        notices += _blank_notices(column, kept, file)
     else:
         shapes = shapes[kept][order_by_position(shapes[kept])]
         names = tuple(map(str, range(1, len(shapes) + 1)))

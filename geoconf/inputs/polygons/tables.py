@@ -25,6 +25,7 @@ GEOJSON = r'(?s)^\{.*"type"\s*:\s*"(Multi)?Polygon"'
 def of_frame(frame: Any) -> Features:
     """The active geometry of a GeoDataFrame or GeoSeries, or else a column of text."""
     geometry = getattr(frame, "geometry", None)
+    geometry = getattr(geometry, "array", None)
     if not hasattr(geometry, "crs"):
         return of_table(open_table(frame, Reading()))
     assert geometry is not None

@@ -45,12 +45,15 @@ def write(frame, name):
         frame.to_wkb(hex=True).to_csv(name, index=False)
     elif name.endswith("csv"):
         frame.to_csv(name, index=False)
+    elif name.endswith("kml"):
+        frame.to_file(name, driver="KML")
     elif name.endswith("zip"):
         Path("parts").mkdir()
         frame.to_file("parts/a.shp")
         shutil.make_archive("a", "zip", "parts")
     else:
         frame.to_file(name)
+    assert Path(name).is_file()
     return name
 
 
@@ -214,6 +217,13 @@ def test_a_layer_is_chosen_among_several():
         read_polygons("a.gpkg")
     assert len(read_polygons("a.gpkg", Reading(layer="one"))) == 1
     assert len(read_polygons("a.gpkg|layername=all", Reading(layer="one"))) == 3
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
+def test_long_wkt_does_not_hide_the_separator(separator):
+    discs = shapely.buffer(shapely.points([2, 5, 8], 46), 1, quad_segs=300)
+    layer_of(*discs, code=[1, 2, 3]).to_csv("a.csv", sep=separator, index=False)
+    assert names_at(read_polygons("a.csv"), (2, 46), (8, 46)) == ["1", "3"]
 
 
 def test_esri_rings_keep_their_holes():

@@ -15,6 +15,8 @@ from geoconf.inputs.containers.header import HEAD_ROWS, Header, Merit, find_head
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 HEAD_CHARACTERS = 2**17
+# The commas and spaces between a polygon's vertices would outnumber any separator.
+WKT_VERTICES = re.compile(r"(?<=POLYGON)[ ZM]*\([-+\d .,()eE]*", re.IGNORECASE)
 GEONAMES_LINE = re.compile(r"\d+(\t[^\t\n]*){18}\n")
 
 
@@ -65,6 +67,7 @@ def _guess(head: str, separator: str, asked_for: Collection[str]) -> Guess | Non
 def _first_records(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     """The records, and how many lines the first 0, 1, 2... of them take up."""
     quote = None if GEONAMES_LINE.match(head) else '"'  # in GeoNames, quotes are literal
+    head = WKT_VERTICES.sub("", head)
     reader = csv.reader(
         io.StringIO(head), delimiter=separator, skipinitialspace=True, quotechar=quote
     )
