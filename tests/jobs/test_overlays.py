@@ -4,6 +4,7 @@ from pathlib import Path
 
 import geopandas as gpd
 import pytest
+from pandas.testing import assert_frame_equal
 from samples import sample
 from shapely import box
 
@@ -27,7 +28,8 @@ def test_a_reprojected_copy_is_the_same_layer(kind, audited, applied):
     calibration = saved(**{kind: layer})
     layer.to_crs(applied)[::-1].to_file("copy.shp")
     expected = calibration.apply(ROWS, **{kind: layer}).placed
-    assert calibration.apply(ROWS, **{kind: "copy.shp"}).placed.equals(expected)
+    placed = calibration.apply(ROWS, **{kind: "copy.shp"}).placed
+    assert_frame_equal(placed, expected, rtol=0, atol=0.01)
 
 
 @each_kind

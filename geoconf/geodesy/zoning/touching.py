@@ -62,9 +62,7 @@ class Touching:
         is_apart = reach < self._near_sides(regions.shapes)[region, direction]
 
         unsure = np.flatnonzero(~touches & ~is_apart)
-        polygons = self._layer.shapes[polygon[unsure]]
-        shapely.prepare(polygons)
-        touches[unsure] = shapely.intersects(polygons, parts[part[unsure]])
+        touches[unsure] = self._layer.meet(polygon[unsure], parts[part[unsure]])
 
         leaving = self._leaving(regions, parts, owner)
         outside = np.full(len(leaving), NOWHERE)
