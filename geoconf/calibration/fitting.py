@@ -8,7 +8,7 @@ import polars as pl
 from geoconf import progress
 from geoconf.arrays import Floats
 from geoconf.calibration.boundaries.savings import with_savings
-from geoconf.calibration.boundaries.weights import chosen_cut, without_strays
+from geoconf.calibration.boundaries.weights import chosen_cut, for_scale_model
 from geoconf.calibration.copies import is_evidence
 from geoconf.calibration.disguises import refuse_disguised_errors
 from geoconf.calibration.fitted import (
@@ -62,11 +62,11 @@ def fit(
     if method.adaptive:
         rows = with_training(rows, method)
     if overlays.boundaries is not None:
+        first_split = rows["split"]
         rows = with_choosing(rows, method)
-        scaled = with_scales(rows, columns, _scale_model(rows, columns, method))
-        region = chosen_cut(scaled, region, overlays.boundaries, method)
+        region = chosen_cut(rows, region, overlays.boundaries, method)
         rows = region.scored_in_groups(rows)
-        scale = _scale_model(without_strays(rows), columns, method)
+        scale = _scale_model(for_scale_model(rows, first_split), columns, method)
     else:
         scale = _scale_model(rows, columns, method)
     rows = with_scales(rows.drop("draw"), columns, scale)

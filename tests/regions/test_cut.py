@@ -152,6 +152,13 @@ def test_useless_boundaries_leave_the_plain_circles(shift):
     assert any("did not help in KE" in notice for notice in result.notices)
 
 
+def test_useless_boundaries_leave_the_adaptive_radii():
+    rows = doorsteps()
+    with_layer = geoconf.audit(rows, boundaries=towns(shift=SIDE / 2), adaptive="resolved_lat")
+    without = geoconf.audit(rows, adaptive="resolved_lat")
+    assert with_layer.placed.radius_m.equals(without.placed.radius_m)
+
+
 def test_a_small_locale_keeps_plain_circles_and_its_test_rows():
     rows = pd.concat([doorsteps(800), doorsteps(100, 1).assign(locale="UG")]).drop(columns="id")
     result = geoconf.audit(rows, boundaries=towns(), coverage=0.9)

@@ -33,7 +33,10 @@ SHORTEST_M = 0.01
 
 
 def chosen_cut(rows: pl.DataFrame, whole: Region, polygons: Polygons, method: Method) -> Cut:
-    """The cut region for grouped rows that have a `scale`. Its areas are not measured yet."""
+    """The cut region for grouped rows. Its areas are not measured yet.
+
+    The adaptive model plays no part: it would flatter the very rows that it was trained on.
+    """
     training = rows.filter(pl.col("split") == Split.TRAINING).sort(*GROUP, "draw")
     levels = np.array([float(level) for level in method.levels])
     lines = []
@@ -47,32 +50,33 @@ def chosen_cut(rows: pl.DataFrame, whole: Region, polygons: Polygons, method: Me
     return Cut(whole.earth, whole, groups, polygons)
 
 
-def without_strays(rows: pl.DataFrame) -> pl.DataFrame:
+def for_scale_model(rows: pl.DataFrame, first_split: pl.Series) -> pl.DataFrame:
     """Rows for the adaptive model to learn from, with their errors as scores.
 
     A training row whose true point lies outside its pin's polygon is left out. It says nothing of how large the
-    right town is, and a few of them would give their kind regions of hundreds of kilometres.
+    right town is, and a few of them would give their kind regions of hundreds of kilometres. Rows that are not
+    cut keep `first_split`, from before any were taken to choose, so useless boundaries leave the model as it was.
     """
     has_polygon = pl.col("reach_m") > 0
-    strays = has_polygon & (pl.col("score") > pl.col("error_m"))
-    split = pl.when(~strays).then("split")
+    is_inside = pl.col("score") == pl.col("error_m")
+    split = pl.when(~has_polygon).then(first_split).when(is_inside).then("split")
     return rows.with_columns(split=split, score="error_m")
 
 
 @dataclass(frozen=True)
 class _Ground:
-    """The mean area within each distance of a group's pins, in units of their scale, and over π."""
+    """The mean area within each distance of a group's pins, over π."""
 
     squared_radii: Floats
     in_polygon: Floats
-    # The share of the whole that belongs to pins in no polygon.
+    # The share of pins that are in no polygon.
     bare: float
 
     @classmethod
     def probed(cls, rows: pl.DataFrame, cut: Cut, errors: Floats) -> Self:
         """From points on rings round some of the pins."""
         rows = rows.head(PROBED_ROWS)
-        lat, lon, scale = (rows[name].to_numpy() for name in (*RESOLVED, "scale"))
+        lat, lon = (rows[name].to_numpy() for name in RESOLVED)
         index = cut.layer.locate(lat, lon)
         radii = np.geomspace(np.median(errors) / 2, errors.max() * max(TRIED), RINGS)
         squared = np.append(0, radii**2)
@@ -80,7 +84,7 @@ class _Ground:
 
         # Axes: row, ring, bearing.
         turns = np.arange(len(rows) * RINGS).reshape(-1, RINGS, 1) * GOLDEN_DEGREES
-        metres = np.outer(scale, middles)[..., None]
+        metres = middles[:, None]
         north, east = cut.earth.travel_nearby(lat[:, None, None], BEARINGS + turns, metres)
         east = wrapped(lon[:, None, None] + east)
         held = index >= 0
@@ -88,9 +92,8 @@ class _Ground:
         inside = cut.layer.holds(owners, north[held].ravel(), east[held].ravel())
         shares = inside.reshape(-1, RINGS, len(BEARINGS)).mean(axis=2)
 
-        sizes = scale**2 / np.sum(scale**2)
-        ring_areas = sizes[held] @ shares * np.diff(squared)
-        return cls(squared, np.append(0, ring_areas.cumsum()), float(sizes[~held].sum()))
+        ring_areas = shares.sum(axis=0) / len(rows) * np.diff(squared)
+        return cls(squared, np.append(0, ring_areas.cumsum()), float(np.mean(~held)))
 
     def area(self, full: Floats, outside: float, bare: float) -> Floats:
         """The mean area of the regions of these full radii."""
@@ -108,7 +111,7 @@ def _weights(
 ) -> tuple[float, float]:
     """The outside and bare weights that clearly save the most area, or else those of plain circles."""
     cut = Cut(whole.earth, whole, rows.select(GROUP).head(1), polygons)
-    errors = _scaled(rows, "error_m")
+    errors = _positive(rows["error_m"])
     ground = _Ground.probed(rows, cut, errors)
     resamples = np.random.default_rng(0).integers(len(rows), size=(RESAMPLES, len(rows)))
     plain = _radii(errors[resamples], levels)
@@ -131,12 +134,11 @@ def _weights(
 
 def _scores(rows: pl.DataFrame, cut: Cut, outside: float, bare: float) -> Floats:
     groups = cut.groups.with_columns(outside_weight=outside, bare_weight=bare)
-    return _scaled(replace(cut, groups=groups).scored_in_groups(rows), "score")
+    return _positive(replace(cut, groups=groups).scored_in_groups(rows)["score"])
 
 
-def _scaled(rows: pl.DataFrame, name: str) -> Floats:
-    scaled = rows[name] / rows["scale"]
-    return scaled.clip(SHORTEST_M).to_numpy()
+def _positive(metres: pl.Series) -> Floats:
+    return metres.clip(SHORTEST_M).to_numpy()
 
 
 def _radii(resampled: Floats, levels: Floats) -> Floats:
