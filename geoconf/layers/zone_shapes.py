@@ -28,7 +28,7 @@ def shapes_named(polygons: Polygons, names: pl.Series) -> Geometries:
     """One MultiPolygon for each name. Polygons that share a name are joined."""
     members = pl.DataFrame({"zone": polygons.names}).with_row_index().group_by("zone").agg("index")
     found = names.to_frame("zone").join(members, "zone", maintain_order="left")["index"]
-    shapes = polygons.shapes[found.list.first().to_numpy()]
+    shapes: Geometries = polygons.shapes[found.list.first().to_numpy()]
     for zone in np.flatnonzero(found.list.len() > 1):
         whole = shapely.union_all(polygons.shapes[found[int(zone)].to_numpy()])
         shapes[zone] = shapely.orient_polygons(shapely.multipolygons(shapely.get_parts(whole)))

@@ -9,6 +9,9 @@ import pytest
 from PIL import ImageColor
 from samples import ROOT
 
+from geoconf.export import styles
+from geoconf.table.fields import ZONE_FIELDS
+
 PALETTE = json.loads((ROOT / "styles" / "palette.json").read_text())
 STATUSES = [PALETTE["marks"][name] for name in ("covered", "missed", "unbounded", "abstained")]
 # Linear RGB as seen without one kind of cone (Machado, Oliveira and Fernandes, 2009).
@@ -35,3 +38,8 @@ def test_statuses_differ_in_shape_and_to_colour_blind_eyes(vision):
     linear = (np.array([ImageColor.getrgb(status["colour"]) for status in STATUSES]) / 255) ** 2.2
     seen = 255 * np.clip(linear @ np.transpose(VISIONS[vision]), 0, 1) ** (1 / 2.2)
     assert min(np.linalg.norm(one - other) for one, other in combinations(seen, 2)) > 65
+
+
+def test_a_users_own_zone_column_is_not_called_the_pins_zone():
+    assert "Pin's zone" not in styles.text_of(styles.style("placed", ["row_no", "zone"]))
+    assert "Pin's zone" in styles.text_of(styles.style("placed", ["row_no", *ZONE_FIELDS]))
