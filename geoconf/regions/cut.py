@@ -99,12 +99,14 @@ class Cut(Region):
     def pins(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`owner`, `lat` and `lon` of each pin, with its `polygon` (-1 for none, or if uncut) and `weight`."""
         pins = self.whole.pins(rows)
-        outside, bare = rows.select(WEIGHTS)[pins["owner"]].to_numpy().T
+        weights = rows.select(WEIGHTS)[pins["owner"]]
+        outside = weights["outside_weight"].to_numpy()
+        bare = weights["bare_weight"].to_numpy()
         is_cut = outside > 1
         lat, lon, which = _distinct_points(pins.filter(is_cut))
         polygon = np.full(len(pins), -1)
         polygon[is_cut] = self.layer.locate(lat, lon)[which]
-        weight: Floats = np.where(polygon < 0, bare, outside)
+        weight = np.where(polygon < 0, bare, outside)
         return pins.with_columns(polygon=polygon, weight=weight)
 
     def radii(self, full: pl.Expr) -> dict[str, pl.Expr]:
