@@ -100,8 +100,7 @@ def _touched(rows: pl.DataFrame, fitted: Fitted, atlas: Atlas) -> pl.DataFrame:
     # Neighbours then meet the same polygons one after another.
     circles = circles.sort("home")
     touched = atlas.touched(circles)
-    listed = pl.lit(zone_lists.as_listed(atlas.names))
-    texts = touched.list.eval(listed.gather(pl.element())).list.join(zone_lists.SEPARATOR)
+    texts = zone_lists.texts_of(touched, atlas.names)
     found = circles.select(*centers.KEY, touched=touched, possible_zones=texts)
     by_row = keyed.select(centers.KEY).join(found, centers.KEY, "left", maintain_order="left")
     return by_row.drop(centers.KEY)

@@ -13,7 +13,16 @@ TOO_MANY = f"(more than {MOST_LISTED} zones)"
 MISLEADING = r'[;"\r\n]|^\(|^$'
 
 
-def as_listed(names: pl.Series) -> pl.Series:
+def texts_of(lists: pl.Series, names: pl.Series) -> pl.Series:
+    """Each list of positions in `names` as text; null for a null list."""
+    items = lists.to_frame("item").with_row_index().explode("item")
+    # Not within `list.eval`, which would copy all the names for each list.
+    items = items.with_columns(item=_as_listed(names).gather(items["item"]))
+    named = items.group_by("index", maintain_order=True).agg("item")
+    return named["item"].list.join(SEPARATOR, ignore_nulls=False)
+
+
+def _as_listed(names: pl.Series) -> pl.Series:
     """Names as they stand in a list, quoted as in CSV where they must be. Null is the ground outside all zones."""
     quoted = '"' + names.str.replace_all('"', '""', literal=True) + '"'
     is_misleading = names.str.contains(MISLEADING).fill_null(False)
