@@ -114,10 +114,10 @@ def _tested_bands(distances: Floats, is_wrong: Bools, limit: float) -> Iterator[
         trusted_from = start
 
     end = None
-    for start in dict.fromkeys([trusted_from, failed_from, 0.0]):
-        if start is not None:
-            yield start, end, *counts(start, end), start == trusted_from
-            end = start
+    for edge in dict.fromkeys([trusted_from, failed_from, 0.0]):
+        if edge is not None:
+            yield edge, end, *counts(edge, end), edge == trusted_from
+            end = edge
 
 
 def _steps(distances: Floats, limit: float) -> Iterator[float]:

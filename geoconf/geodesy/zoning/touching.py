@@ -96,7 +96,7 @@ class Touching:
         inside = np.flatnonzero(~is_outside)
         crossing, _ = self._rim.query(parts[inside], "intersects")
         is_outside[inside[crossing]] = True
-        return owner[is_outside]
+        return np.asarray(owner[is_outside])
 
 
 def _parts(shapes: Shapes) -> tuple[Geometries, Ints]:
