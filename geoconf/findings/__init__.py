@@ -1,6 +1,6 @@
 """What is wrong, and where: the list that an auditor reads first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -42,7 +42,8 @@ def find(
         *samples.find(radii, fitted),
     ]
     found.sort(key=_largest_first)
-    return Findings(found, centroids.suggested(off_centre))
+    numbered = [replace(finding, id=number) for number, finding in enumerate(found, 1)]
+    return Findings(numbered, centroids.suggested(off_centre))
 
 
 def _largest_first(finding: Finding) -> tuple[int, str, str]:

@@ -59,7 +59,7 @@ def _confirmed(
 ) -> Iterator[Finding]:
     """Strongest first, each suspect of one locale that still stands out once the earlier ones are allowed for."""
     failure = found[0].failure
-    local = rows.select("place", *POINTS, hit=failure.hit)[members]
+    local = rows.select("row_no", "place", *POINTS, hit=failure.hit)[members]
     towns = Towns(local, failure)
     hit = local["hit"].to_numpy()
     # Each row's chance of a hit by the findings so far; NaN where none speaks of it.
@@ -115,9 +115,12 @@ def _finding(suspect: Suspect, local: pl.DataFrame, inside: Bools) -> Finding:
     lon = affected[failure.point.lon].fill_null(affected[TRUE.lon]).to_numpy()
 
     value = facet.describe(suspect.value)
+    landmark = None
     if facet.column is None:
         kind = failure.area_kind
-        where = f"{failure.area_verb} in the area {value}{_near(local, lat, lon)}"
+        landmark = _landmark(local, lat, lon)
+        near = f" (near {landmark})" if landmark else ""
+        where = f"{failure.area_verb} in the area {value}{near}"
         discreetly = f"{failure.area_verb} in one area"
     else:
         kind = failure.column_kind
@@ -134,6 +137,8 @@ def _finding(suspect: Suspect, local: pl.DataFrame, inside: Bools) -> Finding:
         n_total=size,
         rate_elsewhere=elsewhere,
         box=box_around(lat, lon, trim=0.02),
+        landmark=landmark,
+        row_numbers=affected["row_no"].cast(pl.Int64),
         sentence=f"{share} {where}: {rates}",
         discreet_sentence=f"{share} {discreetly}: {rates}",
     )
@@ -150,8 +155,8 @@ def _in_column(suspect: Suspect, value: str) -> tuple[str, str]:
     return f"have {column} = {value}", f"share a value of {column} (named in findings.csv)"
 
 
-def _near(local: pl.DataFrame, lat: Floats, lon: Floats) -> str:
-    """Names the place nearest to the middle of these points, if one is near."""
+def _landmark(local: pl.DataFrame, lat: Floats, lon: Floats) -> str | None:
+    """The place nearest to the middle of these points, if one is near."""
     middle_lat = np.median(lat)
     middle_lon = np.median(lon)
     in_reach = (pl.col(RESOLVED.lat) - middle_lat).abs() < NEAR_DEGREES
@@ -163,6 +168,6 @@ def _near(local: pl.DataFrame, lat: Floats, lon: Floats) -> str:
         np.full(len(named), middle_lon),
     )
     if not (gaps < NEAR_M).any():
-        return ""
+        return None
     nearest = int(gaps.argmin())
-    return f" (near {named['place'][nearest]})"
+    return str(named["place"][nearest])

@@ -1,6 +1,6 @@
 """One finding, and the table of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import polars as pl
@@ -35,10 +35,29 @@ class Kind(StrEnum):
     LOOSELY_KNOWN = "loosely_known"
 
 
+# What to do about each kind. These name no value, so they may always be sent on.
+ADVICE = {
+    Kind.ABSTENTIONS: "Find why these rows get no answer: a gap in the gazetteer, or a form that the parser cannot read.",
+    Kind.MISSES: "Resolve these rows more finely, or give them a radius of their own with --by or --bin.",
+    Kind.ABSTENTION_AREA: "Check which of this area's towns the gazetteer lacks, or spells in another way.",
+    Kind.MISS_AREA: "Add finer places in this area; until then, expect its circles to miss more often.",
+    Kind.OFF_CENTRE: "Check the point in suggested_centroids, and move the centroid there.",
+    Kind.NAMESAKE: "Add the other town if the gazetteer lacks it, and tell the two apart by postcode or region.",
+    Kind.STARVED: "Label more of its rows, drawn at random by geoconf sample, or pass --pool-small.",
+    Kind.LOOSELY_KNOWN: "Label more of its rows, drawn at random by geoconf sample.",
+}
+
+
+def _no_rows() -> pl.Series:
+    return pl.Series("row_no", [], pl.Int64)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     """One thing that is wrong, in a sentence and in figures."""
 
+    # Its position in the audit's list, from 1.
+    id: int = 0
     kind: Kind
     locale: str
     sentence: str
@@ -52,6 +71,15 @@ class Finding:
     box: Box | None = None
     # The sentence without the column's value, a place's name or a position.
     discreet_sentence: str = ""
+    # The place that the sentence says an area is near.
+    landmark: str | None = None
+    # The `row_no` of each affected row. There are none where `n_rows` is an estimate.
+    row_numbers: pl.Series = field(default_factory=_no_rows, compare=False)
+
+    @property
+    def advice(self) -> str:
+        """What to do about it."""
+        return ADVICE[self.kind]
 
     @property
     def rate(self) -> float | None:

@@ -18,7 +18,7 @@ FAR_TIMES_MEDIAN = 20
 
 # What a table of places keeps of each one's rows.
 MEMBERS = (
-    pl.col("index", *TRUE),
+    pl.col("index", "row_no", *TRUE),
     pl.col("place", "place_id").min(),
     pl.col("error_m").median(),
     pl.len().alias("n_rows"),
@@ -36,7 +36,13 @@ def located(rows: pl.DataFrame) -> pl.DataFrame:
     far_m = pl.max_horizontal(FAR_TIMES_MEDIAN * pl.col("usual_m"), FAR_M)
     return (
         rows.select(
-            *PLACE_KEY, "place", "place_id", *TRUE, "error_m", is_at_first_pin=is_at_first_pin
+            *PLACE_KEY,
+            "row_no",
+            "place",
+            "place_id",
+            *TRUE,
+            "error_m",
+            is_at_first_pin=is_at_first_pin,
         )
         .with_row_index()
         .with_columns(usual_m=pl.col("error_m").median().over("locale"))
@@ -77,6 +83,7 @@ def finding_about(
         n_total=place["n_total"],
         rate_elsewhere=rate_elsewhere,
         box=box_around(lat, lon),
+        row_numbers=pl.Series("row_no", place["row_no"], pl.Int64),
         sentence=f"{locale}: {text}",
         discreet_sentence=f"{locale}: {counted(place['n_rows'])} at one place: {gist}",
     )

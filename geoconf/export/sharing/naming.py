@@ -114,6 +114,4 @@ def _may_point_at_a_home(finding: Finding) -> bool:
     if finding.kind in ABOUT_PLACES:
         # A place with no name goes by its coordinates, which may be a home's.
         return finding.column != "place" or is_personal(finding.value or "")
-    _, _, rest = finding.sentence.partition("near ")
-    landmark, _, _ = rest.rpartition(": ")
-    return is_personal(landmark)
+    return is_personal(finding.landmark or "")

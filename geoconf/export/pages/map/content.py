@@ -18,6 +18,10 @@ class Pointer:
     text: str
     locale: str
     box: Box | None
+    # The finding's id, what to do about it, and the `row_no` of each row that it affects.
+    id: int = 0
+    advice: str = ""
+    row_numbers: pl.Series | None = None
 
 
 @dataclass(frozen=True)

@@ -128,7 +128,14 @@ def _has_too_many_rows(judged: Judged) -> bool:
 
 
 def _pointer(finding: Finding, sharing: Sharing) -> Pointer:
-    return Pointer(sharing.sentence(finding), sharing.locale(finding.locale), finding.box)
+    return Pointer(
+        text=sharing.sentence(finding),
+        locale=sharing.locale(finding.locale),
+        box=finding.box,
+        id=finding.id,
+        advice=finding.advice,
+        row_numbers=None if finding.row_numbers.is_empty() else finding.row_numbers,
+    )
 
 
 def _remark_on_counts(by_circle: bool) -> str:

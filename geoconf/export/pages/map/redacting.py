@@ -30,7 +30,8 @@ def redacted_pointers(findings: list[Finding], judged: Judged, sharing: Sharing)
     for finding in findings:
         if finding.n_rows >= FEWEST and finding.locale in large_locales:
             sentence = _sentence(finding, sharing)
-            pointers.append(Pointer(sentence, sharing.locale(finding.locale), box=None))
+            locale = sharing.locale(finding.locale)
+            pointers.append(Pointer(sentence, locale, None, finding.id, finding.advice))
     return pointers
 
 
