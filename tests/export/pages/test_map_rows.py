@@ -25,13 +25,13 @@ def test_search_and_clicks_open_rows_and_circles(visit):
     expect(card).to_contain_text(row.address)
     page.mouse.click(*pixel_of(page, row.resolved_lat, row.resolved_lon))
     expect(card.locator("h2")).to_have_text(row.place)
-    expect(card).to_contain_text(
-        f"Show more ({(result.placed.place == row.place).sum() - 25} left)"
-    )
-    card.locator(".entry").first.press("Enter")
+    card.get_by_role("button", name="List these rows").click()
+    n_here = (result.placed.place == row.place).sum()
+    expect(page.locator("#rows-count")).to_contain_text(f"{n_here} rows placed here")
+    page.keyboard.press("Enter")
     expect(card.locator("h2")).to_have_text(row.address)
     search(page, "no such row")
-    expect(page.locator("#matches")).to_have_text("No row matches.")
+    expect(page.locator("#rows-count")).to_have_text("No row matches.")
 
 
 def test_abstained_rows_with_no_point_are_listed(visit):
@@ -41,6 +41,7 @@ def test_abstained_rows_with_no_point_are_listed(visit):
     page = visit("out/map.html")
     page.locator("#pointless summary").click()
     page.locator("#pointless .entry").click()
+    page.locator("#row-list .row").click()
     expect(page.locator("#card")).to_contain_text(
         f"{rows.address[7]}Status AbstainedReasonblank point"
     )

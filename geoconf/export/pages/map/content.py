@@ -51,6 +51,8 @@ class MapContent:
     marks: pl.DataFrame
     # Caption, then column of `marks`.
     extras: dict[str, str] = field(default_factory=dict)
+    # Rows that cannot be read, for the list alone: row_no, reason, id, label and any `extras`.
+    invalid: pl.DataFrame | None = None
     pointers: list[Pointer] = field(default_factory=list)
     plots: Plots | None = None
     remark: str = ""

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from geoconf.export import styles
-from geoconf.export.pages.map.content import MapContent
+from geoconf.export.pages.map.content import MapContent, Pointer
 from geoconf.export.pages.map.shapes import UNITS_A_DEGREE, boundary_columns, zone_columns
 from geoconf.geodesy.earth import BY_NAME
 from geoconf.regions.circle import Circle
@@ -22,6 +22,7 @@ NO_DEGREES = -(2**31)
 NONE = -1
 # Unlike the gzip module, zlib writes no time into this format.
 GZIP_FORMAT = 31
+BOX_DECIMALS = 5
 
 
 class _Column(NamedTuple):
@@ -34,14 +35,17 @@ def packed(content: MapContent, tiles: str | None) -> str:
     """The JSON that unpack.js reads: each column's name, with its kind and its bytes."""
     # Busiest first, which is the order in which places get their names drawn.
     centers = content.centers.sort("n_rows", "center_id", descending=True)
-    reasons = sorted(content.marks["reason"].drop_nulls().unique())
+    rows = _listed_rows(content)
+    reasons = sorted(rows["reason"].drop_nulls().unique())
     columns = _center_columns(centers)
     columns |= _region_columns(content, centers)
-    columns |= _mark_columns(content, centers, reasons)
+    columns |= _mark_columns(content, centers)
+    columns["reason"] = _positions(rows["reason"].cast(pl.Enum(reasons)).to_physical())
     if content.aggregated:
         columns["weight"] = _integers(content.marks["n_rows"])
     else:
-        columns |= _row_columns(content)
+        columns |= _row_columns(content, rows)
+    columns |= _finding_columns(content)
     columns |= _zone_columns(content)
     columns["about"] = _json(_about(content, reasons, tiles))
 
@@ -101,32 +105,64 @@ def _by_type(columns: dict[str, pl.Series]) -> dict[str, _Column]:
     return typed
 
 
-def _mark_columns(
-    content: MapContent, centers: pl.DataFrame, reasons: list[str]
-) -> dict[str, _Column]:
+def _mark_columns(content: MapContent, centers: pl.DataFrame) -> dict[str, _Column]:
     positions = centers.select("center_id").with_row_index("center").unique("center_id")
     marks = content.marks.join(positions, "center_id", "left", maintain_order="left")
-    reason_numbers = marks["reason"].cast(pl.Enum(reasons)).to_physical()
     columns = {
         "lat": _degrees(marks[TRUE.lat]),
         "lon": _degrees(marks[TRUE.lon]),
         "center": _positions(marks["center"]),
         "group": _integers(marks["group"]),
-        "reason": _positions(reason_numbers),
     }
     for level in range(len(content.levels)):
         columns[f"category{level}"] = _numbers(marks[f"category_{level}"], "u1")
     return columns
 
 
-def _row_columns(content: MapContent) -> dict[str, _Column]:
+def _listed_rows(content: MapContent) -> pl.DataFrame:
+    """The marks, then the invalid rows."""
+    if content.invalid is None:
+        return content.marks
+    return pl.concat([content.marks, content.invalid], how="diagonal_relaxed")
+
+
+def _steps(numbers: pl.Series) -> pl.Series:
+    """Steps compress far better than the numbers themselves."""
+    return numbers.diff().fill_null(numbers)
+
+
+def _finding_columns(content: MapContent) -> dict[str, _Column]:
+    """Each finding, with the `start` of its run of row numbers. A map of counts names no row."""
+    no_rows = pl.Series(dtype=pl.Int64)
+    findings = []
+    runs = [no_rows]
+    start = 0
+    for pointer in content.pointers:
+        numbers = pointer.row_numbers
+        if numbers is None or content.aggregated:
+            numbers = no_rows
+        runs.append(_steps(numbers.cast(pl.Int64).sort()))
+        findings.append(_described(pointer) | {"start": start, "nRows": len(numbers)})
+        start += len(numbers)
+    return {"findings": _json(findings), "findingRowSteps": _integers(pl.concat(runs))}
+
+
+def _described(pointer: Pointer) -> dict[str, Any]:
+    box = np.round(pointer.box, BOX_DECIMALS).tolist() if pointer.box else None
+    return {
+        "id": str(pointer.id),
+        "text": pointer.text,
+        "advice": pointer.advice,
+        "locale": pointer.locale,
+        "box": box,
+    }
+
+
+def _row_columns(content: MapContent, rows: pl.DataFrame) -> dict[str, _Column]:
     """What only single rows have."""
-    marks = content.marks
-    # Steps compress far better than the numbers themselves.
-    steps = marks["row_no"].diff().fill_null(marks["row_no"])
-    columns = {"rowStep": _integers(steps), "error": _floats(marks["error_m"])}
+    columns = {"rowStep": _integers(_steps(rows["row_no"])), "error": _floats(rows["error_m"])}
     for name in ("id", "label", *content.extras.values()):
-        columns[name] = _texts(marks[name])
+        columns[name] = _texts(rows[name])
     return columns
 
 

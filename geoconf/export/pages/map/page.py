@@ -59,6 +59,7 @@ def _head() -> str:
     leaflet = files("xstatic.pkg.leaflet") / "data"
     styles = (leaflet / "leaflet.css").read_text("utf-8")
     styles += rendering.stylesheet("map/map.css")
+    styles += (rendering.FOLDER / "map/rows.css").read_text("utf-8")
     source = (leaflet / "leaflet.js").read_text("utf-8")
     # A browser's tools would request the source map.
     library, _, _ = source.partition("//# sourceMappingURL")

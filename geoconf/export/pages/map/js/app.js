@@ -2,13 +2,22 @@
 
 import { boundsOfBox, boundsOfLocale, boundsOfRow, fit } from "geoconf/map/js/camera.js";
 import { NONE } from "geoconf/map/js/data.js";
-import { readState, readView, saveFragment } from "geoconf/map/js/fragment.js";
+import { isFromLink, keepStep, readState, readView, saveFragment } from "geoconf/map/js/fragment.js";
+import { Extent } from "geoconf/map/js/geo/extent.js";
 import { CanvasView } from "geoconf/map/js/paint/canvas.js";
+import { marksOnMap, selected } from "geoconf/map/js/selection.js";
+import { isInSight } from "geoconf/map/js/sight.js";
+
+const NO_CARD = { mark: NONE, center: NONE };
+
+function everyStatus() {
+  return { hidden: new Set(), onlyDoubtful: false };
+}
 
 /**
  * The state is replaced, never edited. It holds `level` (a position in `data.levels`), `locale` ("" for all),
  * `hidden` (a Set of categories' names), the open `mark` and `center` (or NONE), whether `streets` show, and
- * whether `onlyDoubtful` rows do.
+ * whether `onlyDoubtful` rows do. Its `selection` is described in selection.js, and `only` follows from that.
  */
 export class App {
   #changeListeners = [];
@@ -35,7 +44,7 @@ export class App {
 
   start() {
     this.#restore();
-    window.addEventListener("hashchange", () => this.#restore());
+    window.addEventListener("popstate", () => this.#restore());
     this.map.on("moveend", () => {
       if (!this.#moving) this.#draw();
     });
@@ -43,7 +52,13 @@ export class App {
 
   /** Any move comes first, without drawing, so that one change paints once. */
   change(changes, move = null) {
-    this.state = { ...this.state, ...changes };
+    const state = { ...this.state, ...changes };
+    keepStep(this.data, this.state, state);
+    this.#enter(state, move);
+  }
+
+  #enter(state, move) {
+    this.state = { ...state, only: marksOnMap(this.data, state) };
     for (const listener of this.#changeListeners) listener();
     this.#moving = true;
     move?.();
@@ -58,10 +73,37 @@ export class App {
     this.change({ hidden });
   }
 
-  /** Shows one locale's rows, within a [west, south, east, north] box if there is one. */
-  goToLocale(locale, box = null) {
-    const bounds = box ? boundsOfBox(box) : boundsOfLocale(this.data, locale, this.state.level);
-    this.change({ locale, mark: NONE, center: NONE }, () => fit(this.map, bounds));
+  liftFilters() {
+    this.change({ ...everyStatus(), locale: "" });
+  }
+
+  select(selection) {
+    this.change({ selection, ...NO_CARD });
+  }
+
+  /** Lists a category alone, whatever was ticked. "" stands for every kind. */
+  selectKind(value) {
+    const selection = value ? { kind: "kind", value } : null;
+    this.change({ selection, ...NO_CARD, hidden: new Set() });
+  }
+
+  /** Shows all of a finding's rows and no others, at the level that it speaks of. A second call lets go of it. */
+  toggleFinding(finding) {
+    if (selected(this.state, "finding") === finding.id) {
+      this.select(null);
+      return;
+    }
+    const selection = { kind: "finding", value: finding.id };
+    const changes = { selection, level: 0, ...everyStatus(), ...NO_CARD };
+    this.change(changes, () => fit(this.map, this.#boundsOfFinding(finding)));
+  }
+
+  /** A search or a kind carries over to the locale; a finding or a circle lies elsewhere. */
+  goToLocale(locale) {
+    const bounds = boundsOfLocale(this.data, locale, this.state.level);
+    const carriesOver = ["search", "kind"].includes(this.state.selection?.kind);
+    const selection = carriesOver ? this.state.selection : null;
+    this.change({ locale, selection, ...NO_CARD }, () => fit(this.map, bounds));
   }
 
   goToRow(mark) {
@@ -73,12 +115,16 @@ export class App {
     this.change(this.#showing(mark));
   }
 
+  /** Lists the circle's rows too, unless the reader is working through another selection. */
   openCircle(center) {
-    this.change({ mark: NONE, center });
+    let { selection } = this.state;
+    const isFree = selection === null || selection.kind === "circle";
+    if (isFree && !this.data.aggregated) selection = center === NONE ? null : { kind: "circle", value: center };
+    this.change({ mark: NONE, center, selection });
   }
 
   closeCard() {
-    this.openCircle(NONE);
+    this.change(NO_CARD);
   }
 
   /** The changes that open a row, and lift any filter that would hide it. */
@@ -99,15 +145,41 @@ export class App {
 
   #restore() {
     const view = readView();
-    this.change(readState(this.data), () => {
+    const mayNotFit = isFromLink();
+    this.#enter({ ...this.state, ...readState(this.data) }, () => {
       if (view) this.map.setView([view.lat, view.lon], view.zoom, { animate: false });
-      else fit(this.map, this.#boundsOfState());
+      if (!view || (mayNotFit && this.#hidesOpenRow())) fit(this.map, this.#boundsOfState());
     });
+  }
+
+  /** Whether the open row's true point or pin is off the map or under the card. */
+  #hidesOpenRow() {
+    const { data, map } = this;
+    const { mark, center } = this.state;
+    if (mark === NONE || !data.position(mark)) return false;
+    const points = [data.position(mark)];
+    if (center !== NONE) points.push(data.centerPoint(center));
+    return !points.every((point) => isInSight(map, point));
+  }
+
+  #boundsOfFinding({ box, locale }) {
+    const { data } = this;
+    const { only, level } = this.state;
+    const extent = new Extent();
+    for (const mark of data.marksWhere((mark) => only?.[mark] && data.position(mark))) {
+      extent.add(data.position(mark));
+      if (data.center[mark] !== NONE) extent.add(data.centerPoint(data.center[mark]));
+    }
+    const ofRows = extent.bounds();
+    if (ofRows) return boundsOfBox([ofRows.getWest(), ofRows.getSouth(), ofRows.getEast(), ofRows.getNorth()]);
+    return box ? boundsOfBox(box) : boundsOfLocale(data, locale, level);
   }
 
   #boundsOfState() {
     const { mark, locale, level } = this.state;
-    if (mark === NONE) return boundsOfLocale(this.data, locale, level);
-    return boundsOfRow(this.data, mark, level);
+    const ofRow = mark === NONE ? null : boundsOfRow(this.data, mark, level);
+    if (ofRow) return ofRow;
+    const finding = this.data.findingWith(selected(this.state, "finding"));
+    return finding ? this.#boundsOfFinding(finding) : boundsOfLocale(this.data, locale, level);
   }
 }

@@ -21,6 +21,7 @@ function runningTotals(steps) {
 
 /**
  * A mark is a row or, on an aggregated map, several. It sits at its true point, or else at its centre.
+ * Invalid rows are no marks: they follow them in `rowNo`, `reason` and the texts, up to `nRows`.
  * Each column of packing.py is a property, and so is each entry of its `about`.
  */
 class Data {
@@ -34,6 +35,8 @@ class Data {
       this.rowNo = runningTotals(this.rowStep);
       this.weight = new Int32Array(this.size).fill(1);
     }
+    this.nRows = this.rowNo.length;
+    this.lastRowNo = this.rowNo.reduce((a, b) => Math.max(a, b), 0);
     // Whether a centre's marks all lie on one spot.
     this.stacked = this.aggregated || this.lat.every(Number.isNaN);
     this.styles = this.categories.map((name) => this.palette.marks[name]);
@@ -95,8 +98,16 @@ class Data {
     return center === NONE ? null : this.centerPoint(center);
   }
 
+  isInvalid(row) {
+    return row >= this.size;
+  }
+
+  findingWith(id) {
+    return this.findings.find((finding) => finding.id === id);
+  }
+
   hasError(mark) {
-    return !Number.isNaN(this.error[mark]);
+    return Number.isFinite(this.error[mark]);
   }
 
   reasonOf(mark) {

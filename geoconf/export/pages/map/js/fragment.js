@@ -1,22 +1,48 @@
 /** The view, kept in the URL's fragment so that it survives a reload and can be sent on. */
 
 import { NONE } from "geoconf/map/js/data.js";
+import { INVALID, POINTLESS } from "geoconf/map/js/selection.js";
+
+// A notebook shows the page in a frame that has no address to keep it in.
+const HAS_ADDRESS = location.protocol !== "about:";
+// Marks the entries of the browser's history that this window wrote.
+const OWN = "geoconf";
+const SELECTION_PARTS = { finding: "finding", search: "search", kind: "kind", circle: "placed-at" };
+
+/** Whether the fragment came from elsewhere, perhaps from a screen of another size. */
+export function isFromLink() {
+  return history.state !== OWN;
+}
+
+/** Makes the change a step that Back undoes. Typing on, or going from row to row, stays one step. */
+export function keepStep(data, before, after) {
+  if (!HAS_ADDRESS || stepOf(data, before) === stepOf(data, after)) return;
+  history.pushState(OWN, "");
+}
+
+function stepOf(data, state) {
+  const parts = partsOf(data, state);
+  for (const name of ["row", "search"]) {
+    if (parts.has(name)) parts.set(name, "");
+  }
+  return parts.toString();
+}
 
 export function saveFragment(map, data, state) {
-  // A notebook shows the page in a frame that has no address to keep it in.
-  if (location.protocol === "about:") return;
+  if (!HAS_ADDRESS) return;
   const { lat, lng } = map.getCenter();
   const view = `#view=${map.getZoom()}/${lat.toFixed(6)}/${lng.toFixed(6)}`;
   const parts = partsOf(data, state);
-  history.replaceState(null, "", parts.size ? `${view}&${parts}` : view);
+  history.replaceState(OWN, "", parts.size ? `${view}&${parts}` : view);
 }
 
-function partsOf(data, { level, locale, hidden, onlyDoubtful, mark, center }) {
+function partsOf(data, { level, locale, hidden, onlyDoubtful, selection, mark, center }) {
   const parts = new URLSearchParams();
   if (level) parts.set("level", Number.parseFloat(data.levels[level]));
   if (locale) parts.set("locale", locale);
   if (hidden.size) parts.set("hide", [...hidden].join(" "));
   if (onlyDoubtful) parts.set("only", "doubtful");
+  if (selection) parts.set(SELECTION_PARTS[selection.kind], selection.value);
   if (mark !== NONE) parts.set("row", data.rowNo[mark]);
   else if (center !== NONE) parts.set("circle", center);
   return parts;
@@ -32,19 +58,32 @@ export function readState(data) {
   const level = data.levels.indexOf(`${parts.get("level")}%`);
   const locale = parts.get("locale");
   const isKnown = data.groups.some((group) => group.locale === locale);
-  const mark = data.rowNo.indexOf(Number(parts.get("row")));
+  const mark = data.rowNo.subarray(0, data.size).indexOf(Number(parts.get("row")));
   return {
     level: Math.max(0, level),
     locale: isKnown ? locale : "",
     hidden: new Set(parts.get("hide")?.split(" ")),
     onlyDoubtful: Boolean(data.zones) && parts.get("only") === "doubtful",
+    selection: askedSelection(data, parts),
     mark,
-    center: mark === NONE ? askedCenter(data, parts) : data.center[mark],
+    center: mark === NONE ? askedCenter(data, parts.get("circle")) : data.center[mark],
   };
 }
 
-function askedCenter(data, parts) {
-  const center = Number(parts.get("circle") ?? NONE);
+function askedSelection(data, parts) {
+  const finding = parts.get(SELECTION_PARTS.finding);
+  if (data.findingWith(finding)) return { kind: "finding", value: finding };
+  if (data.aggregated) return null;
+  const query = parts.get(SELECTION_PARTS.search)?.trim();
+  if (query) return { kind: "search", value: query };
+  const kind = parts.get(SELECTION_PARTS.kind);
+  if ([...data.categories, POINTLESS, INVALID].includes(kind)) return { kind: "kind", value: kind };
+  const center = askedCenter(data, parts.get(SELECTION_PARTS.circle));
+  return center === NONE ? null : { kind: "circle", value: center };
+}
+
+function askedCenter(data, text) {
+  const center = Number(text ?? NONE);
   return center in data.centerX ? center : NONE;
 }
 

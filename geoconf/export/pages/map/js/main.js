@@ -6,8 +6,11 @@ import { wireCard } from "geoconf/map/js/panel/card.js";
 import { wireDoubtful } from "geoconf/map/js/panel/doubtful.js";
 import { wireFilters } from "geoconf/map/js/panel/filters.js";
 import { wireFindings } from "geoconf/map/js/panel/findings.js";
+import { wireKeys } from "geoconf/map/js/panel/keys.js";
+import { wireKinds } from "geoconf/map/js/panel/kinds.js";
 import { wireLegend } from "geoconf/map/js/panel/legend.js";
 import { wirePointless } from "geoconf/map/js/panel/pointless.js";
+import { RowList } from "geoconf/map/js/panel/row-list.js";
 import { wireSearch } from "geoconf/map/js/panel/search.js";
 import { wirePicking } from "geoconf/map/js/picking.js";
 import { addStreetsButton } from "geoconf/map/js/streets.js";
@@ -31,10 +34,14 @@ const app = new App(map, await loadData());
 wireFilters(app);
 wireLegend(app);
 wireDoubtful(app);
-wireSearch(app);
+if (!app.data.aggregated) {
+  wireSearch(app, new RowList(app));
+  wireKinds(app);
+}
 wireFindings(app);
 wirePointless(app);
 wireCard(app);
+wireKeys(app);
 wirePicking(app);
 addStreetsButton(app);
 app.start();

@@ -3,7 +3,6 @@
 import { button, byId, element } from "geoconf/dom.js";
 import { NONE } from "geoconf/map/js/data.js";
 import { centerFacts, rowFacts } from "geoconf/map/js/panel/facts.js";
-import { rowList } from "geoconf/map/js/panel/row-list.js";
 
 export function wireCard(app) {
   app.onChange(() => showCard(app));
@@ -54,10 +53,12 @@ function circleParts(app) {
   const facts = centerFacts(data, center, level, marks);
   const parts = [element("h2", {}, centerTitle(data, center)), factList(facts)];
   if (data.aggregated) return parts;
-  // Rows with no true point come last.
-  const errorOf = (mark) => (data.hasError(mark) ? data.error[mark] : -1);
-  marks.sort((a, b) => errorOf(b) - errorOf(a));
-  return [...parts, rowList(app, marks)];
+  return [...parts, button("entry more", () => listRows(app, center), "List these rows")];
+}
+
+function listRows(app, center) {
+  app.select({ kind: "circle", value: center });
+  byId("row-list").focus();
 }
 
 function centerTitle(data, center) {

@@ -1,15 +1,71 @@
-/** The findings, each of which takes the reader to its box or its locale. */
+/** The findings of the locale, each of which selects its rows. */
+
+import { button, byId, element } from "geoconf/dom.js";
+import { count } from "geoconf/format.js";
+import { selected } from "geoconf/map/js/selection.js";
+
+const PAGE = 300;
 
 export function wireFindings(app) {
-  const findings = document.querySelectorAll("#findings button");
-  for (const finding of findings) {
-    const { locale, box } = finding.dataset;
-    finding.onclick = () => app.goToLocale(locale, box?.split(",").map(Number));
-  }
+  const list = document.querySelector("#findings ol");
+  if (!list) return;
+  let listedLocale = null;
+  list.onkeydown = moveFocus;
   app.onChange(() => {
     const { locale } = app.state;
-    for (const finding of findings) {
-      finding.parentElement.hidden = locale !== "" && finding.dataset.locale !== locale;
-    }
+    if (locale !== listedLocale) fill(app, list, PAGE);
+    listedLocale = locale;
+    markSelected(app, list);
   });
+}
+
+function fill(app, list, most) {
+  const { locale } = app.state;
+  const findings = app.data.findings.filter((finding) => !locale || finding.locale === locale);
+  const items = findings.slice(0, most).map((finding) => itemOf(app, finding));
+  const isCut = findings.length > most;
+  if (isCut) {
+    const more = button("entry more", () => showMore(app, list, most), "Show more");
+    items.push(element("li", {}, more));
+  }
+  list.replaceChildren(...items);
+  makeTabStop(list, list.querySelector("button"));
+  const cut = isCut ? `, the first ${count(most)} here` : "";
+  byId("findings").querySelector("summary .quiet").textContent = count(findings.length) + cut;
+}
+
+function showMore(app, list, nShown) {
+  fill(app, list, nShown + PAGE);
+  markSelected(app, list);
+  list.children[nShown].firstElementChild.focus();
+}
+
+/** The list is one stop for the Tab key, so arrows move within it. */
+function moveFocus(event) {
+  const item = event.target.closest("li");
+  const neighbours = { ArrowDown: item?.nextElementSibling, ArrowUp: item?.previousElementSibling };
+  const next = neighbours[event.key];
+  if (!next) return;
+  event.preventDefault();
+  makeTabStop(event.currentTarget, next.firstElementChild);
+  next.firstElementChild.focus();
+}
+
+function makeTabStop(list, entry) {
+  for (const other of list.querySelectorAll("button")) other.tabIndex = other === entry ? 0 : -1;
+}
+
+function markSelected(app, list) {
+  const id = selected(app.state, "finding");
+  for (const entry of list.querySelectorAll("button[value]")) {
+    entry.ariaPressed = entry.value === id;
+    if (entry.value === id) makeTabStop(list, entry);
+  }
+}
+
+function itemOf(app, finding) {
+  const advice = element("span", { className: "advice quiet" }, finding.advice);
+  const entry = button("entry", () => app.toggleFinding(finding), finding.text, " ", advice);
+  entry.value = finding.id;
+  return element("li", {}, entry);
 }

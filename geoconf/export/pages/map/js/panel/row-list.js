@@ -1,51 +1,108 @@
-/** Lists of rows. */
+/** The one list of rows, which shows whatever is selected. */
 
-import { button, element } from "geoconf/dom.js";
+import { byId, element } from "geoconf/dom.js";
 import { count, distanceText, rowsText } from "geoconf/format.js";
+import { csvOf } from "geoconf/map/js/csv.js";
+import { Listing } from "geoconf/map/js/listing.js";
 import { swatch } from "geoconf/map/js/paint/symbols.js";
+import { Scroller } from "geoconf/map/js/panel/scroller.js";
+import { selected } from "geoconf/map/js/selection.js";
 
-const PAGE = 25;
-
-/** A list that grows a page at a time, so that it can hold any number of rows. */
-export function rowList(app, marks) {
-  const list = element("div");
-  appendPage(app, list, marks, 0);
-  return list;
+/** Equal for two states that list the same rows. */
+function keyOf(state) {
+  const { selection, level, locale, hidden, onlyDoubtful } = state;
+  if (selected(state, "circle") !== null) return JSON.stringify(selection);
+  const levelMatters = hidden.size > 0 || selected(state, "kind") !== null;
+  return JSON.stringify([selection, levelMatters && level, locale, [...hidden], onlyDoubtful]);
 }
 
-/** Returns the first new entry. */
-function appendPage(app, list, marks, start) {
-  const end = start + PAGE;
-  const entryOf = app.data.aggregated ? countEntry : rowEntry;
-  const entries = marks.slice(start, end).map((mark) => entryOf(app, mark));
-  list.append(...entries);
-  if (end < marks.length) {
-    const showMore = ({ currentTarget }) => {
-      currentTarget.remove();
-      appendPage(app, list, marks, end).focus();
-    };
-    list.append(button("entry more", showMore, `Show more (${count(marks.length - end)} left)`));
+export class RowList {
+  rows = [];
+  #key = null;
+  /** Where the reader left each list. */
+  #places = new Map();
+
+  constructor(app) {
+    this.app = app;
+    this.listing = new Listing(app.data);
+    this.scroller = new Scroller(
+      byId("row-list"),
+      (row) => entryOf(app, row),
+      (row) => this.open(row),
+    );
+    byId("rows").hidden = false;
+    byId("rows-save").onclick = () => this.#save();
+    byId("rows-clear").onclick = () => app.select(null);
+    byId("rows-hidden").onclick = () => app.liftFilters();
+    app.onChange(() => this.#update());
+    this.listing.matcher.prepare();
   }
-  return entries[0];
+
+  /** An invalid row has no card: its entry says all that is known. */
+  open(row) {
+    if (this.app.data.isInvalid(row)) return;
+    this.app.goToRow(row);
+    byId("card").focus();
+  }
+
+  #update() {
+    const { data, state } = this.app;
+    const key = keyOf(state);
+    this.#places.set(this.#key, this.scroller.place);
+    if (key !== this.#key) {
+      const { rows, nHidden } = this.listing.of(state);
+      this.rows = rows;
+      this.#key = key;
+      byId("rows-count").textContent = countText(data, state, rows);
+      byId("rows-hidden").textContent = `Show ${count(nHidden)} more that the filters hide`;
+      byId("rows-hidden").hidden = nHidden === 0;
+      byId("rows-save").hidden = rows.length === 0;
+      byId("rows-clear").hidden = state.selection === null;
+    }
+    this.scroller.show(this.rows, this.#places.get(key));
+  }
+
+  #save() {
+    const { data, state } = this.app;
+    const href = URL.createObjectURL(csvOf(data, this.rows, state.level));
+    element("a", { href, download: "rows.csv" }).click();
+    URL.revokeObjectURL(href);
+  }
 }
 
-function iconOf({ data, state }, mark) {
-  return swatch(data.palette, data.styleOf(mark, state.level));
+function countText(data, state, rows) {
+  const total = rowsText(rows.length);
+  if (selected(state, "search") !== null) {
+    if (rows.length === 0) return "No row matches.";
+    return rows.length === 1 ? "1 row matches" : `${total} match, best first`;
+  }
+  const order = rows.length > 1 && data.hasError(rows[0]) ? ", largest error first" : "";
+  if (selected(state, "finding") !== null) return `${total} of this finding${order}`;
+  if (selected(state, "circle") !== null) return `${total} placed here${order}`;
+  return total + order;
 }
 
-function rowEntry(app, mark) {
-  const { data } = app;
-  // Without a label, the id is the title already.
-  const id = data.label[mark] ? data.id[mark] : "";
-  const outcome = data.hasError(mark) ? distanceText(data.error[mark]) : data.reasonOf(mark);
-  const notes = [id, outcome].filter(Boolean);
-  const aside = element("span", { className: "quiet" }, notes.join(" · "));
-  return button("entry", () => app.goToRow(mark), iconOf(app, mark), ` ${data.title(mark)} `, aside);
+function outcomeOf(data, row) {
+  if (data.isInvalid(row)) return `invalid: ${data.reasonOf(row)}`;
+  return data.hasError(row) ? distanceText(data.error[row]) : data.reasonOf(row);
 }
 
-function countEntry(app, mark) {
-  const { data } = app;
-  const reason = data.reasonOf(mark) ?? "other reasons";
-  const text = ` ${data.groupOf(mark).locale}: ${rowsText(data.weight[mark])}, ${reason}`;
-  return element("p", { className: "quiet" }, iconOf(app, mark), text);
+function iconOf(data, row, level) {
+  if (data.isInvalid(row)) return element("span", { className: "swatch", ariaHidden: true }, "✕");
+  const style = data.styleOf(row, level);
+  return Object.assign(swatch(data.palette, style), { role: "img", ariaLabel: style.label });
+}
+
+function entryOf({ data, state }, row) {
+  const title = data.title(row);
+  const names = [data.id[row], `Row ${data.rowNo[row]}`].filter((name) => name !== title);
+  const extras = data.extras.map(([, column]) => data[column][row]);
+  const notes = [outcomeOf(data, row), ...names, ...extras].filter(Boolean).join(" · ");
+  const parts = [
+    iconOf(data, row, state.level),
+    element("span", {}, title),
+    element("span", { className: "quiet" }, notes),
+  ];
+  const properties = { className: "row", title: `${title}\n${notes}`, ariaSelected: row === state.mark };
+  return element("div", properties, ...parts);
 }

@@ -1,39 +1,37 @@
-/** The search box and its matches. */
+/** The search box, whose matches fill the list. */
 
-import { byId, element } from "geoconf/dom.js";
-import { Matcher } from "geoconf/map/js/matching.js";
-import { rowList } from "geoconf/map/js/panel/row-list.js";
+import { byId } from "geoconf/dom.js";
+import { selected } from "geoconf/map/js/selection.js";
 
-const MOST_MATCHES = 8;
 const PAUSE_MS = 200;
 
-export function wireSearch(app) {
-  if (app.data.aggregated) return;
+export function wireSearch(app, list) {
   const input = byId("search");
-  const matches = byId("matches");
-  // Made at the first search, so that a large page opens sooner.
-  let matcher = null;
   let pause = null;
 
-  function showMatches() {
+  function search() {
+    clearTimeout(pause);
     const query = input.value.trim();
-    matches.replaceChildren();
-    if (!query) return [];
-    matcher ??= new Matcher(app.data);
-    const found = matcher.find(query, MOST_MATCHES);
-    if (found.length) matches.append(rowList(app, found));
-    else matches.append(element("p", { className: "quiet" }, "No row matches."));
-    return found;
+    if (query === shownQuery(app)) return;
+    app.select(query ? { kind: "search", value: query } : null);
   }
 
   input.oninput = () => {
     clearTimeout(pause);
-    pause = setTimeout(showMatches, PAUSE_MS);
+    pause = setTimeout(search, PAUSE_MS);
   };
-  input.onkeydown = ({ key }) => {
-    if (key !== "Enter") return;
-    clearTimeout(pause);
-    const found = showMatches();
-    if (found.length) app.goToRow(found[0]);
+  input.onkeydown = (event) => {
+    if (event.key !== "Enter" && event.key !== "ArrowDown") return;
+    event.preventDefault();
+    search();
+    if (event.key === "ArrowDown") byId("row-list").focus();
+    else if (shownQuery(app) && list.rows.length) list.open(list.rows[0]);
   };
+  app.onChange(() => {
+    if (input.value.trim() !== shownQuery(app)) input.value = shownQuery(app);
+  });
+}
+
+function shownQuery(app) {
+  return selected(app.state, "search") ?? "";
 }

@@ -43,6 +43,7 @@ function tallyMarks(data, state, frame) {
   let doubtful = 0;
   for (let mark = 0; mark < data.size; mark++) {
     if (!inLocale[data.group[mark]]) continue;
+    if (state.only && !state.only[mark]) continue;
     if (data.zones?.isDoubtful(mark)) doubtful += data.weight[mark];
     else if (state.onlyDoubtful) continue;
     const category = categories[mark];

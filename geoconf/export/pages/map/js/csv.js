@@ -1,0 +1,60 @@
+/** Rows as a CSV file, with the fields of the layers and the guard of formats/spreadsheet.py. */
+
+import { NONE } from "geoconf/map/js/data.js";
+
+const FORMULA = /^'*(?:\s*[=+\-@]|[\t\r])/;
+const NUMBER = /^[-+]?\d+(?:[.,]\d+)?$/;
+// Without it, Excel misreads accents.
+const BYTE_ORDER_MARK = "\ufeff";
+const FLOAT32_DIGITS = 7;
+
+function cellOf(value) {
+  if (typeof value === "number") return Number.isNaN(value) ? "" : String(value);
+  const text = value ?? "";
+  const guarded = FORMULA.test(text) && !NUMBER.test(text) ? `'${text}` : text;
+  return /[",;\t\r\n]/.test(guarded) ? `"${guarded.replaceAll('"', '""')}"` : guarded;
+}
+
+function lineOf(values) {
+  return `${values.map(cellOf).join(",")}\n`;
+}
+
+function metres(value) {
+  return Number(value?.toPrecision(FLOAT32_DIGITS));
+}
+
+/** Each field's name, and what gives a row's value. */
+function fieldsOf(data, level) {
+  const ofMark = (read) => (row) => (data.isInvalid(row) ? null : read(row));
+  const ofCenter = (read) => ofMark((mark) => (data.center[mark] === NONE ? null : read(data.center[mark])));
+  const coverage = Number.parseFloat(`${Number.parseFloat(data.levels[level])}e-2`);
+  return [
+    ["row_no", (row) => data.rowNo[row]],
+    ["id", (row) => data.id[row]],
+    ["label", (row) => data.label[row]],
+    ["locale", ofMark((mark) => data.groupOf(mark).locale)],
+    ["group_name", ofMark((mark) => data.groupOf(mark).group_name)],
+    ["status", (row) => (data.isInvalid(row) ? "invalid" : data.categories[data.categoryOf(row, level)])],
+    ["reason", (row) => data.reasons[data.reason[row]]],
+    ["error_m", (row) => metres(data.error[row])],
+    ["coverage", ofCenter(() => coverage)],
+    ["radius_m", ofCenter((center) => metres(data.region.reach(center, level)))],
+    ["guarantee", ofCenter((center) => data.groupOfCenter(center).guarantee)],
+    ["place", ofCenter((center) => data.place[center])],
+    ["resolved_lat", ofCenter((center) => data.centerLat[center])],
+    ["resolved_lon", ofCenter((center) => data.centerLon[center])],
+    ["true_lat", (row) => data.lat[row]],
+    ["true_lon", (row) => data.lon[row]],
+  ];
+}
+
+export function csvOf(data, rows, level) {
+  const fields = fieldsOf(data, level);
+  for (const [caption, column] of data.extras) {
+    const clashes = fields.some(([name]) => name === caption.toLowerCase());
+    fields.push([clashes ? `input_${caption}` : caption, (row) => data[column][row]]);
+  }
+  const lines = [BYTE_ORDER_MARK, lineOf(fields.map(([name]) => name))];
+  for (const row of rows) lines.push(lineOf(fields.map(([, read]) => read(row))));
+  return new Blob([lines.join("")], { type: "text/csv" });
+}

@@ -1,0 +1,34 @@
+/**
+ * What the reader has picked out: null, or a `kind` and a `value`. The kinds are "finding" (its id),
+ * "search" (the text), "circle" (a centre) and "kind" (a category's name, POINTLESS or INVALID).
+ */
+
+import { NONE } from "geoconf/map/js/data.js";
+
+export const POINTLESS = "pointless";
+export const INVALID = "invalid";
+
+/** The selection's value if it is of that kind, or else null. */
+export function selected({ selection }, kind) {
+  return selection?.kind === kind ? selection.value : null;
+}
+
+/** Flags the only marks that the map may show. Null if the selection leaves the map alone. */
+export function marksOnMap(data, state) {
+  const finding = data.findingWith(selected(state, "finding"));
+  if (finding?.nRows) return flagsOfFinding(data, finding);
+  const category = data.categories.indexOf(selected(state, "kind"));
+  if (category === NONE) return null;
+  return data.categoriesAt(state.level).map((own) => own === category);
+}
+
+/** A finding's row numbers ascend, as do the steps that they are packed as. */
+function flagsOfFinding(data, { start, nRows }) {
+  const isNamed = new Uint8Array(data.lastRowNo + 1);
+  let rowNo = 0;
+  for (const step of data.findingRowSteps.subarray(start, start + nRows)) {
+    rowNo += step;
+    isNamed[rowNo] = 1;
+  }
+  return new Uint8Array(data.size).map((_, mark) => isNamed[data.rowNo[mark]]);
+}
