@@ -14,6 +14,7 @@ from geoconf.export.dataset import Dataset
 from geoconf.export.folder import Folder, Writers
 from geoconf.export.formats import spreadsheet
 from geoconf.export.pages.map import anonymous, of_audit
+from geoconf.export.pages.map.candidates import with_candidates
 from geoconf.export.pages.map.content import MapContent, ShownZones
 from geoconf.export.sharing import Sharing
 from geoconf.geodesy.polygons import Polygons
@@ -302,7 +303,8 @@ class LayeredResult(Reported):
         sharing = Sharing.of(summary.source, output.map_columns)
         if output.map_anonymous:
             return anonymous.content_of(*results, sharing)
-        return of_audit.content_of(*results, sharing, output.map_columns, self._shown_zones())
+        content = of_audit.content_of(*results, sharing, output.map_columns, self._shown_zones())
+        return with_candidates(content, self._further)
 
     @property
     def _zone_polygons(self) -> Polygons | None:

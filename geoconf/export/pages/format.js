@@ -42,3 +42,18 @@ export function areaText(squareMetres) {
   if (squareMetres < 99950) return `${threeFigures(squareMetres)} m²`;
   return `${threeFigures(squareMetres / 1e6)} km²`;
 }
+
+// A float of four bytes holds no more.
+const MOST_FIGURES = 6;
+
+/** A writer of distances with as many figures as tell these two apart, or null if none does. */
+export function writerTellingApart(a, b) {
+  if (distanceText(a) !== distanceText(b)) return distanceText;
+  const [unit, size] = Math.max(a, b) < 1000 ? ["m", 1] : ["km", 1000];
+  for (let figures = 4; figures <= MOST_FIGURES; figures++) {
+    const digits = writer({ minimumSignificantDigits: figures, maximumSignificantDigits: figures });
+    const write = (metres) => `${digits(metres / size)} ${unit}`;
+    if (write(a) !== write(b)) return write;
+  }
+  return null;
+}

@@ -60,6 +60,10 @@ class MapContent:
     region: Region | None = None
     # With it, `marks` has `doubtful` and, for single rows, `zone` and `possible_zones`.
     zones: ShownZones | None = None
+    # Each locale's count of abstentions.
+    abstained: dict[str, int] = field(default_factory=dict)
+    # In order of row_no and rank: those, place, resolved_lat, resolved_lon, from_pin_m, from_truth_m.
+    candidates: pl.DataFrame | None = None
 
     @property
     def aggregated(self) -> bool:

@@ -60,6 +60,7 @@ def content_of(
         extras = {name: f"extra_{at}" for at, name in enumerate(map_columns)}
         marks = _single_marks(judged, numbered, extras)
         remark = ""
+    abstentions = sharing.renamed(judged.tally.locales).select("locale", "n_abstained")
     plotted_radii = radii.select("locale", "level_no", "radius_m")
     return MapContent(
         report=sharing.report(report),
@@ -75,6 +76,7 @@ def content_of(
         remark=remark,
         region=fitted.region,
         zones=zones,
+        abstained=dict(abstentions.iter_rows()),
     )
 
 

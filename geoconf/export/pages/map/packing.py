@@ -47,6 +47,7 @@ def packed(content: MapContent, tiles: str | None) -> str:
         columns |= _row_columns(content, rows)
     columns |= _finding_columns(content)
     columns |= _zone_columns(content)
+    columns |= _candidate_columns(content.candidates)
     columns["about"] = _json(_about(content, reasons, tiles))
 
     with ThreadPoolExecutor(2) as pool:
@@ -88,6 +89,20 @@ def _zone_columns(content: MapContent) -> dict[str, _Column]:
     if not content.aggregated:
         columns |= {"zone": marks["zone"], "possibleZones": marks["possible_zones"]}
     return _by_type(columns) | {"doubtful": _numbers(marks["doubtful"], "u1")}
+
+
+def _candidate_columns(candidates: pl.DataFrame | None) -> dict[str, _Column]:
+    if candidates is None:
+        return {}
+    return {
+        "candidateRow": _integers(candidates["row_no"]),
+        "candidateRank": _integers(candidates["rank"]),
+        "candidatePlace": _texts(candidates["place"]),
+        "candidateLat": _degrees(candidates[RESOLVED.lat]),
+        "candidateLon": _degrees(candidates[RESOLVED.lon]),
+        "candidateFromPin": _floats(candidates["from_pin_m"]),
+        "candidateFromTruth": _floats(candidates["from_truth_m"]),
+    }
 
 
 def _by_type(columns: dict[str, pl.Series]) -> dict[str, _Column]:

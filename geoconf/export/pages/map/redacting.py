@@ -21,6 +21,7 @@ ERROR_HEADERS = ("median", "gross")
 UNQUOTED_FAILURE = (
     "A check whose message could name a small locale or group. The sender has it in summary.md."
 )
+UNQUOTED_NOTES = "The run's notes could describe single rows, and are left out. The sender has them in summary.md."
 
 
 def redacted_pointers(findings: list[Finding], judged: Judged, sharing: Sharing) -> list[Pointer]:
@@ -36,7 +37,7 @@ def redacted_pointers(findings: list[Finding], judged: Judged, sharing: Sharing)
 
 
 def redacted_report(report: Report, judged: Judged, sharing: Sharing) -> Report:
-    """The report with no notices, small lines, small counts or figures on a few rows' errors."""
+    """The report with no quoted notices, small lines, small counts or figures on a few rows' errors."""
     lines = _without_few_errors(report, judged)
     large = [line for line in lines if line.n_rows >= FEWEST]
     shared = sharing.report(replace(report, lines=large, notices=[]))
@@ -44,6 +45,7 @@ def redacted_report(report: Report, judged: Judged, sharing: Sharing) -> Report:
     return replace(
         shared,
         facts=[_without_small_counts(fact) for fact in shared.facts],
+        notices=[UNQUOTED_NOTES] if report.notices else [],
         failures=[_without_small_counts(failure) for failure in failures],
     )
 

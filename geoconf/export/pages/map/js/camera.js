@@ -10,6 +10,11 @@ const ROOM_FOR_BUTTONS = 130;
 const MOST_REGIONS_FITTED = 20;
 const AROUND_A_ROW_M = 6000;
 const AROUND_A_BOX_M = 3000;
+const SMALLEST_SHOWN_ERROR_M = 0.5;
+// In a view of the whole region, an error under this share of its diagonal would be lost beneath the marks.
+const SMALL_ERROR_SHARE = 1 / 15;
+const CLEAR_ERROR_PIXELS = 12;
+const LAST_ZOOM = 20;
 
 /** Shows the bounds, if there are any, clear of the card. */
 export function fit(map, bounds) {
@@ -21,13 +26,46 @@ export function fit(map, bounds) {
   map.fitBounds(bounds, {
     paddingTopLeft: [left, PADDING],
     paddingBottomRight: [right, PADDING],
-    maxZoom: 18,
+    maxZoom: LAST_ZOOM,
     animate: false,
   });
 }
 
-/** A row's point and its region. Null if it has no point. */
+/** The ends of a row's error, or null if it has none worth showing. */
+function endsOfError(data, mark) {
+  const center = data.center[mark];
+  if (center === NONE || !data.hasError(mark) || data.error[mark] < SMALLEST_SHOWN_ERROR_M) return null;
+  const truth = data.position(mark);
+  return [truth, data.region.nearestPoint(center, truth)];
+}
+
+/** Whether a row's error is too short to see in the frame, or leaves it. */
+export function errorIsUnclear(data, frame, mark) {
+  const ends = endsOfError(data, mark);
+  if (!ends) return false;
+  const [from, to] = ends.map((end) => frame.at(end));
+  const pixels = Math.hypot(from.x - to.x, from.y - to.y);
+  return pixels < CLEAR_ERROR_PIXELS || !frame.holds(to.x, to.y, 0);
+}
+
+/** Whether a view of the row's whole region would hide its error. */
+export function errorIsSmall(data, mark, level) {
+  if (!endsOfError(data, mark)) return false;
+  const whole = boundsOfWholeRow(data, mark, level);
+  const diagonal = whole.getSouthWest().distanceTo(whole.getNorthEast());
+  return data.error[mark] < SMALL_ERROR_SHARE * diagonal;
+}
+
+/** As much of a row as leaves its error visible. Null if it has no point. */
 export function boundsOfRow(data, mark, level) {
+  if (!errorIsSmall(data, mark, level)) return boundsOfWholeRow(data, mark, level);
+  const extent = new Extent();
+  for (const end of endsOfError(data, mark)) extent.add(end);
+  return extent.bounds().pad(0.5);
+}
+
+/** A row's point and its region. Null if it has no point. */
+export function boundsOfWholeRow(data, mark, level) {
   const position = data.position(mark);
   if (!position) return null;
   const center = data.center[mark];

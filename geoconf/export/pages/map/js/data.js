@@ -93,7 +93,7 @@ class Data {
 
   /** The [lat, lon] where a mark is drawn, or null. */
   position(mark) {
-    if (!Number.isNaN(this.lat[mark])) return [this.lat[mark], this.lon[mark]];
+    if (this.hasTruth(mark)) return [this.lat[mark], this.lon[mark]];
     const center = this.center[mark];
     return center === NONE ? null : this.centerPoint(center);
   }
@@ -104,6 +104,14 @@ class Data {
 
   findingWith(id) {
     return this.findings.find((finding) => finding.id === id);
+  }
+
+  hasTruth(mark) {
+    return !Number.isNaN(this.lat[mark]);
+  }
+
+  isWithdrawn(center) {
+    return this.groupOfCenter(center).guarantee.startsWith("withdrawn");
   }
 
   hasError(mark) {

@@ -1,5 +1,6 @@
 /** What a click on the map opens: a ring, else the nearest mark or pin, else the region whose centre is nearest. */
 
+import { errorIsUnclear } from "geoconf/map/js/camera.js";
 import { NONE } from "geoconf/map/js/data.js";
 import { donutRadius } from "geoconf/map/js/paint/symbols.js";
 
@@ -44,16 +45,22 @@ function pick(app, point) {
 
   if (donut) openDonut(app, donut);
   else if (pin) app.openCircle(pin.center);
-  else if (mark !== null) app.openRow(mark);
+  else if (mark !== null) openMark(app, mark);
   else app.openCircle(centerAround(app, point));
+}
+
+function openMark(app, mark) {
+  if (errorIsUnclear(app.data, app.scene.frame, mark)) app.goToRow(mark);
+  else app.openRow(mark);
 }
 
 function openDonut(app, donut) {
   const { data, map } = app;
   const center = data.center[donut.mark];
+  const isAtPins = data.stacked || !donut.hasTruth;
   const canComeApart = donut.mixed && map.getZoom() < map.getMaxZoom();
-  if (donut.total === 1 && !data.aggregated) app.openRow(donut.mark);
-  else if (data.stacked && center !== NONE && !canComeApart) app.openCircle(center);
+  if (donut.total === 1 && !data.aggregated) openMark(app, donut.mark);
+  else if (isAtPins && center !== NONE && !canComeApart) app.openCircle(center);
   else map.setZoomAround(L.point(donut.x, donut.y), map.getZoom() + 2);
 }
 

@@ -28,3 +28,9 @@ export function wrapped(degrees) {
 export function metresPerTurn(earth, lat) {
   return 2 * Math.PI * earth.radius * Math.cos(lat * RADIANS);
 }
+
+/** Whether a circle, or else its centre, reaches nearer a pole than the square does. */
+export function isOffTheMap(earth, lat, metres = 0) {
+  const degrees = metres / earth.radius / RADIANS;
+  return Math.abs(lat) + degrees > LAST_LATITUDE;
+}

@@ -1,6 +1,7 @@
 /** The Leaflet layer that holds the one canvas, painted from the land up. */
 
 import { element } from "geoconf/dom.js";
+import { paintCandidates } from "geoconf/map/js/paint/candidates.js";
 import { landPath, paintLand } from "geoconf/map/js/paint/land.js";
 import { paintMarks, paintMissLines, paintOpenRow } from "geoconf/map/js/paint/marks.js";
 import { paintNames } from "geoconf/map/js/paint/names.js";
@@ -18,6 +19,7 @@ const LAYERS = [
   paintZones,
   paintNames,
   paintOpenRegion,
+  paintCandidates,
   paintOpenRow,
 ];
 

@@ -25,12 +25,14 @@ function drawError(pen, { data, frame }, mark) {
 }
 
 export function paintMissLines(pen, view) {
-  const { data, state, scene } = view;
+  const { data, state, scene, frame } = view;
   for (const mark of scene.marks) {
     const style = data.styleOf(mark, state.level);
     if (style.shape !== "triangle") continue;
     pen.strokeStyle = style.colour;
-    pen.globalAlpha = data.error[mark] > FAINT_BEYOND_M ? 0.25 : 0.7;
+    const center = data.center[mark];
+    const leavesView = center !== NONE && !frame.holds(frame.x(data.centerX[center]), frame.y(data.centerY[center]), 0);
+    pen.globalAlpha = leavesView || data.error[mark] > FAINT_BEYOND_M ? 0.25 : 0.7;
     drawError(pen, view, mark);
   }
 }

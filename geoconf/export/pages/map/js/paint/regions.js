@@ -1,41 +1,78 @@
 /** The regions, and the pins at their centres. */
 
 import { NONE } from "geoconf/map/js/data.js";
-import { discOf } from "geoconf/map/js/scene/disc.js";
+import { discOf, isVast } from "geoconf/map/js/scene/disc.js";
 import { clamp } from "geoconf/numbers.js";
 
-// Larger discs are only outlined, so that a few of them cannot bury the rest.
-const LARGEST_FILLED_M = 250000;
 const MOST_PINS = 500;
 const STRONGEST = 0.7;
+const TINT = 0.09;
+
+/** A circle that promises nothing must not look like one that does. */
+function lookOf({ circle, ink, marks }, withdrawn) {
+  const grey = marks.unbounded.colour;
+  if (withdrawn) return { fill: grey, line: grey, openLine: grey, dashes: [6, 4] };
+  return { fill: marks.covered.colour, line: circle, openLine: ink, dashes: [] };
+}
 
 /** An edge's opacity, which fades once there are more than a few. */
 function strength(edges, few, faintest) {
   return clamp(STRONGEST * (few / edges) ** 0.4, faintest, STRONGEST);
 }
 
-/** One even tint over all the regions, however many overlap. */
-export function paintRegions(pen, { data, state: { level }, scene, frame }) {
-  const tint = new OffscreenCanvas(pen.canvas.width, pen.canvas.height).getContext("2d");
-  tint.setTransform(pen.getTransform());
-  tint.fillStyle = data.palette.marks.covered.colour;
-  const isVast = (disc) => disc.metres > LARGEST_FILLED_M;
-  const usualStrength = strength(scene.discs.length, 40, 0.18);
-  const vastStrength = strength(scene.discs.filter(isVast).length, 0.5, 0.05);
-  pen.strokeStyle = data.palette.circle;
-  for (const disc of scene.discs) {
-    const { inside, edge } = data.region.outline(frame, disc, level);
-    if (!isVast(disc)) tint.fill(inside);
-    pen.globalAlpha = isVast(disc) ? vastStrength : usualStrength;
-    pen.stroke(edge);
+export function paintRegions(pen, view) {
+  const { data, state, scene, frame } = view;
+  const outlined = scene.discs.map((disc) => ({ ...disc, ...data.region.outline(frame, disc, state.level) }));
+  for (const [withdrawn, discs] of Map.groupBy(outlined, ({ center }) => data.isWithdrawn(center))) {
+    const look = lookOf(data.palette, withdrawn);
+    const usual = discs.filter((disc) => !isVast(disc));
+    const vast = discs.filter(isVast);
+    paintTint(pen, usual, look);
+    if (scene.tangled) paintOuterEdge(pen, usual, look);
+    else strokeEdges(pen, usual, look, strength(discs.length, 40, 0.18));
+    strokeEdges(pen, vast, look, strength(vast.length, 0.5, 0.05));
   }
+}
+
+/** Paints on a sheet of its own, which is then laid over the picture, so that overlaps grow no darker. */
+function evenly(pen, opacity, paint) {
+  const sheet = new OffscreenCanvas(pen.canvas.width, pen.canvas.height).getContext("2d");
+  sheet.setTransform(pen.getTransform());
+  paint(sheet);
+  pen.save();
   pen.resetTransform();
-  pen.globalAlpha = 0.09;
-  pen.drawImage(tint.canvas, 0, 0);
+  pen.globalAlpha = opacity;
+  pen.drawImage(sheet.canvas, 0, 0);
+  pen.restore();
+}
+
+function paintTint(pen, discs, look) {
+  evenly(pen, TINT, (sheet) => {
+    sheet.fillStyle = look.fill;
+    for (const { inside } of discs) sheet.fill(inside);
+  });
+}
+
+/** All the edges, less whatever lies inside any disc. That halves the line that is left. */
+function paintOuterEdge(pen, discs, look) {
+  evenly(pen, STRONGEST, (sheet) => {
+    sheet.lineWidth = 2.4;
+    strokeEdges(sheet, discs, look, 1);
+    sheet.globalCompositeOperation = "destination-out";
+    for (const { inside } of discs) sheet.fill(inside);
+  });
+}
+
+function strokeEdges(pen, discs, look, opacity) {
+  pen.strokeStyle = look.line;
+  pen.globalAlpha = opacity;
+  pen.setLineDash(look.dashes);
+  for (const { edge } of discs) pen.stroke(edge);
 }
 
 export function paintPins(pen, { data, scene }) {
-  if (scene.pins.length > MOST_PINS || scene.donuts.length) return;
+  const onlyDonuts = scene.donuts.length > 0 && scene.marks.length === 0;
+  if (scene.pins.length > MOST_PINS || onlyDonuts) return;
   pen.beginPath();
   for (const { x, y } of scene.pins) {
     pen.rect(x - 4, y - 0.6, 8, 1.2);
@@ -48,16 +85,19 @@ export function paintPins(pen, { data, scene }) {
 export function paintOpenRegion(pen, { data, state, frame }) {
   const { center, level } = state;
   if (center === NONE) return;
-  pen.strokeStyle = data.palette.ink;
-  pen.fillStyle = data.palette.circle;
+  const look = lookOf(data.palette, data.isWithdrawn(center));
   pen.lineWidth = 1.6;
+  pen.setLineDash(look.dashes);
+  pen.strokeStyle = look.openLine;
   const metres = data.region.reach(center, level);
   for (const point of data.region.pointsOf(center)) {
     const pin = { center, lat: point[0], ...frame.at(point) };
-    pen.strokeRect(pin.x - 1.5, pin.y - 1.5, 3, 3);
+    pen.fillStyle = data.palette.ink;
+    pen.fillRect(pin.x - 2.5, pin.y - 2.5, 5, 5);
     if (metres === null) continue;
     const disc = discOf(data.earth, frame, pin, metres);
     const { inside, edge } = data.region.outline(frame, disc, level);
+    pen.fillStyle = look.line;
     pen.globalAlpha = 0.1;
     pen.fill(inside);
     pen.globalAlpha = 1;

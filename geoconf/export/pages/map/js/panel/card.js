@@ -1,8 +1,9 @@
 /** The card with the details of the open row or circle. */
 
 import { button, byId, element } from "geoconf/dom.js";
+import { boundsOfWholeRow, errorIsSmall, fit } from "geoconf/map/js/camera.js";
 import { NONE } from "geoconf/map/js/data.js";
-import { centerFacts, rowFacts } from "geoconf/map/js/panel/facts.js";
+import { centerFacts, pointText, rowFacts } from "geoconf/map/js/panel/facts.js";
 
 export function wireCard(app) {
   app.onChange(() => showCard(app));
@@ -42,6 +43,10 @@ function rowParts(app) {
   const { data } = app;
   const { mark, center, level } = app.state;
   const parts = [element("h2", {}, data.title(mark)), factList(rowFacts(data, mark, level))];
+  if (errorIsSmall(data, mark, level) && data.radius(center, level) !== null) {
+    const zoomOut = () => fit(app.map, boundsOfWholeRow(data, mark, level));
+    parts.push(button("entry more", zoomOut, "Show the whole circle"));
+  }
   if (center !== NONE) parts.push(button("entry more", () => app.openCircle(center), "All rows placed here"));
   return parts;
 }
@@ -65,5 +70,5 @@ function centerTitle(data, center) {
   if (data.place[center]) return data.place[center];
   const [lat, lon] = data.centerPoint(center);
   if (data.cellSize) return `Around ${lat.toFixed(2)}, ${lon.toFixed(2)}`;
-  return `${lat.toFixed(4)}, ${lon.toFixed(4)}`;
+  return pointText([lat, lon]);
 }

@@ -1,9 +1,14 @@
 /** What the cards say, as [caption, value] pairs. A pair with no value is left out. */
 
 import { element } from "geoconf/dom.js";
-import { count, distanceText, rowsText } from "geoconf/format.js";
+import { count, distanceText, rowsText, writerTellingApart } from "geoconf/format.js";
+import { candidatesOf } from "geoconf/map/js/candidates.js";
 import { NONE } from "geoconf/map/js/data.js";
+import { isOffTheMap } from "geoconf/map/js/geo/mercator.js";
 import { swatch } from "geoconf/map/js/paint/symbols.js";
+
+const POLAR_POINT = "Nearer the pole than 85°, where this map ends, so it is drawn on the edge";
+const POLAR_CIRCLE = "The map ends at 85°, so it cannot draw this circle truly. The figures are not affected";
 
 export function rowFacts(data, mark, level) {
   const style = data.styleOf(mark, level);
@@ -13,13 +18,54 @@ export function rowFacts(data, mark, level) {
     ["Status", status],
     ["Reason", data.reasonOf(mark)],
   ];
-  if (data.hasError(mark)) facts.push(["Error", distanceText(data.error[mark])]);
-  if (center !== NONE) facts.push(...regionFacts(data, center, level), ["Place", data.place[center]]);
+  if (data.hasError(mark)) facts.push(["Error", errorText(data, mark, level)]);
+  if (center !== NONE) {
+    const write = writerFor(data, mark, level) ?? distanceText;
+    facts.push(...regionFacts(data, center, level, write), ["Place", data.place[center]]);
+  }
+  if (data.hasTruth(mark) && isOffTheMap(data.earth, data.lat[mark])) facts.push(["True point", POLAR_POINT]);
+  facts.push(...candidateFacts(data, mark));
   if (center !== NONE && data.zones) facts.push(...data.zones.facts(mark));
   facts.push(...groupFacts(data.groupOf(mark)));
   facts.push(["ID", data.id[mark]], ["Row", count(data.rowNo[mark])]);
   for (const [caption, column] of data.extras) facts.push([caption, data[column][mark]]);
   return facts;
+}
+
+/** A miss's error must never read the same as its radius. Null if the page's numbers are too coarse for that. */
+function writerFor(data, mark, level) {
+  const isMiss = data.categories[data.categoryOf(mark, level)] === "missed";
+  if (!isMiss) return distanceText;
+  return writerTellingApart(data.error[mark], data.region.reach(data.center[mark], level));
+}
+
+/** For a row that has an error. */
+export function errorText(data, mark, level) {
+  const write = writerFor(data, mark, level);
+  if (write) return write(data.error[mark]);
+  return `Just over ${distanceText(data.error[mark])}`;
+}
+
+function candidateFacts(data, mark) {
+  const center = data.center[mark];
+  const circled = center === NONE ? [] : data.region.pointsOf(center).map(String);
+  return candidatesOf(data, mark).map((candidate) => [
+    `Candidate ${candidate.rank}`,
+    candidateText(candidate, circled),
+  ]);
+}
+
+function candidateText({ place, point, fromPin, fromTruth }, circled) {
+  if (!point) return place ? `${place}: no point` : "No point";
+  const remarks = [];
+  if (!Number.isNaN(fromPin)) remarks.push(`${distanceText(fromPin)} from the first`);
+  if (!Number.isNaN(fromTruth)) remarks.push(`${distanceText(fromTruth)} from the true point`);
+  if (!circled.includes(String(point))) remarks.push("no circle of its own");
+  return `${place || pointText(point)}: ${remarks.join(", ")}`;
+}
+
+export function pointText([lat, lon]) {
+  return `${lat.toFixed(4)}, ${lon.toFixed(4)}`;
 }
 
 /** `marks` are those placed at the centre. */
@@ -33,11 +79,15 @@ export function centerFacts(data, center, level, marks) {
   return facts;
 }
 
-function regionFacts(data, center, level) {
+function regionFacts(data, center, level, write = distanceText) {
   const guarantee = ["Guarantee", guaranteeText(data.groupOfCenter(center).guarantee)];
   if (data.cellSize) return [...cellFacts(data.cellSize[center]), guarantee];
-  const facts = data.region.facts(center, level);
-  if (data.radius(center, level) !== null) facts.push(guarantee);
+  const facts = data.region.facts(center, level, write);
+  const metres = data.region.reach(center, level);
+  if (metres === null) return facts;
+  facts.push(guarantee);
+  const isPolar = ([lat]) => isOffTheMap(data.earth, lat, metres);
+  if (data.region.pointsOf(center).some(isPolar)) facts.push(["Near a pole", POLAR_CIRCLE]);
   return facts;
 }
 

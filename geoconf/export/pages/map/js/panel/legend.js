@@ -1,13 +1,17 @@
-/** The legend, which counts and hides categories, and the line on what is in view. */
+/** The legend, which counts and hides categories, and hides the circles. */
 
 import { byId, element } from "geoconf/dom.js";
-import { count, rowsText } from "geoconf/format.js";
+import { count } from "geoconf/format.js";
 import { swatch } from "geoconf/map/js/paint/symbols.js";
+import { CIRCLES } from "geoconf/map/js/scene/scene.js";
 
 export function wireLegend(app) {
   for (const category of app.data.categories.keys()) addEntry(app, category);
-  app.onDraw(() => {
-    byId("in-view").textContent = inViewText(app);
+  const circles = byId("circles");
+  circles.parentElement.hidden = Boolean(app.data.cellSize);
+  circles.onchange = () => app.toggleCategory(CIRCLES);
+  app.onChange(() => {
+    circles.checked = !app.state.hidden.has(CIRCLES);
   });
 }
 
@@ -24,12 +28,4 @@ function addEntry(app, category) {
     label.hidden = box.checked && rows === 0;
     total.textContent = count(rows);
   });
-}
-
-function inViewText({ data, scene }) {
-  const sentences = [`${rowsText(scene.inView)} in view.`];
-  if (scene.donuts.length || data.cellSize) sentences.push("Rings count the rows near them.");
-  else sentences.push("Marks are true points, + resolved.");
-  if (scene.tooManyDiscs) sentences.push("Zoom in to see the circles.");
-  return sentences.join(" ");
 }

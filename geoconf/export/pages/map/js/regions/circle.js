@@ -68,10 +68,10 @@ export default class Circle {
     return outlineOf(this.data.earth, frame, disc);
   }
 
-  /** What a card says of the region, as [caption, text] pairs. */
-  facts(center, level) {
+  /** What a card says of the region, as [caption, text] pairs. `write` gives the radius its figures. */
+  facts(center, level, write = distanceText) {
     const metres = this.reach(center, level);
-    const text = metres === null ? "∞ (too few calibration rows)" : distanceText(metres);
+    const text = metres === null ? "∞ (too few calibration rows)" : write(metres);
     return [[`${this.data.levels[level]} radius`, text]];
   }
 }

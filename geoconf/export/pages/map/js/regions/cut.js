@@ -106,8 +106,8 @@ export default class Cut extends Union {
     return this.pinsOf[center].find((pin) => cutLat[pin] === lat && frame.x(mercatorX(cutLon[pin])) === x);
   }
 
-  facts(center, level) {
-    const facts = super.facts(center, level);
+  facts(center, level, write) {
+    const facts = super.facts(center, level, write);
     const pins = this.pinsOf[center];
     if (this.data.radius(center, level) === null) return facts;
     if (!pins.some((pin) => this.#polygonOf(pin))) return [...facts, ["Region", "Not cut to a boundary"]];

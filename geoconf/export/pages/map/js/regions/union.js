@@ -34,8 +34,8 @@ export default class Union extends Circle {
     return this.pointsOf(center).reduce(nearer);
   }
 
-  facts(center, level) {
-    const facts = super.facts(center, level);
+  facts(center, level, write) {
+    const facts = super.facts(center, level, write);
     const candidates = this.pointsOf(center).length;
     if (candidates > 1) facts.push(["Candidates", `${candidates}: it could be any of them`]);
     return facts;

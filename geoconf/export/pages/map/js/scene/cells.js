@@ -28,6 +28,7 @@ export class Cells {
     cell.total += weight[mark];
     cell.counts[category] += weight[mark];
     if (center[mark] !== center[cell.mark]) cell.mixed = true;
+    if (this.data.hasTruth(mark)) cell.hasTruth = true;
   }
 
   #cellAt(x, y, mark) {
@@ -37,13 +38,16 @@ export class Cells {
     let cell = this.#cells.get(key);
     if (!cell) {
       const counts = this.data.categories.map(() => 0);
-      cell = { sumX: 0, sumY: 0, total: 0, counts, mark, mixed: false };
+      cell = { sumX: 0, sumY: 0, total: 0, counts, mark, mixed: false, hasTruth: false };
       this.#cells.set(key, cell);
     }
     return cell;
   }
 
-  /** One a cell, merged where they would overlap. Each has its first `mark`, and is `mixed` if centres differ. */
+  /**
+   * One a cell, merged where they would overlap. Each has its first `mark`, is `mixed` if centres differ, and
+   * `hasTruth` if any of its marks has.
+   */
   donuts() {
     const busiestFirst = [...this.#cells.values()].sort((a, b) => b.total - a.total);
     const donuts = [];
@@ -66,4 +70,5 @@ function absorb(donut, other) {
   donut.total += other.total;
   donut.counts = donut.counts.map((part, category) => part + other.counts[category]);
   donut.mixed = true;
+  donut.hasTruth ||= other.hasTruth;
 }

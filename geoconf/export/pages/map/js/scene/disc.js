@@ -5,6 +5,7 @@ import { metresPerTurn } from "geoconf/map/js/geo/mercator.js";
 
 const SMALLEST_PIXELS = 2.5;
 const LARGEST_PLAIN_PIXELS = 150;
+const LARGEST_FILLED_M = 250000;
 
 /** `pin` has the `center`, and the `lat`, `x` and `y` of one of its points. */
 export function discOf(earth, frame, pin, metres) {
@@ -13,6 +14,11 @@ export function discOf(earth, frame, pin, metres) {
   // Mercator bends larger ones out of shape.
   const round = pixels < frame.world / 1000;
   return { center, lat, x, y, metres, pixels, round };
+}
+
+/** Such discs are only outlined, so that a few of them cannot bury the rest. */
+export function isVast(disc) {
+  return disc.metres > LARGEST_FILLED_M;
 }
 
 export function isVisible(frame, { x, y, pixels, round }) {

@@ -2,7 +2,12 @@
 
 import { NONE } from "geoconf/map/js/data.js";
 import { Cells } from "geoconf/map/js/scene/cells.js";
-import { discOf, isVisible } from "geoconf/map/js/scene/disc.js";
+import { discOf, isVast, isVisible } from "geoconf/map/js/scene/disc.js";
+import { unstacked } from "geoconf/map/js/scene/stacks.js";
+import { isTangled } from "geoconf/map/js/scene/tangle.js";
+
+/** In `state.hidden`, beside the categories' names. */
+export const CIRCLES = "circles";
 
 const MOST_SINGLE_MARKS = 12000;
 const MOST_MARKS_A_CELL = 120;
@@ -11,18 +16,16 @@ const STREET_ZOOM = 15;
 
 /**
  * `totals` counts each category's rows in the locale, and `doubtful` its rows of doubtful zone.
- * Either `marks` or `donuts` is empty.
+ * Where there are `marks`, the `donuts` count only the rows that lie on one pin.
  */
 export function buildScene(data, state, frame) {
   const { totals, doubtful, inView, marks, cells, used } = tallyMarks(data, state, frame);
-  const { pins, discs } = centersInView(data, state, frame, used);
-  const tooManyDiscs = discs.length > MOST_DISCS;
-  const scene = { frame, totals, doubtful, inView, pins, tooManyDiscs, discs: tooManyDiscs ? [] : discs };
+  const scene = { frame, totals, doubtful, inView, ...centersInView(data, state, frame, used) };
   if (data.stacked || isCrowded(marks, cells, frame)) return { ...scene, marks: [], donuts: cells.donuts() };
 
   const category = data.categoriesAt(state.level);
   marks.sort((a, b) => category[a] - category[b]);
-  return { ...scene, marks, donuts: [] };
+  return { ...scene, ...unstacked(data, category, frame, marks) };
 }
 
 function isCrowded(marks, cells, frame) {
@@ -64,13 +67,16 @@ function tallyMarks(data, state, frame) {
 function centersInView(data, state, frame, used) {
   const pins = [];
   const discs = [];
+  const showsDiscs = !state.hidden.has(CIRCLES);
   data.region.visitPoints(used, (center, lat, unitX, unitY) => {
     const pin = { center, lat, x: frame.x(unitX), y: frame.y(unitY) };
     if (pins.length <= MOST_DISCS && frame.holds(pin.x, pin.y)) pins.push(pin);
+    if (!showsDiscs || discs.length > MOST_DISCS) return;
     const metres = data.region.reach(center, state.level);
-    if (metres === null || discs.length > MOST_DISCS) return;
+    if (metres === null) return;
     const disc = discOf(data.earth, frame, pin, metres);
     if (isVisible(frame, disc)) discs.push(disc);
   });
-  return { pins, discs };
+  if (discs.length > MOST_DISCS) return { pins, discs: [], tooManyDiscs: true };
+  return { pins, discs, tangled: isTangled(discs.filter((disc) => !isVast(disc))) };
 }

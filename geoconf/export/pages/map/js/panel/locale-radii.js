@@ -1,0 +1,37 @@
+/** The chosen locale's lines of the table, repeated beneath its menu. */
+
+import { byId, element } from "geoconf/dom.js";
+
+export function wireLocaleRadii(app) {
+  let shown = "";
+  app.onChange(() => {
+    if (app.state.locale === shown) return;
+    shown = app.state.locale;
+    keepingFocusInPlace(() => show(shown));
+  });
+}
+
+function show(locale) {
+  const box = byId("locale-radii");
+  const table = byId("radii").querySelector("table");
+  const lines = [...table.tBodies].find(({ dataset }) => dataset.locale === locale);
+  box.hidden = !lines;
+  if (!lines) return;
+  const copy = lines.cloneNode(true);
+  copy.removeAttribute("data-locale");
+  copy.querySelector("button").replaceWith(element("strong", {}, locale));
+  copy.querySelector(".plot")?.parentElement.remove();
+  box.replaceChildren(element("table", {}, table.tHead.cloneNode(true), copy));
+  if (document.activeElement === byId("locale")) box.scrollIntoView({ block: "nearest" });
+}
+
+/** What was just clicked further down the panel must not slide from under the pointer. */
+function keepingFocusInPlace(change) {
+  const focused = document.activeElement;
+  const panel = byId("panel");
+  const before = focused.getBoundingClientRect().top;
+  change();
+  if (panel.contains(focused) && focused !== byId("locale")) {
+    panel.scrollTop += focused.getBoundingClientRect().top - before;
+  }
+}
