@@ -229,6 +229,7 @@ class Output:
     formats: tuple[str, ...]
     overwrite: bool
     tiles: str | None
+    tiles_credit: str
     map_columns: tuple[str, ...]
     map_anonymous: bool
 
@@ -239,6 +240,7 @@ class Output:
         formats: Names = DEFAULT_FORMATS,
         overwrite: bool = False,
         tiles: str | None = None,
+        tiles_credit: str | None = None,
         map_columns: Names = (),
         map_anonymous: bool = False,
     ) -> Self:
@@ -247,6 +249,7 @@ class Output:
             formats=tuple(name.lower() for name in names_of(formats)),
             overwrite=overwrite,
             tiles=tiles,
+            tiles_credit=tiles_credit or "",
             map_columns=names_of(map_columns),
             map_anonymous=map_anonymous,
         )
@@ -260,6 +263,10 @@ class Output:
         if self.tiles and not _is_tile_template(self.tiles):
             raise GeoconfError(
                 "--tiles takes a URL template, like https://example.org/{z}/{x}/{y}.png."
+            )
+        if self.tiles_credit and not self.tiles:
+            raise GeoconfError(
+                "--tiles-credit credits your own --tiles. The default street map has its credit already."
             )
         if self.map_anonymous and self.map_columns:
             raise GeoconfError(

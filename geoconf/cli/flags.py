@@ -24,7 +24,7 @@ CALIBRATION = ("coverage", "confidence", "candidates", "earth", "calibration_fra
 GROUPING = ("by", "bin", "pool_small", "adaptive")
 OVERLAYS = ("boundaries", "zones", "zone_error")
 GATES = ("model_version", "max_radius", "max_abstention")
-OUTPUT = ("formats", "overwrite", "tiles", "map_columns", "map_anonymous")
+OUTPUT = ("formats", "overwrite", "tiles", "tiles_credit", "map_columns", "map_anonymous")
 
 
 def given(flags: Flags, *names: str) -> Flags:
@@ -189,6 +189,7 @@ def add_output(parser: ArgumentParser, of_rows: bool = True) -> None:
         "--formats", metavar="LIST", help=f"default: {','.join(DEFAULT_FORMATS)}; also parquet, csv"
     )
     add("--tiles", metavar="URL", help="your own street map, as a {z}/{x}/{y} template")
+    add("--tiles-credit", metavar="TEXT", help="whom the map credits for those tiles")
     if not of_rows:
         return
     add("--map-columns", metavar="COLUMN,...", help="further input columns to show in the map")

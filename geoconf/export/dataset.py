@@ -59,7 +59,7 @@ class Dataset:
         content = self.map_content(output)
         with _IMPORTING:
             from geoconf.export.pages.map.page import folium_map
-        return folium_map(content, output.tiles)
+        return folium_map(content, output)
 
     def _writers_of(self, layer: Layer, formats: Collection[str]) -> Writers:
         name = layer.name

@@ -73,7 +73,12 @@ class Comparison:
         }
 
     def map(
-        self, *, tiles: str | None = None, map_columns: Names = (), map_anonymous: bool = False
+        self,
+        *,
+        tiles: str | None = None,
+        tiles_credit: str | None = None,
+        map_columns: Names = (),
+        map_anonymous: bool = False,
     ) -> "folium.Map":
         """Draw the rows that changed, as compare.html does.
 
@@ -81,6 +86,8 @@ class Comparison:
         ----------
         tiles : str, optional
             A basemap's URL template, like `"https://example.org/{z}/{x}/{y}.png"`. Without one the map is offline.
+        tiles_credit : str, optional
+            Whom the map credits for those tiles, as plain text.
         map_columns, map_anonymous
             Refused if given, because this map always shows single rows, by id and label only.
 
@@ -93,7 +100,12 @@ class Comparison:
         >>> folder = geoconf.audit("examples/airports.csv").export("audit", formats="csv")
         >>> geoconf.compare(folder, folder).map().save("changes.html")
         """
-        output = Output.parse(tiles=tiles, map_columns=map_columns, map_anonymous=map_anonymous)
+        output = Output.parse(
+            tiles=tiles,
+            tiles_credit=tiles_credit,
+            map_columns=map_columns,
+            map_anonymous=map_anonymous,
+        )
         return self._dataset.map(output)
 
     def export(
@@ -103,6 +115,7 @@ class Comparison:
         formats: Names = DEFAULT_FORMATS,
         overwrite: bool = False,
         tiles: str | None = None,
+        tiles_credit: str | None = None,
         map_columns: Names = (),
         map_anonymous: bool = False,
         on_progress: progress.OnProgress | None = None,
@@ -118,7 +131,7 @@ class Comparison:
             Any of these, "parquet" and "csv".
         overwrite : bool, default False
             Replace even files that were edited, or that geoconf did not write.
-        tiles, map_columns, map_anonymous
+        tiles, tiles_credit, map_columns, map_anonymous
             As for `map`.
         on_progress : callable, optional
             Called with a few words as each step starts.
@@ -141,6 +154,7 @@ class Comparison:
             formats=formats,
             overwrite=overwrite,
             tiles=tiles,
+            tiles_credit=tiles_credit,
             map_columns=map_columns,
             map_anonymous=map_anonymous,
         )

@@ -130,6 +130,7 @@ class LayeredResult(Reported):
         self,
         *,
         tiles: str | None = None,
+        tiles_credit: str | None = None,
         map_columns: Names = (),
         map_anonymous: bool = False,
     ) -> "folium.Map":
@@ -139,6 +140,8 @@ class LayeredResult(Reported):
         ----------
         tiles : str, optional
             Your own street map, as a URL template with `{z}`, `{x}` and `{y}`.
+        tiles_credit : str, optional
+            Whom the map credits for those tiles, as plain text.
         map_columns : str or list of str, optional
             Further input columns to show.
         map_anonymous : bool, default False
@@ -153,7 +156,12 @@ class LayeredResult(Reported):
         >>> result = geoconf.audit("examples/airports.csv")
         >>> result.map(map_columns=["population"]).save("airports.html")
         """
-        output = Output.parse(tiles=tiles, map_columns=map_columns, map_anonymous=map_anonymous)
+        output = Output.parse(
+            tiles=tiles,
+            tiles_credit=tiles_credit,
+            map_columns=map_columns,
+            map_anonymous=map_anonymous,
+        )
         return self._dataset().map(output)
 
     def export(
@@ -163,6 +171,7 @@ class LayeredResult(Reported):
         formats: Names = DEFAULT_FORMATS,
         overwrite: bool = False,
         tiles: str | None = None,
+        tiles_credit: str | None = None,
         map_columns: Names = (),
         map_anonymous: bool = False,
         on_progress: OnProgress | None = None,
@@ -178,7 +187,7 @@ class LayeredResult(Reported):
             Also "parquet" and "csv". radii.csv, calibration.json and the summaries are always written.
         overwrite : bool, default False
             Replace even files that were edited, or are not geoconf's. An input is never replaced.
-        tiles, map_columns, map_anonymous
+        tiles, tiles_credit, map_columns, map_anonymous
             As for `map`.
         on_progress, cancel
             As for `geoconf.audit`.
@@ -198,6 +207,7 @@ class LayeredResult(Reported):
             formats=formats,
             overwrite=overwrite,
             tiles=tiles,
+            tiles_credit=tiles_credit,
             map_columns=map_columns,
             map_anonymous=map_anonymous,
         )
@@ -212,6 +222,7 @@ class LayeredResult(Reported):
         formats: Names = DEFAULT_FORMATS,
         overwrite: bool = False,
         tiles: str | None = None,
+        tiles_credit: str | None = None,
         map_columns: Names = (),
         map_anonymous: bool = False,
     ) -> list[str]:
@@ -219,7 +230,7 @@ class LayeredResult(Reported):
 
         Parameters
         ----------
-        formats, overwrite, tiles, map_columns, map_anonymous
+        formats, overwrite, tiles, tiles_credit, map_columns, map_anonymous
             What `export` is given.
 
         Returns
@@ -237,6 +248,7 @@ class LayeredResult(Reported):
             formats=formats,
             overwrite=overwrite,
             tiles=tiles,
+            tiles_credit=tiles_credit,
             map_columns=map_columns,
             map_anonymous=map_anonymous,
         )

@@ -31,6 +31,7 @@ from geoconf.cli.parser import COMMANDS, parse
         "--calibration-fraction 1",
         "--calibration-fraction 0",
         "--tiles x",
+        "--tiles-credit x",
         "--map-columns colour",
         "--encoding base64",
         "--crs nowhere",

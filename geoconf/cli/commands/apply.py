@@ -44,7 +44,7 @@ def run(flags: Flags) -> list[str]:
 
 def _run_on_cluster(calibration: "geoconf.Calibration", flags: Flags) -> list[str]:
     wants_other_formats = flags.get("formats", "parquet") != "parquet"
-    if wants_other_formats or given(flags, "tiles", "map_anonymous"):
+    if wants_other_formats or given(flags, "tiles", "tiles_credit", "map_anonymous"):
         raise GeoconfError(
             "--scheduler writes only GeoParquet. Leave out --formats, --tiles and --map-anonymous."
         )

@@ -1,53 +1,116 @@
 """The street map, which loads only when asked for."""
 
-import io
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import json
+import re
 
 import pytest
-from browsing import expect, mapped
-from PIL import Image
+from browsing import expect, mapped, pixel_of
+from local_web import ANY_ORIGIN, answer, forget_requests, npm_file, png, wait_for_colour
 from samples import sample
+
+TILES = "https://tiles.example/"
+CDN = "https://cdn.jsdelivr.net/npm/"
+OPENFREEMAP = "https://tiles.openfreemap.org/"
+FAILED_REQUEST = "Failed to load resource"
+LIME = (0, 255, 0)
+LAND = (248, 246, 241)
+# Far from the sample's rows.
+SAHARA = (23, 10)
+STYLE = {
+    "version": 8,
+    "sources": {"streets": {"type": "vector", "tiles": [OPENFREEMAP + "{z}/{x}/{y}.pbf"]}},
+    "layers": [
+        {"id": "ground", "type": "background", "paint": {"background-color": "lime"}},
+        {"id": "roads", "type": "line", "source": "streets", "source-layer": "roads"},
+    ],
+}
+
+
+def look_at_sahara(page, zoom):
+    page.evaluate(
+        "([at, zoom]) => { map_geoconf.setView(at, zoom, {animate: false}) }", [SAHARA, zoom]
+    )
+
+
+def expect_sahara(page, colour):
+    wait_for_colour(page, pixel_of(page, *SAHARA), colour)
+
+
+def test_the_users_tiles_load_on_a_click_and_give_way_to_land_past_their_last_zoom(visit):
+    credit = "<b>Tiles</b> & {{7*7}} </script>"
+    mapped(sample(), tiles=TILES + "{z}/{x}/{y}.png", tiles_credit=credit)
+    page = visit("out/map.html")
+    page.route(TILES + "**", lambda route: route.fulfill(status=404))
+    answer(page, TILES + "[0-6]/", png("lime"), "image/png")
+    message = page.locator("#streets-message")
+    look_at_sahara(page, 6)
+    assert visit.problems == []
+
+    page.click("#streets")
+    expect_sahara(page, LIME)
+    expect(message).to_be_empty()
+    expect(page.locator(".leaflet-control-attribution")).to_contain_text(credit)
+
+    look_at_sahara(page, 7)
+    expect(message).to_contain_text("plain land stands in")
+    expect_sahara(page, LAND)
+
+    look_at_sahara(page, 5)
+    expect(message).to_be_empty()
+    expect_sahara(page, LIME)
+
+    page.click("#streets")
+    expect_sahara(page, LAND)
+    expect(page.locator(".leaflet-control-attribution")).not_to_contain_text(credit)
+    forget_requests(visit, TILES, FAILED_REQUEST)
+
+
+def serve_from_npm(route):
+    """The very version that the page names, so that its digests are checked too."""
+    package, path = re.fullmatch(r"(.+@[\d.]+)/(.+)", route.request.url.removeprefix(CDN)).groups()
+    kind = "text/css" if path.endswith(".css") else "text/javascript"
+    route.fulfill(body=npm_file(package, path), content_type=kind, headers=ANY_ORIGIN)
 
 
 @pytest.fixture
-def tiles():
-    Image.new("RGB", (256, 256), "lime").save(png := io.BytesIO(), "PNG")
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(png.getvalue())
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
+def maplibre():
+    """Fetched beforehand, so that a test skips outside the browser's callbacks."""
+    npm_file("maplibre-gl@5.24.2", "package.json")
+    npm_file("@maplibre/maplibre-gl-leaflet@0.1.4", "package.json")
 
 
-def test_the_users_tiles_load_only_on_a_click(visit, tiles):
-    mapped(sample(), tiles=tiles + "{z}/{x}/{y}.png")
-    page = visit("out/map.html")
-    assert visit.problems == []
-    page.get_by_role("button", name="Street map").click()
-    expect(page.locator("#streets")).to_have_attribute("aria-pressed", "true")
-    page.wait_for_timeout(500)  # tiles fade in
-    assert Image.open(io.BytesIO(page.screenshot())).convert("RGB").getpixel((900, 700)) == (
-        0,
-        255,
-        0,
-    )
-    assert all(url.startswith(tiles) for url in visit.problems)
-    visit.problems.clear()
+def test_the_default_street_map_loads_fails_and_loads_again(visit, maplibre):
+    mapped(sample())
+    page = visit("out/map.html", viewport={"width": 900, "height": 400})
+    message = page.locator("#streets-message")
+    look_at_sahara(page, 5)
+    page.click("#streets")
+    expect(message).to_contain_text("servers cannot be reached")
+
+    page.route(CDN + "**", serve_from_npm)
+    answer(page, OPENFREEMAP + "styles/", json.dumps(STYLE), "application/json")
+    answer(page, OPENFREEMAP + "[0-5]/", b"", "application/x-protobuf")
+    page.click("#streets")
+    expect(page.locator("#streets")).to_have_attribute("aria-pressed", "true", timeout=25_000)
+    expect(message).to_be_empty()
+    expect_sahara(page, LIME)
+    expect(page.locator(".leaflet-control-attribution")).to_contain_text("OpenStreetMap")
+
+    look_at_sahara(page, 8)
+    expect(message).to_contain_text("plain land is back", timeout=15_000)
+    expect(page.locator("#streets")).to_have_attribute("aria-pressed", "false")
+    expect_sahara(page, LAND)
+
+    look_at_sahara(page, 5)
+    page.click("#streets")
+    expect(page.locator("#streets")).to_have_attribute("aria-pressed", "true", timeout=25_000)
+    expect_sahara(page, LIME)
+    forget_requests(visit, CDN, OPENFREEMAP, FAILED_REQUEST)
 
 
-def test_a_street_map_that_cannot_load_says_so(visit):
+def test_a_browser_without_webgl_is_told_so_and_requests_nothing(visit):
     mapped(sample())
     page = visit("out/map.html")
-    page.get_by_role("button", name="Street map").click()
-    expect(page.locator("#streets-message")).to_contain_text("could not load")
-    visit.problems.clear()
+    page.evaluate("() => { HTMLCanvasElement.prototype.getContext = () => null }")
+    page.click("#streets")
+    expect(page.locator("#streets-message")).to_contain_text("needs WebGL")

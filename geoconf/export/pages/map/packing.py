@@ -31,7 +31,7 @@ class _Column(NamedTuple):
     data: bytes
 
 
-def packed(content: MapContent, tiles: str | None) -> str:
+def packed(content: MapContent) -> str:
     """The JSON that unpack.js reads: each column's name, with its kind and its bytes."""
     # Busiest first, which is the order in which places get their names drawn.
     centers = content.centers.sort("n_rows", "center_id", descending=True)
@@ -48,7 +48,7 @@ def packed(content: MapContent, tiles: str | None) -> str:
     columns |= _finding_columns(content)
     columns |= _zone_columns(content)
     columns |= _candidate_columns(content.candidates)
-    columns["about"] = _json(_about(content, reasons, tiles))
+    columns["about"] = _json(_about(content, reasons))
 
     with ThreadPoolExecutor(2) as pool:
         blocks = dict(zip(columns, pool.map(_compressed, columns.values()), strict=True))
@@ -181,7 +181,7 @@ def _row_columns(content: MapContent, rows: pl.DataFrame) -> dict[str, _Column]:
     return columns
 
 
-def _about(content: MapContent, reasons: list[str], tiles: str | None) -> dict[str, Any]:
+def _about(content: MapContent, reasons: list[str]) -> dict[str, Any]:
     earth = BY_NAME[content.earth]
     thresholds = pl.col("thresholds").list.eval(pl.element().fill_nan(None))
     return {
@@ -193,7 +193,6 @@ def _about(content: MapContent, reasons: list[str], tiles: str | None) -> dict[s
         "reasons": reasons,
         "extras": list(content.extras.items()),
         "palette": styles.palette(),
-        "tiles": tiles,
     }
 
 

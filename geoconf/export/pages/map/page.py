@@ -1,31 +1,50 @@
 """The Folium map."""
 
 import html
-from importlib.resources import files
 from typing import Any
 
 import folium
 from branca.element import Element, Figure
+from jinja2.utils import htmlsafe_json_dumps
 
 from geoconf.export.pages import rendering
-from geoconf.export.pages.map import plots
+from geoconf.export.pages.map import libraries, plots
 from geoconf.export.pages.map.content import MapContent
 from geoconf.export.pages.map.packing import packed
 from geoconf.export.report import Line
+from geoconf.options import Output
 
 MOST_POINTERS = 300
+# Before Folium's script, which must find the map at its full size.
+_GO_LIVE = '<script>document.body.classList.add("live")</script>'
 
 
 class _OfflineMap(folium.Map):
-    """A map that links to no script or style on the web."""
+    """A map that links to nothing on the web, until a user adds a layer that needs it."""
 
-    def __init__(self) -> None:
+    def __init__(self, title: str, body: str) -> None:
         super().__init__(
-            tiles=None, control_scale=False, zoom_control="topright", zoom_snap=0.125, max_zoom=20
+            tiles=None,
+            zoom_control="topright",
+            zoom_snap=0.125,
+            # So that a user's `fit_bounds` is done at once. folium.js lifts it.
+            zoom_animation_threshold=0,
         )
         self.default_js = []
         self.default_css = []
         self.glyphicons_css = ""
+        self._title = title
+        self._body = body
+
+    def render(self, **kwargs: Any) -> None:  # type: ignore[override]
+        """Writes the page into whichever figure holds the map by now."""
+        figure = self.get_root()
+        assert isinstance(figure, Figure)
+        figure.title = figure.title or html.escape(self._title)
+        figure.header.add_child(_Verbatim(_head()), name="geoconf")
+        figure.header.add_child(libraries.NeededLinks(figure), name="geoconf_links")
+        figure.html.add_child(_Verbatim(self._body), name="geoconf")
+        super().render(**kwargs)
 
     def get_name(self) -> str:
         """The name that main.js and map.css know. Folium's random one would also make two saves differ."""
@@ -44,29 +63,26 @@ class _Verbatim(Element):
         return self.text
 
 
-def folium_map(content: MapContent, tiles: str | None) -> folium.Map:
-    """The whole page. `tiles` is the URL template of a street map, which loads only when the reader asks."""
-    page = _OfflineMap()
-    figure = page.get_root()
-    assert isinstance(figure, Figure)
-    figure.title = html.escape(content.report.title)
-    figure.header.add_child(_Verbatim(_head()), name="geoconf")
-    figure.html.add_child(_Verbatim(_body(content, tiles)), name="geoconf")
-    return page
+def folium_map(content: MapContent, output: Output) -> folium.Map:
+    """The whole page. Its street map loads only when the reader asks."""
+    body = _GO_LIVE + _body(content) + _street_tiles(output)
+    return _OfflineMap(content.report.title, body)
 
 
 def _head() -> str:
-    leaflet = files("xstatic.pkg.leaflet") / "data"
-    styles = (leaflet / "leaflet.css").read_text("utf-8")
-    styles += rendering.stylesheet("map/map.css")
+    styles = rendering.stylesheet("map/map.css")
     styles += (rendering.FOLDER / "map/rows.css").read_text("utf-8")
-    source = (leaflet / "leaflet.js").read_text("utf-8")
-    # A browser's tools would request the source map.
-    library, _, _ = source.partition("//# sourceMappingURL")
-    return f'<link rel="icon" href="data:,"><style>{styles}</style><script>{library}</script>'
+    return f'<link rel="icon" href="data:,">{libraries.leaflet()}<style>{styles}</style>'
 
 
-def _body(content: MapContent, tiles: str | None) -> str:
+def _street_tiles(output: Output) -> str:
+    tiles = {"url": output.tiles, "credit": output.tiles_credit}
+    return (
+        f'<script type="application/json" id="street-tiles">{htmlsafe_json_dumps(tiles)}</script>'
+    )
+
+
+def _body(content: MapContent) -> str:
     panel = rendering.rendered(
         "map/panel.html",
         content=content,
@@ -77,7 +93,7 @@ def _body(content: MapContent, tiles: str | None) -> str:
         width=plots.WIDTH,
         height=plots.HEIGHT,
     )
-    data = f'<script type="application/json" id="geoconf-data">{packed(content, tiles)}</script>'
+    data = f'<script type="application/json" id="geoconf-data">{packed(content)}</script>'
     return panel + data + rendering.script("map/js/main.js")
 
 

@@ -16,7 +16,7 @@ function everyStatus() {
 
 /**
  * The state is replaced, never edited. It holds `level` (a position in `data.levels`), `locale` ("" for all),
- * `hidden` (a Set of categories' names), the open `mark` and `center` (or NONE), whether `streets` show, and
+ * `hidden` (a Set of categories' names), the open `mark` and `center` (or NONE), and
  * whether `onlyDoubtful` rows do. Its `selection` is described in selection.js, and `only` follows from that.
  */
 export class App {
@@ -27,7 +27,7 @@ export class App {
   constructor(map, data) {
     this.map = map;
     this.data = data;
-    this.state = { ...readState(data), streets: false };
+    this.state = readState(data);
     this.canvas = new CanvasView(map, data);
     this.scene = null;
   }

@@ -2,6 +2,7 @@
 
 import { App } from "geoconf/map/js/app.js";
 import { loadData } from "geoconf/map/js/data.js";
+import { startOnUsersView } from "geoconf/map/js/folium.js";
 import { wireCard } from "geoconf/map/js/panel/card.js";
 import { wireDoubtful } from "geoconf/map/js/panel/doubtful.js";
 import { wireFilters } from "geoconf/map/js/panel/filters.js";
@@ -16,10 +17,9 @@ import { wirePrintedFilters } from "geoconf/map/js/panel/printed-filters.js";
 import { RowList } from "geoconf/map/js/panel/row-list.js";
 import { wireSearch } from "geoconf/map/js/panel/search.js";
 import { wirePicking } from "geoconf/map/js/picking.js";
-import { addStreetsButton } from "geoconf/map/js/streets.js";
+import { addStreetsButton } from "geoconf/map/js/streets/button.js";
 
 function prepare(map) {
-  document.body.classList.add("live");
   // Folium's own tag forbids zooming the page, which readers with poor sight need.
   document.querySelector('meta[name="viewport"]').content = "width=device-width, initial-scale=1";
   map.invalidateSize({ animate: false });
@@ -49,6 +49,6 @@ wirePointless(app);
 wireCard(app);
 wireKeys(app);
 wirePicking(app);
-addStreetsButton(app);
-app.start();
+addStreetsButton(map);
+startOnUsersView(app);
 document.documentElement.dataset.ready = "true";

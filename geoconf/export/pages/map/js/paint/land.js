@@ -1,4 +1,4 @@
-/** The land, which stands in for a street map. */
+/** The land, which shows wherever no street map covers it. */
 
 import { mercatorX, mercatorY } from "geoconf/map/js/geo/mercator.js";
 import { clamp } from "geoconf/numbers.js";
