@@ -34,8 +34,6 @@ class Sweep:
     _safe_bins: dict[str, int]
     _limited_by: dict[str, str]
     _report: Report
-    # The sweep's own notices. Those about the input may quote its rows, and stay off the page.
-    _page_notices: list[str]
     _charts: dict[str, Any]
 
     def __repr__(self) -> str:
@@ -112,7 +110,6 @@ class Sweep:
             "sweep/page.html",
             report=Sharing.of(self._source).report(self._report),
             data=self._charts,
-            notices=self._page_notices,
             style=pages.stylesheet("sweep/sweep.css"),
             script=pages.script("sweep/sweep.js"),
         )

@@ -102,6 +102,11 @@ def _notices(
             notices.append(
                 f"{counted(n_alone)} of {side.name} found no partner, and count only towards its radius."
             )
+        unpaired = _locales_without_pairs(rows, partner)
+        if unpaired:
+            notices.append(
+                f"No row of {side.name} in {listed(unpaired, 5)} has a partner, so nothing there is compared."
+            )
     if isinstance(old.fitted.region, Cut) or isinstance(new.fitted.region, Cut):
         notices.append(
             "The radii here are of plain circles, one per locale, recomputed from each audit's errors. "
@@ -120,6 +125,12 @@ def _notices(
             "See the layer changes, or label rows in more towns."
         )
     return notices
+
+
+def _locales_without_pairs(rows: pl.DataFrame, partner: str) -> list[str]:
+    """Those that have rows which lack this `partner`, and no pair at all."""
+    locales = rows.group_by("locale").agg(pl.col("paired").any(), lacks=pl.col(partner).has_nulls())
+    return sorted(locales.filter("lacks", ~pl.col("paired"))["locale"])
 
 
 def _has_finer_radii(side: Side) -> bool:

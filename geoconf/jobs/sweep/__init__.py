@@ -100,7 +100,6 @@ def _sweep(rows: Rows, over: Over, max_bins: int, method: Method) -> Sweep:
         _safe_bins={locale.name: locale.safe_bins for locale in locales},
         _limited_by={locale.name: locale.limit.value for locale in locales},
         _report=tables.report(rows, over, method, locales),
-        _page_notices=tables.notices(locales),
         _charts=tables.charts(over, method, locales),
     )
 

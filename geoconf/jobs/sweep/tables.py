@@ -52,11 +52,11 @@ def report(rows: Rows, over: Over, method: Method, locales: list[SweptLocale]) -
         key=key,
         table_file="sweep.csv",
         wordy=frozenset({0, 5}),
-        notices=[*rows.whole.notices, *notices(locales)],
+        notices=[*rows.whole.notices, *_notices(locales)],
     )
 
 
-def notices(locales: list[SweptLocale]) -> list[str]:
+def _notices(locales: list[SweptLocale]) -> list[str]:
     """What the safe counts leave unsaid."""
     names = [locale.name for locale in locales if locale.starves_blanks]
     if not names:

@@ -1,9 +1,12 @@
 """The map of a comparison."""
 
+import polars as pl
+import pytest
 from browsing import expect, legend, search
 from samples import sample
 
 import geoconf
+from geoconf.export.pages.map.error_pairs import error_texts
 
 
 def test_the_comparisons_map(visit):
@@ -14,6 +17,36 @@ def test_the_comparisons_map(visit):
     page = visit(comparison.export("out") / "compare.html")
     assert legend(page) == comparison.changes.change.value_counts().to_dict()
     search(page, comparison.changes.id[0])
+    errors = pl.from_pandas(comparison.changes[["old_error_m", "new_error_m"]])
+    texts = error_texts(pl.col("old_error_m"), pl.col("new_error_m"))
+    before, after, difference = errors.select(**texts).row(0)
     expect(page.locator("#card")).to_contain_text(
-        f"Error before{comparison.changes.old_error_m[0]:.0f} m"
+        f"Error before{before}Error after{after}Difference{difference}"
     )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "texts"),
+    [
+        (14_523.4, 12.0, ("14,523 m", "12 m", "−14,511 m")),
+        (1_040.0, 8_234_160.0, ("1.0 km", "8,234.2 km", "+8,233.2 km")),
+        (0.44, 2.96, ("0.4 m", "3.0 m", "+2.6 m")),
+        (None, 123_456.0, (None, "123.5 km", None)),
+        (250.0, None, ("250 m", None, None)),
+    ],
+)
+def test_both_errors_are_in_one_unit_with_their_difference(old, new, texts):
+    errors = pl.DataFrame({"old": [old], "new": [new]}).cast(pl.Float64)
+    assert errors.select(**error_texts(pl.col("old"), pl.col("new"))).row(0) == texts
+
+
+def test_the_page_names_a_country_with_no_partner_and_its_table_fits(visit):
+    old = sample(600)
+    new = old[old.locale != "FR"]
+    geoconf.audit(old).export("old", formats="gpkg")
+    geoconf.audit(new.assign(resolved_lat=new.resolved_lat + 20)).export("new", formats="gpkg")
+    page = visit(geoconf.compare("old", "new").export("out") / "compare.html")
+    expect(page.get_by_text("No row of old in FR has a partner")).to_be_visible()
+    for width in (1300, 360):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.locator("#radii").evaluate("box => box.scrollWidth - box.clientWidth") == 0

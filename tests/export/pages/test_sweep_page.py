@@ -1,5 +1,7 @@
 """The sweep's charts."""
 
+import numpy as np
+import pytest
 from browsing import expect
 from samples import sample
 
@@ -17,3 +19,39 @@ def test_the_sweeps_slider_redraws_the_bins(visit):
     worst = swept.table.query("locale == 'US' and bins == 4").worst_coverage.item()
     expect(page.locator("#worst_coverage-now")).to_have_text(share_text(worst))
     expect(page.locator(".curve")).to_have_count(3)
+
+
+def test_the_view_survives_a_reload_and_the_notes_show(visit):
+    rows = sample(900, towns=90)
+    rows.loc[:499, "locale"] = "ZA"
+    rows.loc[0, "true_lat"] = 95
+    swept = geoconf.sweep(rows, "population:quantile", max_bins=5)
+    page = visit(swept.export("out") / "sweep.html")
+    assert page.locator("#locale option").all_inner_texts() == sorted(set(rows.locale))
+    assert page.input_value("#locale") == "ZA"
+    expect(page.locator(".note").first).to_contain_text("invalid")
+    page.select_option("#locale", "US")
+    page.locator("#bins").fill("2")
+    page.reload()
+    expect(page.locator("#verdict")).to_contain_text("US")
+    expect(page.locator("#chosen")).to_have_text("2")
+
+
+LABELS = """svg => [...svg.querySelectorAll("text[text-anchor=middle]")].slice(0, -1)
+    .map(label => [label.textContent, label.getBBox().x, label.getBBox().x + label.getBBox().width])"""
+MULTIPLES = {"K": "e3", "M": "e6", "B": "e9", "T": "e12", ",": ""}
+
+
+@pytest.mark.parametrize(("low", "high"), [(1e-7, 9e-7), (1.7e9, 1.7e9 + 90), (-4e8, 9e8)])
+def test_ticks_read_at_any_scale_on_a_phone(visit, low, high):
+    rows = sample().assign(size=np.linspace(low, high, 300))
+    path = geoconf.sweep(rows, "size", max_bins=2).export("out") / "sweep.html"
+    page = visit(path, viewport={"width": 360, "height": 700})
+    texts, lefts, rights = zip(*page.locator("#scatter").evaluate(LABELS), strict=True)
+    values = [float(text.translate(str.maketrans(MULTIPLES))) for text in texts]
+    assert len(values) >= 2
+    assert values == sorted(set(values))
+    assert low <= values[0] < values[-1] <= high
+    assert all(np.less(rights[:-1], lefts[1:]))
+    assert rights[-1] <= page.locator("#scatter").bounding_box()["width"] + 0.5
+    assert [label[0] for label in page.locator("#worst_coverage").evaluate(LABELS)] == ["1", "2"]

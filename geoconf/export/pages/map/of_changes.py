@@ -3,6 +3,7 @@
 import polars as pl
 
 from geoconf.errors import GeoconfError
+from geoconf.export.pages.map import error_pairs
 from geoconf.export.pages.map.content import MapContent
 from geoconf.export.report import Report
 from geoconf.options import Method, Output
@@ -42,7 +43,7 @@ def content_of(changed: pl.DataFrame, method: Method, report: Report, output: Ou
         groups=_described(groups),
         centers=_centers(rows),
         marks=_marks(rows),
-        extras={"Error before": "old_error"},
+        extras=error_pairs.CAPTIONS,
     )
 
 
@@ -77,7 +78,6 @@ def _centers(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _marks(rows: pl.DataFrame) -> pl.DataFrame:
     category = pl.col("change").cast(pl.Enum(CATEGORIES))
-    old_metres = pl.col("old_error_m").round().cast(pl.Int64)
     return rows.select(
         "center_id",
         "group",
@@ -88,5 +88,5 @@ def _marks(rows: pl.DataFrame) -> pl.DataFrame:
         reason="new_reason",
         row_no="new_row_no",
         error_m="new_error_m",
-        old_error=pl.format("{} m", old_metres),
+        **error_pairs.error_texts(pl.col("old_error_m"), pl.col("new_error_m")),
     )

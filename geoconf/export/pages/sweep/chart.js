@@ -1,11 +1,23 @@
 /** A small SVG chart with two axes. */
 
-const MARGIN = { left: 58, right: 14, top: 10, bottom: 34 };
+import { clamp } from "geoconf/numbers.js";
+
+const MARGIN = { left: 68, right: 14, top: 10, bottom: 34 };
+const BETWEEN_LABELS = 8;
+
+/** The least n for which every nth of these boxes stands clear of the next. */
+function strideFor(boxes) {
+  let stride = 1;
+  const touchesNext = (box, at) => box.x + box.width + BETWEEN_LABELS > boxes[at + stride]?.x;
+  while (boxes.some(touchesNext)) stride++;
+  return stride;
+}
 
 export class Chart {
   constructor(svg, across, up, caption) {
     const { width, height } = svg.getBoundingClientRect();
     this.svg = svg;
+    this.width = width;
     this.across = across;
     this.up = up;
     this.left = MARGIN.left;
@@ -22,9 +34,20 @@ export class Chart {
       this.level(tick, "grid");
       this.text(this.up.label(tick), this.left - 6, this.y(tick) + 4, "end");
     }
-    for (const tick of this.across.ticks) {
-      this.text(this.across.label(tick), this.x(tick), this.bottom + 15, "middle");
+    const labels = this.across.ticks.map((tick) => this.#labelAcross(tick));
+    const stride = strideFor(labels.map((label) => label.getBBox()));
+    for (const [at, label] of labels.entries()) {
+      if (at % stride) label.remove();
+      else this.add("path", { class: "tick", d: `M${this.x(this.across.ticks[at])} ${this.bottom}v4` });
     }
+  }
+
+  /** Under its tick, or as near as the chart's edges allow. */
+  #labelAcross(tick) {
+    const label = this.text(this.across.label(tick), 0, this.bottom + 15, "middle");
+    const half = label.getBBox().width / 2;
+    label.setAttribute("x", clamp(this.x(tick), half, this.width - half));
+    return label;
   }
 
   x(value) {
@@ -45,6 +68,7 @@ export class Chart {
   text(text, x, y, anchor) {
     const node = this.add("text", { x, y, "text-anchor": anchor });
     node.textContent = text;
+    return node;
   }
 
   /** A horizontal line at a value, between two pixels. */

@@ -9,8 +9,8 @@ import { linear } from "geoconf/sweep/scales.js";
 const percentTick = (share) => `${Number((100 * share).toFixed(1))}%`;
 const CURVES = [
   { name: "worst_coverage", tick: percentTick, text: shareText, hasTarget: true },
-  { name: "unbounded_share", tick: percentTick, text: shareText },
-  { name: "mean_finite_radius_m", tick: distanceText, text: distanceText },
+  { name: "unbounded_share", tick: percentTick, text: shareText, leastTop: 0.01 },
+  { name: "mean_finite_radius_m", tick: distanceText, text: distanceText, leastTop: 1 },
 ];
 
 export function drawCurves(locale, bins, target) {
@@ -19,7 +19,7 @@ export function drawCurves(locale, bins, target) {
 
 function scaleOf(curve, values, target) {
   const known = values.filter((value) => value !== null);
-  if (!curve.hasTarget) return linear(0, 1.1 * Math.max(0.01, ...known), curve.tick);
+  if (!curve.hasTarget) return linear(0, 1.1 * Math.max(curve.leastTop, ...known), curve.tick);
   const lowest = Math.min(target, ...known);
   return linear(Math.max(0, lowest - 0.03), 1, curve.tick);
 }
@@ -38,7 +38,7 @@ function pathOf(chart, values) {
 function drawCurve(curve, locale, bins, target) {
   const values = locale.curves[curve.name];
   const most = values.length;
-  const chart = new Chart(byId(curve.name), linear(1, most, String), scaleOf(curve, values, target), "bins");
+  const chart = new Chart(byId(curve.name), linear(1, most, String, 1), scaleOf(curve, values, target), "bins");
   chart.shade(clamp(locale.safe + 0.5, 1, most), most);
   if (curve.hasTarget) {
     chart.level(target, "target");

@@ -1,15 +1,15 @@
 /** Each bin's radius over the scatter of errors. */
 
 import { byId } from "geoconf/dom.js";
-import { count, distanceText } from "geoconf/format.js";
+import { distanceText } from "geoconf/format.js";
 import { Chart } from "geoconf/sweep/chart.js";
-import { linear, logarithmic } from "geoconf/sweep/scales.js";
+import { linear, logarithmic, numberText } from "geoconf/sweep/scales.js";
 
 function columnScale(locale) {
   const [least, most] = locale.range;
   const smallest = locale.values.find((value) => value > 0) ?? 1;
   const skewed = least >= 0 && most > 100 * smallest;
-  return skewed ? logarithmic(smallest, most, count) : linear(least, most, count);
+  return skewed ? logarithmic(smallest, most, numberText) : linear(least, most, numberText);
 }
 
 /** The same for every number of bins, so that the dots stay put as the slider moves. */

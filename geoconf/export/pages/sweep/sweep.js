@@ -1,10 +1,12 @@
-/** Starts the sweep page: the choice of a locale and a number of bins. */
+/** Starts the sweep page: the choice of a locale and a number of bins, which the URL's fragment keeps. */
 
 import { byId, element } from "geoconf/dom.js";
 import { drawCurves } from "geoconf/sweep/curves.js";
 import { drawScatter } from "geoconf/sweep/scatter.js";
 
 const data = JSON.parse(byId("sweep-data").textContent);
+const [largest] = data.locales;
+const locales = data.locales.toSorted((one, other) => one.name.localeCompare(other.name, "en", { numeric: true }));
 const menu = byId("locale");
 const slider = byId("bins");
 
@@ -17,7 +19,7 @@ function verdictOf({ name, safe, limit }) {
 }
 
 function draw() {
-  const locale = data.locales[menu.selectedIndex];
+  const locale = locales[menu.selectedIndex];
   const bins = slider.valueAsNumber;
   byId("chosen").textContent = bins;
   byId("verdict").textContent = verdictOf(locale);
@@ -25,16 +27,34 @@ function draw() {
   drawScatter(locale, bins, data.column);
 }
 
-function chooseLocale() {
-  slider.value = data.locales[menu.selectedIndex].safe;
+/** The slider keeps `bins` within its range. */
+function show(locale, bins) {
+  menu.selectedIndex = locales.indexOf(locale);
+  slider.value = bins || locale.safe;
   draw();
 }
 
+function saveView() {
+  const view = new URLSearchParams({ locale: locales[menu.selectedIndex].name, bins: slider.value });
+  history.replaceState(null, "", `#${view}`);
+}
+
+function restoreView() {
+  const view = new URLSearchParams(location.hash.slice(1));
+  const asked = locales.find(({ name }) => name === view.get("locale"));
+  show(asked ?? largest, Number(view.get("bins")));
+}
+
 byId("charts").hidden = false;
-for (const { name } of data.locales) menu.append(element("option", {}, name));
-slider.max = data.locales[0].curves.worst_coverage.length;
-menu.onchange = chooseLocale;
+for (const { name } of locales) menu.append(element("option", {}, name));
+slider.max = largest.curves.worst_coverage.length;
+menu.onchange = () => {
+  show(locales[menu.selectedIndex]);
+  saveView();
+};
 slider.oninput = draw;
+slider.onchange = saveView;
 window.addEventListener("resize", draw);
-chooseLocale();
+window.addEventListener("hashchange", restoreView);
+restoreView();
 document.documentElement.dataset.ready = "true";

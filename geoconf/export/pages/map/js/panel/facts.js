@@ -18,7 +18,11 @@ export function rowFacts(data, mark, level) {
     ["Status", status],
     ["Reason", data.reasonOf(mark)],
   ];
-  if (data.hasError(mark)) facts.push(["Error", errorText(data, mark, level)]);
+  const extras = data.extras.map(([caption, column]) => [caption, data[column][mark]]);
+  // A comparison's extras are its two errors and their difference.
+  const isComparison = data.categories.includes("worse");
+  if (isComparison) facts.push(...extras);
+  else if (data.hasError(mark)) facts.push(["Error", errorText(data, mark, level)]);
   if (center !== NONE) {
     const write = writerFor(data, mark, level) ?? distanceText;
     facts.push(...regionFacts(data, center, level, write), ["Place", data.place[center]]);
@@ -28,7 +32,7 @@ export function rowFacts(data, mark, level) {
   if (center !== NONE && data.zones) facts.push(...data.zones.facts(mark));
   facts.push(...groupFacts(data.groupOf(mark)));
   facts.push(["ID", data.id[mark]], ["Row", count(data.rowNo[mark])]);
-  for (const [caption, column] of data.extras) facts.push([caption, data[column][mark]]);
+  if (!isComparison) facts.push(...extras);
   return facts;
 }
 
