@@ -17,7 +17,7 @@ function everyStatus() {
 /**
  * The state is replaced, never edited. It holds `level` (a position in `data.levels`), `locale` ("" for all),
  * `hidden` (a Set of categories' names), the open `mark` and `center` (or NONE), and
- * whether `onlyDoubtful` rows do. Its `selection` is described in selection.js, and `only` follows from that.
+ * whether `onlyDoubtful` rows show. Its `selection` is described in selection.js, and `only` follows from that.
  */
 export class App {
   #changeListeners = [];
