@@ -255,7 +255,12 @@ class LayeredResult(Reported):
         withheld = self._summary.withheld(output.map_columns, output.map_anonymous)
         if "html" not in output.formats:
             return withheld
-        return [self._map_holds(output), *withheld]
+        nameless = (
+            []
+            if output.map_anonymous
+            else of_audit.nameless_notices(self._judged, output.map_columns)
+        )
+        return [self._map_holds(output), *withheld, *nameless]
 
     def _map_holds(self, output: Output) -> str:
         if output.map_anonymous:

@@ -9,6 +9,7 @@ from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.errors import listed
 from geoconf.export.pages.map.content import MapContent, Pointer, ShownZones
 from geoconf.export.pages.map.counting import aggregated
+from geoconf.export.pages.map.invalid import invalid_rows
 from geoconf.export.pages.map.plots import plots_of
 from geoconf.export.report import Report
 from geoconf.export.sharing import Sharing
@@ -53,12 +54,14 @@ def content_of(
         centers = _centers(judged, numbered, MOST_AGGREGATES)
         by_circle = not centers.is_empty()
         extras = {}
+        invalid = None
         marks = _counted_marks(judged, numbered, by_circle)
         remark = _remark_on_counts(by_circle)
     else:
         centers = _centers(judged, numbered, limits.MAP_ROWS)
         extras = {name: f"extra_{at}" for at, name in enumerate(map_columns)}
         marks = _single_marks(judged, numbered, extras)
+        invalid = invalid_rows(judged, _extra_values(judged, extras))
         remark = ""
     abstentions = sharing.renamed(judged.tally.locales).select("locale", "n_abstained")
     plotted_radii = radii.select("locale", "level_no", "radius_m")
@@ -71,6 +74,7 @@ def content_of(
         centers=centers,
         marks=marks,
         extras=extras,
+        invalid=invalid,
         pointers=[_pointer(finding, sharing) for finding in findings],
         plots=plots_of(sharing.renamed(judged.tally.errors), sharing.renamed(plotted_radii)),
         remark=remark,
@@ -88,6 +92,17 @@ def holds(judged: Judged, map_columns: Sequence[str]) -> str:
     if _has_zones(judged):
         text += ", and the names and outlines of the zones in use"
     return text
+
+
+def nameless_notices(judged: Judged, map_columns: Sequence[str]) -> list[str]:
+    """For the sender of a page whose rows have only their numbers to be found by."""
+    is_named = any(judged.columns.roles.get(role) for role in ("id", "label"))
+    if is_named or map_columns or _has_too_many_rows(judged):
+        return []
+    return [
+        "The rows have no id or label, so map.html can find them only by row number. "
+        "To search by a column, name it with --map-columns."
+    ]
 
 
 def _holds_of_rows(judged: Judged, map_columns: Sequence[str]) -> str:
@@ -176,10 +191,15 @@ def _single_marks(judged: Judged, numbered: pl.DataFrame, extras: dict[str, str]
     wanted: list[str | pl.Expr] = ["center_id", *TRUE, "row_no", "error_m", "id", "label"]
     if _has_zones(judged):
         wanted += ["zone", "possible_zones"]
-    for name, column in extras.items():
-        values = judged.columns.expression(name, "--map-columns")
-        wanted.append(values.alias(column))
+    wanted += _extra_values(judged, extras)
     return pl.concat(_marks(judged, numbered, wanted))
+
+
+def _extra_values(judged: Judged, extras: dict[str, str]) -> list[pl.Expr]:
+    return [
+        judged.columns.expression(name, "--map-columns").alias(column)
+        for name, column in extras.items()
+    ]
 
 
 def _counted_marks(judged: Judged, numbered: pl.DataFrame, by_circle: bool) -> pl.DataFrame:

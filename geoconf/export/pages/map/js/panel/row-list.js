@@ -83,7 +83,7 @@ function countText(data, state, rows) {
 }
 
 function outcomeOf(data, row) {
-  if (data.isInvalid(row)) return `invalid: ${data.reasonOf(row)}`;
+  if (data.isInvalid(row)) return `${data.reasonOf(row)}: see invalid.csv`;
   return data.hasError(row) ? distanceText(data.error[row]) : data.reasonOf(row);
 }
 
