@@ -15,7 +15,16 @@ _IN_A_CHECKOUT = _PACKAGE.parent / "styles"
 FOLDER = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else _IN_A_CHECKOUT
 LAND = FOLDER / "land.geojson.gz"
 
+# Names that are geoconf's in one layer alone. In any other, such a column is the user's.
+LAYER_ALIASES = {
+    "findings": {"sentence": "What is wrong", "advice": "What to do"},
+    "unmatched_towns": {"town": "Town"},
+}
 TIP_FIELDS = (
+    "finding_id",
+    "sentence",
+    "advice",
+    "town",
     "id",
     "place",
     "locale",
@@ -92,27 +101,30 @@ def _call_circles_regions(root: ET.Element) -> None:
         rule.set("label", rule.attrib["label"].replace(" circle", " region"))
 
 
-def _known(name: str, fields: Sequence[str]) -> set[str]:
-    """geoconf's own fields. In a run without zones, a column called `zone` is the user's."""
+def _known(name: str, fields: Sequence[str]) -> dict[str, str]:
+    """The aliases of geoconf's own fields. In a run without zones, a column called `zone` is the user's."""
     known = set(fields) & set(ALIASES)
     has_zones = name == "zones" or known.issuperset(ZONE_FIELDS)
-    return known if has_zones else known.difference(ZONE_FIELDS)
+    if not has_zones:
+        known -= set(ZONE_FIELDS)
+    aliases = {field: ALIASES[field] for field in known}
+    return aliases | LAYER_ALIASES.get(name, {})
 
 
-def _add_aliases(root: ET.Element, fields: Sequence[str], known: set[str]) -> None:
+def _add_aliases(root: ET.Element, fields: Sequence[str], known: dict[str, str]) -> None:
     aliases = ET.SubElement(root, "aliases")
     for index, field in enumerate(fields):
         if field in known:
-            ET.SubElement(aliases, "alias", field=field, index=str(index), name=ALIASES[field])
+            ET.SubElement(aliases, "alias", field=field, index=str(index), name=known[field])
 
 
-def _tip(fields: Sequence[str], known: set[str], label: str | None) -> str:
+def _tip(fields: Sequence[str], known: dict[str, str], label: str | None) -> str:
     lines = []
     if label and label in fields and _fits_an_expression(label):
         lines.append(f"<b>[% {_shown(label)} %]</b>")
     for field in TIP_FIELDS:
         if field in known:
-            lines.append(f"{ALIASES[field]}: [% {_shown(field)} %]")
+            lines.append(f"{known[field]}: [% {_shown(field)} %]")
     return "<br>".join(lines)
 
 

@@ -1,21 +1,23 @@
 """What is wrong, and where: the list that an auditor reads first."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from geoconf import progress
 from geoconf.calibration.fitted import Fitted
-from geoconf.findings import centroids, concentration, namesakes, places, samples
+from geoconf.findings import centroids, concentration, fallbacks, namesakes, places, samples
+from geoconf.findings.addresses import with_addresses
 from geoconf.findings.evidence import without_copies
-from geoconf.findings.finding import Finding
+from geoconf.findings.finding import MOST_OF_A_KIND, Finding
+from geoconf.findings.ranking import ranked
 from geoconf.table.input_columns import InputColumns
 
 
 @dataclass(frozen=True)
 class Findings:
-    """An audit's findings, largest first, and a better centroid for each place that is off centre."""
+    """An audit's findings in order, and a better centroid for each place that is off centre."""
 
     found: list[Finding]
     suggested_centroids: pl.DataFrame
@@ -30,21 +32,26 @@ def find(
     located = places.located(rows)
     confused = namesakes.places_of(located)
     off_centre = centroids.places_of(located)
+    defaults = fallbacks.places_of(located, rows["label"])
 
     is_explained = np.zeros(len(rows), bool)
     is_explained[places.row_positions(confused)] = True
     is_explained[places.row_positions(off_centre)] = True
 
+    # A fallback point is neither a town to tell apart nor a centroid to move.
+    confused = places.other_than(confused, defaults)
+    off_centre = places.other_than(off_centre, defaults)
+    defaults = places.with_totals(defaults.head(MOST_OF_A_KIND), located)
+    is_explained[places.row_positions(defaults)] = True
+
+    confused = with_addresses(confused, rows, columns)
+    off_centre = with_addresses(off_centre, rows, columns)
+    defaults = with_addresses(defaults, rows, columns)
     found = [
         *namesakes.find(confused, located),
         *centroids.find(off_centre),
+        *fallbacks.find(defaults),
         *concentration.find(rows, columns, is_explained),
-        *samples.find(radii, fitted),
+        *samples.find(radii, fitted, rows),
     ]
-    found.sort(key=_largest_first)
-    numbered = [replace(finding, id=number) for number, finding in enumerate(found, 1)]
-    return Findings(numbered, centroids.suggested(off_centre))
-
-
-def _largest_first(finding: Finding) -> tuple[int, str, str]:
-    return -finding.n_rows, finding.locale, finding.sentence
+    return Findings(ranked(found), centroids.suggested(off_centre))

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from geoconf.findings.finding import MOST_OF_A_KIND, Finding, Kind
-from geoconf.findings.places import MEMBERS, PLACE_KEY, Place, finding_about, may_be_at, name_of
+from geoconf.findings.finding import MOST_OF_A_KIND, Finding
+from geoconf.findings.kinds import Kind
+from geoconf.findings.places import MEMBERS, PLACE_KEY, Place, finding_about, may_be_at
 from geoconf.geodesy.earth import SPHERE, wrapped
 from geoconf.table.fields import RESOLVED, TRUE
 from geoconf.units import counted, distance_text
@@ -39,7 +40,7 @@ def places_of(located: pl.DataFrame) -> pl.DataFrame:
 def find(places: pl.DataFrame) -> Iterator[Finding]:
     """A finding for each of the largest of `places_of`."""
     for place in places.head(MOST_OF_A_KIND).iter_rows(named=True):
-        yield finding_about(place, Kind.OFF_CENTRE, _sentence(place), "the centroid is off centre.")
+        yield finding_about(place, Kind.OFF_CENTRE, _sentence, "the centroid is off centre.")
 
 
 def suggested(places: pl.DataFrame) -> pl.DataFrame:
@@ -54,7 +55,7 @@ def suggested(places: pl.DataFrame) -> pl.DataFrame:
     return places.select(
         "locale",
         "place_id",
-        "place",
+        pl.coalesce("place", "address"),
         pl.col("n_rows").cast(pl.Int64),
         "offset_m",
         *RESOLVED,
@@ -109,7 +110,7 @@ def _length(north: pl.Expr, east: pl.Expr) -> pl.Expr:
     return (north * north + east * east).sqrt()
 
 
-def _sentence(place: Place) -> str:
+def _sentence(place: Place, name: str) -> str:
     bearing = math.degrees(math.atan2(place["east"], place["north"]))
     side = COMPASS[round(bearing / 45) % len(COMPASS)]
     points = counted(place["n_rows"], "true point")
@@ -117,6 +118,6 @@ def _sentence(place: Place) -> str:
     before = distance_text(place["error_m"])
     after = distance_text(place["spread_m"])
     return (
-        f"the {points} of {name_of(place)} cluster {offset} {side} of its centroid; "
+        f"the {points} of {name} cluster {offset} {side} of its centroid; "
         f"moving it there would cut their median error from {before} to {after}."
     )

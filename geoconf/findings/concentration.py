@@ -13,19 +13,14 @@ from geoconf.findings import suspects
 from geoconf.findings.facets import Facet
 from geoconf.findings.failures import FAILURES, MISS, Failure
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding
+from geoconf.findings.slice_findings import finding_of
 from geoconf.findings.suspects import Significance, Suspect, notable_rate
+from geoconf.findings.town_names import TownNames
 from geoconf.findings.towns import POINTS, Towns
-from geoconf.geodesy.earth import SPHERE
-from geoconf.layers.extent import box_around
-from geoconf.table.fields import RESOLVED, TRUE
 from geoconf.table.input_columns import InputColumns
-from geoconf.units import counted
 
 # A slice is news when over this share of its hits are in no stronger finding.
 FRESH = 0.25
-NEAR_M = 50_000
-# No less than that, in latitude.
-NEAR_DEGREES = 0.5
 
 
 def find(rows: pl.DataFrame, columns: InputColumns, is_explained: Bools) -> Iterator[Finding]:
@@ -34,12 +29,13 @@ def find(rows: pl.DataFrame, columns: InputColumns, is_explained: Bools) -> Iter
     hit_columns = [failure.hit.alias(failure.noun) for failure in FAILURES]
     hits = rows.select(pl.col("locale").cast(locales), *hit_columns)
     found, significance = suspects.find(rows, columns, hits)
+    names = TownNames(rows, columns)
     for failure in FAILURES:
         is_known = is_explained if failure is MISS else np.zeros_like(is_explained)
         is_at_risk = hits[failure.noun].is_not_null()
         for locale, local in _by_locale(found, failure).items():
             members = (hits["locale"].eq(locale) & is_at_risk).arg_true()
-            yield from _confirmed(local, rows, members, is_known, significance)
+            yield from _confirmed(local, rows, members, is_known, significance, names)
 
 
 def _by_locale(found: list[Suspect], failure: Failure) -> dict[str, list[Suspect]]:
@@ -56,10 +52,12 @@ def _confirmed(
     members: pl.Series,
     is_known: Bools,
     significance: Significance,
+    names: TownNames,
 ) -> Iterator[Finding]:
     """Strongest first, each suspect of one locale that still stands out once the earlier ones are allowed for."""
     failure = found[0].failure
-    local = rows.select("row_no", "place", *POINTS, hit=failure.hit)[members]
+    local = rows.select("row_no", "place", "place_id", *POINTS, hit=failure.hit)[members]
+    local = local.with_columns(index=members)
     towns = Towns(local, failure)
     hit = local["hit"].to_numpy()
     # Each row's chance of a hit by the findings so far; NaN where none speaks of it.
@@ -84,7 +82,7 @@ def _confirmed(
         inside = values_of(suspect.facet).eq_missing(suspect.value).to_numpy()
         if _is_news(inside, hit, expected, significance.rows) and holds_by_town(suspect, inside):
             expected[inside] = np.fmax(expected[inside], hit[inside].mean())
-            yield _finding(suspect, local, inside)
+            yield finding_of(suspect, local, inside, names)
 
 
 def _is_news(inside: Bools, hit: Bools, expected: Floats, p_to_beat: float) -> bool:
@@ -101,73 +99,3 @@ def _is_news(inside: Bools, hit: Bools, expected: Floats, p_to_beat: float) -> b
     size = np.count_nonzero(inside)
     is_notable = n_hits / size >= notable_rate(usual)
     return bool(is_notable and bdtrc(n_hits - 1, size, usual) < p_to_beat)
-
-
-def _finding(suspect: Suspect, local: pl.DataFrame, inside: Bools) -> Finding:
-    failure = suspect.failure
-    facet = suspect.facet
-    affected = local.filter(inside, "hit")
-    n_hits = len(affected)
-    size = int(inside.sum())
-    all_hits = int(local["hit"].sum())
-    elsewhere = (all_hits - n_hits) / (len(local) - size)
-    lat = affected[failure.point.lat].fill_null(affected[TRUE.lat]).to_numpy()
-    lon = affected[failure.point.lon].fill_null(affected[TRUE.lon]).to_numpy()
-
-    value = facet.describe(suspect.value)
-    landmark = None
-    if facet.column is None:
-        kind = failure.area_kind
-        landmark = _landmark(local, lat, lon)
-        near = f" (near {landmark})" if landmark else ""
-        where = f"{failure.area_verb} in the area {value}{near}"
-        discreetly = f"{failure.area_verb} in one area"
-    else:
-        kind = failure.column_kind
-        where, discreetly = _in_column(suspect, value)
-    share = f"{suspect.locale}: {n_hits / all_hits:.0%} of {failure.noun}"
-    here = f"{n_hits:,} of those {counted(size)} {failure.verb} ({n_hits / size:.0%})"
-    rates = f"{here}, against {elsewhere:.0%} elsewhere."
-    return Finding(
-        kind=kind,
-        locale=suspect.locale,
-        column=facet.column,
-        value=value,
-        n_rows=n_hits,
-        n_total=size,
-        rate_elsewhere=elsewhere,
-        box=box_around(lat, lon, trim=0.02),
-        landmark=landmark,
-        row_numbers=affected["row_no"].cast(pl.Int64),
-        sentence=f"{share} {where}: {rates}",
-        discreet_sentence=f"{share} {discreetly}: {rates}",
-    )
-
-
-def _in_column(suspect: Suspect, value: str) -> tuple[str, str]:
-    """What the slice's rows have in common: with the value, and without it."""
-    column = suspect.facet.column
-    if suspect.value is None or suspect.value == "":
-        blank = f"have no {column}"
-        return blank, blank
-    if suspect.facet.is_band:
-        return f"have {column} {value}", f"share a range of {column} (named in findings.csv)"
-    return f"have {column} = {value}", f"share a value of {column} (named in findings.csv)"
-
-
-def _landmark(local: pl.DataFrame, lat: Floats, lon: Floats) -> str | None:
-    """The place nearest to the middle of these points, if one is near."""
-    middle_lat = np.median(lat)
-    middle_lon = np.median(lon)
-    in_reach = (pl.col(RESOLVED.lat) - middle_lat).abs() < NEAR_DEGREES
-    named = local.select("place", *RESOLVED).filter(in_reach).drop_nulls()
-    gaps = SPHERE.distance(
-        named[RESOLVED.lat].to_numpy(),
-        named[RESOLVED.lon].to_numpy(),
-        np.full(len(named), middle_lat),
-        np.full(len(named), middle_lon),
-    )
-    if not (gaps < NEAR_M).any():
-        return None
-    nearest = int(gaps.argmin())
-    return str(named["place"][nearest])

@@ -109,12 +109,17 @@ def _by_band(name: str, cells: pl.Series, sample: pl.Series) -> Facet:
     )
 
 
+def telling_words(column: str) -> list[str]:
+    """The words of a column's name that say what it holds."""
+    return [word for word in headings.words(column) if not FILLER_WORD.fullmatch(word)]
+
+
 def _is_place_name(column: str) -> bool:
     """
     >>> [_is_place_name(name) for name in ("City", "state_code", "town_colour", "code")]
     [True, True, False, False]
     """
-    words = [word for word in headings.words(column) if not FILLER_WORD.fullmatch(word)]
+    words = telling_words(column)
     return bool(words) and all(PLACE_WORD.fullmatch(word) for word in words)
 
 

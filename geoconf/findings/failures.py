@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from geoconf.findings.finding import Kind
+from geoconf.findings.kinds import Kind
 from geoconf.table.fields import RESOLVED, TRUE, PointColumns, Status
 from geoconf.table.schema import is_abstained
 

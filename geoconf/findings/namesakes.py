@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from geoconf.findings.finding import MOST_OF_A_KIND, Finding, Kind
-from geoconf.findings.places import MEMBERS, PLACE_KEY, Place, finding_about, may_be_at, name_of
+from geoconf.findings.finding import MOST_OF_A_KIND, Finding
+from geoconf.findings.kinds import Kind
+from geoconf.findings.places import MEMBERS, PLACE_KEY, Place, finding_about, with_totals
 from geoconf.units import counted, distance_text
 
 
@@ -13,13 +14,13 @@ def places_of(located: pl.DataFrame) -> pl.DataFrame:
     """The places with the most rows whose true point is far away."""
     places = located.filter("is_far").group_by(PLACE_KEY).agg(*MEMBERS)
     places = places.sort("n_rows", "error_m", *PLACE_KEY, descending=True).head(MOST_OF_A_KIND)
-    rows = located.filter(may_be_at(places))
-    totals = rows.group_by(PLACE_KEY).agg(n_total=pl.count("error_m"))
-    return places.join(totals, PLACE_KEY)
+    return with_totals(places, located)
 
 
 def find(places: pl.DataFrame, located: pl.DataFrame) -> Iterator[Finding]:
     """A finding for each of `places_of`."""
+    if places.is_empty():
+        return
     locales = located.group_by("locale").agg(pl.count("error_m"), pl.sum("is_far"))
     totals = locales.rows_by_key("locale", unique=True)
     for place in places.iter_rows(named=True):
@@ -28,16 +29,14 @@ def find(places: pl.DataFrame, located: pl.DataFrame) -> Iterator[Finding]:
         rate_elsewhere = None
         if n_others:
             rate_elsewhere = (n_far - place["n_rows"]) / n_others
-        yield finding_about(
-            place, Kind.NAMESAKE, _sentence(place), "likely a namesake.", rate_elsewhere
-        )
+        yield finding_about(place, Kind.NAMESAKE, _sentence, "likely a namesake.", rate_elsewhere)
 
 
-def _sentence(place: Place) -> str:
+def _sentence(place: Place, name: str) -> str:
     n_rows = place["n_rows"]
     lie = "lies" if n_rows == 1 else "lie about"
     distance = distance_text(place["error_m"])
-    return f"{counted(n_rows)} placed at {name_of(place)} {lie} {distance} away: {_cause(place)}."
+    return f"{counted(n_rows)} placed at {name} {lie} {distance} away: {_cause(place)}."
 
 
 def _cause(place: Place) -> str:

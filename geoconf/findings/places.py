@@ -1,12 +1,14 @@
 """What the findings about single places share. A place is one resolved point in one locale."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from geoconf.arrays import Ints
-from geoconf.findings.finding import Finding, Kind
+from geoconf.findings.finding import Finding, Quote
+from geoconf.findings.kinds import Kind
 from geoconf.layers.extent import box_around
 from geoconf.table.fields import RESOLVED, TRUE
 from geoconf.units import counted
@@ -57,23 +59,39 @@ def may_be_at(places: pl.DataFrame) -> pl.Expr:
 
 def row_positions(places: pl.DataFrame) -> Ints:
     """The rows that these places' findings account for."""
-    return places["index"].explode().to_numpy()
+    return places["index"].explode().drop_nulls().to_numpy()
 
 
-def name_of(place: Place) -> str:
-    """Its name, or else its position."""
-    if place["place"]:
-        return str(place["place"])
-    return f"{place[RESOLVED.lat]:.4f}, {place[RESOLVED.lon]:.4f}"
+def other_than(places: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """The places that are not among the others."""
+    return places.join(others, PLACE_KEY, "anti", maintain_order="left")
+
+
+def with_totals(places: pl.DataFrame, located: pl.DataFrame) -> pl.DataFrame:
+    """A few places, with `n_total`: how many rows with an error each was given."""
+    rows = located.filter(may_be_at(places))
+    totals = rows.group_by(PLACE_KEY).agg(n_total=pl.count("error_m"))
+    return places.join(totals, PLACE_KEY)
 
 
 def finding_about(
-    place: Place, kind: Kind, text: str, gist: str, rate_elsewhere: float | None = None
+    place: Place,
+    kind: Kind,
+    wording: Callable[[Place, str], str],
+    gist: str,
+    rate_elsewhere: float | None = None,
 ) -> Finding:
-    """`gist` stands in for `text` where the place may not be named."""
+    """`wording` tells of the place under a name, and `gist` stands in where it may not be named."""
     lat = np.array([place[RESOLVED.lat], *place[TRUE.lat]])
     lon = np.array([place[RESOLVED.lon], *place[TRUE.lon]])
     locale = place["locale"]
+    sentence = f"{locale}: {wording(place, _name_of(place))}"
+    address = place["address"]
+    quote = None
+    # A fallback point is often one house, which its town's name does not single out.
+    if address and (kind is Kind.FALLBACK or not place["place"]):
+        quote = Quote(place["address_column"], (address,), sentence)
+        sentence = f"{locale}: {wording(place, address)}"
     return Finding(
         kind=kind,
         locale=locale,
@@ -82,11 +100,23 @@ def finding_about(
         n_rows=place["n_rows"],
         n_total=place["n_total"],
         rate_elsewhere=rate_elsewhere,
+        place_id=place["place_id"],
+        place=place["place"] or address,
+        lat=place[RESOLVED.lat],
+        lon=place[RESOLVED.lon],
         box=box_around(lat, lon),
         row_numbers=pl.Series("row_no", place["row_no"], pl.Int64),
-        sentence=f"{locale}: {text}",
+        sentence=sentence,
         discreet_sentence=f"{locale}: {counted(place['n_rows'])} at one place: {gist}",
+        quote=quote,
     )
+
+
+def _name_of(place: Place) -> str:
+    """Its name, or else its position."""
+    if place["place"]:
+        return str(place["place"])
+    return f"{place[RESOLVED.lat]:.4f}, {place[RESOLVED.lon]:.4f}"
 
 
 def _naming_column(place: Place) -> str | None:

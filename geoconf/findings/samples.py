@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -11,9 +12,11 @@ import polars as pl
 
 from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.conformal import intervals, ranks
-from geoconf.findings.finding import Finding, Kind
+from geoconf.findings.finding import Finding
+from geoconf.findings.kinds import Kind
 from geoconf.layers.radii import labelled_rows_lacking
 from geoconf.options import Method
+from geoconf.table.fields import RESOLVED
 from geoconf.units import counted, level_text
 
 # How far short of the target true coverage may fall in a sound radius.
@@ -25,8 +28,27 @@ MOST_ROWS_ADVISED = 10**6
 RadiiLine = dict[str, Any]
 
 
-def find(radii: pl.DataFrame, fitted: Fitted) -> Iterator[Finding]:
+def find(radii: pl.DataFrame, fitted: Fitted, rows: pl.DataFrame) -> Iterator[Finding]:
     """The groups that have no radius at some level, and those whose primary radius rests on few rows."""
+    found = list(_short_of_rows(radii, fitted))
+    if not found:
+        return
+    middles = _middle_pins(rows, [finding.locale for finding in found])
+    for finding in found:
+        lat, lon = middles.get(finding.locale, (None, None))
+        yield replace(finding, lat=lat, lon=lon)
+
+
+def _middle_pins(rows: pl.DataFrame, locales: list[str]) -> dict[str, Any]:
+    """For each of these locales, the pin that is midmost from west to east."""
+    pins = rows.select("locale", *RESOLVED).filter(pl.col("locale").is_in(locales)).drop_nulls()
+    lon = pl.col(RESOLVED.lon)
+    midmost = (lon - lon.median()).abs().arg_min()
+    middles = pins.group_by("locale").agg(pl.col(*RESOLVED).get(midmost))
+    return middles.rows_by_key("locale", unique=True)
+
+
+def _short_of_rows(radii: pl.DataFrame, fitted: Fitted) -> Iterator[Finding]:
     method = fitted.method
     radii = radii.with_columns(n_placed=pl.col("n_rows") - pl.col("n_abstained"))
     radii = radii.filter(pl.col("n_placed") > 0)

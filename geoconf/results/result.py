@@ -17,6 +17,7 @@ from geoconf.export.pages.map import anonymous, of_audit
 from geoconf.export.pages.map.candidates import with_candidates
 from geoconf.export.pages.map.content import MapContent, ShownZones
 from geoconf.export.sharing import Sharing
+from geoconf.findings.tables import layers_of
 from geoconf.geodesy.polygons import Polygons
 from geoconf.layers import zone_shapes
 from geoconf.layers.extent import Box, box_around
@@ -108,7 +109,8 @@ class LayeredResult(Reported):
         ----------
         name : str
             `circles`, `placed`, `truth`, `misses`, `abstained`, `invalid` or `radii`. An audit also has
-            `suggested_centroids`, and an input with ranked answers has `candidates`.
+            `findings`, `finding_rows`, `unmatched_towns` and `suggested_centroids`, and an input with ranked
+            answers has `candidates`.
 
         Returns
         -------
@@ -274,8 +276,8 @@ class LayeredResult(Reported):
         if summary.tally.n_invalid:
             writers["invalid.csv"] = partial(spreadsheet.write, self._layer_named("invalid"))
         if summary.job == "audit":
-            findings = table_layer("findings", summary.findings_table)
-            writers["findings.csv"] = partial(spreadsheet.write, findings)
+            for name in ("findings", "finding_rows"):
+                writers[f"{name}.csv"] = partial(spreadsheet.write, self._layer_named(name))
         return writers | summary.writers(output.map_columns)
 
     def _dataset(self) -> Dataset:
@@ -306,6 +308,8 @@ class LayeredResult(Reported):
         if self._suggested_centroids is not None:
             geometry = point_at("suggested")
             layers.append(table_layer("suggested_centroids", self._suggested_centroids, geometry))
+        if self._summary.job == "audit":
+            layers += layers_of(self._summary.findings)
         return layers
 
     def _layer_named(self, name: str) -> Layer:

@@ -16,7 +16,8 @@ from geoconf.export.folder import Writers, text_file
 from geoconf.export.formats import spreadsheet
 from geoconf.export.report import Report
 from geoconf.export.sharing import Sharing
-from geoconf.findings.finding import Finding, table_of
+from geoconf.findings.finding import Finding
+from geoconf.findings.tables import table_of
 from geoconf.inputs.read import Provenance
 from geoconf.layers import radii
 from geoconf.layers.layer import Layer, table_layer
@@ -59,7 +60,7 @@ class Summary:
             radii=self.radii,
             counts=self.tally.counts,
         )
-        sentences = [finding.sentence for finding in self.findings]
+        sentences = [f"{finding.sentence} {finding.advice}" for finding in self.findings]
         report = table.report(sentences, list(self.notices), list(self.failures))
         return replace(report, annex=self.zones.report() if self.zones else None)
 
@@ -78,7 +79,7 @@ class Summary:
     @property
     def findings_table(self) -> pl.DataFrame:
         """The content of findings.csv."""
-        return table_of(list(self.findings))
+        return table_of(self.findings)
 
     def document(self) -> dict[str, Any]:
         """The content of summary.json, made anew for each caller."""

@@ -16,6 +16,8 @@ from geoconf.layers.layer import Layer
 
 # From the top of the map down.
 ORDER = (
+    "findings",
+    "unmatched_towns",
     "suggested_centroids",
     "changes",
     "abstained",

@@ -15,7 +15,8 @@ from geoconf.export.sharing.aliases import NO_ALIASES, Aliases, aliases_of
 from geoconf.export.sharing.naming import Naming, found, holds_emails, naming_of, playing
 from geoconf.export.sharing.scrubbing import scrubbed
 from geoconf.export.sharing.withheld import Told
-from geoconf.findings.finding import Finding, Kind
+from geoconf.findings.finding import Finding
+from geoconf.findings.kinds import Kind
 from geoconf.inputs.read import Provenance
 
 ABOUT_GROUPS = (Kind.STARVED, Kind.LOOSELY_KNOWN)
@@ -76,7 +77,7 @@ class Sharing:
             report,
             lines=[self.aliases.in_line(line) for line in report.lines],
             annex=self.report(report.annex) if report.annex else None,
-            findings=[self.sentence(finding) for finding in findings],
+            findings=[f"{self.sentence(finding)} {finding.advice}" for finding in findings],
             notices=[self._message(notice).text for notice in report.notices],
             failures=[self._message(failure).text for failure in report.failures],
         )

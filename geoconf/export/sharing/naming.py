@@ -8,12 +8,13 @@ import polars as pl
 from geoconf.export.sharing.personal import EMAIL, PERSONAL, is_personal
 from geoconf.export.sharing.places import is_place_like
 from geoconf.export.sharing.withheld import Told, detail, values_of
-from geoconf.findings.finding import Finding, Kind
+from geoconf.findings.finding import Finding, Quote
+from geoconf.findings.kinds import Kind
 from geoconf.inputs.read import Provenance
 
 GEOCODER_ROLES = ("tier", "score", "place", "locale")
 OWN_ROLES = ("id", "label")
-ABOUT_PLACES = (Kind.NAMESAKE, Kind.OFF_CENTRE)
+ABOUT_PLACES = (Kind.NAMESAKE, Kind.OFF_CENTRE, Kind.FALLBACK)
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,24 @@ class Naming:
         """The finding in full, or else in its discreet words."""
         if finding.sentence == finding.discreet_sentence:
             return Told(finding.sentence)
+        if finding.quote:
+            return self._with_a_quote(finding, finding.quote)
         if finding.column is not None and finding.kind not in ABOUT_PLACES:
             return self._about_a_value(finding, finding.column)
         return self._about_a_place(finding)
 
+    def _may_quote(self, column: str, texts: Iterable[str]) -> bool:
+        is_harmless = column in self.harmless and not any(map(is_personal, texts))
+        return is_harmless or column in self.asked
+
+    def _with_a_quote(self, finding: Finding, quote: Quote) -> Told:
+        if self._may_quote(quote.column, quote.texts):
+            return Told(finding.sentence)
+        text, withheld = self.sentence(finding.without_quote())
+        return Told(text, withheld + values_of([quote.column]))
+
     def _about_a_value(self, finding: Finding, column: str) -> Told:
-        is_harmless = column in self.harmless and not is_personal(finding.value or "")
-        if is_harmless or column in self.asked:
+        if self._may_quote(column, [finding.value or ""]):
             return Told(finding.sentence)
         return Told(finding.discreet_sentence, values_of([column]))
 

@@ -42,6 +42,7 @@ def test_a_rerun_leaves_nothing_stale_and_keeps_other_files(cli, before):
         "radii.csv",
         "calibration.json",
         "findings.csv",
+        "finding_rows.csv",
         "summary.json",
         "summary.md",
     }

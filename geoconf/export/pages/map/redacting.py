@@ -10,7 +10,8 @@ from geoconf.export.pages.map.blurring import FEWEST, has_enough_rows
 from geoconf.export.pages.map.content import Pointer
 from geoconf.export.report import Cell, Line, Report
 from geoconf.export.sharing import ABOUT_GROUPS, Sharing
-from geoconf.findings.finding import Finding, Kind
+from geoconf.findings.finding import Finding
+from geoconf.findings.kinds import Kind
 from geoconf.layers.judged import Judged
 
 SMALL_COUNT = re.compile(r"(?<![\d,.])\b[1-4](?= (?:of|placed|abstained|invalid|(?:\w+ )?rows?)\b)")

@@ -1,0 +1,36 @@
+"""The order of findings, in which no kind buries the others."""
+
+from collections import Counter
+from dataclasses import replace
+
+from geoconf.findings.finding import Finding
+from geoconf.findings.kinds import Kind
+
+# An audit can have one of these for each place or locale. They are named here in the plural.
+REPETITIVE = {
+    Kind.FALLBACK: "fallback points",
+    Kind.OFF_CENTRE: "off-centre places",
+    Kind.NAMESAKE: "namesakes",
+    Kind.LOOSELY_KNOWN: "loosely known radii",
+    Kind.STARVED: "missing radii",
+}
+LEADERS_OF_A_KIND = 3
+
+
+def ranked(found: list[Finding]) -> list[Finding]:
+    """Numbered, largest first. Past its leaders, each repetitive kind follows all others, in a block."""
+    seen: Counter[Kind] = Counter()
+    major = []
+    minor = []
+    for finding in sorted(found, key=_largest_first):
+        seen[finding.kind] += 1
+        if finding.kind in REPETITIVE and seen[finding.kind] > LEADERS_OF_A_KIND:
+            minor.append(replace(finding, is_minor=True))
+        else:
+            major.append(finding)
+    minor.sort(key=lambda finding: (seen[finding.kind], finding.kind))
+    return [replace(finding, id=number) for number, finding in enumerate(major + minor, 1)]
+
+
+def _largest_first(finding: Finding) -> tuple[int, str, str]:
+    return -finding.n_rows, finding.locale, finding.sentence

@@ -1,0 +1,71 @@
+"""Findings as tables and layers."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from geoconf.findings import town_names
+from geoconf.findings.finding import Finding
+from geoconf.layers.layer import Layer, point_at, table_layer
+
+FIELDS = {
+    "kind": pl.String,
+    "locale": pl.String,
+    "column": pl.String,
+    "value": pl.String,
+    "n_rows": pl.Int64,
+    "n_total": pl.Int64,
+    "rate": pl.Float64,
+    "rate_elsewhere": pl.Float64,
+    "rows_needed": pl.Int64,
+    "sentence": pl.String,
+    "advice": pl.String,
+    "finding_id": pl.Int64,
+    "place_id": pl.String,
+    "place": pl.String,
+    "finding_lat": pl.Float64,
+    "finding_lon": pl.Float64,
+}
+
+
+def table_of(found: Sequence[Finding]) -> pl.DataFrame:
+    """What findings.csv holds."""
+    columns = {}
+    for name in FIELDS:
+        attribute = name.removeprefix("finding_")
+        columns[name] = [getattr(finding, attribute) for finding in found]
+    return pl.DataFrame(columns, FIELDS)
+
+
+def layers_of(found: Sequence[Finding]) -> list[Layer]:
+    """The findings, the rows of each, and the towns that got no answer."""
+    return [
+        table_layer("findings", table_of(found), point_at("finding")),
+        table_layer("finding_rows", _rows_of(found)),
+        table_layer("unmatched_towns", _towns_of(found), point_at("town")),
+    ]
+
+
+def _rows_of(found: Sequence[Finding]) -> pl.DataFrame:
+    parts = [pl.DataFrame(schema={"finding_id": pl.Int64, "row_no": pl.Int64})]
+    for finding in found:
+        if len(finding.row_numbers):
+            rows = finding.row_numbers.to_frame("row_no")
+            parts.append(rows.select(_id_of(finding), "row_no"))
+    return pl.concat(parts, rechunk=True)
+
+
+def _towns_of(found: Sequence[Finding]) -> pl.DataFrame:
+    """A town that two findings share is listed under the one that holds more of its rows."""
+    schema = {"finding_id": pl.Int64, "locale": pl.String, **town_names.FIELDS}
+    parts = [pl.DataFrame(schema=schema)]
+    for finding in found:
+        if finding.towns is not None:
+            locale = pl.lit(finding.locale).alias("locale")
+            parts.append(finding.towns.select(_id_of(finding), locale, pl.all()))
+    towns = pl.concat(parts).sort("n_rows", descending=True, maintain_order=True)
+    return towns.unique(["locale", "town"], keep="first", maintain_order=True)
+
+
+def _id_of(finding: Finding) -> pl.Expr:
+    return pl.lit(finding.id, pl.Int64).alias("finding_id")

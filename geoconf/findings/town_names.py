@@ -1,0 +1,115 @@
+"""The towns that abstained rows ask for, by a city column or by what their labels have in common."""
+
+import re
+
+import polars as pl
+
+from geoconf.findings.facets import telling_words
+from geoconf.table.cells import as_text
+from geoconf.table.fields import INPUT, TRUE
+from geoconf.table.input_columns import InputColumns
+from geoconf.table.schema import is_abstained
+
+TOWN_WORD = re.compile(
+    "city|town|village|locality|municipality|commune|ville|stadt|ort|ortschafts?|gemeinde|gemeente|woonplaats"
+    "|ciudad|municipio|comune"
+)
+HOUSE_NUMBER = r"(?:^|\s)\d{1,3}\p{L}?(?:\s|$)"
+WORD_WITH_A_DIGIT = r"\S*\d\S*"
+# A town is unmatched when at least this share of the rows that name it abstain.
+UNMATCHED = 0.75
+# A part of a label that one row has alone may be anything.
+FEWEST_LABELS = 2
+# The true points of a town's rows lie within this much latitude, and those of a state's do not.
+TOWN_DEGREES = 0.3
+# So many rows from the rest of a locale show which names belong to its states and provinces.
+SAMPLE = 2_000
+FIELDS = {"town": pl.String, "n_rows": pl.Int64, "town_lat": pl.Float64, "town_lon": pl.Float64}
+
+
+class TownNames:
+    """Reads towns from an audit's rows. `column` is where, or None if no column tells."""
+
+    def __init__(self, rows: pl.DataFrame, columns: InputColumns) -> None:
+        self._rows = rows
+        self._city = _city_column(rows, columns)
+        labels = columns.roles.get("label", [None])
+        self.column = self._city or labels[0]
+
+    def unmatched(self, abstained: pl.Series, placed: pl.Series, rest: pl.Series) -> pl.DataFrame:
+        """The towns of a slice that mostly abstain, most rows first.
+
+        The arguments are positions of rows: the slice's abstained and placed ones, and other placed ones.
+        """
+        if self.column is None:
+            return pl.DataFrame(schema=FIELDS)
+        named = self._names_in(abstained)
+        towns = self._plausible(named)
+        if towns.is_empty():
+            return pl.DataFrame(schema=FIELDS)
+        answered = self._n_naming(placed, towns)
+        if self._city is None:
+            step = 1 + len(rest) // SAMPLE
+            answered += step * self._n_naming(rest.gather_every(step), towns)
+        towns = towns.filter(pl.col("n") >= UNMATCHED * (pl.col("n") + answered))
+        return _ranked(named.join(towns, "town"))
+
+    def _texts(self, positions: pl.Series) -> pl.Series:
+        if self._city is None:
+            return self._rows["label"].gather(positions)
+        return as_text(self._rows[INPUT + self._city].gather(positions))
+
+    def _names_in(self, positions: pl.Series) -> pl.DataFrame:
+        """A line for each name that each of these rows may have for its town."""
+        rows = self._rows.select(TRUE)[positions].with_row_index()
+        rows = rows.with_columns(text=self._texts(positions))
+        return self._split(rows).with_row_index("order")
+
+    def _split(self, rows: pl.DataFrame) -> pl.DataFrame:
+        town = pl.col("town")
+        rows = rows.with_columns(town="text", is_start=False)
+        if self._city is None:
+            parts = rows.with_columns(town.str.split(",")).explode("town")
+            parts = parts.with_columns(is_start=pl.col("text").str.starts_with(town))
+            parts = parts.filter(~town.str.contains(HOUSE_NUMBER))
+            rows = parts.with_columns(town.str.replace_all(WORD_WITH_A_DIGIT, ""))
+        return rows.with_columns(town.str.strip_chars()).filter(town != "")
+
+    def _plausible(self, named: pl.DataFrame) -> pl.DataFrame:
+        lat = pl.col(TRUE.lat)
+        height = lat.quantile(0.9) - lat.quantile(0.1)
+        towns = named.group_by("town").agg(n=pl.len().cast(pl.Int64), height=height)
+        if self._city is None:
+            towns = towns.filter(pl.col("n") >= FEWEST_LABELS, pl.col("height") < TOWN_DEGREES)
+        return towns.select("town", "n")
+
+    def _n_naming(self, positions: pl.Series, towns: pl.DataFrame) -> pl.Series:
+        """For each town, how many of these rows name it."""
+        texts = self._texts(positions)
+        texts = texts.filter(texts.str.contains_any(towns["town"].to_list()))
+        counts = self._split(texts.to_frame("text")).group_by("town").len()
+        counted = towns.join(counts, "town", "left", maintain_order="left")
+        return counted["len"].fill_null(0).cast(pl.Int64)
+
+
+def _ranked(named: pl.DataFrame) -> pl.DataFrame:
+    """Each row counts for its first name, but the start of a label, often a street, comes last."""
+    rows = named.sort("is_start", "order").unique("index", keep="first")
+    towns = rows.group_by("town").agg(
+        n_rows=pl.len().cast(pl.Int64),
+        town_lat=pl.col(TRUE.lat).quantile(0.5, "lower"),
+        town_lon=pl.col(TRUE.lon).quantile(0.5, "lower"),
+    )
+    return towns.sort("n_rows", "town", descending=[True, False])
+
+
+def _city_column(rows: pl.DataFrame, columns: InputColumns) -> str | None:
+    """The first that names the town asked for. One that abstentions leave blank is the geocoder's answer."""
+    for name in columns.types:
+        words = telling_words(name)
+        is_town = len(words) == 1 and TOWN_WORD.fullmatch(words[0])
+        is_text = columns.types[name] == pl.String
+        tells = is_abstained & (pl.col(INPUT + name) != "")
+        if is_town and is_text and rows.select(tells.any()).item():
+            return name
+    return None

@@ -1,0 +1,33 @@
+<qgis version="3.22.0" styleCategories="Symbology|Labeling|Fields|MapTips|Rendering" labelsEnabled="0" hasScaleBasedVisibilityFlag="0">
+  <renderer-v2 type="RuleRenderer" enableorderby="0" symbollevels="0">
+    <rules key="root">
+      <rule key="unmatched_towns0" symbol="0" label="Unmatched town" />
+    </rules>
+    <symbols>
+      <symbol name="0" type="marker" alpha="1" clip_to_extent="1">
+        <layer class="SimpleMarker" enabled="1" pass="0">
+          <Option type="Map">
+            <Option name="name" type="QString" value="hexagon" />
+            <Option name="color" type="QString" value="255,255,255,255" />
+            <Option name="outline_color" type="QString" value="34,48,60,255" />
+            <Option name="outline_width" type="QString" value="0.3" />
+            <Option name="size" type="QString" value="3" />
+            <Option name="joinstyle" type="QString" value="miter" />
+          </Option>
+          <data_defined_properties>
+            <Option type="Map">
+              <Option type="Map" name="properties">
+                <Option type="Map" name="size">
+                  <Option name="active" type="bool" value="true" />
+                  <Option name="expression" type="QString" value="3 * coalesce(scale_linear(ln(@map_scale), 12, 19, 1, 0.6), 1)" />
+                  <Option name="type" type="int" value="3" />
+                </Option>
+              </Option>
+              <Option name="type" type="QString" value="collection" />
+            </Option>
+          </data_defined_properties>
+        </layer>
+      </symbol>
+    </symbols>
+  </renderer-v2>
+</qgis>
