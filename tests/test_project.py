@@ -75,6 +75,7 @@ def test_every_flag_role_reason_field_and_limit_is_documented():
     }
     result = geoconf.audit(sample().drop(columns=["address", "place", "population"]))
     layers = ("circles", "placed", "truth", "misses", "abstained", "radii", "suggested_centroids")
+    layers += ("findings", "finding_rows", "unmatched_towns")
     fields = {field for name in layers for field in result.layer(name).columns} - {"geometry"}
     figures = [
         f"{limit:,}"

@@ -56,8 +56,6 @@ class Finding:
     row_numbers: pl.Series = field(default_factory=_no_rows, compare=False)
     # From `TownNames.unmatched`.
     towns: pl.DataFrame | None = field(default=None, compare=False)
-    # One of many of its kind, and not among the largest of them.
-    is_minor: bool = False
 
     @property
     def advice(self) -> str:

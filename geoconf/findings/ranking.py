@@ -6,14 +6,8 @@ from dataclasses import replace
 from geoconf.findings.finding import Finding
 from geoconf.findings.kinds import Kind
 
-# An audit can have one of these for each place or locale. They are named here in the plural.
-REPETITIVE = {
-    Kind.FALLBACK: "fallback points",
-    Kind.OFF_CENTRE: "off-centre places",
-    Kind.NAMESAKE: "namesakes",
-    Kind.LOOSELY_KNOWN: "loosely known radii",
-    Kind.STARVED: "missing radii",
-}
+# An audit can have one of these for each place or locale.
+REPETITIVE = (Kind.FALLBACK, Kind.OFF_CENTRE, Kind.NAMESAKE, Kind.LOOSELY_KNOWN, Kind.STARVED)
 LEADERS_OF_A_KIND = 3
 
 
@@ -25,7 +19,7 @@ def ranked(found: list[Finding]) -> list[Finding]:
     for finding in sorted(found, key=_largest_first):
         seen[finding.kind] += 1
         if finding.kind in REPETITIVE and seen[finding.kind] > LEADERS_OF_A_KIND:
-            minor.append(replace(finding, is_minor=True))
+            minor.append(finding)
         else:
             major.append(finding)
     minor.sort(key=lambda finding: (seen[finding.kind], finding.kind))

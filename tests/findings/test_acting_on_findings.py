@@ -44,9 +44,11 @@ def with_missing_towns():
     rows["true_lat"] = 60.1 + 0.25 * pd.factorize(names)[0] + rng.normal(0, 0.002, len(rows))
     rows["true_lon"] = 3.5
     rows.loc[names == "Altau", PIN] = 60.85, 3.5
-    rows = pd.concat([towns(), rows], ignore_index=True)
-    rows["asked"] = rows.asked.fillna(rows.place).fillna("Town 1")
-    return rows.assign(address=lambda rows: "1204 Mill Road, " + rows.asked + ", Westmark 12345")
+    others = towns().drop(columns="population")
+    others["asked"] = others.address.str.extract(r"(Town \d+)")
+    rows = pd.concat([others, rows], ignore_index=True)
+    house = (rows.index + 1000).astype(str)
+    return rows.assign(address=house + " Mill Road, " + rows.asked + ", Westmark 12345")
 
 
 def test_a_finding_has_its_place_and_exactly_its_rows_in_every_file():
@@ -87,6 +89,7 @@ def test_queries_from_many_towns_on_one_centroid_are_a_fallback_unless_they_name
     rows = towns()
     strays = rows.index[rows.place == "Town 6"][:12]
     rows.loc[strays, "true_lat"] += np.arange(3, 15)
+    rows.loc[strays, "address"] = [f"{at} High Street, Village {at}" for at in strays]
     assert geoconf.audit(rows).findings.query("place == 'Town 6'").kind.tolist() == ["fallback"]
     rows.loc[strays, "address"] = [f"{at} High Street, Town 6" for at in strays]
     assert geoconf.audit(rows).findings.query("place == 'Town 6'").kind.tolist() == ["namesake"]
@@ -119,7 +122,7 @@ def test_many_namesakes_do_not_bury_a_smaller_finding():
     rows = towns()
     for town in range(20):
         rows.loc[rows.index[rows.place == f"Town {town}"][:4], "true_lat"] += 3
-    few = sample(3, locales=["NZ"], abstain=0).assign(id=["a", "b", "c"])
+    few = sample(3, abstain=0).assign(id=["a", "b", "c"], locale="NZ")
     found = geoconf.audit(pd.concat([rows, few])).findings
     assert list(found.kind[:3]) == ["namesake"] * 3
     assert "starved" in list(found.kind[:6])
