@@ -13,7 +13,7 @@
         <layer class="SimpleMarker" enabled="1" pass="0">
           <Option type="Map">
             <Option name="name" type="QString" value="hexagon" />
-            <Option name="color" type="QString" value="204,121,167,255" />
+            <Option name="color" type="QString" value="156,0,64,255" />
             <Option name="outline_color" type="QString" value="34,48,60,255" />
             <Option name="outline_width" type="QString" value="0.3" />
             <Option name="size" type="QString" value="6" />
@@ -37,7 +37,7 @@
         <layer class="SimpleMarker" enabled="1" pass="0">
           <Option type="Map">
             <Option name="name" type="QString" value="pentagon" />
-            <Option name="color" type="QString" value="213,94,0,255" />
+            <Option name="color" type="QString" value="230,159,0,255" />
             <Option name="outline_color" type="QString" value="34,48,60,255" />
             <Option name="outline_width" type="QString" value="0.3" />
             <Option name="size" type="QString" value="6" />
@@ -61,7 +61,7 @@
         <layer class="SimpleMarker" enabled="1" pass="0">
           <Option type="Map">
             <Option name="name" type="QString" value="square" />
-            <Option name="color" type="QString" value="240,228,66,255" />
+            <Option name="color" type="QString" value="106,61,154,255" />
             <Option name="outline_color" type="QString" value="34,48,60,255" />
             <Option name="outline_width" type="QString" value="0.3" />
             <Option name="size" type="QString" value="5" />
@@ -85,7 +85,7 @@
         <layer class="SimpleMarker" enabled="1" pass="0">
           <Option type="Map">
             <Option name="name" type="QString" value="arrow" />
-            <Option name="color" type="QString" value="86,180,233,255" />
+            <Option name="color" type="QString" value="43,123,186,255" />
             <Option name="outline_color" type="QString" value="34,48,60,255" />
             <Option name="outline_width" type="QString" value="0.3" />
             <Option name="size" type="QString" value="5" />
@@ -133,7 +133,7 @@
         <layer class="SimpleMarker" enabled="1" pass="0">
           <Option type="Map">
             <Option name="name" type="QString" value="circle" />
-            <Option name="color" type="QString" value="170,170,170,255" />
+            <Option name="color" type="QString" value="133,133,133,255" />
             <Option name="outline_color" type="QString" value="34,48,60,255" />
             <Option name="outline_width" type="QString" value="0.3" />
             <Option name="size" type="QString" value="3.5" />

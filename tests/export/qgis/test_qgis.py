@@ -104,7 +104,9 @@ def test_each_geojson_opens_styled(qgis, folder):
 
 def test_the_project_opens_after_a_move_zoomed_to_the_data(qgis, folder):
     layers = assert_drawn_in_the_palette(qgis, f"{folder}/geoconf.qgz")
-    assert list(layers)[1:6] == ["abstained", "truth", "placed", "misses", "circles"]
+    assert list(layers)[3:8] == ["abstained", "truth", "placed", "misses", "circles"]
+    assert "Fallback point" in layers["findings"]["legend"]
+    assert layers["findings"]["aliases"]["advice"] == "What to do"
     assert not layers["OpenStreetMap"]["visible"]
     assert layers["placed"]["count"] == 63
     assert layers["placed"]["tip"].startswith("<b>&lt;b>1 &amp; 2&lt;/b></b><br>ID: 00000")
