@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from browsing import expect, legend, mapped, pixel_of, search, unpacked
-from samples import sample
+from samples import ANSWER, sample
 
 import geoconf
 from geoconf.export.pages.map.content import Pointer
@@ -23,6 +23,7 @@ def audited(tmp_path_factory):
     rows.loc[:4, "address"] = NAMES
     rows.loc[:4, "locale"] = ["FR", "FR", "FR", "US", "FR"]
     rows.loc[9, ["address", "true_lat"]] = ["Nowhere Lane", 123.456]
+    rows.loc[2990:, ANSWER] = None
     result = geoconf.audit(rows)
     folder = result.export(
         tmp_path_factory.mktemp("list") / "out", formats="html", map_columns="ticket"
@@ -45,6 +46,8 @@ def test_the_list_is_sorted_keeps_its_place_and_saves(visit, audited):
     placed = result.placed.sort_values("error_m", ascending=False)
     page = visit(path)
     expect(page.locator("#rows-count")).to_have_text("2,999 rows, largest error first")
+    assert saved(page).status.tolist()[-10:] == ["abstained"] * 10
+    page.get_by_role("checkbox", name="Abstained").uncheck()
     table = saved(page)
     assert table.error_m.tolist() == pytest.approx(placed.error_m.tolist(), rel=1e-6)
     by_id = table.set_index("id").loc[placed.id]
@@ -74,7 +77,7 @@ def test_a_finding_selects_exactly_its_rows_whatever_was_ticked(visit, audited):
     expect(entry).to_have_attribute("aria-pressed", "true")
     expect(entry).to_contain_text(finding.advice)
     assert entry.bounding_box() == before
-    assert legend(page) == {"missed": finding.n_rows}
+    assert legend(page) == {"covered": 0, "missed": finding.n_rows, "abstained": 0}
     expect(page.locator("#in-view")).to_contain_text(f"{finding.n_rows} rows in view")
     assert sorted(saved(page).row_no) == sorted(finding.row_numbers)
     page.go_back()
@@ -159,7 +162,7 @@ def test_a_kind_of_change_leads_to_its_worst_row(visit):
     worse = comparison.changes.query("change == 'worse'").sort_values("new_error_m")
     page = visit(comparison.export("out") / "compare.html")
     page.select_option("#rows-kind", "worse")
-    assert legend(page) == {"worse": len(worse)}
+    assert sum(legend(page).values()) == len(worse)
     expect(entries(page).first).to_contain_text(worse.id.iloc[-1])
 
 

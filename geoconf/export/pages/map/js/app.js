@@ -10,10 +10,6 @@ import { isInSight } from "geoconf/map/js/sight.js";
 
 const NO_CARD = { mark: NONE, center: NONE };
 
-function everyStatus() {
-  return { hidden: new Set(), onlyDoubtful: false };
-}
-
 /**
  * The state is replaced, never edited. It holds `level` (a position in `data.levels`), `locale` ("" for all),
  * `hidden` (a Set of categories' names), the open `mark` and `center` (or NONE), and
@@ -74,7 +70,7 @@ export class App {
   }
 
   liftFilters() {
-    this.change({ ...everyStatus(), locale: "" });
+    this.change({ ...this.#everyRow(), locale: "" });
   }
 
   select(selection) {
@@ -84,7 +80,7 @@ export class App {
   /** Lists a category alone, whatever was ticked. "" stands for every kind. */
   selectKind(value) {
     const selection = value ? { kind: "kind", value } : null;
-    this.change({ selection, ...NO_CARD, hidden: new Set() });
+    this.change({ selection, ...NO_CARD, hidden: this.#everyRow().hidden });
   }
 
   /** Shows all of a finding's rows and no others, at the level that it speaks of. A second call lets go of it. */
@@ -94,7 +90,7 @@ export class App {
       return;
     }
     const selection = { kind: "finding", value: finding.id };
-    const changes = { selection, level: 0, ...everyStatus(), ...NO_CARD };
+    const changes = { selection, level: 0, ...this.#everyRow(), ...NO_CARD };
     this.change(changes, () => fit(this.map, this.#boundsOfFinding(finding)));
   }
 
@@ -125,6 +121,13 @@ export class App {
 
   closeCard() {
     this.change(NO_CARD);
+  }
+
+  /** The changes that tick every category. Hidden circles stay hidden. */
+  #everyRow() {
+    const hidden = new Set(this.state.hidden);
+    for (const name of this.data.categories) hidden.delete(name);
+    return { hidden, onlyDoubtful: false };
   }
 
   /** The changes that open a row, and lift any filter that would hide it. */

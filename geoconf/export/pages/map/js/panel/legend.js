@@ -25,7 +25,8 @@ function addEntry(app, category) {
   app.onDraw(() => {
     const rows = app.scene.totals[category];
     box.checked = !app.state.hidden.has(name);
-    label.hidden = box.checked && rows === 0;
+    // A selection leaves the entries in place, or the findings below them would jump.
+    label.hidden = box.checked && !app.scene.occurs[category];
     total.textContent = count(rows);
   });
 }

@@ -9,11 +9,12 @@ import { Scroller } from "geoconf/map/js/panel/scroller.js";
 import { selected } from "geoconf/map/js/selection.js";
 
 /** Equal for two states that list the same rows. */
-function keyOf(state) {
+function keyOf(data, state) {
   const { selection, level, locale, hidden, onlyDoubtful } = state;
   if (selected(state, "circle") !== null) return JSON.stringify(selection);
-  const levelMatters = hidden.size > 0 || selected(state, "kind") !== null;
-  return JSON.stringify([selection, levelMatters && level, locale, [...hidden], onlyDoubtful]);
+  const unticked = data.categories.filter((name) => hidden.has(name));
+  const levelMatters = unticked.length > 0 || selected(state, "kind") !== null;
+  return JSON.stringify([selection, levelMatters && level, locale, unticked, onlyDoubtful]);
 }
 
 export class RowList {
@@ -47,7 +48,7 @@ export class RowList {
 
   #update() {
     const { data, state } = this.app;
-    const key = keyOf(state);
+    const key = keyOf(data, state);
     this.#places.set(this.#key, this.scroller.place);
     if (key !== this.#key) {
       const { rows, nHidden } = this.listing.of(state);

@@ -14,6 +14,8 @@ export function wireSearch(app, list) {
     const query = input.value.trim();
     if (query === shownQuery(app)) return;
     app.select(query ? { kind: "search", value: query } : null);
+    byId("rows").scrollIntoView({ block: "nearest" });
+    input.scrollIntoView({ block: "nearest" });
   }
 
   input.oninput = () => {

@@ -16,11 +16,12 @@ const STREET_ZOOM = 15;
 
 /**
  * `totals` counts each category's rows in the locale, and `doubtful` its rows of doubtful zone.
+ * `occurs` says whether the locale has the category at all, selected or not.
  * Where there are `marks`, the `donuts` count only the rows that lie on one pin.
  */
 export function buildScene(data, state, frame) {
-  const { totals, doubtful, inView, marks, cells, used } = tallyMarks(data, state, frame);
-  const scene = { frame, totals, doubtful, inView, ...centersInView(data, state, frame, used) };
+  const { totals, occurs, doubtful, inView, marks, cells, used } = tallyMarks(data, state, frame);
+  const scene = { frame, totals, occurs, doubtful, inView, ...centersInView(data, state, frame, used) };
   if (data.stacked || isCrowded(marks, cells, frame)) return { ...scene, marks: [], donuts: cells.donuts() };
 
   const category = data.categoriesAt(state.level);
@@ -39,6 +40,7 @@ function tallyMarks(data, state, frame) {
   const inLocale = data.groupsIn(state.locale);
   const hidden = data.categories.map((name) => state.hidden.has(name));
   const totals = data.categories.map(() => 0);
+  const occurs = data.categories.map(() => false);
   const used = new Uint8Array(data.centerX.length);
   const cells = new Cells(data, frame);
   const marks = [];
@@ -46,10 +48,11 @@ function tallyMarks(data, state, frame) {
   let doubtful = 0;
   for (let mark = 0; mark < data.size; mark++) {
     if (!inLocale[data.group[mark]]) continue;
+    const category = categories[mark];
+    occurs[category] = true;
     if (state.only && !state.only[mark]) continue;
     if (data.zones?.isDoubtful(mark)) doubtful += data.weight[mark];
     else if (state.onlyDoubtful) continue;
-    const category = categories[mark];
     totals[category] += data.weight[mark];
     if (hidden[category]) continue;
     if (data.center[mark] !== NONE) used[data.center[mark]] = 1;
@@ -60,7 +63,7 @@ function tallyMarks(data, state, frame) {
     if (marks.length <= MOST_SINGLE_MARKS) marks.push(mark);
     cells.add(mark, category, x, y);
   }
-  return { totals, doubtful, inView, marks, cells, used };
+  return { totals, occurs, doubtful, inView, marks, cells, used };
 }
 
 /** `discs` are those large enough to see; `pins` are the centres' points in view, busiest first. */
