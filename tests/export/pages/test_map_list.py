@@ -88,7 +88,7 @@ def test_a_finding_selects_exactly_its_rows_whatever_was_ticked(visit, audited):
 def test_findings_are_filtered_before_they_are_cut(visit, audited):
     pointers = [Pointer(f"Finding {n}", "FR" if n < 310 else "US", None, n) for n in range(312)]
     content = replace(audited[0]._map_content(Output.parse()), pointers=pointers)
-    folium_map(content, None).save("many.html")
+    folium_map(content, Output.parse()).save("many.html")
     page = visit("many.html")
     page.locator("#findings").get_by_role("button", name="Show more").click()
     expect(page.locator("#findings li")).to_have_count(312)

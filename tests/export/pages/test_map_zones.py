@@ -15,7 +15,7 @@ def zoned(layer=DEPOTS, **options):
     return mapped(geoconf.read(CALLOUTS), {"zones": layer}, **options)
 
 
-def test_the_switch_leaves_the_doubtful_rows_until_a_trusted_one_is_opened(visit):
+def test_the_switch_leaves_the_doubtful_rows_until_a_search_lifts_it(visit):
     placed = zoned().placed
     doubtful = placed.query("zone_status == 'doubtful'")
     page = visit("out/map.html")
@@ -24,6 +24,7 @@ def test_the_switch_leaves_the_doubtful_rows_until_a_trusted_one_is_opened(visit
     expect(page.locator("#doubtful-count")).to_have_text(f"{len(doubtful)}")
     assert legend(page) == doubtful.status.value_counts().to_dict()
     search(page, placed.query("zone_status == 'trusted'").id.iloc[0])
+    page.get_by_role("button", name="more that the filters hide").click()
     expect(page.locator("#doubtful")).not_to_be_checked()
 
 
