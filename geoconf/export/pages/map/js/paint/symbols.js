@@ -57,9 +57,12 @@ export function swatch(palette, style) {
   return canvas;
 }
 
-/** Wide enough for the digits. */
+/** Wide enough for the digits. It is asked for every pair of donuts, too often to write the total out. */
 export function donutRadius(total) {
-  return total === 1 ? 6 : 9 + 2.9 * count(total).length;
+  if (total === 1) return 6;
+  const digits = Math.floor(Math.log10(total)) + 1;
+  const commas = Math.floor((digits - 1) / 3);
+  return 9 + 2.9 * (digits + commas);
 }
 
 /** A ring divided among the categories, round their exact total. */

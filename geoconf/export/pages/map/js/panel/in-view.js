@@ -16,8 +16,9 @@ function onMarks({ data, scene }) {
   if (data.cellSize || (donuts.length && !marks.length)) return ["Rings count the rows near them."];
   if (!marks.length) return [];
   if (!donuts.length && marks.every((mark) => data.hasTruth(mark))) return ["Marks are true points, + resolved."];
-  const rings = donuts.length ? " Rings count those that share one." : "";
-  return [`A row is marked at its true point or, if it has none, at its resolved point.${rings}`];
+  const sentences = ["A row is marked at its true point or, if it has none, at its resolved point."];
+  if (donuts.length) sentences.push("Rings count the rows that have none.");
+  return sentences;
 }
 
 function onCircles({ data, scene }) {

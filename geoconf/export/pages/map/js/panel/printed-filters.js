@@ -1,13 +1,14 @@
 /** The line that tells a reader of the print which filters were set. */
 
 import { byId } from "geoconf/dom.js";
+import { POINTLESS } from "geoconf/map/js/selection.js";
 
 export function wirePrintedFilters(app) {
   app.onChange(() => {
     const filters = filtersOf(app);
     const line = byId("printed-filters");
     line.hidden = filters.length === 0;
-    line.textContent = `Filter: ${filters.join("; ")}. It applies only to the list of rows, not to the rest.`;
+    line.textContent = `Filter on screen: ${filters.join("; ")}. This print is not filtered, and covers every row.`;
   });
 }
 
@@ -19,5 +20,13 @@ function filtersOf({ data, state }) {
   const labels = hidden.map(({ label }) => label.toLowerCase());
   if (labels.length) filters.push(`without ${labels.join(" or ")} rows`);
   if (state.onlyDoubtful) filters.push("only rows whose zone is doubtful");
+  if (state.selection) filters.push(selectionText(data, state.selection));
   return filters;
+}
+
+function selectionText(data, { kind, value }) {
+  if (kind === "search") return `search for “${value}”`;
+  if (kind !== "kind") return `the rows of one ${kind}`;
+  const label = value === POINTLESS ? "abstained, with no point" : (data.palette.marks[value]?.label ?? value);
+  return `only rows that are ${label.toLowerCase()}`;
 }

@@ -1,10 +1,11 @@
 /** The one list of rows, which shows whatever is selected. */
 
 import { byId, element } from "geoconf/dom.js";
-import { count, distanceText, rowsText } from "geoconf/format.js";
+import { count, rowsText } from "geoconf/format.js";
 import { csvOf } from "geoconf/map/js/csv.js";
 import { Listing } from "geoconf/map/js/listing.js";
 import { swatch } from "geoconf/map/js/paint/symbols.js";
+import { errorText } from "geoconf/map/js/panel/facts.js";
 import { Scroller } from "geoconf/map/js/panel/scroller.js";
 import { selected } from "geoconf/map/js/selection.js";
 
@@ -83,9 +84,9 @@ function countText(data, state, rows) {
   return total + order;
 }
 
-function outcomeOf(data, row) {
+function outcomeOf(data, row, level) {
   if (data.isInvalid(row)) return `${data.reasonOf(row)}: see invalid.csv`;
-  return data.hasError(row) ? distanceText(data.error[row]) : data.reasonOf(row);
+  return data.hasError(row) ? errorText(data, row, level) : data.reasonOf(row);
 }
 
 function iconOf(data, row, level) {
@@ -98,7 +99,7 @@ function entryOf({ data, state }, row) {
   const title = data.title(row);
   const names = [data.id[row], `Row ${data.rowNo[row]}`].filter((name) => name !== title);
   const extras = data.extras.map(([, column]) => data[column][row]);
-  const notes = [outcomeOf(data, row), ...names, ...extras].filter(Boolean).join(" · ");
+  const notes = [outcomeOf(data, row, state.level), ...names, ...extras].filter(Boolean).join(" · ");
   const parts = [
     iconOf(data, row, state.level),
     element("span", {}, title),
