@@ -36,6 +36,8 @@ class Comparison:
     _changed: pl.DataFrame
     _report: Report
     _method: Method
+    # The locales whose guarantee the later audit withdrew.
+    _withdrawn: list[str]
     _versions: dict[str, str | None]
     _box: Box | None
 
@@ -176,7 +178,9 @@ class Comparison:
             page_name="compare.html",
             title=self._report.title,
             layers=[self._changes_layer],
-            map_content=partial(content_of, self._changed, self._method, self._report),
+            map_content=partial(
+                content_of, self._changed, self._method, self._withdrawn, self._report
+            ),
             box=lambda: self._box,
             label="label",
             metadata={name: version for name, version in self._versions.items() if version},

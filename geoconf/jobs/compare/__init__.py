@@ -98,6 +98,7 @@ def _comparison(old: Side, new: Side, fail_if_worse: bool) -> Comparison:
         _changed=rows.drop_nulls("change"),
         _report=report,
         _method=new.fitted.method,
+        _withdrawn=list(new.fitted.withdrawn),
         _versions=versions,
         _box=box_around(rows[TRUE.lat].to_numpy(), rows[TRUE.lon].to_numpy()),
     )

@@ -12,6 +12,9 @@ from samples import GLOBE, sample, with_errors
 
 import geoconf
 
+SWAPPED_POINTS = {"true_lat": "resolved_lat", "true_lon": "resolved_lon"}
+SWAPPED_POINTS |= {resolved: true for true, resolved in SWAPPED_POINTS.items()}
+
 
 def at_one_pin(metres, lat=47.0):
     rows = sample(len(metres), locales=["FR"], abstain=0, towns=1)
@@ -43,7 +46,9 @@ def test_a_locale_shows_its_radii_and_the_print_starts_with_them(visit):
     expect(page.locator("#printed-filters")).to_be_hidden()
 
     page.locator("#legend [name=covered]").uncheck()
+    page.locator("#search").fill("Town 2")
     page.emulate_media(media="print")
+    expect(page.locator("#printed-filters")).to_contain_text("search for “Town 2”")
     expect(page.locator("#printed-filters")).to_contain_text("locale US; without covered rows")
     expect(page.locator(".failure")).to_be_visible()
     parts = page.locator("#panel > :visible").all()
@@ -77,9 +82,11 @@ def test_a_street_level_geocoder_is_readable_and_a_row_shows_its_error(visit):
     assert is_tinted(page, 47.015, 1.995)
     page.locator("#circles").uncheck()
     expect(page.locator("#in-view")).not_to_contain_text("circles")
+    assert not is_tinted(page, 47.015, 1.995)
 
     row = rows.iloc[1]
-    page = visit("out/map.html", "#row=2")
+    page.mouse.click(*pixel_of(page, row.true_lat, row.true_lon))
+    expect(page.locator("#card")).to_contain_text(row.address)
     truth = pixel_of(page, row.true_lat, row.true_lon)
     pin = pixel_of(page, row.resolved_lat, row.resolved_lon)
     assert np.hypot(*np.subtract(truth, pin)) > 40
@@ -146,3 +153,16 @@ def test_a_withdrawn_circle_is_grey(visit):
     expect(page.locator("#in-view")).to_contain_text("their guarantee is withdrawn")
     assert is_tinted(page, 47.005, 2.001)
     assert share_of_blue_lines(page) < 0.0001
+
+
+def test_a_comparison_keeps_a_withdrawn_guarantee_withdrawn(visit):
+    rows = sample(300, locales=["FR"], abstain=0, towns=300).assign(
+        split=["calibration", "test"] * 150
+    )
+    unlike = with_errors(rows, np.where(rows.split == "test", 20_000, 1000))
+    for name, audited in (("old", rows), ("new", unlike)):
+        pins = audited.rename(columns=SWAPPED_POINTS)
+        geoconf.audit(geoconf.read(pins, columns={"split": "split"})).export(name)
+    geoconf.compare("old", "new").export("compared")
+    page = visit("compared/compare.html", "#row=2")
+    expect(fact(page, "Guarantee")).to_contain_text("withdrawn")

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from geoconf.calibration.guarantees import WITHDRAWN
 from geoconf.errors import GeoconfError
 from geoconf.export.pages.map import error_pairs
 from geoconf.export.pages.map.content import MapContent
@@ -22,7 +23,9 @@ _NEW_LAT = f"new_{RESOLVED.lat}"
 _NEW_LON = f"new_{RESOLVED.lon}"
 
 
-def content_of(changed: pl.DataFrame, method: Method, report: Report, output: Output) -> MapContent:
+def content_of(
+    changed: pl.DataFrame, method: Method, withdrawn: list[str], report: Report, output: Output
+) -> MapContent:
     """The map of the rows of a comparison's `changes` layer."""
     if output.map_columns or output.map_anonymous:
         raise GeoconfError(
@@ -40,7 +43,7 @@ def content_of(changed: pl.DataFrame, method: Method, report: Report, output: Ou
         earth=method.earth,
         levels=[level_text(method.levels[0])],
         categories=CATEGORIES,
-        groups=_described(groups),
+        groups=_described(groups, withdrawn),
         centers=_centers(rows),
         marks=_marks(rows),
         extras=error_pairs.CAPTIONS,
@@ -54,13 +57,14 @@ def _with_center_ids(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_row_index().with_columns(center_id=pl.when(has_point).then(first))
 
 
-def _described(groups: pl.DataFrame) -> pl.DataFrame:
+def _described(groups: pl.DataFrame, withdrawn: list[str]) -> pl.DataFrame:
     threshold = pl.when("bounded").then(1.0)
+    is_withdrawn = pl.col("locale").is_in(withdrawn)
     return groups.select(
         "locale",
         group_name=pl.lit(ALL),
         thresholds=pl.concat_list(threshold),
-        guarantee=pl.lit(""),
+        guarantee=pl.when(is_withdrawn).then(pl.lit(WITHDRAWN)).otherwise(pl.lit("")),
     )
 
 

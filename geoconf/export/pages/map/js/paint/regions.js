@@ -82,7 +82,7 @@ export function paintPins(pen, { data, scene }) {
   pen.fill();
 }
 
-export function paintOpenRegion(pen, { data, state, frame }) {
+export function paintOpenRegion(pen, { data, state, scene, frame }) {
   const { center, level } = state;
   if (center === NONE) return;
   const look = lookOf(data.palette, data.isWithdrawn(center));
@@ -93,7 +93,8 @@ export function paintOpenRegion(pen, { data, state, frame }) {
   for (const point of data.region.pointsOf(center)) {
     const pin = { center, lat: point[0], ...frame.at(point) };
     pen.fillStyle = data.palette.ink;
-    pen.fillRect(pin.x - 2.5, pin.y - 2.5, 5, 5);
+    const hasCount = scene.donuts.some(({ x, y }) => Math.hypot(x - pin.x, y - pin.y) < 1);
+    if (!hasCount) pen.fillRect(pin.x - 2.5, pin.y - 2.5, 5, 5);
     if (metres === null) continue;
     const disc = discOf(data.earth, frame, pin, metres);
     const { inside, edge } = data.region.outline(frame, disc, level);

@@ -17,7 +17,7 @@ function onMarks({ data, scene }) {
   if (!marks.length) return [];
   if (!donuts.length && marks.every((mark) => data.hasTruth(mark))) return ["Marks are true points, + resolved."];
   const sentences = ["A row is marked at its true point or, if it has none, at its resolved point."];
-  if (donuts.length) sentences.push("Rings count the rows that have none.");
+  if (donuts.length) sentences.push("Rings count such rows where they pile up.");
   return sentences;
 }
 
