@@ -47,6 +47,8 @@ def test_the_page_names_a_country_with_no_partner_and_its_table_fits(visit):
     geoconf.audit(new.assign(resolved_lat=new.resolved_lat + 20)).export("new", formats="gpkg")
     page = visit(geoconf.compare("old", "new").export("out") / "compare.html")
     expect(page.get_by_text("No row of old in FR has a partner")).to_be_visible()
+    expect(page.locator("#radii [data-locale=US] .names")).to_contain_text("worse")
+    assert page.locator("#radii thead th").count() == 3
     for width in (1300, 360):
         page.set_viewport_size({"width": width, "height": 700})
         assert page.locator("#radii").evaluate("box => box.scrollWidth - box.clientWidth") == 0
