@@ -31,10 +31,11 @@ def test_the_view_survives_a_reload_and_the_notes_show(visit):
     assert page.input_value("#locale") == "ZA"
     expect(page.locator(".note").first).to_contain_text("invalid")
     page.select_option("#locale", "US")
-    page.locator("#bins").fill("2")
+    assert swept.safe_bins["US"] != 4
+    page.locator("#bins").fill("4")
     page.reload()
     expect(page.locator("#verdict")).to_contain_text("US")
-    expect(page.locator("#chosen")).to_have_text("2")
+    expect(page.locator("#chosen")).to_have_text("4")
 
 
 LABELS = """svg => [...svg.querySelectorAll("text[text-anchor=middle]")].slice(0, -1)
