@@ -13,7 +13,7 @@ from geoconf.findings import suspects
 from geoconf.findings.facets import Facet
 from geoconf.findings.failures import FAILURES, MISS, Failure
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding
-from geoconf.findings.slice_findings import finding_of
+from geoconf.findings.slice_findings import findings_of
 from geoconf.findings.suspects import Significance, Suspect, notable_rate
 from geoconf.findings.town_names import TownNames
 from geoconf.findings.towns import POINTS, Towns
@@ -78,11 +78,13 @@ def _confirmed(
         confirmed: pl.Series = beyond_chance(suspect.facet)
         return bool(confirmed.eq_missing(suspect.value).any())
 
+    slices = []
     for suspect in found:
         inside = values_of(suspect.facet).eq_missing(suspect.value).to_numpy()
         if _is_news(inside, hit, expected, significance.rows) and holds_by_town(suspect, inside):
             expected[inside] = np.fmax(expected[inside], hit[inside].mean())
-            yield finding_of(suspect, local, inside, names)
+            slices.append((suspect, np.flatnonzero(inside)))
+    return findings_of(slices, local, names)
 
 
 def _is_news(inside: Bools, hit: Bools, expected: Floats, p_to_beat: float) -> bool:

@@ -54,7 +54,7 @@ class Finding:
     quote: Quote | None = None
     # The `row_no` of each affected row. There are none where `n_rows` is an estimate.
     row_numbers: pl.Series = field(default_factory=_no_rows, compare=False)
-    # From `TownNames.unmatched`.
+    # From `town_names.ranked`.
     towns: pl.DataFrame | None = field(default=None, compare=False)
 
     @property

@@ -1,11 +1,13 @@
 """A slice in which failures concentrate, told as a finding."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from geoconf.arrays import Bools, Floats
+from geoconf.arrays import Floats, Ints
+from geoconf.findings import town_names
 from geoconf.findings.failures import ABSTENTION
 from geoconf.findings.finding import Finding, Quote
 from geoconf.findings.suspects import Suspect
@@ -23,12 +25,60 @@ TOWNS_NAMED = 3
 TOWNS_TELL = 0.5
 
 
-def finding_of(suspect: Suspect, local: pl.DataFrame, inside: Bools, names: TownNames) -> Finding:
-    """`local` has the rows of the suspect's locale that could be a `hit`, and `inside` marks the slice."""
+Slice = tuple[Suspect, Ints]
+
+
+def findings_of(slices: list[Slice], local: pl.DataFrame, names: TownNames) -> Iterator[Finding]:
+    """`local` has the rows of one locale that could be a `hit`, and each slice its positions among them."""
+    named = _with_town_names(slices, local, names)
+    has_areas = any(suspect.facet.column is None for suspect, _ in slices)
+    pins = _named_pins(local if has_areas else local.clear())
+    for suspect, inside in slices:
+        affected = local[inside].filter("hit")
+        towns = None
+        if named is not None and _asks_for_towns(suspect):
+            towns = town_names.ranked(named, affected["index"])
+        yield _finding(suspect, local, affected, len(inside), pins, towns, names.column)
+
+
+def _asks_for_towns(suspect: Suspect) -> bool:
+    return suspect.failure is ABSTENTION and suspect.facet.names_places
+
+
+def _with_town_names(
+    slices: list[Slice], local: pl.DataFrame, names: TownNames
+) -> pl.DataFrame | None:
+    """Names are read once for all of a locale's slices."""
+    in_any = np.zeros(len(local), bool)
+    for suspect, inside in slices:
+        in_any[inside] |= _asks_for_towns(suspect)
+    if not names.column or not in_any.any():
+        return None
+    abstains = local["hit"].to_numpy()
+    positions = local["index"]
+    return names.of_rows(
+        abstained=positions.filter(abstains & in_any),
+        placed=positions.filter(~abstains & in_any),
+        rest=positions.filter(~abstains & ~in_any),
+    )
+
+
+def _named_pins(local: pl.DataFrame) -> pl.DataFrame:
+    pins = local.select("place", *RESOLVED).drop_nulls()
+    return pins.filter(pl.struct(*RESOLVED).is_first_distinct())
+
+
+def _finding(
+    suspect: Suspect,
+    local: pl.DataFrame,
+    affected: pl.DataFrame,
+    size: int,
+    pins: pl.DataFrame,
+    towns: pl.DataFrame | None,
+    town_column: str,
+) -> Finding:
     failure = suspect.failure
-    affected = local.filter(inside, "hit")
     n_hits = len(affected)
-    size = int(inside.sum())
     all_hits = int(local["hit"].sum())
     elsewhere = (all_hits - n_hits) / (len(local) - size)
     lat = affected[failure.point.lat].fill_null(affected[TRUE.lat]).to_numpy()
@@ -37,7 +87,7 @@ def finding_of(suspect: Suspect, local: pl.DataFrame, inside: Bools, names: Town
 
     is_area = suspect.facet.column is None
     value = suspect.facet.describe(suspect.value)
-    landmark = _landmark(local, lat, lon) if is_area else None
+    landmark = _landmark(pins, lat, lon) if is_area else None
     where, discreetly = (
         _in_area(suspect, value, landmark) if is_area else _in_column(suspect, value)
     )
@@ -58,25 +108,18 @@ def finding_of(suspect: Suspect, local: pl.DataFrame, inside: Bools, names: Town
         lon=middle_lon,
         box=box_around(lat, lon, trim=0.02),
         landmark=landmark,
+        towns=towns,
         row_numbers=affected["row_no"].cast(pl.Int64),
         sentence=f"{share} {where}: {rates}",
         discreet_sentence=f"{share} {discreetly}: {rates}",
     )
-    if failure is not ABSTENTION or not suspect.facet.names_places or names.column is None:
-        return finding
-
-    is_placed = ~local["hit"].to_numpy()
-    placed = local["index"].filter(is_placed & inside)
-    rest = local["index"].filter(is_placed & ~inside)
-    towns = names.unmatched(affected["index"], placed, rest)
-    finding = replace(finding, towns=towns)
-    if not is_area or towns["n_rows"].sum() < TOWNS_TELL * n_hits:
+    if towns is None or not is_area or towns["n_rows"].sum() < TOWNS_TELL * n_hits:
         return finding
     leaders = tuple(towns["town"].head(TOWNS_NAMED))
     return replace(
         finding,
         sentence=f"{share} lie in one area, where {_unmatched_text(towns)}: {rates}",
-        quote=Quote(names.column, leaders, finding.sentence),
+        quote=Quote(town_column, leaders, finding.sentence),
     )
 
 
@@ -129,12 +172,12 @@ def _in_column(suspect: Suspect, value: str) -> tuple[str, str]:
     return f"have {column} = {value}", f"share a value of {column} (named in findings.csv)"
 
 
-def _landmark(local: pl.DataFrame, lat: Floats, lon: Floats) -> str | None:
+def _landmark(pins: pl.DataFrame, lat: Floats, lon: Floats) -> str | None:
     """The place nearest to the middle of these points, if one is near."""
     middle_lat = np.median(lat)
     middle_lon = np.median(lon)
     in_reach = (pl.col(RESOLVED.lat) - middle_lat).abs() < NEAR_DEGREES
-    named = local.select("place", *RESOLVED).filter(in_reach).drop_nulls()
+    named = pins.filter(in_reach)
     gaps = SPHERE.distance(
         named[RESOLVED.lat].to_numpy(),
         named[RESOLVED.lon].to_numpy(),

@@ -28,31 +28,32 @@ FIELDS = {"town": pl.String, "n_rows": pl.Int64, "town_lat": pl.Float64, "town_l
 
 
 class TownNames:
-    """Reads towns from an audit's rows. `column` is where, or None if no column tells."""
+    """Reads towns from an audit's rows. `column` is where, or blank if no column tells."""
 
     def __init__(self, rows: pl.DataFrame, columns: InputColumns) -> None:
         self._rows = rows
         self._city = _city_column(rows, columns)
-        labels = columns.roles.get("label", [None])
+        labels = columns.roles.get("label", [""])
         self.column = self._city or labels[0]
 
-    def unmatched(self, abstained: pl.Series, placed: pl.Series, rest: pl.Series) -> pl.DataFrame:
-        """The towns of a slice that mostly abstain, most rows first.
+    def of_rows(self, abstained: pl.Series, placed: pl.Series, rest: pl.Series) -> pl.DataFrame:
+        """The `index`, `town` and true point of each abstained row whose town mostly abstains.
 
-        The arguments are positions of rows: the slice's abstained and placed ones, and other placed ones.
+        The arguments are positions of rows: the failing slices' abstained and placed ones, and other placed ones.
         """
-        if self.column is None:
-            return pl.DataFrame(schema=FIELDS)
         named = self._names_in(abstained)
         towns = self._plausible(named)
         if towns.is_empty():
-            return pl.DataFrame(schema=FIELDS)
+            return named.clear()
         answered = self._n_naming(placed, towns)
         if self._city is None:
             step = 1 + len(rest) // SAMPLE
             answered += step * self._n_naming(rest.gather_every(step), towns)
         towns = towns.filter(pl.col("n") >= UNMATCHED * (pl.col("n") + answered))
-        return _ranked(named.join(towns, "town"))
+        named = named.join(towns, "town", "semi")
+        # A row counts for its first name, but the start of a label, often a street, comes last.
+        named = named.sort("is_start", "order").unique("index", keep="first")
+        return named.select("index", "town", *TRUE)
 
     def _texts(self, positions: pl.Series) -> pl.Series:
         if self._city is None:
@@ -61,7 +62,7 @@ class TownNames:
 
     def _names_in(self, positions: pl.Series) -> pl.DataFrame:
         """A line for each name that each of these rows may have for its town."""
-        rows = self._rows.select(TRUE)[positions].with_row_index()
+        rows = self._rows.select(TRUE)[positions].with_columns(index=positions)
         rows = rows.with_columns(text=self._texts(positions))
         return self._split(rows).with_row_index("order")
 
@@ -92,15 +93,15 @@ class TownNames:
         return counted["len"].fill_null(0).cast(pl.Int64)
 
 
-def _ranked(named: pl.DataFrame) -> pl.DataFrame:
-    """Each row counts for its first name, but the start of a label, often a street, comes last."""
-    rows = named.sort("is_start", "order").unique("index", keep="first")
+def ranked(named: pl.DataFrame, positions: pl.Series) -> pl.DataFrame:
+    """The towns of these rows, most rows first. `named` is from `TownNames.of_rows`."""
+    rows = named.lazy().filter(pl.col("index").is_in(positions.implode()))
     towns = rows.group_by("town").agg(
         n_rows=pl.len().cast(pl.Int64),
         town_lat=pl.col(TRUE.lat).quantile(0.5, "lower"),
         town_lon=pl.col(TRUE.lon).quantile(0.5, "lower"),
     )
-    return towns.sort("n_rows", "town", descending=[True, False])
+    return towns.sort("n_rows", "town", descending=[True, False]).collect()
 
 
 def _city_column(rows: pl.DataFrame, columns: InputColumns) -> str | None:
