@@ -24,6 +24,9 @@ MOST_CATEGORIES = 250
 # A score this many times the usual is a wrong town, which no useful circle would reach. Such rows are
 # left out of training, or they would inflate their kind's circles; calibration still counts them.
 WRONG_TOWN = 15
+# Where namesakes are most of a kind, they are its usual score. So the locale's plain radius is a second yardstick,
+# for scores beyond this. Nearer ones may be a rare, coarse tier, which the model should learn.
+FAR_TOWN_M = 25_000
 TREES = {
     "objective": "quantile",
     "num_leaves": 8,
@@ -71,7 +74,11 @@ class ScaleModel:
         target = training.select(relative).to_series().to_numpy()
         usual = untrained._trees(inputs, target, ROUGH_MEDIAN, ROUGH_ROUNDS)
         in_right_town = target - usual.predict(inputs) < np.log(WRONG_TOWN)
-        settings = {"alpha": float(method.levels[0]), "learning_rate": 0.05}
+        level = float(method.levels[0])
+        plain = pl.col("score").quantile(level, "higher").over("locale")
+        is_near = pl.col("score") <= (plain * WRONG_TOWN).clip(FAR_TOWN_M)
+        in_right_town &= training.select(is_near).to_series().to_numpy()
+        settings = {"alpha": level, "learning_rate": 0.05}
         booster = untrained._trees(inputs[in_right_town], target[in_right_town], settings, ROUNDS)
         return replace(untrained, lightgbm=booster.model_to_string())
 

@@ -40,7 +40,7 @@ class Judge:
                 reviews.append(batch.review)
                 rows = self._judged(batch.rows)
                 if atlas:
-                    rows = zones.with_zones(atlas.located(rows), self.fitted, atlas)
+                    rows = zones.with_zones(atlas.located(rows), self.columns, self.fitted, atlas)
                 yield rows
 
         judged = Judged.gather(ahead(judged_batches()), self.fitted, self.columns)
@@ -74,6 +74,7 @@ class Run:
     def summarise(self, rows: Rows, review: Review, tally: Tally) -> Summary:
         """Check the rows, once all are counted."""
         notices = [*rows.notices_from(review), *zones.renaming_notices(rows.columns, self.saved)]
+        notices += zones.tier_notices(rows.columns, self.saved)
         checked = check_apply(self.saved, tally, self.gates)
         contradicted, on_zones = contradiction(self.saved, tally.zones)
         fitted = replace(self.saved, withdrawn=checked.withdrawn, contradicted=tuple(contradicted))

@@ -8,6 +8,7 @@ import polars as pl
 
 from geoconf import findings, progress
 from geoconf.calibration import fitting
+from geoconf.calibration.nearness import require_near
 from geoconf.calibration.overlays import Overlays
 from geoconf.findings import tiers
 from geoconf.inputs.read import Rows, as_rows, repeat_notices
@@ -137,8 +138,10 @@ def _audit(
     rows: Rows, method: Method, overlays: Overlays, gates: Gates, model_version: str | None
 ) -> Result:
     on_geocoders = rows.check_geocoder_mix(method.by)
-    fitted, table = fitting.fit(rows.labelled(), rows.columns, method, model_version, overlays)
-    fitted, table = zones.measure_zones(fitted, table)
+    labelled = rows.labelled()
+    require_near(overlays, labelled)
+    fitted, table = fitting.fit(labelled, rows.columns, method, model_version, overlays)
+    fitted, table = zones.measure_zones(fitted, table, rows.columns)
     judged = Judged.gather([table], fitted, rows.columns)
     checked = check_audit(fitted, judged.tally, gates)
     fitted = replace(fitted, withdrawn=checked.withdrawn)

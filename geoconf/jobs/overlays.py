@@ -6,6 +6,7 @@ from typing import Any
 
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.overlays import Overlays
+from geoconf.calibration.zones.trust import Trust
 from geoconf.geodesy.polygons import Polygons
 from geoconf.inputs.read import Rows, read_polygons
 from geoconf.options import parse_zone_error
@@ -33,8 +34,10 @@ def with_overlays(
     """Saved radii with the layers that they were audited with. Any others are refused."""
     given = read_overlays(rows, boundaries, zones, zone_error, saved.overlays)
     overlays = saved.overlays.with_layers(given)
-    if zone_error is not None:
+    if zone_error is not None and saved.zone_trust:
         overlays = replace(overlays, zone_error=given.zone_error)
+        trust = Trust.at(saved.zone_trust.labels, float(given.zone_error))
+        saved = replace(saved, zone_trust=trust)
     return saved.with_overlays(overlays)
 
 
@@ -44,4 +47,10 @@ def read_layer(kind: str, given: Any, rows: Rows, audited: Overlays | None) -> P
         return given
     read = partial(read_polygons, given, rows.reading, named=kind == "zones")
     mark = audited.marks.get(kind) if audited else None
-    return read(drawn_in=mark.drawn_in) if mark else read()
+    if mark is None:
+        return read()
+    layer = read(drawn_in=mark.drawn_in)
+    if layer.digest == mark.digest:
+        return layer
+    # Either layer may have been made from the other, and a change of datum is not quite its own inverse.
+    return read(drawn_in=mark.drawn_in, made_from_it=True)

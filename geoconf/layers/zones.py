@@ -10,8 +10,9 @@ import polars as pl
 from geoconf import progress
 from geoconf.arrays import Ints
 from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.zones import tiers
 from geoconf.calibration.zones.atlas import Atlas, zone_names
-from geoconf.calibration.zones.trust import CLASS_KEY, Trust, has_radius, is_zone_evidence
+from geoconf.calibration.zones.trust import CLASS_KEY, Trust, has_radius, is_zone_evidence, n_pairs
 from geoconf.geodesy.polygons import Polygons
 from geoconf.layers import centers
 from geoconf.table import zone_lists
@@ -20,7 +21,16 @@ from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_placed
 
 # Columns of `with_zones` that only `ZoneTally` reads.
-WORKING_COLUMNS = ("home", "zone_no", "in_zone", "from_m", "is_trusted", "is_wrong_zone", "touched")
+WORKING_COLUMNS = (
+    "home",
+    "zone_tier",
+    "zone_no",
+    "in_zone",
+    "from_m",
+    "is_trusted",
+    "is_wrong_zone",
+    "touched",
+)
 PIN_KEY = ["locale", "zone_no"]
 
 
@@ -31,22 +41,33 @@ def atlas_of(fitted: Fitted) -> Atlas | None:
     return Atlas(fitted.overlays.zones, fitted.region)
 
 
-def measure_zones(fitted: Fitted, rows: pl.DataFrame) -> tuple[Fitted, pl.DataFrame]:
+def measure_zones(
+    fitted: Fitted, rows: pl.DataFrame, columns: InputColumns
+) -> tuple[Fitted, pl.DataFrame]:
     """For an audit: the radii with the trust that these rows earn, and the rows with their zones."""
     if fitted.overlays.zones is None:
         return fitted, rows
     progress.report("Finding zones")
     atlas = Atlas(fitted.overlays.zones, fitted.region)
     located = atlas.located(rows)
-    trust = Trust.measure(located, float(fitted.overlays.zone_error))
+    tiered = tiers.with_tiers(located, columns, tiers.needs_tiers(columns, fitted.method))
+    trust = Trust.measure(tiered.filter(~is_mixed(fitted)), float(fitted.overlays.zone_error))
     fitted = replace(fitted, zone_trust=trust)
-    return fitted, with_zones(located, fitted, atlas)
+    return fitted, with_zones(located, columns, fitted, atlas)
 
 
-def with_zones(located: pl.DataFrame, fitted: Fitted, atlas: Atlas) -> pl.DataFrame:
+def is_mixed(fitted: Fitted) -> pl.Expr:
+    """Whether a row is in a pool of groups, which earns no trust: one member could hide among the others."""
+    return fitted.grouping.is_pool() & fitted.method.grouped
+
+
+def with_zones(
+    located: pl.DataFrame, columns: InputColumns, fitted: Fitted, atlas: Atlas
+) -> pl.DataFrame:
     """Adds `zone`, `zone_status`, `possible_zones` and `WORKING_COLUMNS` to rows that the atlas has located."""
-    assert fitted.zone_trust is not None, "a calibration with zones has their classes"
-    rows = fitted.zone_trust.classed(located)
+    trust = fitted.zone_trust
+    assert trust is not None, "a calibration with zones has their classes"
+    rows = trust.classed(tiers.with_tiers(located, columns, trust.is_tiered))
     status = (
         pl.when("is_trusted")
         .then(pl.lit(ZoneStatus.TRUSTED.value))
@@ -81,6 +102,16 @@ def renaming_notices(columns: InputColumns, fitted: Fitted) -> list[str]:
     if not renamed:
         return []
     return [f"Input columns were renamed to make way for the zone fields: {', '.join(renamed)}."]
+
+
+def tier_notices(columns: InputColumns, fitted: Fitted) -> list[str]:
+    """Why new rows without the audit's tier are all doubtful."""
+    if tiers.ROLE in columns.roles or not (fitted.zone_trust and fitted.zone_trust.is_tiered):
+        return []
+    return [
+        "Trust in zones was measured for each of the geocoder's tiers, and these rows have no tier, so all are "
+        "doubtful. Add that column, or name it with --column tier=NAME."
+    ]
 
 
 def doubting(locales: Collection[str]) -> pl.Expr:
@@ -128,8 +159,8 @@ class ZoneTally:
         is_checked = is_zone_evidence()
         classes = placed.group_by(CLASS_KEY).agg(
             n_rows=pl.len(),
-            n_checked=is_checked.sum(),
-            n_checked_wrong=(is_checked & pl.col("is_wrong_zone")).sum(),
+            n_checked=n_pairs(is_checked),
+            n_checked_wrong=n_pairs(is_checked & pl.col("is_wrong_zone")),
         )
         pins = placed.group_by(PIN_KEY).agg(n_pins=pl.len(), n_trusted=pl.sum("is_trusted"))
         listed = rows["touched"].explode().drop_nulls().to_numpy()

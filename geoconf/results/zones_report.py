@@ -10,17 +10,19 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.zones import bounds
 from geoconf.calibration.zones.trust import CLASS_KEY, SIDE
 from geoconf.export.report import Cell, Line, Report
+from geoconf.export.sharing.personal import is_personal
 from geoconf.layers.layer import Layer, table_layer
-from geoconf.layers.zones import ZoneTally
+from geoconf.layers.zones import ZoneTally, is_mixed
 from geoconf.table.fields import ZoneStatus
 from geoconf.table.zone_lists import MOST_LISTED
 from geoconf.units import counted, distance_text, level_text, share_text
 
 ClassLine = dict[str, Any]
 
-HEADERS = ["Locale", "Pin", "From an edge", "Rows", "Wrong zone", "At most", "Zone is"]
+HEADERS = ["Locale", "Group", "Pin", "From an edge", "Rows", "Wrong zone", "At most", "Zone is"]
 NO_RADIUS = "no radius"
 WITHDRAWN = "withdrawn"
+POOLED = "pooled"
 TOO_OFTEN_WRONG = "too often wrong"
 TOO_FEW_LABELS = "too few labels"
 FARTHER_BAND = "like farther pins"
@@ -64,7 +66,7 @@ class ZonesReport:
             lines=[_printed(line) for line in self._classes],
             key=key,
             table_file="summary.json",
-            wordy=frozenset({0, 1, 2, 6}),
+            wordy=frozenset({0, 1, 2, 3, 7}),
         )
 
     @property
@@ -80,18 +82,22 @@ class ZonesReport:
         lines = saved.join(counts, CLASS_KEY, "full", coalesce=True)
         lines = lines.with_columns(pl.col("^n_.*$").fill_null(0))
         lines = lines.filter(pl.col("n_rows") + pl.col("n_labelled") > 0)
-        lines = lines.sort(CLASS_KEY, descending=[False, True, True], nulls_last=True)
+        lines = lines.sort(CLASS_KEY, descending=[False, False, False, True, True], nulls_last=True)
+        lines = lines.with_columns(is_mixed=is_mixed(self.fitted))
         return [self._with_verdict(line) for line in lines.to_dicts()]
 
     def _with_verdict(self, line: ClassLine) -> ClassLine:
         evidence = line["n_wrong"], line["n_labelled"]
         bound = bounds.upper_bound(*evidence)
         is_trusted = line.pop("trusted")
+        is_pooled = line.pop("is_mixed")
         lacking = None
         if line["from_m"] is None:
             cause = NO_RADIUS
         elif line["locale"] in self.fitted.doubted_locales:
             cause = WITHDRAWN
+        elif is_pooled:
+            cause = POOLED
         elif is_trusted:
             cause = None
         elif bound <= self._limit:
@@ -141,6 +147,7 @@ def _printed(line: ClassLine) -> Line:
         bound = Cell(share_text(line["wrong_high"]))
     cells = [
         Cell(line["locale"]),
+        Cell(line["group_name"], aside=_tier_text(line["zone_tier"])),
         Cell("in a zone" if line["in_zone"] else "outside"),
         Cell(_band_text(line["from_m"], line["to_m"])),
         Cell(f"{line['n_rows']:,}"),
@@ -149,6 +156,12 @@ def _printed(line: ClassLine) -> Line:
         Cell(_verdict_text(line)),
     ]
     return Line(line["locale"], cells, line["n_rows"])
+
+
+def _tier_text(tier: str) -> str | None:
+    if is_personal(tier):
+        return "a tier"
+    return tier.strip("()") or None
 
 
 def _band_text(start: float | None, end: float | None) -> str:

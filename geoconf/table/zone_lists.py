@@ -1,6 +1,6 @@
 """The text of `possible_zones`: names with semicolons between them, or a few words in brackets."""
 
-import csv
+import re
 
 import polars as pl
 
@@ -11,6 +11,7 @@ UNBOUNDED = "(any zone: no radius)"
 TOO_MANY = f"(more than {MOST_LISTED} zones)"
 # Names that could be taken for two, or for geoconf's own words.
 MISLEADING = r'[;"\r\n]|^\(|^$'
+ITEM = re.compile(r'"((?:[^"]|"")*)"|([^;]+)')
 
 
 def texts_of(lists: pl.Series, names: pl.Series) -> pl.Series:
@@ -29,10 +30,16 @@ def _as_listed(names: pl.Series) -> pl.Series:
     return quoted.zip_with(is_misleading, names).fill_null(OUTSIDE)
 
 
-def names_in(text: str) -> list[str]:
-    """The items of a list.
+def names_in(text: str) -> list[str | None]:
+    """The items of a list. None is the ground outside all zones.
 
-    >>> names_in('A;"B; north";(outside all zones)')
-    ['A', 'B; north', '(outside all zones)']
+    >>> names_in('A;"B; north";"(outside all zones)";(outside all zones)')
+    ['A', 'B; north', '(outside all zones)', None]
     """
-    return next(csv.reader([text], delimiter=SEPARATOR))
+    return [_name(*item) for item in ITEM.findall(text)]
+
+
+def _name(quoted: str, bare: str) -> str | None:
+    if bare == OUTSIDE:
+        return None
+    return bare or quoted.replace('""', '"')

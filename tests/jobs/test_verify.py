@@ -65,6 +65,15 @@ def test_verify_catches(cli, form, fault):
     assert all(failure.startswith(form) for failure in failures)
 
 
+@pytest.mark.parametrize("fault", TAMPERING)
+def test_verify_catches_in_geoparquet(fault, tmp_path):
+    layer, tamper, message = TAMPERING[fault]
+    out = geoconf.audit(sample(locales=["FJ", "FR"])).export(tmp_path / "out", formats="parquet")
+    path = out / f"{layer}.parquet"
+    tamper(gpd.read_parquet(path)).to_parquet(path)
+    assert any(message in failure for failure in geoconf.verify(out).failures)
+
+
 def test_verify_passes_sound_output_and_needs_some(cli):
     geoconf.audit(
         sample(locales=["FJ", "FR"])

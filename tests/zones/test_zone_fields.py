@@ -53,7 +53,7 @@ def test_possible_zones_are_those_that_the_drawn_region_touches(rows, options):
         region = regions[row.center_id]
         expected = set(zones.zone[zones.intersects(region)])
         if not land.covers(region):
-            expected.add(OUTSIDE)
+            expected.add(None)
         assert set(names_in(row.possible_zones)) == expected
 
 
@@ -67,7 +67,9 @@ def test_edge_distances_match_a_search_of_every_edge():
 
 
 def applied(zones, pins, error_m=500):
-    calibration = geoconf.audit(scattered(60, error_m=error_m), zones=zones).calibration
+    within = shapely.get_coordinates(zones.representative_point()[:1])
+    rows = pd.concat([scattered(60, error_m=error_m), rows_at(within, within)])
+    calibration = geoconf.audit(rows, zones=zones).calibration
     return calibration.apply(unlabelled(rows_at(pins, pins)), zones=zones)
 
 
@@ -121,10 +123,10 @@ def test_a_column_named_zone_is_kept():
 
 
 def test_names_stay_text_and_out_of_the_summary(tmp_path):
-    names = ['=1+1;"x"', "007", "Smith farm", "(b)"]
+    names = ['=1+1;"x"', "007", "Smith farm", OUTSIDE]
     zones = grid(2, 0.5).assign(zone=names)
     result = geoconf.audit(scattered(300), zones=zones)
-    out = result.export(tmp_path / "out", formats=["gpkg", "geojson"])
+    out = result.export(tmp_path / "out", formats=["gpkg", "geojson", "parquet"])
     assert {name for text in result.placed.possible_zones for name in names_in(text)} > set(names)
     assert "\"'=1+1" in (out / "zones.csv").read_text()
     assert "Smith" not in (out / "summary.md").read_text()

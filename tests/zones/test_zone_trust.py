@@ -166,3 +166,6 @@ def test_a_cluster_takes_back_trust_from_parts_already_written(trusting, tmp_pat
         )
     assert set(pd.read_parquet(out / "placed").zone_status) == {"doubtful"}
     assert pd.read_csv(out / "zones.csv").n_possible.sum() == 60
+    assert geoconf.verify(out).failures == []
+    next((out / "placed").iterdir()).unlink()
+    assert geoconf.verify(out).failures

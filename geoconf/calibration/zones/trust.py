@@ -12,16 +12,25 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from geoconf.arrays import Bools, Floats
 from geoconf.calibration.copies import is_evidence
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.zones.bounds import fewest_labels, is_shown_over, upper_bound
+from geoconf.calibration.zones.tiers import UNTIERED
+from geoconf.table.fields import COORDINATES
 
-SIDE = ["locale", "in_zone"]
-CLASS_KEY = [*SIDE, "from_m"]
-CLASS_TYPES: dict[str, Any] = {
+SIDE_TYPES: dict[str, Any] = {
     "locale": pl.String,
+    "group_name": pl.String,
+    "zone_tier": pl.String,
     "in_zone": pl.Boolean,
+}
+SIDE = list(SIDE_TYPES)
+CLASS_KEY = [*SIDE, "from_m"]
+# The labelled rows from one rung of the ladder to the next, and the distinct pairs of points among them.
+LABEL_COUNTS = ["n_rows", "n_rows_wrong", "n_pairs", "n_pairs_wrong"]
+LABEL_TYPES = SIDE_TYPES | {"from_m": pl.Float64} | dict.fromkeys(LABEL_COUNTS, pl.Int64)
+CLASS_TYPES: dict[str, Any] = {
+    **SIDE_TYPES,
     # The band of distances from the nearest edge. The farthest has no `to_m`.
     "from_m": pl.Float64,
     "to_m": pl.Float64,
@@ -46,22 +55,48 @@ def is_zone_evidence() -> pl.Expr:
     return is_evidence() & has_radius
 
 
+def n_pairs(counts: pl.Expr) -> pl.Expr:
+    """How many distinct pairs of a pin and a true point these rows have."""
+    return pl.struct(COORDINATES).filter(counts).n_unique()
+
+
 @dataclass(frozen=True, eq=False)
 class Trust:
-    """A line for each class, with `CLASS_TYPES`. Together the bands of a locale's side hold every distance."""
+    """A line for each class, with `CLASS_TYPES`. Together the bands of a side hold every distance."""
 
     classes: pl.DataFrame
+    # With `LABEL_TYPES`: all that it takes to draw the classes at another limit.
+    labels: pl.DataFrame
 
     @classmethod
     def measure(cls, rows: pl.DataFrame, limit: float) -> Self:
-        """From judged rows with `in_zone`, `edge_m` and `is_wrong_zone`."""
-        evidence = rows.select(*SIDE, "edge_m", "is_wrong_zone", counts=is_zone_evidence())
+        """From judged rows with `zone_tier`, `in_zone`, `edge_m` and `is_wrong_zone`."""
+        needed = rows.select(
+            *SIDE, *COORDINATES, "edge_m", "is_wrong_zone", counts=is_zone_evidence()
+        )
+        evidence = needed.filter("counts")
+        rungs = np.searchsorted(LADDER, evidence["edge_m"].to_numpy(), side="right") - 1
+        by_rung = evidence.with_columns(from_m=LADDER[rungs]).group_by(CLASS_KEY)
+        labels = by_rung.agg(
+            n_rows=pl.len(),
+            n_rows_wrong=pl.sum("is_wrong_zone"),
+            n_pairs=n_pairs(pl.col("counts")),
+            n_pairs_wrong=n_pairs(pl.col("is_wrong_zone")),
+        )
+        return cls.at(labels.cast(pl.Schema(LABEL_TYPES)).sort(CLASS_KEY), limit)
+
+    @classmethod
+    def at(cls, labels: pl.DataFrame, limit: float) -> Self:
+        """The classes that these counts earn at this limit."""
         lines = []
-        for side, labelled in evidence.filter("counts").group_by(SIDE):
-            distances = labelled["edge_m"].to_numpy()
-            is_wrong = labelled["is_wrong_zone"].to_numpy()
-            lines += [(*side, *band) for band in _tested_bands(distances, is_wrong, limit)]
-        return cls(pl.DataFrame(lines, CLASS_TYPES, orient="row").sort(CLASS_KEY))
+        for side, own in labels.group_by(SIDE):
+            lines += [(*side, *band) for band in _tested_bands(own, limit)]
+        return cls(pl.DataFrame(lines, CLASS_TYPES, orient="row").sort(CLASS_KEY), labels)
+
+    @property
+    def is_tiered(self) -> bool:
+        """Whether the classes go by the geocoder's tier, beside the groups."""
+        return (self.labels["zone_tier"] != UNTIERED).any()
 
     def classed(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Adds the `from_m` of each row's band, null without a radius, and whether that `is_trusted`."""
@@ -75,9 +110,9 @@ class Trust:
             is_trusted=has_radius & found["trusted"].fill_null(False),
         )
 
-    def to_document(self) -> list[dict[str, Any]]:
+    def to_document(self) -> dict[str, Any]:
         """For calibration.json."""
-        return self.classes.to_dicts()
+        return {"classes": self.classes.to_dicts(), "labels": self.labels.to_dicts()}
 
     @classmethod
     def from_document(cls, calibration: dict[str, Any]) -> Self | None:
@@ -86,25 +121,28 @@ class Trust:
         if "zones" not in overlays.marks:
             return None
         limit = float(overlays.zone_error)
-        classes = pl.DataFrame(calibration["zone_classes"], CLASS_TYPES)
-        if len(classes.drop("to_m").drop_nulls()) < len(classes):
+        classes = pl.DataFrame(calibration["zone_classes"]["classes"], CLASS_TYPES)
+        labels = pl.DataFrame(calibration["zone_classes"]["labels"], LABEL_TYPES)
+        if any(column.has_nulls() for column in [*classes.drop("to_m"), *labels]):
             raise ValueError("a class of zones is incomplete")
         for counts in classes.filter("trusted").select("n_wrong", "n_labelled").iter_rows():
             if not upper_bound(*counts) <= limit:
                 raise ValueError("a class of zones is trusted beyond its labels")
-        return cls(classes)
+        return cls(classes, labels)
 
 
-def _tested_bands(distances: Floats, is_wrong: Bools, limit: float) -> Iterator[tuple[Any, ...]]:
+def _tested_bands(labels: pl.DataFrame, limit: float) -> Iterator[tuple[Any, ...]]:
     """Each band's ends, counts and trust: the trusted one, the step that failed, and all that is nearer."""
+    rungs = labels["from_m"].to_numpy()
+    by_rung = labels.select(LABEL_COUNTS).to_numpy()
 
     def counts(start: float, end: float | None) -> tuple[int, int]:
-        within = (distances >= start) & (distances < (end or np.inf))
-        return int(within.sum()), int(is_wrong[within].sum())
+        within = (rungs >= start) & (rungs < (end or np.inf))
+        return _evidence(*by_rung[within].sum(axis=0).tolist())
 
     trusted_from = None
     failed_from = 0.0
-    for start in _steps(distances, limit):
+    for start in _steps(labels, limit):
         n_labelled, n_wrong = counts(start, None)
         n_added, n_added_wrong = counts(start, trusted_from)
         # Good rows far from any edge must not carry a step that is itself shown to be over the limit.
@@ -120,15 +158,21 @@ def _tested_bands(distances: Floats, is_wrong: Bools, limit: float) -> Iterator[
             end = edge
 
 
-def _steps(distances: Floats, limit: float) -> Iterator[float]:
+def _evidence(n_rows: int, n_rows_wrong: int, n_distinct: int, n_wrong: int) -> tuple[int, int]:
+    """How many labels, and how many wrong. Repeats add no evidence, yet a wrong pair weighs as often as it occurs."""
+    as_weighed = round(n_distinct * n_rows_wrong / max(n_rows, 1))
+    return n_distinct, max(n_wrong, as_weighed)
+
+
+def _steps(labels: pl.DataFrame, limit: float) -> Iterator[float]:
     """Rungs of the ladder, downwards, each with enough further labels beyond it. None is below the nearest label's."""
+    rungs = np.repeat(labels["from_m"].to_numpy(), labels["n_pairs"].to_numpy())
     fewest = fewest_labels(limit)
     least, most = FIRST_STEP_MULTIPLES
-    size = int(np.clip(len(distances) * FIRST_STEP_SHARE, least * fewest, most * fewest))
-    rungs = LADDER[np.searchsorted(LADDER, distances, side="right") - 1]
+    size = int(np.clip(len(rungs) * FIRST_STEP_SHARE, least * fewest, most * fewest))
     remaining = np.sort(rungs)[::-1]
     while len(remaining):
         start = float(remaining[:size][-1])
         yield start
         remaining = remaining[remaining < start]
-        size = max(int(len(distances) * STEP_SHARE), fewest)
+        size = max(int(len(rungs) * STEP_SHARE), fewest)

@@ -60,10 +60,23 @@ def _require_in_area(corners: Floats, crs: str, source: str) -> None:
         )
 
 
-def redrawn(shapes: Geometries, crs: str | None, target: str | None) -> Geometries | None:
+def redrawn(
+    shapes: Geometries, crs: str | None, target: str | None, came_from_it: bool
+) -> Geometries | None:
     """The same vertices in another CRS, or None if it cannot hold them."""
-    moved: Geometries = shapely.transform(shapes, _transform(crs, target))
+    transform = _transform(crs, target)
+    if came_from_it:
+        transform = partial(_undone, _transform(target, crs), transform)
+    moved: Geometries = shapely.transform(shapes, transform)
     return moved if np.isfinite(shapely.get_coordinates(moved)).all() else None
+
+
+def _undone(there: Transform, back: Transform, positions: Floats) -> Floats:
+    """What `there` took to these positions. Between datums, `back` alone misses that by about a millimetre."""
+    rough = back(positions)
+    with np.errstate(invalid="ignore"):
+        drift = back(there(rough)) - rough
+        return rough - drift
 
 
 def in_degrees(shapes: Geometries, crs: str, source: str) -> Geometries:

@@ -27,18 +27,22 @@ def read_polygons(
     *,
     named: bool = True,
     drawn_in: str | None = AS_WRITTEN,
+    made_from_it: bool = False,
 ) -> Polygons:
     """The polygons at a path or in a frame, in an order that does not depend on the file's.
 
     If they are `named`, features that share a name are one polygon. If not, they are numbered.
     With the `drawn_in` of another copy of the layer, edges run between the vertices as they do in that copy.
+    If this one was `made_from_it`, that reprojection is undone exactly.
     """
     reading = reading or Reading()
     features = open_features(given, reading)
     shapes = _areas(features)
     is_area = ~shapely.is_missing(shapes)
     crs = projection.system_of(features, shapes[is_area], reading.crs)
-    shapes[is_area], drawn_in = _in_degrees(shapes[is_area], crs, drawn_in, features.source)
+    shapes[is_area], drawn_in = _in_degrees(
+        shapes[is_area], crs, drawn_in, made_from_it, features.source
+    )
     shapes, n_repaired = _made_valid(shapes)
     kept = np.flatnonzero(~shapely.is_missing(shapes))
     if not len(kept):
@@ -84,11 +88,11 @@ def _areas(features: Features) -> Geometries:
 
 
 def _in_degrees(
-    shapes: Geometries, crs: str | None, drawn_in: str | None, source: str
+    shapes: Geometries, crs: str | None, drawn_in: str | None, made_from_it: bool, source: str
 ) -> tuple[Geometries, str | None]:
     """Also the CRS in which their edges were taken as straight."""
     if drawn_in not in (AS_WRITTEN, crs):
-        moved = projection.redrawn(shapes, crs, drawn_in)
+        moved = projection.redrawn(shapes, crs, drawn_in, made_from_it)
         if moved is not None:
             shapes, crs = moved, drawn_in
     if crs is None:

@@ -1,4 +1,4 @@
-"""A second opinion on exported files: read with fiona and checked with shapely, apart from what wrote them."""
+"""A second opinion on exported files: read with fiona or pyarrow and checked apart from what wrote them."""
 
 import warnings
 from pathlib import Path
@@ -13,7 +13,7 @@ from geoconf.calibration import storage
 from geoconf.errors import GeoconfError
 from geoconf.export.reopen import Exported
 from geoconf.jobs.verify import faults, zones
-from geoconf.jobs.verify.files import GeoJson, GeoPackage, LayerFiles
+from geoconf.jobs.verify.files import GeoJson, GeoPackage, GeoParquet, LayerFiles
 from geoconf.options import PathLike
 from geoconf.results.verification import Verification
 
@@ -39,7 +39,7 @@ def verify(
     Parameters
     ----------
     folder : path
-        The output folder of `audit` or `apply`. Its GeoPackage and its GeoJSON are each checked.
+        The output folder of `audit` or `apply`. Its GeoPackage, GeoJSON and GeoParquet are each checked.
     on_progress : callable, optional
         Called with a few words as each step starts.
     cancel : threading.Event, optional
@@ -60,11 +60,12 @@ def verify(
     exported = Exported.open(Path(folder))
     # In full, so that no reader takes a name such as `zip:out` for a URL.
     path = exported.path.absolute()
-    formats = (GeoPackage(path), GeoJson(path))
+    formats = (GeoPackage(path), GeoJson(path), GeoParquet(path))
     present = [files for files in formats if files.exists()]
     if not present:
         raise GeoconfError(
-            f"{folder} has no GeoPackage or GeoJSON to verify. Export with --formats gpkg or geojson."
+            f"{folder} has no GeoPackage, GeoJSON or GeoParquet to verify. "
+            "Export with --formats gpkg, geojson or parquet."
         )
     counts = exported.summary["counts"]
     failures = []

@@ -134,7 +134,7 @@ def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iter
 
 
 def _probed(batch: Features, judged: pl.DataFrame, fitted: Fitted) -> _Probed:
-    polygons = batch.polygons()
+    polygons = batch.polygons
     is_valid = shapely.is_valid(polygons) & ~shapely.is_empty(polygons)
     shapely.prepare(polygons)
     circles = batch.fields.with_columns(
