@@ -142,7 +142,7 @@ def test_coverage_holds_on_small_samples():
     assert 0.88 < np.mean(shares) < 0.925
 
 
-@pytest.mark.parametrize("shift", [SIDE / 2, 5.0])
+@pytest.mark.parametrize("shift", [SIDE / 2, 0.8])
 def test_useless_boundaries_leave_the_plain_circles(shift):
     rows = doorsteps()
     result = geoconf.audit(rows, boundaries=towns(shift=shift))
