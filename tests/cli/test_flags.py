@@ -55,8 +55,13 @@ def keywords_of(call):
 
 
 def test_every_keyword_has_its_flag():
-    assert keywords_of(geoconf.audit) == {*flags.CALIBRATION, *flags.GROUPING, *flags.GATES}
-    assert keywords_of(geoconf.Calibration.apply) == set(flags.GATES)
+    assert keywords_of(geoconf.audit) == {
+        *flags.CALIBRATION,
+        *flags.GROUPING,
+        *flags.OVERLAYS,
+        *flags.GATES,
+    }
+    assert keywords_of(geoconf.Calibration.apply) == {*flags.OVERLAYS, *flags.GATES}
     assert keywords_of(geoconf.Result.export) == set(flags.OUTPUT)
     assert keywords_of(geoconf.read) == {*flags.READING, "columns"}
 
