@@ -24,6 +24,8 @@ FEWEST_LABELS = 2
 TOWN_DEGREES = 0.3
 # So many rows from the rest of a locale show which names belong to its states and provinces.
 SAMPLE = 2_000
+# A name that is rarer than this among them is only a namesake's.
+COMMON = 0.01
 FIELDS = {"town": pl.String, "n_rows": pl.Int64, "town_lat": pl.Float64, "town_lon": pl.Float64}
 
 
@@ -48,7 +50,8 @@ class TownNames:
         answered = self._n_naming(placed, towns)
         if self._city is None:
             step = 1 + len(rest) // SAMPLE
-            answered += step * self._n_naming(rest.gather_every(step), towns)
+            elsewhere = step * self._n_naming(rest.gather_every(step), towns)
+            answered += elsewhere.set(elsewhere < COMMON * len(rest), 0)
         towns = towns.filter(pl.col("n") >= UNMATCHED * (pl.col("n") + answered))
         named = named.join(towns, "town", "semi")
         # A row counts for its first name, but the start of a label, often a street, comes last.

@@ -46,6 +46,8 @@ def with_missing_towns():
     rows.loc[names == "Altau", PIN] = 60.85, 3.5
     others = towns().drop(columns="population")
     others["asked"] = others.address.str.extract(r"(Town \d+)")
+    # A distant namesake that does get an answer.
+    others.loc[others.query("place == 'Town 0'").index[:12], "asked"] = "Kleinau"
     rows = pd.concat([others, rows], ignore_index=True)
     house = (rows.index + 1000).astype(str)
     return rows.assign(address=house + " Mill Road, " + rows.asked + ", Westmark 12345")
