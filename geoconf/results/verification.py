@@ -8,11 +8,12 @@ from geoconf.units import counted
 
 @dataclass(frozen=True, repr=False)
 class Verification:
-    """The formats that were `checked`, and what was wrong with them."""
+    """The formats that were `checked`, what was wrong with them, and what was `left_out`."""
 
     checked: tuple[str, ...]
     n_rows: int
     _failures: tuple[str, ...]
+    left_out: tuple[str, ...] = ()
 
     @property
     def failures(self) -> list[str]:
@@ -27,9 +28,14 @@ class Verification:
             "passed": not self.failures,
             "checked": list(self.checked),
             "failures": list(self.failures),
+            "left_out": list(self.left_out),
         }
 
     def __repr__(self) -> str:
+        notes = [f"Left out: {sentence}" for sentence in self.left_out]
+        return "\n".join([self._verdict(), *notes])
+
+    def _verdict(self) -> str:
         if self.failures:
             return "\n".join(f"FAILED: {failure}" for failure in self.failures)
         return (

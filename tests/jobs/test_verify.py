@@ -1,6 +1,8 @@
 """The second opinion on exported files."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import geopandas as gpd
@@ -51,9 +53,18 @@ TAMPERING = {
 }
 
 
+@pytest.fixture(params=["with fiona", "without fiona"])
+def has_fiona(request, monkeypatch):
+    if request.param == "with fiona":
+        pytest.importorskip("fiona", reason="fiona is not installed")
+        return True
+    monkeypatch.setitem(sys.modules, "fiona", None)
+    return False
+
+
 @pytest.mark.parametrize("form", ["GeoPackage", "GeoJSON"])
 @pytest.mark.parametrize("fault", TAMPERING)
-def test_verify_catches(cli, form, fault):
+def test_verify_catches(cli, has_fiona, form, fault):
     layer, tamper, message = TAMPERING[fault]
     geoconf.audit(sample(locales=["FJ", "FR"])).export("out", formats="gpkg,geojson")
     path = "out/geoconf.gpkg" if form == "GeoPackage" else f"out/{layer}.geojson"
@@ -74,7 +85,7 @@ def test_verify_catches_in_geoparquet(fault, tmp_path):
     assert any(message in failure for failure in geoconf.verify(out).failures)
 
 
-def test_verify_passes_sound_output_and_needs_some(cli):
+def test_verify_passes_sound_output_and_needs_some(cli, has_fiona):
     geoconf.audit(
         sample(locales=["FJ", "FR"])
         .astype(str)
@@ -87,3 +98,30 @@ def test_verify_passes_sound_output_and_needs_some(cli):
     ).failures
     Path("empty").mkdir()
     assert cli("verify", "empty").code == 2
+
+
+def test_verify_says_when_it_had_no_second_reader(cli, has_fiona):
+    result = geoconf.audit(sample())
+    result.export("out", formats="gpkg,geojson,parquet")
+    run = cli("verify", "out")
+    assert run.code == 0
+    assert ("GeoPackage and GeoJSON had no second reader" in run.said) is not has_fiona
+    assert bool(json.loads(cli("verify", "out", "--json").out)["left_out"]) is not has_fiona
+    assert geoconf.verify(result.export("tables", formats="parquet")).left_out == ()
+
+
+def test_a_file_that_is_no_layer_is_a_failure(has_fiona):
+    out = geoconf.audit(sample()).export("out", formats="gpkg,geojson")
+    (out / "geoconf.gpkg").write_text("cut")
+    (out / "placed.geojson").write_text("cut")
+    assert ["cannot be read" in failure for failure in geoconf.verify(out).failures] == [True, True]
+
+
+def test_a_geopackage_is_read_audited_and_verified_where_fiona_cannot_be_imported():
+    rows = sample()
+    gpd.GeoDataFrame(rows, geometry=[None] * len(rows), crs=4326).to_file("rows.gpkg")
+    program = (
+        "import sys; sys.modules['fiona'] = None; import geoconf;"
+        "print(geoconf.verify(geoconf.audit('rows.gpkg').export('out')))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program]).startswith(b"Verified")

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import fiona
 import polars as pl
 import pyarrow as pa
 import pyogrio
@@ -22,7 +21,6 @@ from geoconf.inputs.containers.table import Table
 from geoconf.options import Reading
 
 FAILURES = (
-    fiona.errors.FionaError,
     pyogrio.errors.DataSourceError,
     pyogrio.errors.DataLayerError,
     OSError,
@@ -134,12 +132,7 @@ def _check_size(part: Path) -> None:
 
 
 def _layer_names(path: Path) -> list[str]:
-    if path.suffix.lower() in (
-        ".kml",
-        ".gml",
-    ):  # fiona's GDAL lacks the one, and is not configured for the other
-        return [str(name) for name, _ in pyogrio.list_layers(path)]
-    return [name for name in fiona.listlayers(path) if name not in QGIS_TABLES]
+    return [str(name) for name, _ in pyogrio.list_layers(path) if name not in QGIS_TABLES]
 
 
 def _chosen(layers: list[str], source: Source, reading: Reading) -> str:

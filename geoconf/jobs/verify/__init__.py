@@ -1,19 +1,19 @@
-"""A second opinion on exported files: read with fiona or pyarrow and checked apart from what wrote them."""
+"""A second opinion on exported files, read and checked apart from what wrote them."""
 
 import warnings
 from pathlib import Path
 from threading import Event
 from typing import Any
 
-import fiona
 import polars as pl
+import pyogrio
 
 from geoconf import progress
 from geoconf.calibration import storage
 from geoconf.errors import GeoconfError
 from geoconf.export.reopen import Exported
-from geoconf.jobs.verify import faults, zones
-from geoconf.jobs.verify.files import GeoJson, GeoPackage, GeoParquet, LayerFiles
+from geoconf.jobs.verify import faults, second_reader, zones
+from geoconf.jobs.verify.files import GdalFiles, GeoJson, GeoPackage, GeoParquet, LayerFiles
 from geoconf.options import PathLike
 from geoconf.results.verification import Verification
 
@@ -23,7 +23,8 @@ UNREADABLE = (
     KeyError,
     TypeError,
     OSError,
-    fiona.errors.FionaError,
+    pyogrio.errors.DataSourceError,
+    pyogrio.errors.DataLayerError,
     pl.exceptions.PolarsError,
 )
 
@@ -48,7 +49,7 @@ def verify(
     Returns
     -------
     Verification
-        Its `failures` has a sentence for each fault.
+        Its `failures` has a sentence for each fault, and `left_out` one for what could not be done here.
 
     Examples
     --------
@@ -73,7 +74,14 @@ def verify(
         for files in present:
             failures += _failures(files, exported.summary)
     checked = tuple(files.name for files in present)
-    return Verification(checked, counts["rows"], tuple(failures))
+    return Verification(checked, counts["rows"], tuple(failures), _left_out(present))
+
+
+def _left_out(present: list[LayerFiles]) -> tuple[str, ...]:
+    names = [files.name for files in present if isinstance(files, GdalFiles)]
+    if second_reader.is_installed() or not names:
+        return ()
+    return (second_reader.LEFT_OUT.format(formats=" and ".join(names)),)
 
 
 def _failures(files: LayerFiles, summary: dict[str, Any]) -> list[str]:

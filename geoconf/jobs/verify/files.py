@@ -1,19 +1,20 @@
-"""An output folder's layers, as fiona and pyarrow read them."""
+"""An output folder's layers, as fiona, pyogrio and pyarrow read them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-import fiona
 import numpy as np
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
+import pyogrio
 import shapely
 
-from geoconf import progress
+from geoconf import gdal, progress
+from geoconf.jobs.verify import second_reader
 
 BATCH = 20_000
 Types = dict[str, Any]
@@ -53,22 +54,20 @@ class LayerFiles(ABC):
 
 
 class GdalFiles(LayerFiles):
-    """A format that fiona reads."""
+    """A format that fiona reads or, without it, pyogrio."""
 
     @abstractmethod
-    def _open(self, layer: str, types: Types, with_geometry: bool) -> Any: ...
+    def _place(self, layer: str) -> tuple[Path, str | None]:
+        """The layer's file, and its name there if the file has many."""
 
     def batches(self, layer: str, types: Types, with_geometry: bool) -> Iterator[Features]:
-        with self._open(layer, types, with_geometry) as collection:
-            progress.report(f"Verifying {layer} in {Path(collection.path).name}")
-            features = iter(collection)
-            while True:
-                progress.checkpoint()
-                batch = list(islice(features, BATCH))
-                shapes = [_multipolygon(each.geometry) for each in batch if with_geometry]
-                yield Features(_fields(batch, types), np.array(shapes, object))
-                if len(batch) < BATCH:
-                    return
+        path, name = self._place(layer)
+        read = second_reader.batches if second_reader.is_installed() else _pyogrio_batches
+        progress.report(f"Verifying {layer} in {path.name}")
+        yield Features(pl.DataFrame(schema=types), np.empty(0, object))
+        for fields, polygons in read(path, name, types, with_geometry, BATCH):
+            progress.checkpoint()
+            yield Features(fields, polygons)
 
 
 class GeoPackage(GdalFiles):
@@ -79,10 +78,8 @@ class GeoPackage(GdalFiles):
     def exists(self) -> bool:
         return self._path.exists()
 
-    def _open(self, layer: str, types: Types, with_geometry: bool) -> Any:
-        return fiona.open(
-            self._path, layer=layer, include_fields=list(types), ignore_geometry=not with_geometry
-        )
+    def _place(self, layer: str) -> tuple[Path, str | None]:
+        return self._path, layer
 
     @property
     def _path(self) -> Path:
@@ -103,8 +100,8 @@ class GeoJson(GdalFiles):
             return pl.DataFrame(schema=ROW_NUMBER)
         return pl.read_csv(path, columns=list(ROW_NUMBER), schema_overrides=ROW_NUMBER, glob=False)
 
-    def _open(self, layer: str, types: Types, with_geometry: bool) -> Any:
-        return fiona.open(self._path(layer))
+    def _place(self, layer: str) -> tuple[Path, str | None]:
+        return self._path(layer), None
 
     def _path(self, layer: str) -> Path:
         return self.folder / f"{layer}.geojson"
@@ -137,28 +134,23 @@ def _parquet_batches(path: Path, types: Types, with_geometry: bool) -> Iterator[
     with pq.ParquetFile(path) as file:
         for batch in file.iter_batches(BATCH, columns=names):
             progress.checkpoint()
-            fields = pl.DataFrame(batch.select(list(types))).cast(pl.Schema(types))
-            wkb = batch["geometry"].to_pylist() if with_geometry else []
-            yield Features(fields, shapely.from_wkb(np.array(wkb, object), on_invalid="ignore"))
+            yield _features(batch, types, "geometry" if with_geometry else None)
 
 
-def _fields(features: list[Any], types: Types) -> pl.DataFrame:
-    properties = [feature.properties for feature in features]
-    columns = {}
-    for name in types:
-        columns[name] = [each[name] for each in properties]
-    return pl.DataFrame(columns, types)
+def _pyogrio_batches(
+    path: Path, layer: str | None, types: Types, with_geometry: bool, size: int
+) -> Iterator[Features]:
+    wanted = {"layer": layer, "columns": list(types), "read_geometry": with_geometry}
+    with (
+        gdal.readable(path) as plain,
+        pyogrio.open_arrow(plain, batch_size=size, use_pyarrow=True, **wanted) as (about, reader),
+    ):
+        geometry = about["geometry_name"] or "wkb_geometry"
+        for batch in reader:
+            yield _features(batch, types, geometry if with_geometry else None)
 
 
-def _multipolygon(geometry: Any) -> Any:
-    # Whole rings as arrays, because `shapely.geometry.shape` loops over each point.
-    if geometry is None:
-        return None
-    parts = [geometry.coordinates] if geometry.type == "Polygon" else geometry.coordinates
-    polygons = [_polygon(rings) for rings in parts if rings]
-    return shapely.multipolygons(polygons) if polygons else None
-
-
-def _polygon(rings: list[Any]) -> Any:
-    shell, *holes = map(np.array, rings)
-    return shapely.Polygon(shell, holes)
+def _features(batch: pa.RecordBatch, types: Types, geometry: str | None) -> Features:
+    fields = pl.DataFrame(batch.select(list(types))).cast(pl.Schema(types))
+    wkb = batch[geometry].to_pylist() if geometry else []
+    return Features(fields, shapely.from_wkb(np.array(wkb, object), on_invalid="ignore"))
