@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from geoconf.jobs.audit import audit
     from geoconf.jobs.compare import compare
     from geoconf.jobs.inspect import inspect
+    from geoconf.jobs.qgis_plugin import qgis_plugin
     from geoconf.jobs.sample import sample
     from geoconf.jobs.scorecard import scorecard
     from geoconf.jobs.selftest import self_test
@@ -42,6 +43,7 @@ __all__ = [
     "audit",
     "compare",
     "inspect",
+    "qgis_plugin",
     "read",
     "sample",
     "scorecard",
@@ -62,6 +64,7 @@ _HOMES = {
     "audit": "jobs.audit",
     "compare": "jobs.compare",
     "inspect": "jobs.inspect",
+    "qgis_plugin": "jobs.qgis_plugin",
     "read": "inputs.read",
     "sample": "jobs.sample",
     "scorecard": "jobs.scorecard",

@@ -15,6 +15,7 @@ Names = str | Iterable[str]
 Levels = Share | Iterable[Share]
 
 DEFAULT_OUT = "geoconf-out"
+DEFAULT_PLUGIN = "geoconf-qgis.zip"
 DEFAULT_COVERAGE = (0.9, 0.95)
 DEFAULT_SEED = 20260607
 DEFAULT_ZONE_ERROR = Fraction(1, 10)

@@ -1,6 +1,7 @@
 """The tree shows the design: imports go one way, through doors, and never in a circle."""
 
 import ast
+import sys
 from graphlib import TopologicalSorter
 
 import pytest
@@ -26,7 +27,8 @@ def name_of(path):
     return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
 
 
-MODULES = {name_of(path): path for path in (ROOT / "geoconf").rglob("*.py")}
+PLUGIN = sorted((ROOT / "geoconf" / "export" / "qgis_plugin").glob("*.py"))
+MODULES = {name_of(path): path for path in (ROOT / "geoconf").rglob("*.py") if path not in PLUGIN}
 
 
 def imports_in(source):
@@ -100,3 +102,15 @@ def test_inputs_have_one_door():
 def test_the_core_knows_no_tables(room):
     for path in (ROOT / "geoconf" / room).glob("*.py"):
         assert "polars" not in path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("path", PLUGIN, ids=lambda path: path.name)
+def test_the_plugin_needs_only_qgis_and_its_python(path):
+    used = set()
+    for node in ast.walk(ast.parse(path.read_bytes(), feature_version=(3, 7))):
+        if isinstance(node, ast.Import):
+            used.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.level != 1:
+            used.add(node.module)
+    packages = {name.partition(".")[0] for name in used}
+    assert packages - sys.stdlib_module_names <= {"qgis", "processing"}

@@ -10,6 +10,7 @@ from geoconf.cli.commands import (
     audit,
     compare,
     inspect,
+    qgis_plugin,
     sample,
     scorecard,
     self_test,
@@ -54,6 +55,7 @@ COMMANDS: dict[str, Command] = {
     "verify": verify,
     "inspect": inspect,
     "self-test": self_test,
+    "qgis-plugin": qgis_plugin,
 }
 
 

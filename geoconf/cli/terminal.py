@@ -32,7 +32,14 @@ def say(text: object, stream: TextIO | None = None) -> None:
 
 @contextmanager
 def progress_line() -> Iterator[None]:
-    """On a terminal, keep showing the time taken and the current step while the block runs."""
+    """On a terminal, keep showing the time taken and the current step while the block runs.
+
+    A program that runs geoconf sets GEOCONF_PROGRESS, and gets a line for each step.
+    """
+    if os.environ.get("GEOCONF_PROGRESS"):
+        with progress.watched(_say_step):
+            yield
+        return
     if not sys.stderr.isatty():
         yield
         return
@@ -43,6 +50,10 @@ def progress_line() -> Iterator[None]:
             yield
     finally:
         ticker.stop()
+
+
+def _say_step(activity: str) -> None:
+    say(f"progress: {printable(activity)}", sys.stderr)
 
 
 class _Ticker(threading.Thread):
