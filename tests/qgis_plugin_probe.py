@@ -104,7 +104,7 @@ def text_layer(name):
 
 def projected_memory_layer():
     """Pins in Lambert 93, true points under names that say nothing, and a `fid` that repeats."""
-    fields = "field=fid:integer&field=a:double(20,9)&field=b:double(20,9)"
+    fields = "field=fid:integer&field=a:double&field=b:double"
     layer = core.QgsVectorLayer(f"Point?crs=EPSG:2154&{fields}&field=c:string", ODD, "memory")
     layer.dataProvider().renameAttributes({3: ODD})
     layer.updateFields()
@@ -180,7 +180,10 @@ def use():
 
 install()
 report = dict(use())
-report["algorithms"] = [each.id() for each in REGISTRY.providerById("geoconf").algorithms()]
+report["algorithms"] = {
+    algorithm.id(): [each.name() for each in algorithm.parameterDefinitions()]
+    for algorithm in REGISTRY.providerById("geoconf").algorithms()
+}
 core.QgsSettings().sync()
 utils.plugins["geoconf_qgis"].unload()
 report["is_unloaded"] = REGISTRY.providerById("geoconf") is None

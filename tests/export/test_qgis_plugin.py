@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -75,6 +76,14 @@ def test_the_provider_comes_and_goes(seen):
     names = ["apply", "audit", "sample", "scorecard"]
     assert sorted(seen["algorithms"]) == [f"geoconf:{name}" for name in names]
     assert seen["is_unloaded"]
+
+
+@pytest.mark.parametrize("name", ["audit", "apply", "sample", "scorecard"])
+def test_each_flag_has_its_parameter(seen, cli, name):
+    flags = set(re.findall(r"^  --([a-z-]+)", cli(name, "--help").out, re.MULTILINE))
+    flags -= {"json", "out", "column", "scheduler", "overwrite"}
+    wanted = {flag.upper().replace("-", "_") for flag in flags}
+    assert {"INPUT", "OUTPUT", *wanted} <= set(seen["algorithms"][f"geoconf:{name}"])
 
 
 def test_a_projected_selection_keeps_its_rows_and_distances(seen, folder):

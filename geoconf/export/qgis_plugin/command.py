@@ -33,7 +33,7 @@ CLEANING_SECONDS = 10
 
 def find() -> str:
     """The command that the setting names, or else the one on the path."""
-    chosen = ProcessingConfig.getSetting(SETTING)
+    chosen: str | None = ProcessingConfig.getSetting(SETTING)
     if chosen:
         found = shutil.which(os.path.expanduser(chosen))  # noqa: PTH111
         problem = f"{chosen} is not a program"
