@@ -19,7 +19,7 @@
               <Option type="Map" name="properties">
                 <Option type="Map" name="size">
                   <Option name="active" type="bool" value="true" />
-                  <Option name="expression" type="QString" value="3.8 * coalesce(scale_linear(ln(@map_scale), 12, 19, 1, 0.38), 1)" />
+                  <Option name="expression" type="QString" value="3.8 * coalesce(scale_linear(ln(@map_scale), 12, 17, 1, 0.28), 1)" />
                   <Option name="type" type="int" value="3" />
                 </Option>
               </Option>

@@ -2,13 +2,15 @@
 
 usage: qgis_probe.py REQUEST_JSON
 The request has `open` (a project, or a list of layer sources) and `views` (png, and optionally box, size and points).
+A view may first apply a `theme`, set a `locale` or `click` an action, and may ask for an `atlas` page instead.
 """
 
 import json
 import re
 import sys
+from types import SimpleNamespace
 
-from qgis import core
+from qgis import core, gui, utils
 from qgis.PyQt.QtCore import QSize
 
 
@@ -19,6 +21,7 @@ def describe(layer, project):
         "crs": layer.crs().authid(),
         "provider": layer.providerType(),
         "visible": node.isVisible(),
+        "rights": layer.metadata().rights(),
     }
     if isinstance(layer, core.QgsVectorLayer):
         about |= {
@@ -26,7 +29,9 @@ def describe(layer, project):
             "legend": legend_of(layer),
             "aliases": {field.name(): field.alias() for field in layer.fields()},
             "indexed": layer.hasSpatialIndex() == core.QgsFeatureSource.SpatialIndexPresent,
-            "tip": first_tip_of(layer),
+            "tip": for_first_feature(layer, layer.mapTipTemplate()),
+            "title": for_first_feature(layer, f"[% {layer.displayExpression()} %]"),
+            "related": related_to_first(layer, project),
         }
     return about
 
@@ -38,11 +43,19 @@ def legend_of(layer):
     return [item.label() for item in renderer.legendSymbolItems()]
 
 
-def first_tip_of(layer):
+def related_to_first(layer, project):
     first = next(layer.getFeatures(), core.QgsFeature())
+    relations = project.relationManager().referencedRelations(layer)
+    if not (relations and first.isValid()):
+        return []
+    return [row["row_no"] for row in relations[0].getRelatedFeatures(first)]
+
+
+def for_first_feature(layer, template, where="TRUE"):
+    first = next(layer.getFeatures(where), core.QgsFeature())
     context = layer.createExpressionContext()
     context.setFeature(first)
-    return core.QgsExpression.replaceExpressionText(layer.mapTipTemplate(), context)
+    return core.QgsExpression.replaceExpressionText(template, context)
 
 
 def settings_for(project, view, transform):
@@ -57,7 +70,7 @@ def settings_for(project, view, transform):
         settings.setExtent(transform.transformBoundingBox(box))
     else:
         settings.setExtent(project.viewSettings().defaultViewExtent())
-    context = core.QgsExpressionContext()
+    context = project.createExpressionContext()
     context.appendScope(core.QgsExpressionContextUtils.mapSettingsScope(settings))
     settings.setExpressionContext(context)
     return settings
@@ -79,6 +92,51 @@ def render(project, view):
     return pixels
 
 
+def click(project, name, where):
+    """Run a layer's first action on a feature. Gives what is then selected, and the view in degrees."""
+    canvas = gui.QgsMapCanvas()
+    canvas.setDestinationCrs(project.crs())
+    utils.iface = SimpleNamespace(mapCanvas=lambda: canvas)
+    (layer,) = project.mapLayersByName(name)
+    action = layer.actions().defaultAction("Canvas")
+    code = for_first_feature(layer, action.command(), where)
+    exec(code, {})
+    selected = {}
+    for other in project.mapLayers().values():
+        if isinstance(other, core.QgsVectorLayer) and other.selectedFeatureCount():
+            selected[other.name()] = other.selectedFeatureCount()
+    box = canvas.mapSettings().outputExtentToLayerExtent(layer, canvas.extent())
+    corners = [box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()]
+    return {"selected": selected, "box": corners, "call": code.splitlines()[-1]}
+
+
+def print_page(project, locale, png):
+    """Save a locale's page of the atlas. Gives the number of pages, and the lines of its table."""
+    layout = project.layoutManager().layoutByName("Locales")
+    atlas = layout.atlas()
+    atlas.beginRender()
+    names = [atlas.nameForPage(page) for page in range(atlas.count())]
+    atlas.seekTo(names.index(locale))
+    core.QgsLayoutExporter(layout).renderPageToImage(0, QSize(), 96).save(png)
+    table = layout.multiFrames()[0].contents()
+    atlas.endRender()
+    return {"locales": names, "table": table}
+
+
+def act(project, view):
+    if "theme" in view:
+        tree = project.layerTreeRoot()
+        model = core.QgsLayerTreeModel(tree)
+        project.mapThemeCollection().applyTheme(view["theme"], tree, model)
+    if "locale" in view:
+        core.QgsExpressionContextUtils.setProjectVariable(project, "geoconf_locale", view["locale"])
+    if "click" in view:
+        return click(project, *view["click"])
+    if "atlas" in view:
+        return print_page(project, view["atlas"], view["png"])
+    return render(project, view)
+
+
 def opened(sources):
     project = core.QgsProject.instance()
     if isinstance(sources, str):
@@ -98,13 +156,13 @@ def probe(request):
     project = opened(request["open"])
     nodes = project.layerTreeRoot().findLayers()
     layers = {node.name(): describe(node.layer(), project) for node in nodes}
-    pixels = [render(project, view) for view in request.get("views", [])]
+    views = [act(project, view) for view in request.get("views", [])]
     project.clear()
-    return {"layers": layers, "pixels": pixels, "messages": messages}
+    return {"layers": layers, "views": views, "messages": messages}
 
 
 if __name__ == "__main__":
-    application = core.QgsApplication([], False)
+    application = core.QgsApplication([], True)
     application.initQgis()
     print(json.dumps(probe(json.loads(sys.argv[1]))), flush=True)
     application.exitQgis()

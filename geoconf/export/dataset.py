@@ -1,8 +1,9 @@
 """Which files a set of layers becomes in the formats asked for."""
 
 import threading
+import xml.etree.ElementTree as ET
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from geoconf.export import styles
 from geoconf.export.folder import Writers, text_file
 from geoconf.export.formats import geojson, spreadsheet
 from geoconf.export.pages.map.content import MapContent
+from geoconf.export.qgis import row_regions
 from geoconf.layers.extent import Box
 from geoconf.layers.layer import Layer
 from geoconf.options import Output
@@ -82,8 +84,10 @@ class Dataset:
         return {layer.name: self._qml_of(layer) for layer in self.layers}
 
     def _qml_of(self, layer: Layer) -> str:
-        style = styles.style(layer.name, layer.fields(), self.levels, self.label)
-        return styles.text_of(style)
+        return styles.text_of(self._style(layer.name, layer.fields()))
+
+    def _style(self, name: str, fields: Sequence[str]) -> ET.Element:
+        return styles.style(name, fields, self.levels, self.label)
 
     def _page(self, output: Output) -> str:
         document = self.map(output).get_root()
@@ -93,15 +97,16 @@ class Dataset:
         with _IMPORTING:
             from geoconf.export.formats import geopackage
         geopackage.write(self.layers, self._qml, self.metadata, path)
+        for layer in self.layers:
+            if layer.name == "placed":
+                fields = layer.fields()
+                style = self._style(row_regions.NAME, row_regions.fields(fields))
+                row_regions.add(path, fields, styles.text_of(style))
 
     def _project(self, path: Path) -> None:
         with _IMPORTING:
             from geoconf.export.qgis import project as qgis
-        qml = self._qml
-        layers = {layer.name: layer for layer in self.layers}
-        if "zones" in layers:
-            qml[qgis.DOUBTFUL] = self._qml_of(replace(layers["placed"], name=qgis.DOUBTFUL))
-        qgis.write(self._package_name, self.layers, qml, self.box(), self.title, path)
+        qgis.write(self._package_name, self.layers, self._style, self.box(), self.title, path)
 
     def _parquet(self, layer: Layer, path: Path) -> None:
         with _IMPORTING:

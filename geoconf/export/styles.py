@@ -19,6 +19,22 @@ LAND = FOLDER / "land.geojson.gz"
 LAYER_ALIASES = {
     "findings": {"sentence": "What is wrong", "advice": "What to do"},
     "unmatched_towns": {"town": "Town"},
+    "abstention_rates": {
+        "n_rows": "Rows with a true point",
+        "rate": "Share that abstain",
+        "cell_degrees": "Width of the area (°)",
+    },
+}
+# What Identify and forms call a feature. `concat` skips a null, and with it what `||` joins to it.
+TITLES = {
+    "circles": "concat(place || ': ', round(100 * coverage, 6), '% within ', ceil(radius_m), ' m')",
+    "radii": "concat(locale, ', ' || nullif(group_name, 'all'), ': ', round(100 * coverage, 6), '%')",
+    "findings": "sentence",
+    "unmatched_towns": "town",
+    "suggested_centroids": "coalesce(place, place_id, locale)",
+    "zones": "zone",
+    "locales": "locale",
+    "abstention_rates": "concat(n_abstained, ' of ', n_rows, ' rows abstain')",
 }
 TIP_FIELDS = (
     "finding_id",
@@ -48,6 +64,7 @@ TIP_FIELDS = (
     "distance_m",
     "geocoders",
     "n_rows",
+    "n_abstained",
     "guarantee",
     "model_version",
 )
@@ -73,6 +90,9 @@ def style(
     _add_aliases(root, fields, known)
     tip = ET.SubElement(root, "mapTip")
     tip.text = _tip(fields, known, label)
+    title = ET.SubElement(root, "previewExpression")
+    title.text = TITLES.get(name) or _row_title(fields, label)
+    root.attrib["styleCategories"] += "|LayerConfiguration"
     return root
 
 
@@ -128,6 +148,21 @@ def _tip(fields: Sequence[str], known: dict[str, str], label: str | None) -> str
     return "<br>".join(lines)
 
 
+def _row_title(fields: Sequence[str], label: str | None) -> str:
+    """The row's number, with its label or else its id."""
+    number = "'Row ' || row_no" if "row_no" in fields else "NULL"
+    names = []
+    for field in (label, "id"):
+        if field and field in fields and _fits_an_expression(field):
+            names.append(_quoted(field))
+    name = f"to_string(coalesce({', '.join([*names, 'NULL'])}))"
+    return f"coalesce({number} || ': ' || {name}, {number}, {name}, $id)"
+
+
+def _quoted(field: str) -> str:
+    return '"' + field.replace('"', '""') + '"'
+
+
 def _fits_an_expression(field: str) -> bool:
     """XML holds no control characters, and a percent sign could end the expression."""
     return field.isprintable() and "%" not in field
@@ -135,7 +170,7 @@ def _fits_an_expression(field: str) -> bool:
 
 def _shown(field: str) -> str:
     """A QGIS expression for a field's value. Map tips are HTML, so text is escaped."""
-    quoted = '"' + field.replace('"', '""') + '"'
+    quoted = _quoted(field)
     if field in TIP_FIELDS and field.endswith("_m"):
         missing = "∞" if field == "radius_m" else "–"
         return f"CASE WHEN {quoted} IS NULL THEN '{missing}' ELSE format_number({quoted}, 1) END"

@@ -11,7 +11,7 @@ from geoconf.calibration.fitted import GROUP_KEY, Fitted
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.lines import geodesics
 from geoconf.geodesy.shapes import Shapes
-from geoconf.layers import centers, zones
+from geoconf.layers import centers, levels, zones
 from geoconf.layers.layer import Geometry, Layer, point_at, table_layer
 from geoconf.layers.remembered import Remembered
 from geoconf.layers.spool import Spool
@@ -48,7 +48,8 @@ class Judged:
             counts = Tally.of(batch, fitted, columns)
             tally = tally + counts if tally else counts
         assert tally is not None, "every table has a batch"
-        return cls(fitted, zones.beside_zones(columns, fitted), rows, partial_centers, tally)
+        columns = levels.beside_radii(zones.beside_zones(columns, fitted), fitted)
+        return cls(fitted, columns, rows, partial_centers, tally)
 
     def under(self, checked: Fitted) -> Self:
         """The same rows, less the promises that the run's checks have taken back."""
@@ -70,7 +71,8 @@ class Judged:
         fields += [*RESOLVED, *TRUE, *self.fitted.region.fields, *self.fitted.region.radius_fields]
         if self.fitted.zone_trust:
             fields += ZONE_FIELDS
-        parts = partial(self._whole_rows, is_placed, fields)
+        radii = levels.further_radii(self.fitted)
+        parts = partial(self._whole_rows, is_placed, [*fields, *radii], **radii)
         return Layer("placed", parts, point_at("resolved"), self.tally.counts["placed"])
 
     def _truth(self) -> Layer:
@@ -99,9 +101,12 @@ class Judged:
         for rows in self.rows:
             yield rows.filter(wanted).select(fields)
 
-    def _whole_rows(self, wanted: pl.Expr, fields: list[str]) -> Iterator[pl.LazyFrame]:
+    def _whole_rows(
+        self, wanted: pl.Expr, fields: list[str], **derived: pl.Expr
+    ) -> Iterator[pl.LazyFrame]:
         for rows in self.rows:
-            yield with_input_columns(rows.filter(wanted), fields, self.columns)
+            kept = rows.filter(wanted).with_columns(**derived)
+            yield with_input_columns(kept, fields, self.columns)
 
 
 def with_input_columns(

@@ -74,7 +74,7 @@ def assert_drawn_in_the_palette(qgis, sources):
     )
     with Image.open("view.png") as image:
         *marks, tinted, bare = (
-            image.convert("RGB").getpixel(tuple(pixel)) for pixel in report["pixels"][0]
+            image.convert("RGB").getpixel(tuple(pixel)) for pixel in report["views"][0]
         )
     assert marks == [ImageColor.getrgb(PALETTE["marks"][status]["colour"]) for status in POINTS]
     assert tinted[0] < bare[0] - 4
@@ -104,7 +104,7 @@ def test_each_geojson_opens_styled(qgis, folder):
 
 def test_the_project_opens_after_a_move_zoomed_to_the_data(qgis, folder):
     layers = assert_drawn_in_the_palette(qgis, f"{folder}/geoconf.qgz")
-    assert list(layers)[3:8] == ["abstained", "truth", "placed", "misses", "circles"]
+    assert list(layers)[4:9] == ["abstained", "truth", "placed", "misses", "circles"]
     assert "Fallback point" in layers["findings"]["legend"]
     assert layers["findings"]["aliases"]["advice"] == "What to do"
     assert not layers["OpenStreetMap"]["visible"]
@@ -112,7 +112,7 @@ def test_the_project_opens_after_a_move_zoomed_to_the_data(qgis, folder):
     assert layers["placed"]["tip"].startswith("<b>&lt;b>1 &amp; 2&lt;/b></b><br>ID: 00000")
     pixels = np.array(
         qgis(f"{folder}/geoconf.qgz", {"png": "view.png", "points": list(POINTS.values())})[
-            "pixels"
+            "views"
         ][0]
     )
     assert pixels.min() > 0
@@ -149,5 +149,92 @@ def test_the_project_shows_zones_doubtful_rows_and_cut_regions(qgis):
     assert f"Pins: {first.n_pins}<br>Trusted rows: {first.n_trusted}" in layers["zones"]["tip"]
     assert layers["circles"]["legend"][0] == "90% region"
     with Image.open("view.png") as image:
-        colour = image.convert("RGB").getpixel(tuple(report["pixels"][0][0]))
+        colour = image.convert("RGB").getpixel(tuple(report["views"][0][0]))
     assert colour == ImageColor.getrgb(PALETTE["zone"])
+
+
+def colour_at(png, pixel):
+    with Image.open(png) as image:
+        return image.convert("RGB").getpixel(tuple(pixel))
+
+
+def mark(status):
+    return ImageColor.getrgb(PALETTE["marks"][status]["colour"])
+
+
+def test_a_row_leads_to_its_circle_and_a_circle_to_its_rows(qgis, folder):
+    report = qgis(
+        f"{folder}/geoconf.qgz",
+        {"click": ["truth", "row_no = 2"]},
+        {"click": ["placed", "row_no = 4"]},
+        {"click": ["row_regions", "row_no = 1"]},
+    )
+    missed, unbounded, covered = report["views"]
+    west, south, east, north = missed["box"]
+    assert missed["selected"] == {"circles": 1, "misses": 1, "placed": 1, "truth": 1}
+    assert 1.8 < west < 1.961
+    assert 2.07 < east < 2.2
+    assert 46.9 < south < 46.974
+    assert 47.05 < north < 47.1
+    assert unbounded["selected"] == {"placed": 1, "truth": 1}
+    assert covered["call"] == "geoconf_show_row('geoconf_layer_row_regions', 1)"
+
+    layers = report["layers"]
+    assert sorted(layers["circles"]["related"]) == [1, 2, *range(5, 65)]
+    assert layers["placed"]["title"] == "Row 1: <b>1 & 2</b>"
+    assert "90% within 300" in layers["circles"]["title"]
+    assert layers["row_regions"]["count"] == 63
+    assert layers["OpenStreetMap"]["rights"] == ["© OpenStreetMap contributors"]
+
+
+def test_a_locale_and_a_theme_each_narrow_what_is_drawn(qgis, folder):
+    steps = {
+        "variable": {"locale": "XX"},
+        "button": {},
+        "misses": {"locale": "", "theme": "Misses"},
+        "abstentions": {"theme": "Abstentions"},
+    }
+    points = list(POINTS.values())
+    views = [{"png": f"{name}.png", "box": BOX, "points": points} | steps[name] for name in steps]
+    views.insert(1, {"click": ["locales", "locale = 'FR'"]})
+    pixels = qgis(f"{folder}/geoconf.qgz", *views)["views"][0]
+
+    def drawn(name):
+        pairs = zip(POINTS, pixels, strict=True)
+        return [status for status, at in pairs if colour_at(f"{name}.png", at) == mark(status)]
+
+    assert drawn("variable") == ["unbounded"]
+    assert drawn("button") == ["covered", "missed", "abstained"]
+    assert drawn("misses") == ["missed"]
+    assert drawn("abstentions") == ["abstained"]
+
+
+def test_far_out_a_rate_replaces_the_abstentions(qgis, folder):
+    far = {"png": "far.png", "box": [-30, 30, 30, 60], "points": [POINTS["abstained"]]}
+    report = qgis(f"{folder}/geoconf.qgz", far)
+    x, y = report["views"][0][0]
+    with Image.open("far.png") as image:
+        middle = image.convert("RGB").crop((x - 5, y - 5, x + 5, y + 5))
+    reds, greens, _ = np.asarray(middle, int).reshape(-1, 3).T
+    assert (reds - greens).max() < 40
+    assert min(colour_at("far.png", (x, y + 8))) > 245
+
+
+def test_the_atlas_gives_each_locale_its_radii_and_the_guarantee_in_force(qgis):
+    odd = "O'Hara [% 1 %] <b>"
+    rows = with_errors(sample(1200, locales=["FR", odd], abstain=0), 1000.5)
+    rows = pd.concat([rows, sample(1, locales=["XX"], abstain=0)])
+    worse = with_errors(sample(300, locales=["FR"], abstain=0), 9000)
+    later = pd.concat([rows[rows.locale != "FR"], worse]).drop(columns="id")
+    geoconf.audit(rows.drop(columns="id")).calibration.apply(later).export("out", formats="gpkg")
+    pages = [{"atlas": locale, "png": "page.png"} for locale in ("FR", "XX", odd)]
+    withdrawn, starved, kept = qgis("out/geoconf.qgz", *pages)["views"]
+    assert kept["locales"] == ["FR", odd, "XX"]
+    assert [line[1] for line in kept["table"]] == ["90%", "95%"]
+    assert kept["table"][0][2] == "1,001 m"
+    assert kept["table"][0][-1] == "on average over the locale"
+    assert withdrawn["table"][0][-1].startswith("withdrawn")
+    assert starved["table"][0][2] == "unbounded"
+    with Image.open("page.png") as image:
+        assert image.height / image.width == pytest.approx(297 / 210, abs=0.01)
+        assert mark("covered") in image.convert("RGB").crop((50, 115, 740, 670)).getdata()
