@@ -222,8 +222,8 @@ def test_far_out_a_rate_replaces_the_abstentions(qgis, folder):
 
 def test_the_atlas_gives_each_locale_its_radii_and_the_guarantee_in_force(qgis):
     odd = "O'Hara [% 1 %] <b>"
-    rows = with_errors(sample(1200, locales=["FR", odd], abstain=0), 1000.5)
-    rows = pd.concat([rows, sample(1, locales=["XX"], abstain=0)])
+    rows = with_errors(sample(600, locales=["FR"], abstain=0), 1000.5)
+    rows = pd.concat([rows, rows.assign(locale=odd), rows[:1].assign(locale="XX")])
     worse = with_errors(sample(300, locales=["FR"], abstain=0), 9000)
     later = pd.concat([rows[rows.locale != "FR"], worse]).drop(columns="id")
     geoconf.audit(rows.drop(columns="id")).calibration.apply(later).export("out", formats="gpkg")

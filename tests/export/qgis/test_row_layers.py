@@ -17,7 +17,7 @@ def attached(name):
 
 
 def test_placed_has_its_circles_radius_at_every_level():
-    rows = sample(1200, locales=["FR", "DE"]).assign(radius_50_m="mine")
+    rows = sample(1200).assign(radius_50_m="mine")
     result = geoconf.audit(rows, coverage=[0.9, 0.5, 0.975])
     placed = result.placed
     radii = result.circles.pivot(index="center_id", columns="coverage", values="radius_m")
@@ -55,10 +55,10 @@ def test_rates_count_only_rows_with_a_true_point():
 
 
 def test_every_locale_gets_a_page_even_across_the_antimeridian_or_with_no_point():
-    fiji = sample(60, locales=["FJ"], abstain=0).assign(true_lat=-17.0, true_lon=178.0)
+    fiji = sample(60, abstain=0).assign(locale="FJ", true_lat=-17.0, true_lon=178.0)
     fiji.loc[:9, "true_lon"] = -179.0
     fiji = fiji.assign(resolved_lat=-17.001, resolved_lon=fiji.true_lon)
-    nowhere = sample(1, locales=["XX"], abstain=1).assign(true_lat=None, true_lon=None)
+    nowhere = sample(1, abstain=1).assign(locale="XX", true_lat=None, true_lon=None)
     geoconf.audit(pd.concat([fiji, nowhere]).drop(columns="id")).export("out", formats="gpkg")
     boxes = attached("locales").set_index("locale").bounds
     assert boxes.loc["FJ"].tolist() == pytest.approx([178, -17, 178, -17], abs=0.01)
