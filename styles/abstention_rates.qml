@@ -47,7 +47,16 @@
         <layer class="SimpleMarker" enabled="1" pass="0">
           <Option type="Map">
             <Option name="name" type="QString" value="circle" />
-            <Option name="color" type="QString" value="247,212,224,240" />
+            <Option name="color" type="QString" value="255,255,255,240" />
+            <Option name="outline_color" type="QString" value="156,0,64,255" />
+            <Option name="outline_width" type="QString" value="0.2" />
+            <Option name="size" type="QString" value="6.4" />
+          </Option>
+        </layer>
+        <layer class="SimpleMarker" enabled="1" pass="0">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle" />
+            <Option name="color" type="QString" value="156,0,64,45" />
             <Option name="outline_color" type="QString" value="156,0,64,255" />
             <Option name="outline_width" type="QString" value="0.2" />
             <Option name="size" type="QString" value="6.4" />
@@ -82,7 +91,16 @@
         <layer class="SimpleMarker" enabled="1" pass="0">
           <Option type="Map">
             <Option name="name" type="QString" value="circle" />
-            <Option name="color" type="QString" value="226,135,168,240" />
+            <Option name="color" type="QString" value="255,255,255,240" />
+            <Option name="outline_color" type="QString" value="156,0,64,255" />
+            <Option name="outline_width" type="QString" value="0.2" />
+            <Option name="size" type="QString" value="6.4" />
+          </Option>
+        </layer>
+        <layer class="SimpleMarker" enabled="1" pass="0">
+          <Option type="Map">
+            <Option name="name" type="QString" value="circle" />
+            <Option name="color" type="QString" value="156,0,64,115" />
             <Option name="outline_color" type="QString" value="156,0,64,255" />
             <Option name="outline_width" type="QString" value="0.2" />
             <Option name="size" type="QString" value="6.4" />

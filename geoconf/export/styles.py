@@ -27,7 +27,10 @@ LAYER_ALIASES = {
 }
 # What Identify and forms call a feature. `concat` skips a null, and with it what `||` joins to it.
 TITLES = {
-    "circles": "concat(place || ': ', round(100 * coverage, 6), '% within ', ceil(radius_m), ' m')",
+    "circles": (
+        "concat(place || ': ', ceil(radius_m), ' m at ', round(100 * coverage, 6), '%', "
+        "if(guarantee LIKE 'withdrawn%', ', no guarantee', ''))"
+    ),
     "radii": "concat(locale, ', ' || nullif(group_name, 'all'), ': ', round(100 * coverage, 6), '%')",
     "findings": "sentence",
     "unmatched_towns": "town",

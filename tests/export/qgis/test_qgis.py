@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -182,7 +183,7 @@ def test_a_row_leads_to_its_circle_and_a_circle_to_its_rows(qgis, folder):
     layers = report["layers"]
     assert sorted(layers["circles"]["related"]) == [1, 2, *range(5, 65)]
     assert layers["placed"]["title"] == "Row 1: <b>1 & 2</b>"
-    assert "90% within 300" in layers["circles"]["title"]
+    assert re.search("300[01] m at 90%$", layers["circles"]["title"])
     assert layers["row_regions"]["count"] == 63
     assert layers["OpenStreetMap"]["rights"] == ["© OpenStreetMap contributors"]
 
@@ -237,4 +238,5 @@ def test_the_atlas_gives_each_locale_its_radii_and_the_guarantee_in_force(qgis):
     assert starved["table"][0][2] == "unbounded"
     with Image.open("page.png") as image:
         assert image.height / image.width == pytest.approx(297 / 210, abs=0.01)
-        assert mark("covered") in image.convert("RGB").crop((50, 115, 740, 670)).getdata()
+        the_map = np.asarray(image.convert("RGB").crop((50, 115, 740, 670)))
+    assert (the_map == mark("covered")).all(axis=2).any()
