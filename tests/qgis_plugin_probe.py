@@ -174,6 +174,7 @@ def use():
     yield "model", run(audit_then_apply(rows, zones), "model")
     yield "sample", run("sample", "labels", INPUT=rows, ROWS=30)
     yield "labelled", run("audit", "labelled", INPUT=rows, TRUTH=label_the_sample(), SEED=0)
+    yield "again", run("audit", "labelled", INPUT=rows, COVERAGE="70%,80%,90%")
     yield "filtered", run("audit", "filtered", INPUT=filtered_with_a_virtual_field(), BY=["half"])
     yield "scorecard", run("scorecard", "card", INPUT=[rows, str(HERE / "rival.csv")])
 

@@ -161,6 +161,11 @@ def test_unsaved_labels_on_a_sample_are_the_truth_of_an_audit(seen):
     assert seen["labelled"]["layers"]["truth"]["rows"] == 30
 
 
+def test_a_second_run_in_a_loaded_folder_shows_its_own_radii(seen):
+    assert seen["labelled"]["layers"]["radii"]["rows"] == 2
+    assert seen["again"]["layers"]["radii"]["rows"] == 3
+
+
 def test_a_scorecard_ranks_a_layer_and_a_file(seen, folder):
     assert set(pd.read_csv(folder / "card" / "scorecard.csv").geocoder) == {"rows_csv", "rival"}
     assert Path(seen["scorecard"]["outputs"]["HTML"]).exists()
