@@ -4,6 +4,8 @@ That is true with edges drawn straight in longitude and latitude, as a GIS draws
 docs/geometry.md gives the reasoning behind the margins.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 import shapely
 
@@ -12,38 +14,75 @@ from geoconf.geodesy.earth import NEARBY_M, Earth
 from geoconf.geodesy.outlines import fitted_outlines
 from geoconf.geodesy.shapes import Shapes
 
-SIDES = 64
-EAST_BEARINGS = np.linspace(180, 0, SIDES // 2 + 1)
 WORLD = shapely.box(-180, -90, 180, 90)
-# Vertices lie this far out, so that the edges between them stay outside the circle.
-VERTEX_FACTOR = 1.0022
 VERTEX_MARGIN_M = 0.035
 # No polygon reaches beyond this many radii.
 OUTER_FACTOR = 1.0025
-# The limits within which a 64-gon follows a circle closely enough.
+# Beyond these, no regular polygon follows a circle closely enough.
 HIGHEST_LATITUDE = np.radians(89.99)
 WIDEST_ARC = 0.4
-MOST_BEND = 0.5
 BINARY_GRID = 2.0**36
+
+
+@dataclass(frozen=True)
+class _Regular:
+    """A regular polygon, and the circles that it follows closely enough."""
+
+    sides: int
+    # Vertices lie this many radii out, so that the edges between them stay outside the circle.
+    vertex_factor: float
+    most_bend: float
+    largest_m: float
+
+    def fits(self, earth: Earth, lat: Floats, radius: Floats) -> Bools:
+        arc = radius / earth.equatorial_radius
+        poleward = np.radians(np.abs(lat)) + arc
+        # How much a straight lon/lat edge bends on the ground, against how much the circle bends.
+        bend = arc * np.tan(poleward)
+        clears_the_pole = poleward < HIGHEST_LATITUDE
+        is_small = (arc < WIDEST_ARC) & (radius <= self.largest_m)
+        return np.asarray(clears_the_pole & is_small & (bend < self.most_bend))
+
+
+SMALL = _Regular(sides=48, vertex_factor=1.00235, most_bend=0.02, largest_m=NEARBY_M)
+LARGE = _Regular(sides=64, vertex_factor=1.0022, most_bend=0.5, largest_m=np.inf)
 
 
 def circles(earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Shapes:
     """A MultiPolygon for each centre and radius in metres, cut at the antimeridian."""
-    is_regular = _is_regular(earth, lat, radius)
-    rings = _rings(earth, lat[is_regular], lon[is_regular], radius[is_regular])
+    is_small = SMALL.fits(earth, lat, radius)
+    if is_small.all():
+        return _regular(SMALL, earth, lat, lon, radius)
+    is_large = LARGE.fits(earth, lat, radius) & ~is_small
+    is_wide = ~is_small & ~is_large
+    small = _regular(SMALL, earth, lat[is_small], lon[is_small], radius[is_small])
+    large = _regular(LARGE, earth, lat[is_large], lon[is_large], radius[is_large])
+    others = np.empty(len(lat), object)
+    others[is_wide] = _wide(earth, lat[is_wide], lon[is_wide], radius[is_wide])
+    # Only one form can be plain, so the rarer one becomes objects.
+    if is_small.sum() < is_large.sum():
+        others[is_small] = small.geometries()
+        return _among(large, is_large, others)
+    others[is_large] = large.geometries()
+    return _among(small, is_small, others)
+
+
+def _regular(form: _Regular, earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Shapes:
+    rings = _rings(form, earth, lat, lon, radius)
     ring_lon = rings[..., 0]
     crosses = np.abs(ring_lon).max(axis=1, initial=0) > 180
-    is_plain = is_regular.copy()
-    is_plain[is_regular] = ~crosses
-    if is_plain.all():
-        return Shapes("MultiPolygon", is_plain, rings)
+    if not crosses.any():
+        return Shapes("MultiPolygon", ~crosses, rings)
+    return Shapes("MultiPolygon", ~crosses, rings[~crosses], _cut_rings(rings[crosses]))
 
-    is_cut = is_regular & ~is_plain
-    is_wide = ~is_regular
-    others = np.empty(len(lat), object)
-    others[is_cut] = _cut_rings(rings[crosses])
-    others[is_wide] = _wide(earth, lat[is_wide], lon[is_wide], radius[is_wide])
-    return Shapes("MultiPolygon", is_plain, rings[~crosses], others[~is_plain])
+
+def _among(some: Shapes, where: Bools, others: Geometries) -> Shapes:
+    """These shapes in the rows marked `where`, and `others` in the rest."""
+    is_plain = np.zeros(len(where), bool)
+    is_plain[where] = some.is_plain
+    others = others.copy()
+    others[where & ~is_plain] = some.others
+    return Shapes("MultiPolygon", is_plain, some.plain, others[~is_plain])
 
 
 def unions(earth: Earth, lat: Floats, lon: Floats, radius: Floats, sizes: Ints) -> Shapes:
@@ -54,12 +93,9 @@ def unions(earth: Earth, lat: Floats, lon: Floats, radius: Floats, sizes: Ints) 
     singles = circles(earth, lat[alone], lon[alone], radius[alone])
     members = circles(earth, lat[shared], lon[shared], radius[shared])
 
-    is_plain = np.zeros(len(sizes), bool)
-    is_plain[is_single] = singles.is_plain
     others = np.empty(len(sizes), object)
-    others[is_single & ~is_plain] = singles.others
     others[~is_single] = joined(members.geometries(), sizes[~is_single])
-    return Shapes("MultiPolygon", is_plain, singles.plain, others[~is_plain])
+    return _among(singles, is_single, others)
 
 
 def multipolygons(shapes: Geometries) -> Geometries:
@@ -73,17 +109,6 @@ def multipolygons(shapes: Geometries) -> Geometries:
     return whole
 
 
-def _is_regular(earth: Earth, lat: Floats, radius: Floats) -> Bools:
-    """Whether a 64-gon will do."""
-    arc = radius / earth.equatorial_radius
-    poleward = np.radians(np.abs(lat)) + arc
-    # How much a straight lon/lat edge bends on the ground, against how much the circle bends.
-    bend = arc * np.tan(poleward)
-    clears_the_pole = poleward < HIGHEST_LATITUDE
-    is_small = arc < WIDEST_ARC
-    return np.asarray(clears_the_pole & is_small & (bend < MOST_BEND))
-
-
 def joined(members: Geometries, sizes: Ints) -> Geometries:
     """The union of each run of shapes."""
     grid = np.full((len(sizes), sizes.max(initial=0)), None)
@@ -91,13 +116,13 @@ def joined(members: Geometries, sizes: Ints) -> Geometries:
     return multipolygons(shapely.union_all(grid, axis=1))
 
 
-def _rings(earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Floats:
-    """Closed anticlockwise 64-gons. Only the east half is computed; the west is its mirror image."""
-    north, east = _east_halves(earth, lat, radius)
+def _rings(form: _Regular, earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Floats:
+    """Closed anticlockwise rings. Only the east half is computed; the west is its mirror image."""
+    north, east = _east_halves(form, earth, lat, radius)
     center_lon = lon[:, None]
-    half = len(EAST_BEARINGS)
+    half = north.shape[1]
     backwards = slice(-2, None, -1)
-    rings = np.empty((len(lat), SIDES + 1, 2))
+    rings = np.empty((len(lat), form.sides + 1, 2))
     rings[:, :half, 0] = center_lon + east
     rings[:, :half, 1] = north
     rings[:, half:, 0] = center_lon - east[:, backwards]
@@ -113,22 +138,25 @@ def _rings(earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Floats:
     return rings
 
 
-def _east_halves(earth: Earth, lat: Floats, radius: Floats) -> tuple[Floats, Floats]:
+def _east_halves(
+    form: _Regular, earth: Earth, lat: Floats, radius: Floats
+) -> tuple[Floats, Floats]:
     """Each vertex's latitude and degrees east of its centre, from south to north."""
-    reach = radius * VERTEX_FACTOR + VERTEX_MARGIN_M
+    bearings = np.linspace(180, 0, form.sides // 2 + 1)
+    reach = radius * form.vertex_factor + VERTEX_MARGIN_M
     reach = reach[:, None]
     start = lat[:, None]
-    north, east = earth.travel_nearby(start, EAST_BEARINGS, reach)
+    north, east = earth.travel_nearby(start, bearings, reach)
     is_far = radius > NEARBY_M
     if earth.flattening and is_far.any():
-        north[is_far], east[is_far] = earth.travel(start[is_far], EAST_BEARINGS, reach[is_far])
+        north[is_far], east[is_far] = earth.travel(start[is_far], bearings, reach[is_far])
     east[:, 0] = 0
     east[:, -1] = 0
     return north, east
 
 
 def _cut_rings(rings: Floats) -> Geometries:
-    """Cut 64-gons at the antimeridian, and bring the overhang round to the other side."""
+    """Cut rings at the antimeridian, and bring the overhang round to the other side."""
     lon = rings[..., 0]
     hangs_east = lon.max(axis=1, initial=0) > 180
     turn = np.where(hangs_east, -360, 360)

@@ -88,9 +88,11 @@ def test_circles_at_round_numbers(earth):
     assert_honest(earth, *np.meshgrid([-90, -45, 0, 89.99, 90], [-180, 0, 90, 180], radii))
 
 
-def test_an_ordinary_circle_has_64_sides(earth):
-    shapes = circles(BY_NAME[earth], np.array([48.85]), np.array([2.35]), np.array([5490.0]))
-    assert shapely.get_num_coordinates(shapes.geometries()).tolist() == [65]
+def test_small_circles_have_48_sides_and_large_ones_64_in_any_company(earth):
+    for radii in ([5490.0, 5490.0, 80_000.0], [80_000.0, 5490.0, 80_000.0]):
+        shapes = circles(BY_NAME[earth], np.full(3, 48.85), np.full(3, 2.35), np.array(radii))
+        expected = [49 if radius < 50_000 else 65 for radius in radii]
+        assert shapely.get_num_coordinates(shapes.geometries()).tolist() == expected
 
 
 def test_a_union_holds_each_of_its_circles(earth):
