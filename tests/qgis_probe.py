@@ -31,9 +31,17 @@ def describe(layer, project):
             "indexed": layer.hasSpatialIndex() == core.QgsFeatureSource.SpatialIndexPresent,
             "tip": for_first_feature(layer, layer.mapTipTemplate()),
             "title": for_first_feature(layer, f"[% {layer.displayExpression()} %]"),
+            "columns": columns_of(layer),
             "related": related_to_first(layer, project),
         }
     return about
+
+
+def columns_of(layer):
+    """In the order of the attribute table."""
+    table = layer.attributeTableConfig()
+    table.update(layer.fields())
+    return [column.name for column in table.columns()]
 
 
 def legend_of(layer):

@@ -33,9 +33,11 @@ def add(root: ET.Element, layers: MapLayers) -> None:
     """Give a project of rows its actions and relations."""
     script = (styles.FOLDER / "actions.py").read_text(encoding="utf-8")
     _add_actions(layers[LOCALES], LOCALE_ACTIONS, script)
+    _put_buttons_first(layers[LOCALES], len(LOCALE_ACTIONS), "locale")
     for name in ROW_LAYERS:
         if name in layers:
             _add_actions(layers[name], ROW_ACTIONS, script)
+            _put_buttons_first(layers[name], len(ROW_ACTIONS), "fid")
     relations = child(root, "relations")
     for title, parent, rows, field in RELATIONS:
         if parent not in layers:
@@ -57,9 +59,14 @@ def _add_actions(layer: ET.Element, functions: dict[str, str], script: str) -> N
         child(action, "actionScope", id="Feature")
         child(action, "actionScope", id="Canvas")
     child(actions, "defaultAction", key="Canvas", value=actions[0].attrib["id"])
+
+
+def _put_buttons_first(layer: ET.Element, n_buttons: int, last_field: str) -> None:
+    """In the attribute table. QGIS inserts the fields that are not listed before the last column."""
     table = child(layer, "attributetableconfig", actionWidgetStyle="buttonList")
-    width = str(100 * len(functions))
-    child(child(table, "columns"), "column", type="actions", hidden="0", width=width)
+    columns = child(table, "columns")
+    child(columns, "column", type="actions", hidden="0", width=str(100 * n_buttons))
+    child(columns, "column", type="field", name=last_field, hidden="0", width="-1")
 
 
 def _keep_plain(layer: ET.Element, field: str) -> None:

@@ -184,6 +184,7 @@ def test_a_row_leads_to_its_circle_and_a_circle_to_its_rows(qgis, folder):
     assert sorted(layers["circles"]["related"]) == [1, 2, *range(5, 65)]
     assert layers["placed"]["title"] == "Row 1: <b>1 & 2</b>"
     assert re.search("300[01] m at 90%$", layers["circles"]["title"])
+    assert layers["placed"]["columns"][:2] == ["", "row_no"], "the button comes first"
     assert layers["row_regions"]["count"] == 63
     assert layers["OpenStreetMap"]["rights"] == ["© OpenStreetMap contributors"]
 
