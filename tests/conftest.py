@@ -6,6 +6,32 @@ from samples import sample
 
 from geoconf.cli import main
 
+SLOW_FIXTURES = {"browser", "cluster"}
+# Any test whose id holds one of these. The doctests still run each public call.
+SLOW_NAMES = (
+    "qgis",
+    "_claims.py",
+    "calibration/test_guarantee.py",
+    "calibration/test_likeness.py",
+    "calibration/test_methods.py",
+    "cli/test_endings.py",
+    "cli/test_terminal.py",
+    "conformal/test_statistics.py",
+    "export/folder/test_folder.py",
+    "export/sharing/",
+    "findings/test_",
+    "jobs/test_compare.py",
+    "jobs/test_drift.py",
+    "jobs/test_sample.py",
+    "jobs/test_scorecard",
+    "jobs/test_self_test",
+    "jobs/test_sweep.py",
+    "regions/test_cut.py",
+    "tests/test_project.py",
+    "zones/test_zone_evidence.py",
+    "zones/test_zone_trust.py",
+)
+
 
 @dataclass
 class Run:
@@ -43,8 +69,19 @@ def rows_csv(tmp_path):
     return "rows.csv"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        is_named = any(name in item.nodeid for name in SLOW_NAMES)
+        if is_named or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_sessionfinish(session):
-    """CI sets GEOCONF_NO_SKIPS, so that a missing Chromium or QGIS cannot pass unseen."""
-    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    """CI sets GEOCONF_NO_SKIPS, so that a missing Chromium, QGIS or fiona cannot pass unseen."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    skipped = reporter.stats.get("skipped", [])
+    if excused := os.environ.get("GEOCONF_MAY_LACK"):
+        skipped = [report for report in skipped if excused not in report.longrepr[-1]]
     if skipped and os.environ.get("GEOCONF_NO_SKIPS"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

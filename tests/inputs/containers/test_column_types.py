@@ -45,7 +45,6 @@ IN_MEMORY = STORABLE | {
     "date64": (86_400_000, pa.date64(), "1970-01-02 00:00:00.000"),
     "text_view": ("a", pa.string_view(), "a"),
     "bytes_view": (b"a", pa.binary_view(), "61"),
-    "small_decimal": (Decimal("1.5"), pa.decimal32(3, 1), "1.5"),
     "pair": ([1, 2], pa.list_(pa.int8(), 2), "[1,2]"),
     "list_view": ([1, 2], pa.list_view(pa.int8()), "[1,2]"),
     "no_fields": ({}, pa.struct([]), "{}"),
@@ -55,6 +54,8 @@ IN_MEMORY = STORABLE | {
         "MonthDayNano(months=1, days=2, nanoseconds=3)",
     ),
 }
+if hasattr(pa, "decimal32"):  # new in pyarrow 19
+    IN_MEMORY["small_decimal"] = (Decimal("1.5"), pa.decimal32(3, 1), "1.5")
 PANDAS = {
     "period": (pd.PeriodIndex(["2024-03", None], freq="M"), "2024-03"),
     "interval": (pd.arrays.IntervalArray.from_tuples([(0, 1), None]), "(0.0, 1.0]"),

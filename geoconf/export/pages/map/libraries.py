@@ -58,8 +58,14 @@ class NeededLinks(Element):
 def _icon_tags() -> list[str]:
     urls = dict(folium.Map.default_css)
     styles = [CssLink(urls[name]).render() for name in _ICON_STYLES]
-    glyphs = f"<style>{folium.Map.glyphicons_css}</style>"
-    return [_script_link(_ICON_SCRIPT), *styles, glyphs]
+    return [_script_link(_ICON_SCRIPT), *styles, _glyphs_tag(urls)]
+
+
+def _glyphs_tag(urls: dict[str, str]) -> str:
+    """Older Folium links to these styles, and newer holds them."""
+    if "glyphicons_css" in urls:
+        return CssLink(urls["glyphicons_css"]).render()
+    return f"<style>{folium.Map.glyphicons_css}</style>"
 
 
 def _script_link(name: str) -> str:
