@@ -54,6 +54,7 @@ IN_MEMORY = STORABLE | {
         "MonthDayNano(months=1, days=2, nanoseconds=3)",
     ),
 }
+UUID = pa.uuid() if hasattr(pa, "uuid") else pa.binary(16)  # new in pyarrow 18
 if hasattr(pa, "decimal32"):  # new in pyarrow 19
     IN_MEMORY["small_decimal"] = (Decimal("1.5"), pa.decimal32(3, 1), "1.5")
 PANDAS = {
@@ -66,7 +67,10 @@ PANDAS = {
     "complex": (np.array([1j, np.nan]), "1j"),
     "long_double": (np.array([1.5, np.nan], np.longdouble), "1.5"),
     "big_endian": (np.array([1.5, np.nan], ">f8"), 1.5),
-    "offset": (pd.to_datetime(["1970-01-01T05:30:00.000000+05:30", None]), f"{EPOCH}+00:00"),
+    "offset": (
+        pd.to_datetime(["1970-01-01T05:30:00.000000+05:30", None]).as_unit("us"),
+        f"{EPOCH}+00:00",
+    ),
     "array": ([np.array([1, 2]), None], "[1, 2]"),
     "bytes": ([b"\xff", None], "ff"),
     "tuple_keys": ([{(1, 2): 3}, None], "{(1, 2): 3}"),
@@ -104,7 +108,7 @@ def test_packed_arrow_types():
     columns = {
         "union": pa.UnionArray.from_sparse(kinds, [pa.array([1, 2]), pa.array(["a", "b"])]),
         "runs": pa.RunEndEncodedArray.from_arrays([2], ["x"]),
-        "uuid": pa.array([bytes(16), None], pa.uuid()),
+        "uuid": pa.array([bytes(16), None], UUID),
         "twins": pa.StructArray.from_arrays([kinds, kinds], ["a", "a"]),
     }
     cells = list(cells_of(pa.table(columns)).values())
