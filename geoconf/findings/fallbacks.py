@@ -59,7 +59,8 @@ def places_of(located: pl.DataFrame, labels: pl.Series) -> pl.DataFrame:
 def find(places: pl.DataFrame) -> Iterator[Finding]:
     """A finding for each of `places_of`."""
     for place in places.iter_rows(named=True):
-        yield finding_about(place, Kind.FALLBACK, _sentence, "likely a fallback or default point.")
+        gist = f"{_queries(place)} fall there, {_verdict(place)}"
+        yield finding_about(place, Kind.FALLBACK, _sentence, gist)
 
 
 def _strays(located: pl.DataFrame) -> pl.DataFrame:
@@ -90,9 +91,14 @@ def _n_cells(degrees: float) -> pl.Expr:
 
 
 def _sentence(place: Place, name: str) -> str:
-    queries = counted(place["n_rows"])
+    rows = counted(place["n_rows"])
+    return f"{rows}, with {_queries(place)}, fall on one point ({name}), {_verdict(place)}"
+
+
+def _queries(place: Place) -> str:
+    return f"{place['n_queries']:,} different queries"
+
+
+def _verdict(place: Place) -> str:
     distance = distance_text(place["error_m"])
-    return (
-        f"{queries}, with {place['n_queries']:,} different queries, fall on one point ({name}), "
-        f"about {distance} from where they belong: likely a fallback or default point."
-    )
+    return f"about {distance} from where they belong: likely a fallback or default point."
