@@ -46,7 +46,10 @@ def test_the_page_names_a_country_with_no_partner_and_its_table_fits(visit):
     geoconf.audit(old).export("old", formats="gpkg")
     geoconf.audit(new.assign(resolved_lat=new.resolved_lat + 20)).export("new", formats="gpkg")
     page = visit(geoconf.compare("old", "new").export("out") / "compare.html")
-    expect(page.get_by_text("No row of old in FR has a partner")).to_be_visible()
+    page.click("#to-notes")
+    expect(page.get_by_text("No row of old in FR has a partner")).to_be_in_viewport()
+    page.select_option("#locale", "US")
+    expect(page.locator("#locale-radii strong")).to_have_css("margin-right", "6px")
     expect(page.locator("#radii [data-locale=US] .names")).to_contain_text("worse")
     assert page.locator("#radii thead th").count() == 3
     for width in (1300, 360):

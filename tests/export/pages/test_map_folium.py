@@ -42,7 +42,6 @@ def serve_foliums_links(page):
     answer(page, r"^https:.*\.css$", "", "text/css")
     answer(page, "^https:.*/fonts/", "", "font/woff2")
     answer(page, "^https://tiles.example/", png("lime"), "image/png")
-    answer(page, "jquery.*js$", npm_file("jquery@3.7.1", "dist/jquery.min.js"), "text/javascript")
     answer(page, "markers.js$", npm_file(icons, "js/leaflet.awesome-markers.js"), "text/javascript")
     answer(page, "markers.css$", npm_file(icons, "css/leaflet.awesome-markers.css"), "text/css")
     answer(page, "^https:.*/images/", png("red"), "image/png")
@@ -104,8 +103,26 @@ def test_links_return_only_for_what_needs_them():
     page = geoconf.audit(sample()).map()
     assert links_of(page) == []
     folium.Marker([47, 2], popup="Here").add_to(page)
-    assert links_of(page) == [dict(folium.Map.default_js)["jquery"]]
+    assert links_of(page) == []
     MarkerCluster().add_to(page)
     scripts = [link for link in links_of(page) if link.endswith(".js")]
+    assert "jquery" in scripts[0]
     assert "awesome-markers" in scripts[1]
     assert "markercluster" in scripts[2]
+
+
+def test_popups_and_icons_work_offline(visit):
+    offline = geoconf.audit(sample()).map()
+    folium.Marker([23, 9], popup="<b>A well</b>").add_to(offline)
+    folium.Marker([23, 11], popup="A barn", icon=folium.Icon(color="red")).add_to(offline)
+    offline.keep_in_front(folium.Circle([23, 10], 3000).add_to(offline))
+    offline.fit_bounds(BOUNDS)
+    offline.save("page.html")
+    page = visit("page.html")
+    page.locator(".leaflet-marker-icon").first.click()
+    expect(page.locator(".leaflet-popup b")).to_have_text("A well")
+    page.locator(".leaflet-marker-icon").last.click()
+    expect(page.get_by_text("A barn")).to_be_visible()
+    expect(page.locator(".leaflet-overlay-pane path")).to_have_count(1)
+    thrown = [text for text in visit.problems if not re.match("https:|Failed to load", text)]
+    visit.problems[:] = thrown

@@ -33,3 +33,10 @@ def test_the_radii_table_fits_its_panel(visit, method, width):
     mapped(sample(6000), method)
     page = visit("out/map.html", viewport={"width": width, "height": 800})
     assert page.locator("#radii").evaluate("radii => radii.scrollWidth - radii.clientWidth") == 0
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 750), (411, 915)])
+def test_an_upright_phone_opens_on_the_data(visit, width, height):
+    mapped(sample(locales=["FR"]))
+    page = visit("out/map.html", viewport={"width": width, "height": height}, is_mobile=True)
+    assert page.evaluate("map_geoconf.getZoom()") > 4

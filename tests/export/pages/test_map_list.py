@@ -1,5 +1,6 @@
 """The list of rows: what fills it, how it moves, and what it saves."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -159,11 +160,19 @@ def test_a_kind_of_change_leads_to_its_worst_row(visit):
     for name, rows in (("old", old), ("new", old.assign(resolved_lat=old.resolved_lat + 0.01))):
         geoconf.audit(rows).export(name, formats="gpkg")
     comparison = geoconf.compare("old", "new")
-    worse = comparison.changes.query("change == 'worse'").sort_values("new_error_m")
+    changes = comparison.changes.assign(by=lambda rows: rows.new_error_m - rows.old_error_m)
+    worse = changes.query("change == 'worse'").sort_values("by", ascending=False)
     page = visit(comparison.export("out") / "compare.html")
     page.select_option("#rows-kind", "worse")
     assert sum(legend(page).values()) == len(worse)
-    expect(entries(page).first).to_contain_text(worse.id.iloc[-1])
+    expect(entries(page).first).to_contain_text(worse.id.iloc[0])
+    expect(entries(page).first).to_contain_text(re.compile(r"Error .+m → .+m \(\+.+m\) ·"))
+    table = saved(page)
+    assert table.difference_m.tolist() == pytest.approx(worse.by.tolist(), rel=1e-6)
+    by_id = table.set_index("id").loc[worse.id]
+    assert by_id.old_error_m.tolist() == pytest.approx(worse.old_error_m.tolist(), rel=1e-6)
+    page.select_option("#rows-kind", "better")
+    assert saved(page).difference_m[0] == pytest.approx(changes.by.min(), rel=1e-6)
 
 
 def test_cells_that_slid_stay_out_of_the_page(tmp_path):
@@ -184,3 +193,51 @@ def test_the_sender_is_told_when_rows_have_no_names():
     assert "no id or label" in result.disclosure()[-1]
     assert "no id or label" not in " ".join(result.disclosure(map_columns="place"))
     assert "no id or label" not in " ".join(geoconf.audit(sample()).disclosure())
+
+
+@pytest.mark.parametrize(("width", "height"), [(1300, 800), (390, 750)])
+def test_the_search_and_the_list_stay_at_hand(visit, audited, width, height):
+    page = visit(audited[1], viewport={"width": width, "height": height})
+    expect(page.locator("#search")).to_be_in_viewport(ratio=1)
+    expect(entries(page).first).to_be_in_viewport(ratio=1)
+    page.locator("#findings button").first.click()
+    expect(page.locator("#rows-count")).to_contain_text("of this finding")
+    expect(page.locator("#row-list")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_locales_radii_leave_the_list_in_sight(visit, audited):
+    page = visit(audited[1], "#locale=FR")
+    expect(page.locator("#locale-radii")).to_be_in_viewport()
+    expect(page.locator("#row-list")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_cleared_search_stays_cleared_when_the_level_changes_at_once(visit, audited):
+    page = visit(audited[1], "#search=lodz")
+    page.evaluate(
+        """() => {
+          const [search, level] = ["search", "level"].map((id) => document.getElementById(id));
+          search.value = "";
+          search.dispatchEvent(new Event("input"));
+          level.selectedIndex = 1;
+          level.dispatchEvent(new Event("change"));
+        }"""
+    )
+    expect(page.locator("#rows-count")).to_contain_text("2,999 rows")
+    expect(page.locator("#search")).to_have_value("")
+
+
+def test_an_invalid_row_has_a_card_that_survives_a_reload(visit, audited):
+    page = visit(audited[1])
+    search(page, "nowhere")
+    expect(page.locator("#card")).to_contain_text("Nowhere LaneStatusInvalid")
+    page.reload()
+    expect(page.locator("#card")).to_contain_text("T-9x")
+    page.keyboard.press("Escape")
+    expect(page.locator("#card")).to_be_hidden()
+
+
+def test_the_search_offers_only_what_the_rows_have(visit, audited):
+    prompt = visit(audited[1]).get_attribute("#search", "placeholder")
+    assert prompt == "Find by id, address, ticket or row number"
+    mapped(sample().drop(columns=["id", "address"]))
+    assert visit("out/map.html").get_attribute("#search", "placeholder") == "Find by row number"

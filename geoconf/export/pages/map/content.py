@@ -48,6 +48,7 @@ class MapContent:
     centers: pl.DataFrame
     # center_id, group, category_0 (and so on for each level), true_lat, true_lon, reason. Then `n_rows`
     # if each stands for several rows, or else row_no, error_m, id, label and any `extras`.
+    # A comparison adds old_error_m and worsening_m.
     marks: pl.DataFrame
     # Caption, then column of `marks`.
     extras: dict[str, str] = field(default_factory=dict)

@@ -9,12 +9,15 @@ from typing import Any
 import folium
 from branca.element import CssLink, Element, Figure, JavascriptLink
 
+from geoconf.export.pages import rendering
+
 _LEAFLET = files("xstatic.pkg.leaflet") / "data"
 # Folium's names for its links. Bootstrap stays out, because it would restyle the panel.
 _JQUERY = "jquery"
 _ICON_SCRIPT = "awesome_markers"
 _ICON_STYLES = ("awesome_markers_font_css", "awesome_markers_css", "awesome_rotate_css")
-_CALLS_JQUERY = re.compile(r"\$[(.]|\bjQuery\b")
+# All but the two calls that stand-ins.js answers.
+_CALLS_JQUERY = re.compile(r"\$\((?!`|document\)\.ready)|\$\.|\bjQuery\b")
 _DRAWS_ICONS = re.compile(r"AwesomeMarkers|\bglyphicon-|\bfa-")
 
 
@@ -52,6 +55,8 @@ class NeededLinks(Element):
             tags.append(_script_link(_JQUERY))
         if has_plugin or _DRAWS_ICONS.search(script):
             tags += _icon_tags()
+        stand_ins = (rendering.FOLDER / "map/stand-ins.js").read_text("utf-8")
+        tags.append(f"<script>{stand_ins}</script>")
         return "".join(tags)
 
 

@@ -92,5 +92,7 @@ def _marks(rows: pl.DataFrame) -> pl.DataFrame:
         reason="new_reason",
         row_no="new_row_no",
         error_m="new_error_m",
+        old_error_m="old_error_m",
+        worsening_m=pl.col("new_error_m") - pl.col("old_error_m"),
         **error_pairs.error_texts(pl.col("old_error_m"), pl.col("new_error_m")),
     )

@@ -178,6 +178,9 @@ def _row_columns(content: MapContent, rows: pl.DataFrame) -> dict[str, _Column]:
     columns = {"rowStep": _integers(_steps(rows["row_no"])), "error": _floats(rows["error_m"])}
     for name in ("id", "label", *content.extras.values()):
         columns[name] = _texts(rows[name])
+    if "worsening_m" in rows.columns:
+        columns["oldError"] = _floats(rows["old_error_m"])
+        columns["worsening"] = _floats(rows["worsening_m"])
     return columns
 
 

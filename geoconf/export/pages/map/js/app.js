@@ -8,11 +8,11 @@ import { CanvasView } from "geoconf/map/js/paint/canvas.js";
 import { marksOnMap, selected } from "geoconf/map/js/selection.js";
 import { isInSight } from "geoconf/map/js/sight.js";
 
-const NO_CARD = { mark: NONE, center: NONE };
+const NO_CARD = { mark: NONE, center: NONE, invalidRow: NONE };
 
 /**
  * The state is replaced, never edited. It holds `level` (a position in `data.levels`), `locale` ("" for all),
- * `hidden` (a Set of categories' names), the open `mark` and `center` (or NONE), and
+ * `hidden` (a Set of categories' names), the open `mark`, `center` and `invalidRow` (or NONE), and
  * whether `onlyDoubtful` rows show. Its `selection` is described in selection.js, and `only` follows from that.
  */
 export class App {
@@ -111,12 +111,16 @@ export class App {
     this.change(this.#showing(mark));
   }
 
+  openInvalidRow(row) {
+    this.change({ ...NO_CARD, invalidRow: row });
+  }
+
   /** Lists the circle's rows too, unless the reader is working through another selection. */
   openCircle(center) {
     let { selection } = this.state;
     const isFree = selection === null || selection.kind === "circle";
     if (isFree && !this.data.aggregated) selection = center === NONE ? null : { kind: "circle", value: center };
-    this.change({ mark: NONE, center, selection });
+    this.change({ ...NO_CARD, center, selection });
   }
 
   closeCard() {
@@ -137,7 +141,7 @@ export class App {
     hidden.delete(data.categories[data.categoryOf(mark, state.level)]);
     const locale = data.groupOf(mark).locale === state.locale ? state.locale : "";
     const onlyDoubtful = state.onlyDoubtful && data.zones.isDoubtful(mark);
-    return { mark, center: data.center[mark], locale, hidden, onlyDoubtful };
+    return { ...NO_CARD, mark, center: data.center[mark], locale, hidden, onlyDoubtful };
   }
 
   #draw() {

@@ -23,6 +23,16 @@ function metres(value) {
   return Number(value?.toPrecision(FLOAT32_DIGITS));
 }
 
+function errorFields(data) {
+  const lengths = (column) => (row) => metres(column[row]);
+  if (!data.isComparison) return [["error_m", lengths(data.error)]];
+  return [
+    ["old_error_m", lengths(data.oldError)],
+    ["new_error_m", lengths(data.error)],
+    ["difference_m", lengths(data.worsening)],
+  ];
+}
+
 /** Each field's name, and what gives a row's value. */
 function fieldsOf(data, level) {
   const ofMark = (read) => (row) => (data.isInvalid(row) ? null : read(row));
@@ -36,7 +46,7 @@ function fieldsOf(data, level) {
     ["group_name", ofMark((mark) => data.groupOf(mark).group_name)],
     ["status", (row) => (data.isInvalid(row) ? "invalid" : data.categories[data.categoryOf(row, level)])],
     ["reason", (row) => data.reasons[data.reason[row]]],
-    ["error_m", (row) => metres(data.error[row])],
+    ...errorFields(data),
     ["coverage", ofCenter(() => coverage)],
     ["radius_m", ofCenter((center) => metres(data.region.reach(center, level)))],
     ["guarantee", ofCenter((center) => data.groupOfCenter(center).guarantee)],
@@ -50,7 +60,7 @@ function fieldsOf(data, level) {
 
 export function csvOf(data, rows, level) {
   const fields = fieldsOf(data, level);
-  for (const [caption, column] of data.extras) {
+  for (const [caption, column] of data.inputColumns) {
     const clashes = fields.some(([name]) => name === caption.toLowerCase());
     fields.push([clashes ? `input_${caption}` : caption, (row) => data[column][row]]);
   }

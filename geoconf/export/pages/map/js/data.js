@@ -29,6 +29,9 @@ class Data {
     Object.assign(this, columns, columns.about);
     this.size = this.center.length;
     this.aggregated = "weight" in columns;
+    this.isComparison = "worsening" in columns;
+    // A comparison's extras are its errors as text, and no columns of the input.
+    this.inputColumns = this.isComparison ? [] : this.extras;
     if (this.aggregated) {
       this.rowNo = new Int32Array();
     } else {

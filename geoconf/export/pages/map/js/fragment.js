@@ -36,7 +36,7 @@ export function saveFragment(map, data, state) {
   history.replaceState(OWN, "", parts.size ? `${view}&${parts}` : view);
 }
 
-function partsOf(data, { level, locale, hidden, onlyDoubtful, selection, mark, center }) {
+function partsOf(data, { level, locale, hidden, onlyDoubtful, selection, mark, center, invalidRow }) {
   const parts = new URLSearchParams();
   if (level) parts.set("level", Number.parseFloat(data.levels[level]));
   if (locale) parts.set("locale", locale);
@@ -44,6 +44,7 @@ function partsOf(data, { level, locale, hidden, onlyDoubtful, selection, mark, c
   if (onlyDoubtful) parts.set("only", "doubtful");
   if (selection) parts.set(SELECTION_PARTS[selection.kind], selection.value);
   if (mark !== NONE) parts.set("row", data.rowNo[mark]);
+  else if (invalidRow !== NONE) parts.set("row", data.rowNo[invalidRow]);
   else if (center !== NONE) parts.set("circle", center);
   return parts;
 }
@@ -58,7 +59,8 @@ export function readState(data) {
   const level = data.levels.indexOf(`${parts.get("level")}%`);
   const locale = parts.get("locale");
   const isKnown = data.groups.some((group) => group.locale === locale);
-  const mark = data.rowNo.subarray(0, data.size).indexOf(Number(parts.get("row")));
+  const row = data.rowNo.indexOf(Number(parts.get("row")));
+  const mark = data.isInvalid(row) ? NONE : row;
   return {
     level: Math.max(0, level),
     locale: isKnown ? locale : "",
@@ -66,6 +68,7 @@ export function readState(data) {
     onlyDoubtful: Boolean(data.zones) && parts.get("only") === "doubtful",
     selection: askedSelection(data, parts),
     mark,
+    invalidRow: data.isInvalid(row) ? row : NONE,
     center: mark === NONE ? askedCenter(data, parts.get("circle")) : data.center[mark],
   };
 }

@@ -23,6 +23,17 @@ function largestFirst(values, length) {
   return new Uint32Array(length).map((_, at) => pairs[2 * at]);
 }
 
+/** In a comparison, a row with no error now comes after those that worsened, and before those that improved. */
+function badnessOf(data) {
+  if (!data.isComparison) return data.error;
+  return data.worsening.map((metres, row) => (data.hasError(row) ? metres : 0));
+}
+
+/** Whether the list runs from the row that improved most. */
+export function listsImprovements(state) {
+  return selected(state, "kind") === "better";
+}
+
 /** The test of whether a row gets through the filters. An invalid row has no locale, status or zone here. */
 function filterOf(data, { level, locale, hidden, onlyDoubtful, only }) {
   const inLocale = data.groupsIn(locale);
@@ -47,19 +58,21 @@ function kept(rows, test) {
 }
 
 export class Listing {
-  #byError;
+  #worstFirst;
 
   constructor(data) {
     this.data = data;
     this.matcher = new Matcher(data);
-    this.#byError = largestFirst(data.error, data.nRows);
+    this.#worstFirst = largestFirst(badnessOf(data), data.nRows);
   }
 
   /** The `rows` to list, and how many matches of a search the filters hide, as `nHidden`. */
   of(state) {
     const query = selected(state, "search");
     if (query !== null) return this.#matches(query, filterOf(this.data, state));
-    return { rows: kept(this.#byError, this.#testOf(state)), nHidden: 0 };
+    const rows = kept(this.#worstFirst, this.#testOf(state));
+    if (listsImprovements(state)) rows.reverse();
+    return { rows, nHidden: 0 };
   }
 
   #testOf(state) {
@@ -76,7 +89,7 @@ export class Listing {
 
   #matches(query, passes) {
     const ranks = this.matcher.ranks(query);
-    const matches = kept(this.#byError, (row) => ranks[row] !== NO_MATCH);
+    const matches = kept(this.#worstFirst, (row) => ranks[row] !== NO_MATCH);
     const shown = kept(matches, passes);
     const rows = new Uint32Array(shown.length);
     let length = 0;

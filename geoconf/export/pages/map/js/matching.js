@@ -49,7 +49,7 @@ export class Matcher {
 
   constructor(data) {
     this.data = data;
-    const extras = data.extras.map(([, column]) => column);
+    const extras = data.inputColumns.map(([, column]) => column);
     for (const column of ["id", "label", ...extras]) {
       for (let first = 0; first < data.nRows; first += ROWS_A_BLOCK) this.#waiting.push([column, first]);
     }

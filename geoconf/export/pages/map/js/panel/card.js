@@ -3,7 +3,7 @@
 import { button, byId, element } from "geoconf/dom.js";
 import { boundsOfWholeRow, errorIsSmall, fit } from "geoconf/map/js/camera.js";
 import { NONE } from "geoconf/map/js/data.js";
-import { centerFacts, pointText, rowFacts } from "geoconf/map/js/panel/facts.js";
+import { centerFacts, invalidFacts, pointText, rowFacts } from "geoconf/map/js/panel/facts.js";
 
 export function wireCard(app) {
   app.onChange(() => showCard(app));
@@ -28,7 +28,12 @@ function showCard(app) {
 function partsOf(app) {
   if (app.state.mark !== NONE) return rowParts(app);
   if (app.state.center !== NONE) return circleParts(app);
+  if (app.state.invalidRow !== NONE) return invalidParts(app.data, app.state.invalidRow);
   return [];
+}
+
+function invalidParts(data, row) {
+  return [element("h2", {}, data.title(row)), factList(invalidFacts(data, row))];
 }
 
 function factList(facts) {

@@ -18,10 +18,9 @@ export function rowFacts(data, mark, level) {
     ["Status", status],
     ["Reason", data.reasonOf(mark)],
   ];
-  const extras = data.extras.map(([caption, column]) => [caption, data[column][mark]]);
+  const extras = extraFacts(data, mark);
   // A comparison's extras are its two errors and their difference.
-  const isComparison = data.categories.includes("worse");
-  if (isComparison) facts.push(...extras);
+  if (data.isComparison) facts.push(...extras);
   else if (data.hasError(mark)) facts.push(["Error", errorText(data, mark, level)]);
   if (center !== NONE) {
     const write = writerFor(data, mark, level) ?? distanceText;
@@ -32,8 +31,22 @@ export function rowFacts(data, mark, level) {
   if (center !== NONE && data.zones) facts.push(...data.zones.facts(mark));
   facts.push(...groupFacts(data.groupOf(mark)));
   facts.push(["ID", data.id[mark]], ["Row", count(data.rowNo[mark])]);
-  if (!isComparison) facts.push(...extras);
+  if (!data.isComparison) facts.push(...extras);
   return facts;
+}
+
+export function invalidFacts(data, row) {
+  return [
+    ["Status", "Invalid, so it is not on the map"],
+    ["Reason", `${data.reasonOf(row)}: see invalid.csv`],
+    ["ID", data.id[row]],
+    ["Row", count(data.rowNo[row])],
+    ...extraFacts(data, row),
+  ];
+}
+
+function extraFacts(data, row) {
+  return data.extras.map(([caption, column]) => [caption, data[column][row]]);
 }
 
 /** A miss's error must never read the same as its radius. Null if the page's numbers are too coarse for that. */

@@ -2,6 +2,7 @@
 
 import { button, byId, element } from "geoconf/dom.js";
 import { count } from "geoconf/format.js";
+import { keepingFocusInPlace } from "geoconf/map/js/panel/steady.js";
 import { selected } from "geoconf/map/js/selection.js";
 
 const PAGE = 300;
@@ -13,7 +14,10 @@ export function wireFindings(app) {
   list.onkeydown = moveFocus;
   app.onChange(() => {
     const { locale } = app.state;
-    if (locale !== listedLocale) fill(app, list, PAGE);
+    if (locale !== listedLocale) {
+      fill(app, list, PAGE);
+      list.scrollTop = 0;
+    }
     listedLocale = locale;
     markSelected(app, list);
   });
@@ -63,9 +67,14 @@ function markSelected(app, list) {
   }
 }
 
+function choose(app, finding) {
+  keepingFocusInPlace(() => app.toggleFinding(finding));
+  if (app.state.selection) byId("rows")?.scrollIntoView({ block: "nearest" });
+}
+
 function itemOf(app, finding) {
   const advice = element("span", { className: "advice quiet" }, finding.advice);
-  const entry = button("entry", () => app.toggleFinding(finding), finding.text, " ", advice);
+  const entry = button("entry", () => choose(app, finding), finding.text, " ", advice);
   entry.value = finding.id;
   return element("li", {}, entry);
 }

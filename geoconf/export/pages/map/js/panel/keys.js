@@ -1,4 +1,4 @@
-/** Short ways for the keyboard: the skip buttons, "/" for the search, and back from a closed card. */
+/** Short ways for the keyboard: the skip buttons, the way to the notes, "/" for the search, and back from a closed card. */
 
 import { byId } from "geoconf/dom.js";
 
@@ -12,6 +12,17 @@ export function wireKeys(app) {
     byId("search")?.focus();
   });
   returnFromCard(app);
+  leadToNotes();
+}
+
+function leadToNotes() {
+  const link = byId("to-notes");
+  if (!link) return;
+  link.hidden = false;
+  link.onclick = () => {
+    byId("notes").open = true;
+    focusOn(byId("notes"));
+  };
 }
 
 function focusOn(part) {

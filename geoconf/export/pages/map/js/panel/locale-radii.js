@@ -1,6 +1,7 @@
 /** The chosen locale's lines of the table, repeated beneath its menu. */
 
 import { byId, element } from "geoconf/dom.js";
+import { keepingFocusInPlace } from "geoconf/map/js/panel/steady.js";
 
 export function wireLocaleRadii(app) {
   let shown = "";
@@ -23,15 +24,4 @@ function show(locale) {
   copy.querySelector(".plot")?.parentElement.remove();
   box.replaceChildren(element("table", {}, table.tHead.cloneNode(true), copy));
   if (document.activeElement === byId("locale")) box.scrollIntoView({ block: "nearest" });
-}
-
-/** What was just clicked further down the panel must not slide from under the pointer. */
-function keepingFocusInPlace(change) {
-  const focused = document.activeElement;
-  const panel = byId("panel");
-  const before = focused.getBoundingClientRect().top;
-  change();
-  if (panel.contains(focused) && focused !== byId("locale")) {
-    panel.scrollTop += focused.getBoundingClientRect().top - before;
-  }
 }

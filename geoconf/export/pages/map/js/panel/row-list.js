@@ -3,7 +3,7 @@
 import { byId, element } from "geoconf/dom.js";
 import { count, rowsText } from "geoconf/format.js";
 import { csvOf } from "geoconf/map/js/csv.js";
-import { Listing } from "geoconf/map/js/listing.js";
+import { Listing, listsImprovements } from "geoconf/map/js/listing.js";
 import { swatch } from "geoconf/map/js/paint/symbols.js";
 import { errorText } from "geoconf/map/js/panel/facts.js";
 import { Scroller } from "geoconf/map/js/panel/scroller.js";
@@ -40,10 +40,9 @@ export class RowList {
     this.listing.matcher.prepare();
   }
 
-  /** An invalid row has no card: its entry says all that is known. */
   open(row) {
-    if (this.app.data.isInvalid(row)) return;
-    this.app.goToRow(row);
+    if (this.app.data.isInvalid(row)) this.app.openInvalidRow(row);
+    else this.app.goToRow(row);
     byId("card").focus();
   }
 
@@ -78,13 +77,28 @@ function countText(data, state, rows) {
     if (rows.length === 0) return "No row matches.";
     return rows.length === 1 ? "1 row matches" : `${total} match, best first`;
   }
-  const order = rows.length > 1 && data.hasError(rows[0]) ? ", largest error first" : "";
+  const order = rows.length > 1 ? orderText(data, state, rows[0]) : "";
   if (selected(state, "finding") !== null) return `${total} of this finding${order}`;
   if (selected(state, "circle") !== null) return `${total} placed here${order}`;
   return total + order;
 }
 
+function orderText(data, state, first) {
+  if (!data.isComparison) return data.hasError(first) ? ", largest error first" : "";
+  if (Number.isNaN(data.worsening[first])) return "";
+  return listsImprovements(state) ? ", most improved first" : ", most worsened first";
+}
+
+function changeText(data, row) {
+  const [before, after, difference] = data.extras.map(([, column]) => data[column][row]);
+  if (difference) return `Error ${before} → ${after} (${difference})`;
+  if (after) return `Error now ${after}`;
+  const reason = data.reasonOf(row);
+  return before ? `Error was ${before}, now ${reason ?? "unknown"}` : reason;
+}
+
 function outcomeOf(data, row, level) {
+  if (data.isComparison) return changeText(data, row);
   if (data.isInvalid(row)) return `${data.reasonOf(row)}: see invalid.csv`;
   return data.hasError(row) ? errorText(data, row, level) : data.reasonOf(row);
 }
@@ -98,13 +112,14 @@ function iconOf(data, row, level) {
 function entryOf({ data, state }, row) {
   const title = data.title(row);
   const names = [data.id[row], `Row ${data.rowNo[row]}`].filter((name) => name !== title);
-  const extras = data.extras.map(([, column]) => data[column][row]);
+  const extras = data.inputColumns.map(([, column]) => data[column][row]);
   const notes = [outcomeOf(data, row, state.level), ...names, ...extras].filter(Boolean).join(" · ");
   const parts = [
     iconOf(data, row, state.level),
     element("span", {}, title),
     element("span", { className: "quiet" }, notes),
   ];
-  const properties = { className: "row", title: `${title}\n${notes}`, ariaSelected: row === state.mark };
+  const isOpen = row === state.mark || row === state.invalidRow;
+  const properties = { className: "row", title: `${title}\n${notes}`, ariaSelected: isOpen };
   return element("div", properties, ...parts);
 }

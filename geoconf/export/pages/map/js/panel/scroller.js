@@ -4,7 +4,7 @@ import { element } from "geoconf/dom.js";
 import { clamp } from "geoconf/numbers.js";
 
 const ENTRY_PIXELS = 38;
-const IN_SIGHT = 7;
+const IN_SIGHT = 6;
 // Browsers cut off an element that is much taller.
 const MOST_PIXELS = 16e6;
 const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: IN_SIGHT, PageUp: -IN_SIGHT, End: Infinity, Home: -Infinity };

@@ -8,6 +8,9 @@ const PAUSE_MS = 200;
 export function wireSearch(app, list) {
   const input = byId("search");
   let pause = null;
+  let lastSelection;
+  input.placeholder = promptOf(app.data);
+  input.ariaLabel = input.placeholder;
 
   function search() {
     clearTimeout(pause);
@@ -30,8 +33,22 @@ export function wireSearch(app, list) {
     else if (shownQuery(app) && list.rows.length) list.open(list.rows[0]);
   };
   app.onChange(() => {
+    // A change that leaves the selection alone must not undo what is being typed.
+    if (app.state.selection === lastSelection) return;
+    lastSelection = app.state.selection;
+    clearTimeout(pause);
     if (input.value.trim() !== shownQuery(app)) input.value = shownQuery(app);
   });
+}
+
+/** Offers only what the rows have. */
+function promptOf(data) {
+  const keys = [];
+  if (data.id.some(Boolean)) keys.push("id");
+  if (data.label.some(Boolean)) keys.push("address");
+  for (const [caption] of data.inputColumns) keys.push(caption);
+  keys.push("row number");
+  return `Find by ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(keys)}`;
 }
 
 function shownQuery(app) {
