@@ -1,6 +1,6 @@
 """Time whole processes, and print the tables of docs/performance.md. Linux or macOS.
 
-usage: python benchmarks/run.py [peer] [scaling] [streaming] [--only TEXT] [--peer SCRIPT] [--runs N]
+usage: python benchmarks/run.py [peer] [scaling] [streaming] [--only PATTERN] [--peer SCRIPT] [--runs N]
 """
 
 import argparse
@@ -18,8 +18,14 @@ import psutil
 
 HERE = Path(__file__).resolve().parent
 GEOCONF = [sys.executable, "-m", "geoconf"]
-SIZES = (10_000, 100_000, 1_000_000)
+SIZES = (10_000, 1_000_000)
 
+PEER = [
+    (100_000, "rows.csv", "gpkg,geojson,html"),
+    (200_000, "rooftop.csv", "gpkg,geojson"),
+    (1_000_000, "rows.csv", "geojson"),
+    (1_000_000, "rows.csv", "gpkg"),
+]
 API = "import geoconf; r = geoconf.audit(geoconf.read('rows.csv')); "
 SCALING = {
     "audit": "audit rows.csv",
@@ -37,6 +43,16 @@ SCALING = {
     "apply": "apply old/calibration.json rows.csv",
     "compare": "compare old new",
     "verify": "verify old",
+    "the test for unlike labels": "audit partly.csv --formats=",
+    "sample": "sample unlabelled.csv --rows 600",
+    "scorecard of three": "scorecard vendors.csv",
+    "`--boundaries`": "audit doors.csv --boundaries towns.parquet",
+    "`--zones`": "audit doors.csv --zones towns.parquet",
+    "API: the test for unlike labels": "import geoconf; geoconf.audit('partly.csv').failures",
+    "API: sample": "import geoconf; geoconf.sample('unlabelled.csv', 600).to_label",
+    "API: scorecard of three": "import geoconf; geoconf.scorecard('vendors.csv').table",
+    "API: boundaries": "import geoconf; geoconf.audit('doors.csv', boundaries='towns.parquet').circles",
+    "API: zones": "import geoconf; geoconf.audit('doors.csv', zones='towns.parquet').placed",
     "API: read, audit, export": API + "r.export('out')",
     "API: read, audit, circles and placed": API + "r.circles, r.placed",
 }
@@ -76,7 +92,9 @@ def measure(command):
 def geoconf(command):
     if command.startswith("import"):
         return [sys.executable, "-c", command]
-    return [*GEOCONF, *command.split(), *["--out", "out"] * (not command.startswith("verify"))]
+    if command.startswith("verify"):
+        return [*GEOCONF, *command.split()]
+    return [*GEOCONF, *command.split(), "--out", "out"]
 
 
 def line(*cells):
@@ -96,17 +114,18 @@ def folder_for(n):
 
 def peer(options):
     head("`geoconf audit`", "GeoPandas", "geoconf", "Ratio", "GeoPandas memory", "geoconf memory")
-    for n, formats in ((100_000, "gpkg,geojson,html"), (1_000_000, "geojson"), (1_000_000, "gpkg")):
+    for n, source, formats in PEER:
         with folder_for(n):
-            prepare("rows.csv", n)
+            prepare(source, n)
             both = (
-                [sys.executable, options.peer, "rows.csv", "out", formats],
-                geoconf(f"audit rows.csv --formats {formats}"),
+                [sys.executable, options.peer, source, "out", formats],
+                geoconf(f"audit {source} --formats {formats}"),
             )
             runs = [[*measure(both[0]), *measure(both[1])] for _ in range(options.runs)]
         theirs, their_mb, ours, our_mb = map(statistics.median, zip(*runs, strict=True))
         times = (f"{theirs:.1f} s", f"{ours:.1f} s", f"{theirs / ours:.1f}×")
-        line(f"{n:,} rows, {formats}", *times, f"{their_mb:,.0f} MB", f"{our_mb:,.0f} MB")
+        kind = "rows with a pin each" if source == "rooftop.csv" else "rows"
+        line(f"{n:,} {kind}, {formats}", *times, f"{their_mb:,.0f} MB", f"{our_mb:,.0f} MB")
     seconds, mb = measure(
         [*GEOCONF, "audit", HERE.parent / "examples" / "airports.csv", "--out", "out"]
     )
@@ -116,7 +135,7 @@ def peer(options):
 def scaling(options):
     head("Job", *(f"{n:,} rows" for n in SIZES), "Peak memory")
     for name, command in SCALING.items():
-        if options.only in name:
+        if re.search(options.only, name):
             results = []
             for n in SIZES:
                 with folder_for(n):
@@ -129,7 +148,7 @@ def streaming(options):
     head("`apply`, 10,000,000 rows", "`--formats`", "Time", "Rows a second", "Peak memory")
     for source, formats in STREAMING:
         command = f"apply old/calibration.json {source} --formats {formats}"
-        if options.only in command:
+        if re.search(options.only, command):
             with folder_for(10_000_000):
                 prepare(command, 10_000_000)
                 seconds, mb = measure(geoconf(command))
@@ -140,7 +159,7 @@ if __name__ == "__main__":
     tables = {table.__name__: table for table in (peer, scaling, streaming)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
-    parser.add_argument("--only", default="", help="only the lines that hold this text")
+    parser.add_argument("--only", default="", help="only the lines that match this pattern")
     parser.add_argument(
         "--peer", type=lambda path: Path(path).resolve(), default=HERE / "baseline.py"
     )

@@ -68,6 +68,42 @@ def wide(n):
     )
 
 
+def partly_labelled(n):
+    is_labelled = pl.int_range(pl.len()) % 10 == 0
+    return rows(n).with_columns(pl.when(is_labelled).then(pl.col("true_lat", "true_lon")))
+
+
+def vendors(n):
+    """Three geocoders side by side, each with errors of its own size."""
+    rng = np.random.default_rng(2)
+    table = rows(n).select("id", "locale", "true_lat", "true_lon")
+    for name, degrees in (("near", 0.0002), ("fair", 0.0003), ("far", 0.001)):
+        for axis in ("lat", "lon"):
+            pin = pl.col(f"true_{axis}") + degrees * rng.standard_t(3, n)
+            table = table.with_columns(pin.round(6).alias(f"{name}_{axis}"))
+    return table
+
+
+def towns(n):
+    """A layer with a polygon for every 30 rows, which at a million is as many as France has communes."""
+    import polygons
+
+    return polygons.synthetic_layer(n // 30, np.random.default_rng(3))
+
+
+def doors(n):
+    import polygons
+
+    return pl.from_pandas(polygons.rows_in(towns(n), n, np.random.default_rng(4)))
+
+
+def write_parquet(table, path):
+    if isinstance(table, pl.DataFrame):
+        table.write_parquet(path)
+    else:
+        table.to_parquet(path)
+
+
 def write_dump(table, path):
     dump = table.select(
         input="address",
@@ -107,13 +143,18 @@ TABLES = {
     "antimeridian": lambda n: rows(n, antimeridian=True),
     "grouped": grouped,
     "wide": wide,
+    "partly": partly_labelled,
+    "unlabelled": lambda n: production(n, n // 10),
+    "vendors": vendors,
+    "towns": towns,
+    "doors": doors,
     "shared": lambda n: production(n, 100_000),
     "distinct": lambda n: production(n, n),
     "checked": lambda n: rows(n, 100_000, seed=1),
 }
 WRITERS = {
     "csv": pl.DataFrame.write_csv,
-    "parquet": pl.DataFrame.write_parquet,
+    "parquet": write_parquet,
     "xlsx": pl.DataFrame.write_excel,
     "json": write_dump,
     "db": write_gazetteer,
