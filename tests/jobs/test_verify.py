@@ -1,15 +1,19 @@
 """The second opinion on exported files."""
 
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import geopandas as gpd
+import pandas as pd
 import pytest
 from samples import sample
 
 import geoconf
+from geoconf.jobs.verify.features import Features
 
 
 def shrink(circles):
@@ -22,6 +26,11 @@ def twist(circles):
         ["MULTIPOLYGON (((0 0, 1 1, 1 0, 0 1, 0 0)))"]
     )[0]
     return circles
+
+
+def move(rows):
+    rows.loc[0, "geometry"] = rows[:1].translate(1e-6, 0)[0]
+    return rows
 
 
 TAMPERING = {
@@ -45,6 +54,13 @@ TAMPERING = {
     "a lost circle": ("circles", lambda circles: circles[1:], "are missing"),
     "a lost row": ("abstained", lambda rows: rows[1:], "rows that are lost"),
     "a lost true point": ("truth", lambda rows: rows[1:], "truth does not hold"),
+    "a moved pin": ("placed", move, "placed does not draw at their resolved point: 1."),
+    "a moved true point": ("truth", move, "truth does not draw at their true point: 1."),
+    "a wrong error": (
+        "placed",
+        lambda rows: rows.assign(error_m=rows.error_m - 0.02 * (rows.row_no == 1)),
+        "error_m is not the distance between their points: 1.",
+    ),
     "a lost field": (
         "placed",
         lambda rows: rows.drop(columns="status"),
@@ -125,3 +141,51 @@ def test_a_geopackage_is_read_audited_and_verified_where_fiona_cannot_be_importe
         "print(geoconf.verify(geoconf.audit('rows.gpkg').export('out')))"
     )
     assert subprocess.check_output([sys.executable, "-c", program]).startswith(b"Verified")
+
+
+@pytest.mark.parametrize("layer", ["truth", "misses"])
+def test_every_layer_has_the_same_error(layer):
+    out = geoconf.audit(sample()).export("out", formats="parquet")
+    path = out / f"{layer}.parquet"
+    gpd.read_parquet(path).assign(error_m=1.0).to_parquet(path)
+    (failure,) = geoconf.verify(out).failures
+    assert f"another error_m in {layer}" in failure
+
+
+@pytest.mark.parametrize("earth", ["sphere", "wgs84"])
+def test_an_error_is_from_the_nearest_candidate_that_counts(earth):
+    right = sample(80, locales=["FR"], abstain=0)
+    first = right.assign(rank=1, resolved_lat=right.resolved_lat + 2)
+    second = right.assign(rank=5, resolved_lat=right.resolved_lat.where(right.index > 9) + 1)
+    lines = pd.concat([first, second, right.assign(rank=9)])
+    result = geoconf.audit(geoconf.read(lines, columns={"rank": "rank"}), candidates=2, earth=earth)
+    out = result.export("out", formats="gpkg,geojson,parquet")
+    assert geoconf.verify(out).failures == []
+    later = gpd.read_parquet(out / "candidates.parquet")
+    later.assign(candidate_rank=5 - later.candidate_rank).to_parquet(out / "candidates.parquet")
+    (failure,) = geoconf.verify(out).failures
+    assert "error_m is not the distance" in failure
+
+
+def test_fiona_must_count_the_same():
+    pytest.importorskip("fiona", reason="fiona is not installed")
+    out = geoconf.audit(sample()).export("out", formats="gpkg")
+    with closing(sqlite3.connect(out / "geoconf.gpkg")) as database, database:
+        database.execute("UPDATE gpkg_ogr_contents SET feature_count = feature_count + 1")
+    assert "fiona counts" in geoconf.verify(out).failures[0]
+
+
+@pytest.mark.parametrize("form", ["gpkg", "geojson"])
+@pytest.mark.parametrize("part", ["fields", "shapes"])
+def test_fiona_must_read_the_same(monkeypatch, form, part):
+    pytest.importorskip("fiona", reason="fiona is not installed")
+    out = geoconf.audit(sample()).export("out", formats=form)
+
+    def misread(fields, shapes):
+        features = Features(fields, shapes)
+        return features._replace(**{part: getattr(features, part)[::-1]})
+
+    misread.none = Features.none
+    monkeypatch.setattr("geoconf.jobs.verify.files.Features", misread)
+    monkeypatch.setattr("geoconf.jobs.verify.geojson.Features", misread)
+    assert "fiona reads other values" in geoconf.verify(out).failures[0]

@@ -7,13 +7,14 @@ from typing import Any
 
 import polars as pl
 import pyogrio
+import shapely
 
 from geoconf import progress
 from geoconf.calibration import storage
 from geoconf.errors import GeoconfError
 from geoconf.export.reopen import Exported
 from geoconf.jobs.verify import faults, second_reader, zones
-from geoconf.jobs.verify.files import GdalFiles, GeoJson, GeoPackage, GeoParquet, LayerFiles
+from geoconf.jobs.verify.files import GeoJson, GeoPackage, GeoParquet, LayerFiles
 from geoconf.options import PathLike
 from geoconf.results.verification import Verification
 
@@ -23,6 +24,9 @@ UNREADABLE = (
     KeyError,
     TypeError,
     OSError,
+    OverflowError,
+    RecursionError,
+    shapely.errors.ShapelyError,
     pyogrio.errors.DataSourceError,
     pyogrio.errors.DataLayerError,
     pl.exceptions.PolarsError,
@@ -35,7 +39,7 @@ def verify(
     on_progress: progress.OnProgress | None = None,
     cancel: Event | None = None,
 ) -> Verification:
-    """Check exported files with another reader: no row is lost, and every polygon is what its radius says.
+    """Check exported files apart from their writers: no row is lost or moved, and each polygon is what its radius says.
 
     Parameters
     ----------
@@ -61,7 +65,7 @@ def verify(
     exported = Exported.open(Path(folder))
     # In full, so that no reader takes a name such as `zip:out` for a URL.
     path = exported.path.absolute()
-    formats = (GeoPackage(path), GeoJson(path), GeoParquet(path))
+    formats: list[LayerFiles] = [GeoPackage(path), GeoJson(path), GeoParquet(path)]
     present = [files for files in formats if files.exists()]
     if not present:
         raise GeoconfError(
@@ -78,7 +82,7 @@ def verify(
 
 
 def _left_out(present: list[LayerFiles]) -> tuple[str, ...]:
-    names = [files.name for files in present if isinstance(files, GdalFiles)]
+    names = [files.name for files in present if files.has_second_reader]
     if second_reader.is_installed() or not names:
         return ()
     return (second_reader.LEFT_OUT.format(formats=" and ".join(names)),)

@@ -5,22 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-import pyproj
 import shapely
 
 from geoconf.arrays import Bools
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
-from geoconf.jobs.verify.files import ROW_NUMBER, Features, LayerFiles, Types
+from geoconf.jobs.verify import points
+from geoconf.jobs.verify.features import Features, Types
+from geoconf.jobs.verify.files import ROW_NUMBER, LayerFiles
 from geoconf.regions.region import Region
 from geoconf.table.fields import RESOLVED, TRUE, Status
 from geoconf.units import counted
 
-# Not those of geoconf.geodesy, which drew the polygons.
-EARTHS = {
-    "sphere": pyproj.Geod(a=6_371_008.8, f=0),
-    "wgs84": pyproj.Geod(ellps="WGS84"),
-}
 BEARINGS = np.arange(8) * 45.0 + 2.8
 # Dividing a radius by a weight rounds it, and cutting a polygon rounds its new corners.
 ALMOST = 1 - 1e-12
@@ -30,6 +26,8 @@ RIM_MARGIN_M = 0.05
 INNER = "inner_radius_m"
 PLACED: Types = {
     "row_no": pl.Int64,
+    RESOLVED.lat: pl.Float64,
+    RESOLVED.lon: pl.Float64,
     TRUE.lat: pl.Float64,
     TRUE.lon: pl.Float64,
     "status": pl.String,
@@ -37,6 +35,7 @@ PLACED: Types = {
     "radius_m": pl.Float64,
     "error_m": pl.Float64,
 }
+ERROR: Types = {**ROW_NUMBER, "error_m": pl.Float64}
 CIRCLE: Types = {
     "center_id": pl.Int64,
     "level_no": pl.Int64,
@@ -60,9 +59,17 @@ class _Probed(NamedTuple):
 
 def find(files: LayerFiles, counts: dict[str, int], fitted: Fitted) -> Iterator[str]:
     """A clause for each kind of fault. `counts` are those of summary.json."""
-    placed = files.table("placed", _with_inner(PLACED, fitted.region))
+    placed = points.table(files, "placed", _with_inner(PLACED, fitted.region))
+    truth = points.table(files, "truth", ERROR)
+    misses = files.table("misses", ERROR)
     yield from _in_counts(files, placed, counts)
-    yield from _in_subsets(files, placed)
+    yield from _in_subset("truth", truth, placed.drop_nulls(TRUE.lat))
+    yield from _in_subset("misses", misses, placed.filter(is_missed))
+    yield from _in_points(placed, truth)
+    yield from _named(
+        "rows whose error_m is not the distance between their points",
+        points.mismeasured(files, placed, fitted),
+    )
     yield from _in_statuses(placed, fitted.region)
     yield from _in_circles(files, placed, fitted)
 
@@ -93,13 +100,22 @@ def _in_counts(files: LayerFiles, placed: pl.DataFrame, counts: dict[str, int]) 
     yield from _named("rows that occur more than once", repeated)
 
 
-def _in_subsets(files: LayerFiles, placed: pl.DataFrame) -> Iterator[str]:
-    subsets = {"truth": pl.col(TRUE.lat).is_not_null(), "misses": is_missed}
-    for name, belongs in subsets.items():
-        held = files.table(name, ROW_NUMBER)["row_no"]
-        expected = placed.filter(belongs)["row_no"]
-        if not held.sort().equals(expected.sort()):
-            yield f"{name} does not hold the rows that placed says it should"
+def _in_subset(name: str, held: pl.DataFrame, expected: pl.DataFrame) -> Iterator[str]:
+    if not held["row_no"].sort().equals(expected["row_no"].sort()):
+        yield f"{name} does not hold the rows that placed says it should"
+    paired = held.join(expected, "row_no", suffix="_placed")
+    unlike = paired.filter(points.differs("error_m", "error_m_placed", points.SLACK_M))
+    yield from _named(f"rows that have another error_m in {name} than in placed", unlike["row_no"])
+
+
+def _in_points(placed: pl.DataFrame, truth: pl.DataFrame) -> Iterator[str]:
+    truth = truth.join(placed.select("row_no", *TRUE), "row_no")
+    yield from _named(
+        "rows that placed does not draw at their resolved point", points.misplaced(placed, RESOLVED)
+    )
+    yield from _named(
+        "rows that truth does not draw at their true point", points.misplaced(truth, TRUE)
+    )
 
 
 def _in_statuses(placed: pl.DataFrame, region: Region) -> Iterator[str]:
@@ -113,8 +129,9 @@ def _in_statuses(placed: pl.DataFrame, region: Region) -> Iterator[str]:
 
 
 def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iterator[str]:
-    judged = placed.filter(is_covered | is_missed)
-    batches = files.batches("circles", _with_inner(CIRCLE, fitted.region), with_geometry=True)
+    judged = placed.filter(is_covered | is_missed).drop_nulls("center_id")
+    judged = judged.sort("center_id").rechunk()
+    batches = files.batches("circles", _with_inner(CIRCLE, fitted.region), "MultiPolygon")
     probed = [_probed(batch, judged, fitted) for batch in batches]
     circles = pl.concat(each.circles for each in probed)
     outside = pl.concat(each.rows_outside for each in probed)
@@ -134,7 +151,7 @@ def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iter
 
 
 def _probed(batch: Features, judged: pl.DataFrame, fitted: Fitted) -> _Probed:
-    polygons = batch.polygons
+    polygons = batch.shapes
     is_valid = shapely.is_valid(polygons) & ~shapely.is_empty(polygons)
     shapely.prepare(polygons)
     circles = batch.fields.with_columns(
@@ -142,13 +159,22 @@ def _probed(batch: Features, judged: pl.DataFrame, fitted: Fitted) -> _Probed:
         is_wide_enough=_holds_its_rim(polygons, batch.fields, fitted),
     )
     primary = circles.with_row_index().filter(level_no=1)
-    rows = judged.join(primary, "center_id")
+    rows = _rows_at(primary["center_id"], judged).join(primary, "center_id")
     own_polygons = polygons[rows["index"].to_numpy()]
-    points = shapely.points(rows[TRUE.lon].to_numpy(), rows[TRUE.lat].to_numpy())
-    is_inside = shapely.dwithin(own_polygons, points, ROUNDING_DEGREES)
+    true_points = shapely.points(rows[TRUE.lon].to_numpy(), rows[TRUE.lat].to_numpy())
+    is_inside = shapely.dwithin(own_polygons, true_points, ROUNDING_DEGREES)
     outside = rows.filter(is_covered, ~is_inside)
     inside = rows.filter(is_missed, is_inside, _is_off_the_rims(fitted))
     return _Probed(circles, outside["row_no"], inside["row_no"])
+
+
+def _rows_at(centers: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
+    """Of rows in order of `center_id`, those at these centres. A join would go through all rows for each batch."""
+    wanted = centers.drop_nulls().unique()
+    starts = rows["center_id"].search_sorted(wanted, "left")
+    ends = rows["center_id"].search_sorted(wanted, "right")
+    positions = pl.int_ranges(starts, ends, eager=True)
+    return rows[positions.explode().drop_nulls()]
 
 
 def _is_off_the_rims(fitted: Fitted) -> pl.Expr:
@@ -172,7 +198,7 @@ def _holds_its_rim(polygons: np.ndarray, circles: pl.DataFrame, fitted: Fitted) 
     discs = circles.select(RESOLVED.lon, RESOLVED.lat, reach)
     lon, lat, radius = (column.to_numpy()[:, None] for column in discs)
     lon, lat, bearing, radius = np.broadcast_arrays(lon, lat, BEARINGS, radius)
-    rim_lon, rim_lat, _ = EARTHS[fitted.method.earth].fwd(lon, lat, bearing, radius)
+    rim_lon, rim_lat, _ = points.EARTHS[fitted.method.earth].fwd(lon, lat, bearing, radius)
     holds: Bools = shapely.intersects_xy(polygons[:, None], rim_lon, rim_lat).all(axis=1)
     return holds
 

@@ -1,10 +1,10 @@
-"""An output folder's layers, as fiona, pyogrio and pyarrow read them."""
+"""An output folder's layers, read in batches."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -14,19 +14,11 @@ import pyogrio
 import shapely
 
 from geoconf import gdal, progress
-from geoconf.jobs.verify import second_reader
+from geoconf.jobs.verify import geojson, second_reader
+from geoconf.jobs.verify.features import Features, Types
 
 BATCH = 20_000
-Types = dict[str, Any]
 ROW_NUMBER: Types = {"row_no": pl.Int64}
-
-
-class Features(NamedTuple):
-    """Some features of a layer."""
-
-    fields: pl.DataFrame
-    # A shapely shape for each, or None. Empty unless they were asked for.
-    polygons: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -34,6 +26,7 @@ class LayerFiles(ABC):
     """The layers in one format."""
 
     name: ClassVar[str]
+    has_second_reader: ClassVar[bool] = True
     folder: Path
 
     @abstractmethod
@@ -41,8 +34,16 @@ class LayerFiles(ABC):
         """Whether the folder has this format."""
 
     @abstractmethod
-    def batches(self, layer: str, types: Types, with_geometry: bool) -> Iterator[Features]:
-        """At least one, even of an empty layer."""
+    def _read(self, layer: str, types: Types, kind: str | None) -> Iterator[Features]:
+        """The layer's batches, if it has any."""
+
+    def batches(self, layer: str, types: Types, kind: str | None = None) -> Iterator[Features]:
+        """At least one, even of an empty layer. Given the `kind` of geometry to expect, they have shapes."""
+        progress.report(f"Verifying {layer} in {self.name}")
+        yield Features.none(types)
+        for batch in self._read(layer, types, kind):
+            progress.checkpoint()
+            yield batch
 
     def invalid_rows(self) -> pl.DataFrame:
         """The `row_no` of each row that could not be read."""
@@ -50,27 +51,10 @@ class LayerFiles(ABC):
 
     def table(self, layer: str, types: Types) -> pl.DataFrame:
         """These fields of a whole layer."""
-        return pl.concat(batch.fields for batch in self.batches(layer, types, with_geometry=False))
+        return pl.concat(batch.fields for batch in self.batches(layer, types))
 
 
-class GdalFiles(LayerFiles):
-    """A format that fiona reads or, without it, pyogrio."""
-
-    @abstractmethod
-    def _place(self, layer: str) -> tuple[Path, str | None]:
-        """The layer's file, and its name there if the file has many."""
-
-    def batches(self, layer: str, types: Types, with_geometry: bool) -> Iterator[Features]:
-        path, name = self._place(layer)
-        read = second_reader.batches if second_reader.is_installed() else _pyogrio_batches
-        progress.report(f"Verifying {layer} in {path.name}")
-        yield Features(pl.DataFrame(schema=types), np.empty(0, object))
-        for fields, polygons in read(path, name, types, with_geometry, BATCH):
-            progress.checkpoint()
-            yield Features(fields, polygons)
-
-
-class GeoPackage(GdalFiles):
+class GeoPackage(LayerFiles):
     """All layers in one file."""
 
     name = "GeoPackage"
@@ -78,15 +62,28 @@ class GeoPackage(GdalFiles):
     def exists(self) -> bool:
         return self._path.exists()
 
-    def _place(self, layer: str) -> tuple[Path, str | None]:
-        return self._path, layer
+    def _read(self, layer: str, types: Types, kind: str | None) -> Iterator[Features]:
+        wanted = {"columns": list(types), "read_geometry": bool(kind), "return_fids": True}
+        options = {"layer": layer, "batch_size": BATCH, "use_pyarrow": True, **wanted}
+        n_features = 0
+        with (
+            gdal.readable(self._path) as path,
+            pyogrio.open_arrow(path, **options) as (about, reader),
+        ):
+            for batch in reader:
+                features = _features(batch, types, about["geometry_name"] if kind else None)
+                fids = batch[about["fid_column"]].to_numpy()
+                second_reader.check_geopackage(path, layer, fids, features)
+                n_features += len(batch)
+                yield features
+            second_reader.check_layer(path, layer, types, n_features)
 
     @property
     def _path(self) -> Path:
         return self.folder / "geoconf.gpkg"
 
 
-class GeoJson(GdalFiles):
+class GeoJson(LayerFiles):
     """A file for each spatial layer, beside invalid.csv."""
 
     name = "GeoJSON"
@@ -100,8 +97,8 @@ class GeoJson(GdalFiles):
             return pl.DataFrame(schema=ROW_NUMBER)
         return pl.read_csv(path, columns=list(ROW_NUMBER), schema_overrides=ROW_NUMBER, glob=False)
 
-    def _place(self, layer: str) -> tuple[Path, str | None]:
-        return self._path(layer), None
+    def _read(self, layer: str, types: Types, kind: str | None) -> Iterator[Features]:
+        return geojson.batches(self._path(layer), types, kind)
 
     def _path(self, layer: str) -> Path:
         return self.folder / f"{layer}.geojson"
@@ -111,18 +108,17 @@ class GeoParquet(LayerFiles):
     """For each layer a file or, from a cluster, a folder of parts."""
 
     name = "GeoParquet"
+    has_second_reader = False
 
     def exists(self) -> bool:
         return bool(self._paths("circles") or self._paths("placed"))
 
-    def batches(self, layer: str, types: Types, with_geometry: bool) -> Iterator[Features]:
+    def _read(self, layer: str, types: Types, kind: str | None) -> Iterator[Features]:
         paths = self._paths(layer)
         if not paths:
             raise FileNotFoundError(f"no {layer}.parquet, nor a folder of its parts")
-        progress.report(f"Verifying {layer} in {self.name}")
-        yield Features(pl.DataFrame(schema=types), np.empty(0, object))
         for path in paths:
-            yield from _parquet_batches(path, types, with_geometry)
+            yield from _parquet_batches(path, types, with_geometry=bool(kind))
 
     def _paths(self, layer: str) -> list[Path]:
         whole = self.folder.glob(f"{layer}.parquet")
@@ -133,24 +129,10 @@ def _parquet_batches(path: Path, types: Types, with_geometry: bool) -> Iterator[
     names = [*types, "geometry"] if with_geometry else list(types)
     with pq.ParquetFile(path) as file:
         for batch in file.iter_batches(BATCH, columns=names):
-            progress.checkpoint()
             yield _features(batch, types, "geometry" if with_geometry else None)
-
-
-def _pyogrio_batches(
-    path: Path, layer: str | None, types: Types, with_geometry: bool, size: int
-) -> Iterator[Features]:
-    wanted = {"layer": layer, "columns": list(types), "read_geometry": with_geometry}
-    with (
-        gdal.readable(path) as plain,
-        pyogrio.open_arrow(plain, batch_size=size, use_pyarrow=True, **wanted) as (about, reader),
-    ):
-        geometry = about["geometry_name"] or "wkb_geometry"
-        for batch in reader:
-            yield _features(batch, types, geometry if with_geometry else None)
 
 
 def _features(batch: pa.RecordBatch, types: Types, geometry: str | None) -> Features:
     fields = pl.DataFrame(batch.select(list(types))).cast(pl.Schema(types))
-    wkb = batch[geometry].to_pylist() if geometry else []
+    wkb = batch[geometry].to_pylist() if geometry is not None else []
     return Features(fields, shapely.from_wkb(np.array(wkb, object), on_invalid="ignore"))

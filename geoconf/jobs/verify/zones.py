@@ -10,7 +10,8 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.zones.trust import Trust
 from geoconf.errors import listed
 from geoconf.export.formats.spreadsheet import unguarded
-from geoconf.jobs.verify.files import LayerFiles, Types
+from geoconf.jobs.verify.features import Types
+from geoconf.jobs.verify.files import LayerFiles
 from geoconf.table import zone_lists
 from geoconf.table.fields import ZoneStatus
 
