@@ -125,8 +125,8 @@ class LayeredResult(Reported):
         """
         if name not in self._drawn:
             self._drawn[name] = self._layer_named(name).to_pandas()
-        # pandas copies the data only when it is written to.
-        return self._drawn[name].copy(deep=False)
+        # Deep, because before pandas 3 an edit to a shallow copy reaches the original.
+        return self._drawn[name].copy()
 
     def map(
         self,
