@@ -93,6 +93,9 @@ class Folder:
         except (OSError, pl.exceptions.ComputeError) as error:
             raise self._write_failure(error, swap) from error
         finally:
+            # Windows keeps the folder for as long as its lock is open.
+            with suppress(OSError):
+                swap.work.rmdir()
             if is_new:
                 # It goes only if it is still empty.
                 with suppress(OSError):
@@ -101,6 +104,12 @@ class Folder:
     def _write_failure(self, error: Exception, swap: Swap) -> GeoconfError:
         cause = getattr(error, "strerror", None) or error
         earlier = swap.fate_of_earlier_output()
+        if isinstance(error, PermissionError) and error.filename2:
+            # Windows renames no file that a program has open.
+            return GeoconfError(
+                f"Cannot replace {Path(error.filename).name} in {self.path}: {cause}. {earlier} "
+                "Close it in QGIS or whichever program has it open, check its permissions, or choose another --out."
+            )
         return GeoconfError(
             f"Cannot write to {self.path}: {cause}. {earlier} "
             "Check the disk's free space and the folder's permissions, or choose another --out."

@@ -5,8 +5,12 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BLOCK_BYTES = 2**20
+SQLITE_MAGIC = b"SQLite format 3\0"
+SQLITE_HEADER_BYTES = 100
+# The journal mode, the change counter, and that counter again with the library's version.
+SQLITE_BOOKKEEPING = (slice(18, 20), slice(24, 28), slice(92, 100))
 
 
 def name_for(job: str) -> str:
@@ -34,13 +38,22 @@ def write(folder: Path, job: str, names: list[str]) -> None:
     (folder / name_for(job)).write_text(text)
 
 
-def digest_of(path: Path) -> str:
-    """The file's size and CRC-32."""
-    checksum = 0
-    with path.open("rb", buffering=0) as file:
+def digest_of(path: Path, with_bookkeeping: bool = False) -> str:
+    """The file's size and CRC-32. A GeoPackage's is of its content, which merely opening it leaves alone."""
+    with path.open("rb") as file:
+        start = bytearray(file.read(SQLITE_HEADER_BYTES))
+        if start.startswith(SQLITE_MAGIC) and not with_bookkeeping:
+            for span in SQLITE_BOOKKEEPING:
+                start[span] = bytes(len(start[span]))
+        checksum = zlib.crc32(start)
         while block := file.read(BLOCK_BYTES):
             checksum = zlib.crc32(block, checksum)
         return f"{file.tell()}:{checksum:08x}"
+
+
+def matches(path: Path, digest: str) -> bool:
+    """Whether the file is as it was written. Format 1 took a GeoPackage's digest of every byte."""
+    return digest_of(path) == digest or digest_of(path, with_bookkeeping=True) == digest
 
 
 def stays_inside(folder: Path, name: str) -> bool:

@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 from geoconf.errors import GeoconfError, listed
-from geoconf.export.folder.manifest import digest_of
+from geoconf.export.folder.manifest import matches
 from geoconf.paths import user_path
 
 # Every audit writes it, and no apply does.
@@ -82,7 +82,7 @@ class Replacing:
         path = self.folder / name
         if path.stat().st_mtime < since:
             return False
-        return digest_of(path) != self.written[name]
+        return not matches(path, self.written[name])
 
 
 def refuse_any(folder: Path, names: list[str], why: str) -> None:
