@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add, call
 from pathlib import Path
@@ -26,6 +26,7 @@ from geoconf.layers.layer import Layer
 from geoconf.layers.tally import Tally
 from geoconf.results.saved import metadata_of
 from geoconf.results.summary import Summary
+from geoconf.table.number_types import NumberEvidence
 
 CONNECT_SECONDS = 10
 POLL_SECONDS = 0.02
@@ -46,11 +47,16 @@ def apply(
     ):
         tasks = _Tasks(run.judge_of(rows), stage, Path(scratch))
         written = _map(client, tasks.write_rows, parts, "rows")
-        tallies, reviews, n_centers = zip(*written, strict=True)
+        tallies, reviews, n_centers, evidence = zip(*written, strict=True)
         summary = run.summarise(rows, reduce(add, reviews), reduce(add, tallies))
-        if summary.fitted.zone_trust and summary.fitted.doubted_locales - run.saved.doubted_locales:
-            # Rows that were written as trusted have lost that.
-            _map(client, partial(tasks.write_rows, checked=summary.fitted), parts, "doubtful rows")
+        numbers = reduce(add, evidence)
+        newly_doubted = summary.fitted.doubted_locales - run.saved.doubted_locales
+        has_lost_trust = summary.fitted.zone_trust and newly_doubted
+        types_differ = any(own.types != numbers.types for own in evidence)
+        if has_lost_trust or types_differ:
+            # Some parts were written on less knowledge than all the rows give.
+            rewrite = partial(tasks.write_rows, checked=summary.fitted, numbers=numbers)
+            _map(client, rewrite, parts, "rows again")
         # Circles come last: they say which guarantees are withdrawn, and that takes every row to know.
         write_circles = partial(tasks.write_circles, fitted=summary.fitted, n_parts=len(parts))
         _map(client, write_circles, list(centers.id_ranges(sum(n_centers))), "circles")
@@ -63,6 +69,7 @@ class _Written(NamedTuple):
     tally: Tally
     review: Review
     n_centers: int
+    numbers: NumberEvidence
 
 
 @dataclass(frozen=True)
@@ -73,15 +80,22 @@ class _Tasks:
     stage: Path
     scratch: Path
 
-    def write_rows(self, number: int, part: Part, checked: Fitted | None = None) -> _Written:
+    def write_rows(
+        self,
+        number: int,
+        part: Part,
+        checked: Fitted | None = None,
+        numbers: NumberEvidence | None = None,
+    ) -> _Written:
         """Write one part of each row layer, and set its centres aside."""
         judged, review = self.judge.gather(part.batches())
+        judged = replace(judged, numbers=numbers or judged.numbers)
         for layer in judged.under(checked or self.judge.fitted).row_layers():
             self._write(layer, number)
         own_centers = pl.concat(judged.centers())
         store = partial(spool.stored, own_centers, searchable=True)
         self._atomically(self._centers_path(number), store)
-        return _Written(judged.tally, review, len(own_centers))
+        return _Written(judged.tally, review, len(own_centers), judged.numbers)
 
     def write_circles(
         self, number: int, ids: tuple[int, int], fitted: Fitted, n_parts: int

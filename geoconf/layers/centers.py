@@ -14,7 +14,8 @@ from geoconf.table.schema import is_placed
 
 # With the point in the key, two centres would keep their own circles even if their ids collided.
 KEY = ["center_id", *RESOLVED]
-ID_LIMIT = 2**63
+# Spreadsheets keep 15 digits, and JavaScript a little more.
+ID_LIMIT = 10**15
 PART_CENTERS = 400_000
 
 
@@ -26,8 +27,7 @@ def with_center_ids(rows: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
     for values in fitted.region.identity(rows):
         is_absent = values.is_null().to_numpy()
         digest = np.where(is_absent, digest, _mixed(digest, values))
-    # One bit less, since files hold signed integers.
-    ids = (digest >> np.uint64(1)).astype(np.int64)
+    ids = (digest % np.uint64(ID_LIMIT)).astype(np.int64)
     return rows.with_columns(center_id=pl.when(is_placed).then(pl.Series(ids)))
 
 

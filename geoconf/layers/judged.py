@@ -19,6 +19,7 @@ from geoconf.layers.tally import Tally
 from geoconf.regions.cut import Cut
 from geoconf.table.fields import INPUT, RESOLVED, TRUE, ZONE_FIELDS, Status
 from geoconf.table.input_columns import InputColumns
+from geoconf.table.number_types import NumberEvidence, NumberTypes, typed
 from geoconf.table.schema import RANK, is_abstained, is_invalid, is_placed
 
 Centers = Callable[[], Iterable[pl.DataFrame]]
@@ -34,6 +35,8 @@ class Judged:
     # Each batch's own centres. One that several batches share is here several times.
     partial_centers: Spool
     tally: Tally
+    # Which text columns hold numbers in every readable row.
+    numbers: NumberEvidence
 
     @classmethod
     def gather(cls, batches: Iterable[pl.DataFrame], fitted: Fitted, columns: InputColumns) -> Self:
@@ -41,15 +44,17 @@ class Judged:
         rows = Spool()
         partial_centers = Spool(searchable=True)
         tally = None
+        numbers = NumberEvidence()
         for batch in batches:
             batch = centers.with_center_ids(batch, fitted)
             rows.append(batch.drop(zones.WORKING_COLUMNS, strict=False))
             partial_centers.append(centers.centers_of(batch, fitted.region))
+            numbers += NumberEvidence.of(batch, columns)
             counts = Tally.of(batch, fitted, columns)
             tally = tally + counts if tally else counts
         assert tally is not None, "every table has a batch"
         columns = levels.beside_radii(zones.beside_zones(columns, fitted), fitted)
-        return cls(fitted, columns, rows, partial_centers, tally)
+        return cls(fitted, columns, rows, partial_centers, tally, numbers)
 
     def under(self, checked: Fitted) -> Self:
         """The same rows, less the promises that the run's checks have taken back."""
@@ -106,11 +111,13 @@ class Judged:
     ) -> Iterator[pl.LazyFrame]:
         for rows in self.rows:
             kept = rows.filter(wanted).with_columns(**derived)
-            yield with_input_columns(kept, fields, self.columns)
+            # An invalid row's cells may hold anything, and are shown as they came.
+            types = {} if wanted is is_invalid else self.numbers.types
+            yield with_input_columns(kept, fields, self.columns, types)
 
 
 def with_input_columns(
-    rows: pl.LazyFrame, fields: list[str], columns: InputColumns
+    rows: pl.LazyFrame, fields: list[str], columns: InputColumns, types: NumberTypes
 ) -> pl.LazyFrame:
     """geoconf's fields, then the user's columns, less those that a field stands in for."""
     if "input_file" in rows.collect_schema():
@@ -119,14 +126,18 @@ def with_input_columns(
     for name, output in columns.output_names.items():
         if output not in fields:
             sources.setdefault(output, []).append(INPUT + name)
-    own = [pl.coalesce(names).alias(output) for output, names in sources.items()]
+    own = []
+    for output, names in sources.items():
+        cells = [typed(name, types) for name in names]
+        own.append(pl.coalesce(cells).alias(output))
     return rows.select(*fields, *own)
 
 
 def candidates_layer(further: pl.DataFrame, columns: InputColumns) -> Layer:
     """The lines after each row's first, so that none is lost."""
     fields = ["row_no", "id", RANK, "reason", *RESOLVED]
-    frame = with_input_columns(further.lazy(), fields, columns)
+    types = NumberEvidence.of(further, columns).types
+    frame = with_input_columns(further.lazy(), fields, columns, types)
     return table_layer("candidates", frame, point_at("resolved"))
 
 
