@@ -60,7 +60,8 @@ def _parsed(
 
 
 def _all_at_once(texts: pa.LargeBinaryArray, types: Types, kind: str | None) -> Features:
-    text = pa.concat_arrays([texts]).buffers()[2]
+    # The cast checks for UTF-8, which the JSON reader does not.
+    text = pa.concat_arrays([texts.cast(pa.large_string())]).buffers()[2]
     table = pyarrow.json.read_json(
         pa.BufferReader(text),
         pyarrow.json.ReadOptions(use_threads=False, block_size=text.size + 1),
