@@ -17,7 +17,6 @@ import shapely
 from samples import errors_of, radii_of, sample, with_errors
 
 import geoconf
-from geoconf.export.formats import geopackage
 
 SPATIAL = ["circles", "placed", "truth", "misses", "abstained"]
 
@@ -192,8 +191,7 @@ def test_empty_layers_are_written_with_their_geometry_type():
     assert json.loads(Path("out/circles.geojson").read_bytes())["features"] == []
 
 
-def test_a_layer_from_the_second_process_is_whole_and_indexed(monkeypatch):
-    monkeypatch.setattr(geopackage, "ROWS_WORTH_A_PROCESS", range(1, 10**6))
+def test_a_layer_is_whole_and_indexed():
     result = geoconf.audit(sample(900))
     result.export("out", formats="gpkg")
     assert gpd.read_file("out/geoconf.gpkg", layer="truth").equals(result.truth)

@@ -2,26 +2,30 @@
 
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, starmap
 from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
+import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from geoconf import gdal
-from geoconf.export.formats import gdal_layer
-from geoconf.export.formats.gdal_layer import GEOMETRY
-from geoconf.export.formats.gdal_process import LayerProcess
 from geoconf.geodesy.shapes import Shapes
 from geoconf.layers.layer import Layer
 
 # GDAL holds the interpreter's lock for a whole batch; short ones let the other formats go on meanwhile.
 BATCH_ROWS = 8_192
-# For the same reason, a second core needs a second process. It pays from this size, until memory counts more.
-ROWS_WORTH_A_PROCESS = range(300_000, 3_000_000)
+GEOMETRY = "geom"
+OPTIONS = {
+    # The file is new and is moved into place only when whole, so it needs no journal.
+    "OGR_SQLITE_JOURNAL": "OFF",
+    "OGR_SQLITE_SYNCHRONOUS": "OFF",
+    "OGR_SQLITE_CACHE": "32",
+    "OGR_SQLITE_PRAGMA": "page_size=16384",
+}
 STYLES_TABLE = """CREATE TABLE layer_styles (
     id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256), f_table_schema TEXT(256),
     f_table_name TEXT(256), f_geometry_column TEXT(256), styleName TEXT(30), styleQML TEXT, styleSLD TEXT,
@@ -40,7 +44,7 @@ def write(
     # GDAL builds the spatial index on a thread of its own, but only for a file's first layer.
     largest_first = sorted(layers, key=lambda layer: -layer.size_hint)
     try:
-        with gdal.writable(path) as draft, gdal.configured(gdal_layer.OPTIONS):
+        with gdal.writable(path) as draft, gdal.configured(OPTIONS):
             _write_layers(largest_first, metadata, draft)
         with _opened(path) as database:
             _add_styles(database, largest_first, styles)
@@ -50,36 +54,28 @@ def write(
 
 
 def _write_layers(layers: list[Layer], metadata: dict[str, str], path: Path) -> None:
-    aside = _worth_a_process(layers)
     counts = {layer.name: _Count() for layer in layers}
-    with ExitStack() as stack:
-        if aside:
-            stream = _batches(aside, counts[aside.name])
-            process = LayerProcess(stack, stream, aside.name, _kind(aside), path.parent)
-        for layer in layers:
-            batches = (
-                stream.schema.empty_table()
-                if layer is aside
-                else _batches(layer, counts[layer.name])
-            )
-            gdal_layer.write(batches, str(path), layer.name, _kind(layer), metadata)
-        database = stack.enter_context(_opened(path))
-        if aside:
-            process.copy_into(database)
+    for layer in layers:
+        _write_layer(layer, counts[layer.name], metadata, path)
+    with _opened(path) as database:
         for layer in layers:
             _confirm(database, layer, counts[layer.name].n_features)
 
 
-def _worth_a_process(layers: list[Layer]) -> Layer | None:
-    """One to write beside the first."""
-    for layer in layers[1:]:
-        if layer.size_hint in ROWS_WORTH_A_PROCESS:
-            return layer
-    return None
-
-
-def _kind(layer: Layer) -> str | None:
-    return layer.geometry.kind if layer.geometry else None
+def _write_layer(layer: Layer, count: "_Count", metadata: dict[str, str], path: Path) -> None:
+    spatial = {}
+    if layer.geometry:
+        kind = layer.geometry.kind
+        spatial = {"geometry_name": GEOMETRY, "geometry_type": kind, "crs": "EPSG:4326"}
+    pyogrio.write_arrow(
+        _batches(layer, count),
+        str(path),
+        layer=layer.name,
+        driver="GPKG",
+        dataset_options={"VERSION": "1.2"},  # later versions make QGIS 3.22 warn
+        layer_metadata=metadata or None,
+        **spatial,
+    )
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from geoconf.inputs.roles.ids import gazetteer_id_column
 from geoconf.inputs.roles.points import Point
 from geoconf.inputs.roles.sides import only_point
 from geoconf.options import Reading
+from geoconf.paths import read_only_uri
 from geoconf.quoting import Quoting
 from geoconf.table.cells import as_key, as_text, column_of, repeated
 from geoconf.table.fields import INPUT, Reason
@@ -168,7 +169,7 @@ class _WhosOnFirst(Gazetteer):
         self.name = source.name
         self._source = source  # kept, since an unpacked file lasts only as long
         self.paths = [source.origin] if source.origin else []
-        self._uri = f"{source.path.resolve().as_uri()}?mode=ro"
+        self._uri = read_only_uri(source.path)
         self.columns = [name for _, name, *_ in self._query("PRAGMA table_info(spr)")]
         missing = {self.key, *self.point.columns} - set(self.columns)
         if self.columns and missing:

@@ -10,6 +10,7 @@ import shapely
 from geoconf.errors import GeoconfError
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.polygons.features import Features, chosen_layer, no_polygons
+from geoconf.paths import read_only_uri
 from geoconf.table.cells import column_of
 
 DEFAULT_PLACETYPE = "locality"
@@ -66,7 +67,7 @@ def _columns(source: Source, table: str) -> set[str]:
 
 
 def _query(source: Source, sql: str, *values: str) -> list[Any]:
-    uri = f"{source.path.resolve().as_uri()}?mode=ro"
+    uri = read_only_uri(source.path)
     try:
         with closing(sqlite3.connect(uri, uri=True)) as database:
             return database.execute(sql, values).fetchall()

@@ -37,7 +37,7 @@ def test_the_manifest_holds_each_files_size_and_crc():
     write("a", "parts/b", text="123456789")
     check_value = "9:cbf43926"
     assert json.loads(MANIFEST.read_text()) == {
-        "format_version": 1,
+        "format_version": 2,
         "files": {"a": check_value, "parts/b": check_value},
     }
 
@@ -248,14 +248,14 @@ def test_an_edit_in_the_runs_first_tick_is_seen():
 
 
 def test_an_untouched_file_is_read_only_once(monkeypatch):
-    def digest_of(path):
+    def matches(path, digest):
         read.append(path.name)
-        return manifest.digest_of(path)
+        return manifest.matches(path, digest)
 
     read = []
     write("a")
     os.utime(OUT / "a", (0, 0))
-    monkeypatch.setattr("geoconf.export.folder.replacing.digest_of", digest_of)
+    monkeypatch.setattr("geoconf.export.folder.replacing.matches", matches)
     write("a")
     assert read == ["a"]
 
