@@ -127,8 +127,9 @@ def print_page(project, locale, png):
     atlas.seekTo(names.index(locale))
     core.QgsLayoutExporter(layout).renderPageToImage(0, QSize(), 96).save(png)
     table = layout.multiFrames()[0].contents()
+    across = layout.itemById("rows across").currentText()
     atlas.endRender()
-    return {"locales": names, "table": table}
+    return {"locales": names, "table": table, "across": across}
 
 
 def act(project, view):

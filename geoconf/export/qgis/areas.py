@@ -83,12 +83,16 @@ def locales_layer(layers: Mapping[str, Layer], last_latitude: float) -> Layer:
         (south - margin).clip(-last_latitude, last_latitude),
         (east + margin).clip(-180, 180),
         (north + margin).clip(-last_latitude, last_latitude),
+        pl.col("n_across").fill_null(0),
     )
     return table_layer(LOCALES, padded, Geometry("MultiPolygon", _rectangles, SIDES))
 
 
 def _boxes(layers: Mapping[str, Layer]) -> pl.DataFrame:
-    """QGIS does not wrap the world round, so a locale across the antimeridian keeps its fuller side."""
+    """QGIS does not wrap the world round, so a locale across the antimeridian keeps its fuller side.
+
+    `n_across` counts the rows of the other side.
+    """
     lat = pl.coalesce(TRUE.lat, RESOLVED.lat)
     lon = pl.coalesce(TRUE.lon, RESOLVED.lon)
     parts = []
@@ -101,7 +105,9 @@ def _boxes(layers: Mapping[str, Layer]) -> pl.DataFrame:
     width = pl.max("east") - pl.min("west")
     is_fuller = pl.col("n_rows").rank("ordinal", descending=True) == 1
     is_kept = is_fuller | (width <= 180)
-    return halves.filter(is_kept.over("locale")).group_by("locale").agg(ends)
+    n_across = pl.col("n_rows").filter(~is_kept).sum()
+    halves = halves.with_columns(n_across=n_across.over("locale"))
+    return halves.filter(is_kept.over("locale")).group_by("locale", "n_across").agg(ends)
 
 
 def _halves(points: pl.LazyFrame) -> pl.DataFrame:

@@ -4,8 +4,10 @@ import xml.etree.ElementTree as ET
 from collections.abc import Collection
 
 from geoconf.export import styles
-from geoconf.export.qgis import themes
+from geoconf.export.qgis import areas, themes
 from geoconf.export.qgis.elements import MapLayers, child, layer_id
+
+NOT_IN_LEGEND = (*themes.OFF_AT_FIRST, themes.LAND, areas.RATES)
 
 
 def add(root: ET.Element, layers: MapLayers, radii_fields: Collection[str]) -> None:
@@ -22,7 +24,7 @@ def add(root: ET.Element, layers: MapLayers, radii_fields: Collection[str]) -> N
 def _fill_legend(legend: ET.Element, layers: MapLayers) -> None:
     """The marks alone, whose labels need no layer's name over them."""
     for name, layer in layers.items():
-        if name in (*themes.OFF_AT_FIRST, themes.LAND) or layer.find("renderer-v2") is None:
+        if name in NOT_IN_LEGEND or layer.find("renderer-v2") is None:
             continue
         node = child(legend, "layer-tree-layer", id=layer_id(name), name=name)
         node.set("checked", "Qt::Checked")

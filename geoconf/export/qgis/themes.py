@@ -24,8 +24,11 @@ VARIABLE = "geoconf_locale"
 # The layout sets `geoconf_atlas`, so that an atlas of the user's own is left alone.
 CHOSEN = f"coalesce(if(@geoconf_atlas IS NULL, @{VARIABLE}, @atlas_pagename), '')"
 IN_LOCALE = f'({CHOSEN} = \'\' OR "locale" IS NULL OR "locale" = {CHOSEN})'
-# Rates for all locales together are features of their own.
-OF_LOCALE = f"coalesce(\"locale\", '') = {CHOSEN}"
+# Rates for all locales together are features of their own. On paper, a disc would hide rows for good.
+RATE_IS_DRAWN = f"@geoconf_atlas IS NULL AND coalesce(\"locale\", '') = {CHOSEN}"
+ABSTENTION_IS_DRAWN = (
+    f"(@geoconf_atlas IS NOT NULL OR coalesce(@map_scale, 0) < {RATES_FROM_SCALE})"
+)
 
 
 def add(root: ET.Element, layers: MapLayers) -> None:
@@ -37,8 +40,8 @@ def add(root: ET.Element, layers: MapLayers) -> None:
         if names[0] in layers:
             _add_theme(presets, title, names, layers)
     if RATES in layers:
-        _show_between(layers["abstained"], 0, RATES_FROM_SCALE)
-        _show_between(layers[RATES], RATES_FROM_SCALE, 0)
+        _draw_only(layers["abstained"], ABSTENTION_IS_DRAWN)
+        _show_beyond(layers[RATES], RATES_FROM_SCALE)
         # Labels lie over every layer, and would hide the figures.
         for labels in layers["circles"].iterfind("labeling/settings/rendering"):
             labels.set("scaleMax", str(RATES_FROM_SCALE))
@@ -53,16 +56,17 @@ def add_locale_variable(properties: ET.Element) -> None:
 
 def follow_locale(name: str, style: ET.Element) -> None:
     """Make the style of a layer with a `locale` field draw the chosen locale alone."""
-    wanted = OF_LOCALE if name == RATES else IN_LOCALE
+    _draw_only(style, RATE_IS_DRAWN if name == RATES else IN_LOCALE)
+
+
+def _draw_only(style: ET.Element, wanted: str) -> None:
     for rule in style.iter("rule"):
         own = rule.get("filter", "TRUE")
         rule.set("filter", f"{wanted} AND ({own})")
 
 
-def _show_between(layer: ET.Element, closest: int, farthest: int) -> None:
-    layer.attrib.update(
-        hasScaleBasedVisibilityFlag="1", maxScale=str(closest), minScale=str(farthest)
-    )
+def _show_beyond(layer: ET.Element, scale: int) -> None:
+    layer.attrib.update(hasScaleBasedVisibilityFlag="1", maxScale=str(scale), minScale="0")
 
 
 def _add_theme(presets: ET.Element, title: str, names: Collection[str], layers: MapLayers) -> None:

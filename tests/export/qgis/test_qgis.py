@@ -241,3 +241,23 @@ def test_the_atlas_gives_each_locale_its_radii_and_the_guarantee_in_force(qgis):
         assert image.height / image.width == pytest.approx(297 / 210, abs=0.01)
         the_map = np.asarray(image.convert("RGB").crop((50, 115, 740, 670)))
     assert (the_map == mark("covered")).all(axis=2).any()
+
+
+def test_a_wide_page_hides_no_town_and_counts_the_rows_across_the_antimeridian(qgis):
+    rows = sample(100, locales=["FJ"], abstain=0).assign(resolved_lat=-17.5)
+    rows["resolved_lon"] = np.repeat([160.5, 175.5, -179.5], [40, 43, 17])
+    rows = with_errors(rows, 1000)
+    rows.loc[[0, 40], ANSWER] = None
+    rows.loc[[0, 40], "true_lat"] = -17.9
+    rows.loc[[1, 41], "true_lat"] = -17.52
+    rows.loc[99, "locale"] = "XX"
+    geoconf.audit(rows).export("out", formats="gpkg")
+    pages = [{"atlas": locale, "png": f"{locale}.png"} for locale in ("FJ", "XX")]
+    split, whole = qgis("out/geoconf.qgz", *pages)["views"]
+    assert split["across"].endswith("which the table includes: 16.")
+    assert whole["across"] == ""
+    with Image.open("FJ.png") as image:
+        the_map = np.asarray(image.convert("RGB").crop((50, 115, 740, 670)), int)
+    for status in ("missed", "abstained"):
+        distance = np.abs(the_map - mark(status)).max(axis=2)
+        assert distance.min() < 30
