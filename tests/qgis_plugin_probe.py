@@ -176,6 +176,8 @@ def use():
     yield "labelled", run("audit", "labelled", INPUT=rows, TRUTH=label_the_sample(), SEED=0)
     yield "again", run("audit", "labelled", INPUT=rows, COVERAGE="70%,80%,90%")
     yield "filtered", run("audit", "filtered", INPUT=filtered_with_a_virtual_field(), BY=["half"])
+    yield "preset", run("sample", "preset", INPUT=str(HERE / "many.csv"))
+    yield "margin", run("sample", "margin", INPUT=str(HERE / "many.csv"), MARGIN="10%")
     yield "scorecard", run("scorecard", "card", INPUT=[rows, str(HERE / "rival.csv")])
 
 

@@ -51,6 +51,7 @@ def folder(tmp_path_factory):
     ROWS.to_csv(folder / "rows.csv", index=False)
     ROWS.to_csv(folder / "na.csv", index=False, na_rep="NA")
     ROWS.assign(resolved_lat=ROWS.resolved_lat + 1).to_csv(folder / "rival.csv", index=False)
+    sample(700, locales=["FR"], abstain=0).to_csv(folder / "many.csv", index=False)
     (folder / "replies.txt").write_text("colour,size\nred,1\n")
     shape = shapely.geometry.mapping(shapely.box(-20, 30, 30, 60))
     zone = {"type": "Feature", "properties": {"name": "West"}, "geometry": shape}
@@ -159,6 +160,11 @@ def test_a_model_passes_an_audit_to_apply(seen, folder):
 def test_unsaved_labels_on_a_sample_are_the_truth_of_an_audit(seen):
     assert seen["sample"]["layers"]["to_label"]["rows"] == 30
     assert seen["labelled"]["layers"]["truth"]["rows"] == 30
+
+
+def test_a_sample_has_600_rows_unless_a_margin_is_given(seen):
+    assert seen["preset"]["layers"]["to_label"]["rows"] == 600
+    assert 0 < seen["margin"]["layers"]["to_label"]["rows"] < 600
 
 
 def test_a_second_run_in_a_loaded_folder_shows_its_own_radii(seen):

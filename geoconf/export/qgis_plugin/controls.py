@@ -72,6 +72,22 @@ class Count(Control):
         return [str(self._read(Parameters.parameterAsInt, asked))] if is_given else []
 
 
+@dataclass(frozen=True)
+class PresetCount(Count):
+    """A number that starts at `default`, which gives way once the parameter `unless` is filled in."""
+
+    default: int = 0
+    unless: str = ""
+
+    def _define(self, **common: Any) -> Any:
+        return super()._define(defaultValue=self.default, **common)
+
+    def _texts(self, asked: Asked) -> list[str]:
+        texts = super()._texts(asked)
+        gives_way = asked.values.get(self.unless) and texts == [str(self.default)]
+        return [] if gives_way else texts
+
+
 class Switch(Control):
     """A flag without a value."""
 

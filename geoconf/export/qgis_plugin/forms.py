@@ -2,7 +2,19 @@
 
 from __future__ import annotations
 
-from .controls import POLYGONS, Choice, Control, Count, Crs, Fields, File, Formats, Layers, Switch
+from .controls import (
+    POLYGONS,
+    Choice,
+    Control,
+    Count,
+    Crs,
+    Fields,
+    File,
+    Formats,
+    Layers,
+    PresetCount,
+    Switch,
+)
 
 
 def _role(role: str, label: str, advanced: bool = True, of: str = "INPUT") -> Fields:
@@ -111,7 +123,7 @@ APPLY = (
 SAMPLE = (
     ROWS,
     GEOMETRY,
-    Count("ROWS", "Rows that you can label"),
+    PresetCount("ROWS", "Rows that you can label", default=600, unless="MARGIN"),
     Control("MARGIN", "Or enough for coverage within, like 3%"),
     TRUTH,
     LOCALE,
