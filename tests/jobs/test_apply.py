@@ -148,3 +148,14 @@ def test_batches_and_spills_give_the_same_layers(calibration, monkeypatch):
         pd.testing.assert_frame_equal(in_order(streamed.layer(name)), in_order(whole.layer(name)))
     assert not geoconf.verify(streamed.export("out")).failures
     assert "exact counts per circle" in Path("out/map.html").read_text("utf-8")
+
+
+def test_a_stored_calibration_with_polygons_still_gives_its_regions_and_trust():
+    stored = STORED / "v2" / "polygons"
+    towns = stored / "towns.parquet"
+    calibration = geoconf.Calibration.load(stored)
+    placed = calibration.apply(stored / "rows.csv", boundaries=towns, zones=towns).placed
+    expected = pd.read_csv(stored / "expected.csv")
+    assert placed.radius_m.tolist() == pytest.approx(expected.radius_m.tolist())
+    assert placed.inner_radius_m.tolist() == pytest.approx(expected.inner_radius_m.tolist())
+    assert placed.zone_status.tolist() == expected.zone_status.tolist()
