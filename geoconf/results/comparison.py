@@ -18,6 +18,7 @@ from geoconf.layers.extent import Box
 from geoconf.layers.layer import Layer, point_at, table_layer
 from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Method, Names, Output, PathLike
 from geoconf.paths import user_path
+from geoconf.results.printed import Printed
 from geoconf.table.fields import TRUE
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ CHANGE_FIELDS = ("id", "label", "locale", "change", "old_error_m", "new_error_m"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison:
+class Comparison(Printed):
     """What changed from one audit to another, for each locale and each row. `geoconf.compare` makes one."""
 
     _table: pl.DataFrame
@@ -40,12 +41,6 @@ class Comparison:
     _withdrawn: list[str]
     _versions: dict[str, str | None]
     _box: Box | None
-
-    def __repr__(self) -> str:
-        return self._report.text()
-
-    def _repr_html_(self) -> str:
-        return self._report.html()
 
     @property
     def table(self) -> "pd.DataFrame":

@@ -22,6 +22,7 @@ from geoconf.layers.layer import point_at, table_layer
 from geoconf.options import DEFAULT_OUT, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
+from geoconf.results.printed import Printed
 from geoconf.table.fields import SAMPLE_ID
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ LAYER = "to_label"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Sample:
+class Sample(Printed):
     """The rows to label, and what they will buy. `geoconf.sample` makes one."""
 
     _inputs: tuple[Path, ...]
@@ -40,12 +41,6 @@ class Sample:
     _sheet: pl.DataFrame
     _audit_options: dict[str, Any]
     _report: Report
-
-    def __repr__(self) -> str:
-        return self._report.text()
-
-    def _repr_html_(self) -> str:
-        return self._report.html()
 
     @property
     def to_label(self) -> "pd.DataFrame":

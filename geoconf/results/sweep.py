@@ -19,13 +19,14 @@ from geoconf.layers.layer import table_layer
 from geoconf.options import DEFAULT_OUT, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
+from geoconf.results.printed import Printed
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Sweep:
+class Sweep(Printed):
     """What each number of bins gains and costs, for each locale. `geoconf.sweep` makes one."""
 
     _source: Provenance
@@ -35,12 +36,6 @@ class Sweep:
     _limited_by: dict[str, str]
     _report: Report
     _charts: dict[str, Any]
-
-    def __repr__(self) -> str:
-        return self._report.text()
-
-    def _repr_html_(self) -> str:
-        return self._report.html()
 
     @property
     def table(self) -> "pd.DataFrame":
