@@ -54,15 +54,15 @@ def write(
 
 
 def _write_layers(layers: list[Layer], metadata: dict[str, str], path: Path) -> None:
-    counts = {layer.name: _Count() for layer in layers}
-    for layer in layers:
-        _write_layer(layer, counts[layer.name], metadata, path)
+    counts = [_write_layer(layer, metadata, path) for layer in layers]
     with _opened(path) as database:
-        for layer in layers:
-            _confirm(database, layer, counts[layer.name].n_features)
+        for layer, n_features in zip(layers, counts, strict=True):
+            _confirm(database, layer, n_features)
 
 
-def _write_layer(layer: Layer, count: "_Count", metadata: dict[str, str], path: Path) -> None:
+def _write_layer(layer: Layer, metadata: dict[str, str], path: Path) -> int:
+    """Add the layer to the file, and return how many features GDAL was given."""
+    count = _Count()
     spatial = {}
     if layer.geometry:
         kind = layer.geometry.kind
@@ -76,6 +76,7 @@ def _write_layer(layer: Layer, count: "_Count", metadata: dict[str, str], path: 
         layer_metadata=metadata or None,
         **spatial,
     )
+    return count.n_features
 
 
 @contextmanager
