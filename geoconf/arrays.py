@@ -12,6 +12,9 @@ Words = NDArray[np.uint64]
 Geometries = NDArray[np.object_]
 Scalar = TypeVar("Scalar", bound=np.generic)
 
+# Scaling a distance and scaling it back can lose the last bit, and with it a tied row.
+ROUNDING_GUARD = 1 + 2.0**-50
+
 
 def owners_of(sizes: Ints) -> Ints:
     """The number of the run that each item is in.

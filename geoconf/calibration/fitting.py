@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from geoconf import progress
-from geoconf.arrays import Floats
+from geoconf.arrays import ROUNDING_GUARD, Floats
 from geoconf.calibration.boundaries.savings import with_savings
 from geoconf.calibration.boundaries.weights import chosen_cut, for_scale_model
 from geoconf.calibration.copies import is_evidence
@@ -36,9 +36,6 @@ from geoconf.regions.kinds import region_for
 from geoconf.table.fields import Split
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_abstained, is_placed, is_readable
-
-# Dividing by a scale and multiplying by it again can lose the last bit, and with it a tied row.
-ROUNDING_GUARD = 1 + 2.0**-50
 
 
 def fit(

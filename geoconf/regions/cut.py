@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from geoconf.arrays import Floats, Ints
+from geoconf.arrays import ROUNDING_GUARD, Floats, Ints
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.circles import joined
 from geoconf.geodesy.cuts import cut_circles
@@ -32,8 +32,6 @@ CUT_TYPES: dict[str, Any] = {
     "mean_areas_km2": pl.List(pl.Float64),
     "areas_saved": pl.List(pl.Float64),
 }
-# A distance that is multiplied by a weight and divided by it again can lose its last bit.
-ROUNDING_GUARD = 1 + 2.0**-50
 
 
 @dataclass(frozen=True, eq=False)
