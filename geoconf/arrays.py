@@ -34,14 +34,22 @@ def alternating(first: NDArray[Scalar], second: NDArray[Scalar]) -> NDArray[Scal
     return np.column_stack([first, second]).ravel()
 
 
+def starts_of(sizes: Ints) -> Ints:
+    """The position at which each run starts.
+
+    >>> starts_of(np.array([2, 0, 3])).tolist()
+    [0, 2, 2]
+    """
+    return np.cumsum(sizes) - sizes
+
+
 def positions_within(sizes: Ints) -> Ints:
     """Count from zero within each run.
 
     >>> positions_within(np.array([2, 0, 3])).tolist()
     [0, 1, 0, 1, 2]
     """
-    starts = np.cumsum(sizes) - sizes
-    return np.arange(sizes.sum()) - np.repeat(starts, sizes)
+    return np.arange(sizes.sum()) - np.repeat(starts_of(sizes), sizes)
 
 
 def scramble(words: Words) -> Words:
