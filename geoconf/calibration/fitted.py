@@ -18,11 +18,10 @@ from geoconf.calibration.zones.trust import Trust
 from geoconf.options import Method
 from geoconf.regions.cut import Cut
 from geoconf.regions.region import Region
-from geoconf.table.fields import POOL, Split, Status
+from geoconf.table.fields import GROUP_KEY, POOL, Split, Status
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_placed
 
-GROUP_KEY = ["locale", "group_name"]
 GROUP_TYPES: dict[str, Any] = {
     "locale": pl.String,
     "group_name": pl.String,

@@ -13,7 +13,6 @@ from geoconf.calibration.copies import is_evidence
 from geoconf.calibration.disguises import refuse_disguised_errors
 from geoconf.calibration.fitted import (
     ERROR_TYPES,
-    GROUP_KEY,
     Fitted,
     sample_numbers,
     with_group_numbers,
@@ -33,7 +32,7 @@ from geoconf.conformal.ranks import OrderedScores
 from geoconf.options import Method
 from geoconf.regions.cut import Cut
 from geoconf.regions.kinds import region_for
-from geoconf.table.fields import Split
+from geoconf.table.fields import GROUP_KEY, Split
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_abstained, is_placed, is_readable
 

@@ -12,7 +12,7 @@ from geoconf.conformal.bins import bin_of, inner_edges
 from geoconf.errors import GeoconfError
 from geoconf.options import Binning, Method
 from geoconf.table.cells import as_text
-from geoconf.table.fields import ALL, BLANK, POOL, Split
+from geoconf.table.fields import ALL, BLANK, GROUP_KEY, POOL, Split
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.numbers import numbers
 from geoconf.table.schema import is_invalid, is_placed
@@ -76,7 +76,7 @@ class Grouping:
         Without groups, the locales that have some calibration rows but too few are pooled, if there are several.
         """
         calibrates = pl.col("split") == Split.CALIBRATION
-        by_group = grouped.filter(is_placed).group_by("locale", "group_name")
+        by_group = grouped.filter(is_placed).group_by(GROUP_KEY)
         counts = by_group.agg(n=calibrates.sum())
         starved = counts.filter(pl.col("n") < fewest)
         if not (self.values or self.bins):
@@ -131,12 +131,11 @@ class Grouping:
 
     def _with_pools(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rename the pooled groups, and keep apart a real group that has the pool's name."""
-        key = ["locale", "group_name"]
         lists = pl.DataFrame(
             {"locale": list(self.pooled), "group_name": list(self.pooled.values())}
         )
         members = lists.explode("group_name").with_columns(is_member=True)
-        found = rows.select(key).join(members, key, "left", maintain_order="left")
+        found = rows.select(GROUP_KEY).join(members, GROUP_KEY, "left", maintain_order="left")
         return rows.with_columns(
             group_name=pl.when(found["is_member"])
             .then(pl.lit(POOL))

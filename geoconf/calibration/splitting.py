@@ -5,12 +5,12 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from geoconf.arrays import Bools, Ints, scramble
+from geoconf.arrays import Bools, Ints, scramble, starts_of
 from geoconf.calibration.copies import is_evidence, only_copies, split_named, with_copies_marked
 from geoconf.conformal import ranks, split
 from geoconf.errors import GeoconfError
 from geoconf.options import Method
-from geoconf.table.fields import RESOLVED, TRUE, PointColumns, Split
+from geoconf.table.fields import GROUP_KEY, RESOLVED, TRUE, PointColumns, Split
 
 HALF = Fraction(1, 2)
 TRAINING_SHARE = 0.4
@@ -51,12 +51,11 @@ def with_split(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
 
 def with_training(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
     """Set calibration rows aside for the adaptive model, but never so many that a group would starve."""
-    group = ("locale", "group_name")
     calibrates = pl.col("split") == Split.CALIBRATION
     n_calibration = rows.select(calibrates.sum()).item()
     share = min(TRAINING_SHARE, MOST_TRAINING_ROWS / max(1, n_calibration))
-    available = calibrates.sum().over(group).cast(pl.Int64)
-    place = pl.when(calibrates).then("draw").rank("ordinal").over(group)
+    available = calibrates.sum().over(GROUP_KEY).cast(pl.Int64)
+    place = pl.when(calibrates).then("draw").rank("ordinal").over(GROUP_KEY)
     fewest = fewest_calibration_rows(method)
     # With the fewest rows, the radius is the largest score. So keep twice as many, if the model can do without.
     for kept in (2 * fewest, fewest):
@@ -76,12 +75,11 @@ def with_choosing(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
 
     Rows that already train make up for test rows that are lacking. A group that would still have too few gives none.
     """
-    group = ("locale", "group_name")
     tests = pl.col("split") == Split.TEST
     calibrates = pl.col("split") == Split.CALIBRATION
     trains = pl.col("split") == Split.TRAINING
     n_test, n_calibration, n_training = (
-        part.sum().over(group).cast(pl.Int64) for part in (tests, calibrates, trains)
+        part.sum().over(GROUP_KEY).cast(pl.Int64) for part in (tests, calibrates, trains)
     )
     quarter = (n_test + n_calibration + n_training) * CHOOSING_SHARE
     wanted = quarter.clip(upper_bound=ENOUGH_CHOOSING_ROWS).cast(pl.Int64)
@@ -92,7 +90,7 @@ def with_choosing(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
     from_calibration = pl.min_horizontal(lacking, spare).clip(0)
 
     is_enough = from_test + from_calibration + n_training >= FEWEST_CHOOSING_ROWS
-    place = pl.col("draw").rank("ordinal").over(*group, "split")
+    place = pl.col("draw").rank("ordinal").over(*GROUP_KEY, "split")
     is_taken = (tests & (place <= from_test)) | (calibrates & (place <= from_calibration))
     part = pl.when(is_enough & is_taken).then(split_named(Split.TRAINING)).otherwise("split")
     return rows.with_columns(split=part)
@@ -117,7 +115,7 @@ def _dealt(scored: pl.DataFrame, method: Method) -> pl.DataFrame:
     draw = split.draws(scramble(true) + resolved, sizes, method.seed)
 
     is_given = scored["split"].is_not_null().to_numpy()
-    starts = np.cumsum(sizes) - sizes
+    starts = starts_of(sizes)
     split_by_user = np.logical_or.reduceat(is_given, starts)
     n_calibration = _calibration_sizes(sizes, split_by_user, method)
     calibrates = pl.Series(draw < np.repeat(n_calibration, sizes))

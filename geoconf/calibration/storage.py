@@ -14,7 +14,6 @@ from geoconf.calibration.boundaries import documents as cuts
 from geoconf.calibration.fitted import (
     ERROR_TYPES,
     FORMAT_VERSION,
-    GROUP_KEY,
     GROUP_TYPES,
     UNCERTAINTY_TYPES,
     Fitted,
@@ -28,7 +27,7 @@ from geoconf.errors import GeoconfError
 from geoconf.options import Method
 from geoconf.paths import user_path
 from geoconf.regions.kinds import region_for
-from geoconf.table.fields import POOL
+from geoconf.table.fields import GROUP_KEY, POOL
 from geoconf.version import __version__
 
 FILE_NAME = "calibration.json"

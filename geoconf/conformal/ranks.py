@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from geoconf.arrays import Floats, Ints
+from geoconf.arrays import Floats, Ints, starts_of
 
 # Below this many rows, a binomial tail can equal a typed confidence exactly, which floats would misjudge.
 EXACT_TAILS_UP_TO = 60
@@ -115,7 +115,7 @@ class OrderedScores:
         return np.column_stack([ranks(self.sizes, level, confidence) for level in levels])
 
     def _at(self, chosen: Ints) -> Floats:
-        starts = np.cumsum(self.sizes) - self.sizes
+        starts = starts_of(self.sizes)
         places = starts[:, None] + chosen - 1
         is_starved = chosen > self.sizes[:, None]
         places[is_starved] = len(self.ordered)

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from geoconf.arrays import Ints, Words, positions_within, scramble
+from geoconf.arrays import Ints, Words, positions_within, scramble, starts_of
 
 # A sort key holds the stratum in its top bits, and chance in the rest.
 STRATUM_BITS = 24
@@ -16,7 +16,7 @@ def draws(words: Words, sizes: Ints, seed: int) -> Ints:
     The seed and a digest of the stratum's words fix its permutation. With the seed alone, the same positions of
     sorted rows would always be drawn, and those are no random sample.
     """
-    firsts = np.cumsum(sizes) - sizes
+    firsts = starts_of(sizes)
     digests = np.add.reduceat(scramble(words), firsts)
     seed_word = np.array([seed % 2**64], dtype=np.uint64)
     starts = scramble(digests + scramble(seed_word))

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitted import Fitted
 from geoconf.conformal import intervals, ranks
 from geoconf.findings.finding import Finding
 from geoconf.findings.kinds import Kind
 from geoconf.layers.radii import labelled_rows_lacking
 from geoconf.options import Method
-from geoconf.table.fields import RESOLVED
+from geoconf.table.fields import GROUP_KEY, RESOLVED
 from geoconf.units import counted, level_text
 
 # How far short of the target true coverage may fall in a sound radius.

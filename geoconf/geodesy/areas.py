@@ -1,10 +1,14 @@
 """The area of polygons whose edges are straight in longitude and latitude."""
 
+from functools import partial
+
 import numpy as np
 import shapely
 
 from geoconf.arrays import Floats, Geometries
 from geoconf.geodesy.earth import Earth
+from geoconf.geodesy.rings import Rings
+from geoconf.threads import in_parts
 
 # On the equal-area map, an edge this short is still as good as straight.
 LONGEST_EDGE_DEGREES = 0.5
@@ -13,17 +17,25 @@ WIDE_DEGREES = 2.0
 
 def areas_km2(earth: Earth, shapes: Geometries) -> Floats:
     """Each shape's area on this earth."""
+    on_unit_earth = in_parts(partial(_on_unit_earth, earth), shapes)
+    return on_unit_earth * (earth.equatorial_radius / 1000) ** 2
+
+
+def _on_unit_earth(earth: Earth, shapes: Geometries) -> Floats:
     _, south, _, north = shapely.bounds(shapes).T
     is_wide = north - south > WIDE_DEGREES
     shapes = shapes.copy()
     shapes[is_wide] = shapely.segmentize(shapes[is_wide], LONGEST_EDGE_DEGREES)
 
-    def to_equal_area(points: Floats) -> Floats:
-        lon, lat = np.radians(points).T
-        return np.column_stack([lon, _height(earth, lat)])
-
-    on_unit_earth = shapely.area(shapely.transform(shapes, to_equal_area))
-    return np.asarray(on_unit_earth * (earth.equatorial_radius / 1000) ** 2)
+    rings = Rings.of(shapes)
+    lon, lat = rings.positions.T
+    height = _height(earth, np.radians(lat))
+    # Between each edge and the equator.
+    trapezia = np.radians(np.roll(lon, -1) - lon) * (np.roll(height, -1) + height) / 2
+    trapezia[rings.lasts] = 0
+    enclosed = np.abs(np.add.reduceat(trapezia, rings.firsts))
+    signed = np.where(rings.is_shell, enclosed, -enclosed)
+    return np.bincount(rings.shape_of_ring, signed).astype(float)
 
 
 def _height(earth: Earth, lat: Floats) -> Floats:

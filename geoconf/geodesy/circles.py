@@ -11,10 +11,11 @@ import shapely
 
 from geoconf.arrays import Bools, Floats, Geometries, Ints, owners_of, positions_within
 from geoconf.geodesy.earth import NEARBY_M, Earth
+from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.outlines import fitted_outlines
 from geoconf.geodesy.shapes import Shapes
+from geoconf.geodesy.wrapping import WORLD
 
-WORLD = shapely.box(-180, -90, 180, 90)
 VERTEX_MARGIN_M = 0.035
 # No polygon reaches beyond this many radii.
 OUTER_FACTOR = 1.0025
@@ -96,17 +97,6 @@ def unions(earth: Earth, lat: Floats, lon: Floats, radius: Floats, sizes: Ints) 
     others = np.empty(len(sizes), object)
     others[~is_single] = joined(members.geometries(), sizes[~is_single])
     return _among(singles, is_single, others)
-
-
-def multipolygons(shapes: Geometries) -> Geometries:
-    """Anticlockwise MultiPolygons, without the stray lines and points that cutting can leave."""
-    parts, owner = shapely.get_parts(shapes, return_index=True)
-    is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
-    whole = np.empty(len(shapes), object)
-    if is_polygon.any():
-        oriented = shapely.orient_polygons(parts[is_polygon])
-        shapely.multipolygons(oriented, indices=owner[is_polygon], out=whole)
-    return whole
 
 
 def joined(members: Geometries, sizes: Ints) -> Geometries:

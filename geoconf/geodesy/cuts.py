@@ -1,18 +1,15 @@
 """Circles that are cut to a polygon, but for a smaller circle that is kept whole."""
 
-import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-import numpy as np
 import shapely
 
 from geoconf.arrays import Floats, Geometries, Ints
-from geoconf.geodesy.circles import circles, multipolygons
+from geoconf.geodesy.circles import circles
 from geoconf.geodesy.earth import Earth
+from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.polygons import Polygons
-
-MOST_THREADS = 8
+from geoconf.threads import in_parts
 
 
 def cut_circles(
@@ -30,37 +27,41 @@ def cut_circles(
 
     `reach` is at least the distance to the polygon's farthest point, and 0 where there is no polygon.
     """
+    return in_parts(partial(_cut, earth, layer), lat, lon, inner, outer, index, reach)
+
+
+def _cut(
+    earth: Earth,
+    layer: Polygons,
+    lat: Floats,
+    lon: Floats,
+    inner: Floats,
+    outer: Floats,
+    index: Ints,
+    reach: Floats,
+) -> Geometries:
     shapes = circles(earth, lat, lon, inner).geometries()
     sticks_out = (reach > inner) & (outer > inner)
-    is_clipped = sticks_out & (reach > outer)
+    is_swallowed = sticks_out.copy()
+    is_swallowed[sticks_out] = layer.contain(index[sticks_out], shapes[sticks_out])
 
     pieces = layer.shapes[index]
+    is_clipped = sticks_out & (reach > outer)
     discs = circles(earth, lat[is_clipped], lon[is_clipped], outer[is_clipped]).geometries()
     pieces[is_clipped] = _clipped(discs, layer, index[is_clipped])
 
-    is_swallowed = sticks_out.copy()
-    is_swallowed[sticks_out] = layer.contain(index[sticks_out], shapes[sticks_out])
     shapes[is_swallowed] = pieces[is_swallowed]
     is_joined = sticks_out & ~is_swallowed
-    shapes[is_joined] = _in_threads(shapely.union, pieces[is_joined], shapes[is_joined])
-    shapes[sticks_out] = multipolygons(shapes[sticks_out])
+    shapes[is_joined] = shapely.union(pieces[is_joined], shapes[is_joined])
+    is_new = is_clipped | is_joined
+    shapes[is_new] = multipolygons(shapes[is_new])
     return shapes
 
 
 def _clipped(discs: Geometries, layer: Polygons, index: Ints) -> Geometries:
     crosses = ~layer.contain(index, discs)
-    overlaps = _in_threads(shapely.intersection, discs[crosses], layer.shapes[index[crosses]])
+    overlaps = shapely.intersection(discs[crosses], layer.shapes[index[crosses]])
     has_strays = shapely.get_type_id(overlaps) == shapely.GeometryType.GEOMETRYCOLLECTION
     overlaps[has_strays] = multipolygons(overlaps[has_strays])
     discs[crosses] = overlaps
     return discs
-
-
-def _in_threads(
-    overlay: Callable[..., Geometries], one: Geometries, other: Geometries
-) -> Geometries:
-    """Overlays take most of the time, and shapely lets other threads run meanwhile."""
-    n_threads = min(MOST_THREADS, os.cpu_count() or 1)
-    with ThreadPoolExecutor(n_threads) as pool:
-        parts = pool.map(overlay, np.array_split(one, n_threads), np.array_split(other, n_threads))
-        return np.concatenate(list(parts))

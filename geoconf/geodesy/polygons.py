@@ -12,6 +12,8 @@ import numpy as np
 import shapely
 
 from geoconf.arrays import Bools, Floats, Geometries, Ints, Words, scramble
+from geoconf.geodesy.rings import Rings
+from geoconf.threads import in_parts
 
 NOWHERE = -1
 POINTS_AT_ONCE = 250_000
@@ -27,10 +29,12 @@ _prepared_lock = threading.Lock()
 class Polygons:
     """Valid MultiPolygons in longitude and latitude, cut at the antimeridian. Edges are straight in degrees.
 
-    They may overlap and leave gaps. A polygon holds the points on its edge. It can be pickled.
+    Their insides are on the left. They may overlap and leave gaps. A polygon holds the points on its edge.
+    It can be pickled.
     """
 
     shapes: Geometries
+    # No two are the same.
     names: tuple[str, ...]
     # What to call the layer in a message.
     source: str = "the layer"
@@ -59,7 +63,7 @@ class Polygons:
     def digest(self) -> str:
         """The same for the same names and edges, however a file orders and winds the rings."""
         digest = hashlib.sha256(json.dumps(self.names).encode())
-        digest.update(_edge_sums(self.shapes).astype("<u8").tobytes())
+        digest.update(in_parts(_edge_sums, self.shapes).astype("<u8").tobytes())
         return digest.hexdigest()
 
     @cached_property
@@ -87,9 +91,9 @@ class Polygons:
         return is_held
 
     def contain(self, index: Ints, shapes: Geometries) -> Bools:
-        """Whether polygon `index[i]` holds all of shape i."""
+        """Whether polygon `index[i]` holds all of shape i, clear of its edge."""
         with _prepared_lock:
-            is_held: Bools = shapely.contains(self._prepared(index), shapes)
+            is_held: Bools = shapely.contains_properly(self._prepared(index), shapes)
         return is_held
 
     def meet(self, index: Ints, shapes: Geometries) -> Bools:
@@ -155,15 +159,13 @@ def _cells(positions: Floats) -> Ints:
 
 def _edge_sums(shapes: Geometries) -> Words:
     """For each shape, the sum of a hash of each of its edges, taken in either direction."""
-    rings, owners = shapely.get_parts(shapely.boundary(shapes), return_index=True)
-    x, y = _cells(shapely.get_coordinates(rings)).T
+    rings = Rings.of(shapes)
+    x, y = _cells(rings.positions).T
     vertices = scramble((x * 2**32 + y).view(np.uint64))
     following = np.roll(vertices, -1)
     edges = scramble(vertices + following)
     edges[vertices == following] = 0
-    sizes = shapely.get_num_coordinates(rings)
-    ends = np.cumsum(sizes)
-    edges[ends - 1] = 0
+    edges[rings.lasts] = 0
     sums = np.zeros(len(shapes), np.uint64)
-    np.add.at(sums, owners, np.add.reduceat(edges, ends - sizes))
+    np.add.at(sums, rings.shape_of_ring, np.add.reduceat(edges, rings.firsts))
     return sums

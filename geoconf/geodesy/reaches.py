@@ -3,8 +3,9 @@
 import numpy as np
 import shapely
 
-from geoconf.arrays import Floats, Geometries, Ints, owners_of, positions_within
+from geoconf.arrays import Floats, Geometries, Ints, owners_of, positions_within, starts_of
 from geoconf.geodesy.earth import Earth
+from geoconf.threads import in_parts
 
 # An edge of this length, straight in longitude and latitude, bends away from its ends by less than the margin.
 EDGE_DEGREES = 0.1
@@ -18,12 +19,12 @@ PAIRS_AT_ONCE = 1_000_000
 def reaches(earth: Earth, polygons: Geometries, index: Ints, lat: Floats, lon: Floats) -> Floats:
     """Metres from each point to the farthest point of `polygons[index]`; infinite for a huge polygon."""
     used, which = np.unique(index, return_inverse=True)
-    hulls = _hulls(polygons[used])
+    hulls = in_parts(_hulls, polygons[used])
     is_bounded = ~shapely.is_missing(hulls)[which]
     corners = shapely.get_coordinates(hulls)
     corners = _unit_vectors(corners[:, 1], corners[:, 0])
     sizes = shapely.get_num_coordinates(hulls).astype(np.int64)
-    starts = np.cumsum(sizes) - sizes
+    starts = starts_of(sizes)
 
     points = _unit_vectors(lat, lon)
     arcs = np.full(len(index), np.inf)
@@ -69,5 +70,5 @@ def _widest_arcs(points: Floats, corners: Floats, starts: Ints, sizes: Ints) -> 
     owners = owners_of(sizes)
     gaps = corners[starts[owners] + positions_within(sizes)] - points[owners]
     squared = np.einsum("ij,ij->i", gaps, gaps)
-    chords = np.sqrt(np.maximum.reduceat(squared, np.cumsum(sizes) - sizes))
+    chords = np.sqrt(np.maximum.reduceat(squared, starts_of(sizes)))
     return np.asarray(2 * np.arcsin(chords / 2))

@@ -1,7 +1,7 @@
 """A column of geometries, most of them of one plain form that needs no object per row."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from geoconf.arrays import Bools, Floats, Geometries
+from geoconf.geodesy.rings import Rings
 
 Kind = Literal["Point", "MultiLineString", "MultiPolygon"]
 
@@ -33,6 +34,12 @@ class Shapes:
     plain: Floats
     others: Geometries = field(default_factory=lambda: np.empty(0, object))
 
+    @classmethod
+    def of_polygons(cls, multipolygons: Geometries) -> Self:
+        """Shapes of which none is plain."""
+        is_plain = np.zeros(len(multipolygons), bool)
+        return cls("MultiPolygon", is_plain, np.empty((0, 1, 2)), multipolygons)
+
     def wkb(self) -> pa.Array:
         """Well-Known Binary, and null without a geometry."""
         plain = _plain_wkb(self.kind, self.plain)
@@ -48,6 +55,9 @@ class Shapes:
             return plain
         if self.kind == "Point":
             others = pa.nulls(len(self.others), plain.type)
+        elif self.kind == "MultiPolygon":
+            rings = Rings.of(self.others)
+            others = _nested(rings.positions, rings.offsets())
         else:
             _, positions, offsets = shapely.to_ragged_array(self.others)
             others = _nested(positions, list(offsets))
@@ -83,6 +93,8 @@ class Shapes:
 
     def _interleaved(self, plain: pa.Array, others: pa.Array) -> pa.Array:
         """The two kinds of row, back in their order."""
+        if not len(plain):
+            return others
         among_plain = np.cumsum(self.is_plain) - 1
         among_others = np.cumsum(~self.is_plain) - 1
         order = np.where(self.is_plain, among_plain, len(plain) + among_others)

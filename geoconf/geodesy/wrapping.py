@@ -4,31 +4,12 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from geoconf.arrays import Bools, Floats, Geometries, Ints
+from geoconf.arrays import Bools, Floats, Geometries
+from geoconf.geodesy.multipolygons import polygon_parts
 
 WORLD = shapely.box(-180, -90, 180, 90)
 # An edge that ends on the antimeridian was probably cut there, so it must be this long to count as a jump.
 JUMP_FROM_SEAM = 270
-
-
-def polygon_parts(shapes: Geometries) -> tuple[Geometries, Ints]:
-    """Every single polygon in the shapes, at any depth, and the shape that it is from."""
-    parts, owners = shapes, np.arange(len(shapes))
-    while np.any(shapely.get_type_id(parts) > shapely.GeometryType.POLYGON):
-        parts, within = shapely.get_parts(parts, return_index=True)
-        owners = owners[within]
-    is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
-    is_kept = is_polygon & ~shapely.is_empty(parts)
-    return parts[is_kept], owners[is_kept]
-
-
-def as_multipolygons(shapes: Geometries) -> Geometries:
-    """The polygons of each shape; None where it has none."""
-    parts, owners = polygon_parts(shapes)
-    gathered = np.full(len(shapes), None)
-    if len(parts):
-        shapely.multipolygons(parts, indices=owners, out=gathered)
-    return gathered
 
 
 def repaired(shapes: Geometries) -> Geometries:

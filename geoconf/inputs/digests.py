@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from geoconf.arrays import Words, positions_within, scramble
+from geoconf.arrays import Words, positions_within, scramble, starts_of
 from geoconf.inputs.joins.keys import without_zeros
 from geoconf.table.cells import as_key
 from geoconf.table.fields import INPUT
@@ -67,7 +67,7 @@ def _of_texts(texts: pl.Series) -> Words:
 
     n_words = lengths // WORD_BYTES + 1
     positions = positions_within(n_words)
-    starts = np.cumsum(lengths) - lengths
+    starts = starts_of(lengths)
     words = word_at_byte[np.repeat(starts, n_words) + WORD_BYTES * positions]
     # A text's last word runs on into the next text.
     ends = np.cumsum(n_words)

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from geoconf.arrays import Ints, Words, scramble
-from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitted import Fitted
 from geoconf.regions.region import Region
-from geoconf.table.fields import RESOLVED
+from geoconf.table.fields import GROUP_KEY, RESOLVED
 from geoconf.table.schema import is_placed
 
 # With the point in the key, two centres would keep their own circles even if their ids collided.

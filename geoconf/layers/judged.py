@@ -7,7 +7,7 @@ from typing import Self
 
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitted import Fitted
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.lines import geodesics
 from geoconf.geodesy.shapes import Shapes
@@ -17,7 +17,7 @@ from geoconf.layers.remembered import Remembered
 from geoconf.layers.spool import Spool
 from geoconf.layers.tally import Tally
 from geoconf.regions.cut import Cut
-from geoconf.table.fields import INPUT, RESOLVED, TRUE, ZONE_FIELDS, Status
+from geoconf.table.fields import GROUP_KEY, INPUT, RESOLVED, TRUE, ZONE_FIELDS, Status
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.number_types import NumberEvidence, NumberTypes, typed
 from geoconf.table.schema import RANK, is_abstained, is_invalid, is_placed

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from geoconf.arrays import Floats, Ints
-from geoconf.calibration.fitted import GROUP_KEY, UNCERTAINTY_TYPES, Fitted
+from geoconf.calibration.fitted import UNCERTAINTY_TYPES, Fitted
 from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.splitting import HALF, fewest_rows_to_halve
 from geoconf.conformal import intervals, ranks
 from geoconf.layers.tally import Tally
 from geoconf.regions.cut import Cut
-from geoconf.table.fields import POOL
+from geoconf.table.fields import GROUP_KEY, POOL
 
 NEVER_CALIBRATED = "none: never calibrated"
 STARVED = "none: too few calibration rows"

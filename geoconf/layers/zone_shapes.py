@@ -2,9 +2,7 @@
 
 from functools import partial
 
-import numpy as np
 import polars as pl
-import shapely
 
 from geoconf.arrays import Geometries
 from geoconf.geodesy.polygons import Polygons
@@ -25,16 +23,11 @@ def zones_layer(counts: Layer, polygons: Polygons) -> Layer:
 
 
 def shapes_named(polygons: Polygons, names: pl.Series) -> Geometries:
-    """One MultiPolygon for each name. Polygons that share a name are joined."""
-    members = pl.DataFrame({"zone": polygons.names}).with_row_index().group_by("zone").agg("index")
-    found = names.to_frame("zone").join(members, "zone", maintain_order="left")["index"]
-    shapes: Geometries = polygons.shapes[found.list.first().to_numpy()]
-    for zone in np.flatnonzero(found.list.len() > 1):
-        whole = shapely.union_all(polygons.shapes[found[int(zone)].to_numpy()])
-        shapes[zone] = shapely.orient_polygons(shapely.multipolygons(shapely.get_parts(whole)))
-    return shapes
+    """The shape of each of these zones."""
+    positions = names.cast(pl.Enum(polygons.names)).to_physical()
+    return polygons.shapes.take(positions.to_numpy())
 
 
 def _shapes(polygons: Polygons, zones: pl.DataFrame) -> Shapes:
     shapes = shapes_named(polygons, zones["zone"])
-    return Shapes("MultiPolygon", np.zeros(len(zones), bool), np.empty((0, 1, 2)), shapes)
+    return Shapes.of_polygons(shapes)

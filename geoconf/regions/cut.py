@@ -15,9 +15,8 @@ from geoconf.geodesy.polygons import Polygons
 from geoconf.geodesy.reaches import reaches
 from geoconf.geodesy.shapes import Shapes
 from geoconf.regions.region import Region
-from geoconf.table.fields import TRUE, PointColumns
+from geoconf.table.fields import GROUP_KEY, TRUE, PointColumns
 
-GROUP = ["locale", "group_name"]
 WEIGHTS = ("outside_weight", "bare_weight")
 CUT_TYPES: dict[str, Any] = {
     "locale": pl.String,
@@ -76,14 +75,9 @@ class Cut(Region):
 
     def scored_in_groups(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The score is the distance, times the pin's weight if the true point is outside the pin's polygon."""
-        weights = rows.select(GROUP).join(self.groups, GROUP, "left", maintain_order="left")
-        rows = rows.with_columns(weights.select(WEIGHTS).fill_null(1.0))
-        pins = self.pins(rows)
-        truth = rows.select(TRUE)[pins["owner"]]
-        pins = pins.with_columns(
-            score=pl.Series(self._scores(pins, truth), nan_to_null=True),
-            reach_m=self._reaches(pins),
-        )
+        rows = self._weighted(rows)
+        pins = self._scored_pins(rows)
+        pins = pins.with_columns(reach_m=self._reaches(pins))
         by_row = pins.group_by("owner").agg(
             pl.min("score"),
             pl.max("reach_m"),
@@ -93,6 +87,11 @@ class Cut(Region):
         owners = rows.select(owner=pl.row_index())
         found = owners.join(by_row, "owner", "left", maintain_order="left")
         return rows.with_columns(found.drop("owner"))
+
+    def scores(self, placed: pl.DataFrame) -> pl.Series:
+        """The `score` alone of rows that all have a pin, without the work that only serves to draw."""
+        pins = self._scored_pins(self._weighted(placed))
+        return pins.group_by("owner", maintain_order=True).agg(pl.min("score"))["score"]
 
     def pins(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`owner`, `lat` and `lon` of each pin, with its `polygon` (-1 for none, or if uncut) and `weight`."""
@@ -138,7 +137,7 @@ class Cut(Region):
         )
         if len(members) > len(circles):
             members = joined(members, np.bincount(owner))
-        return Shapes("MultiPolygon", np.zeros(len(circles), bool), np.empty((0, 1, 2)), members)
+        return Shapes.of_polygons(members)
 
     def identity(self, rows: pl.DataFrame) -> Iterator[pl.Series]:
         """The pins and the group settle the polygons and the weights."""
@@ -169,14 +168,21 @@ class Cut(Region):
             "cutWeight": (pins["weight"] * 100).round().cast(pl.Int64),
         }
 
-    def _scores(self, pins: pl.DataFrame, truth: pl.DataFrame) -> Floats:
+    def _weighted(self, rows: pl.DataFrame) -> pl.DataFrame:
+        weights = rows.select(GROUP_KEY).join(self.groups, GROUP_KEY, "left", maintain_order="left")
+        return rows.with_columns(weights.select(WEIGHTS).fill_null(1.0))
+
+    def _scored_pins(self, rows: pl.DataFrame) -> pl.DataFrame:
+        pins = self.pins(rows)
+        truth = rows.select(TRUE)[pins["owner"]]
         lat, lon = (truth[name].to_numpy() for name in TRUE)
         distance = self.earth.distance(pins["lat"].to_numpy(), pins["lon"].to_numpy(), lat, lon)
         index = pins["polygon"].to_numpy()
         is_asked = (index >= 0) & ~np.isnan(distance)
         is_inside = is_asked.copy()
         is_inside[is_asked] = self.layer.holds(index[is_asked], lat[is_asked], lon[is_asked])
-        return np.where(is_inside, distance, distance * pins["weight"].to_numpy())
+        scores = np.where(is_inside, distance, distance * pins["weight"].to_numpy())
+        return pins.with_columns(score=pl.Series(scores, nan_to_null=True))
 
     def _reaches(self, pins: pl.DataFrame) -> Floats:
         polygon = pins["polygon"].to_numpy()

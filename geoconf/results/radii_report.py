@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitted import Fitted
 from geoconf.export.report import Cell, Line, Report
 from geoconf.layers.radii import NEVER_CALIBRATED, is_set_by_gross_errors
 from geoconf.regions.cut import Cut
-from geoconf.table.fields import POOL
+from geoconf.table.fields import GROUP_KEY, POOL
 from geoconf.units import counted, distance_text, level_text, share_text
 
 RadiiLine = dict[str, Any]

@@ -2,8 +2,9 @@
 
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitted import Fitted
 from geoconf.layers.radii import STARVED
+from geoconf.table.fields import GROUP_KEY
 
 
 def metadata_of(fitted: Fitted) -> dict[str, str]:

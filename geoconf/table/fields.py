@@ -13,6 +13,8 @@ BLANK = "(blank)"
 POOL = "other"
 # In to-label files: what joins a line to its row, whatever a spreadsheet does to the id.
 SAMPLE_ID = "sample_id"
+# The rows that share a radius.
+GROUP_KEY = ["locale", "group_name"]
 
 
 class Status(StrEnum):

@@ -12,8 +12,8 @@ from samples import ROOT, errors_of, sample
 
 import geoconf
 from geoconf.calibration import fitting, storage
-from geoconf.geodesy.circles import multipolygons
 from geoconf.geodesy.earth import SPHERE
+from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.shapes import Shapes
 from geoconf.regions.circle import Circle
 
@@ -33,7 +33,7 @@ class Northward(Circle):
         inner = super().shapes(circles.with_columns(pl.col("radius_m") / 4)).geometries()
         north = shapely.box(-180, circles["resolved_lat"].to_numpy(), 180, 90)
         shapes = multipolygons(shapely.union(shapely.intersection(outer, north), inner))
-        return Shapes("MultiPolygon", np.zeros(len(circles), bool), np.empty((0, 65, 2)), shapes)
+        return Shapes.of_polygons(shapes)
 
     def radii(self, full):
         return {"radius_m": full, "inner_radius_m": full / 4}

@@ -4,8 +4,9 @@ from typing import Any
 
 import polars as pl
 
-from geoconf.regions.cut import CUT_TYPES, GROUP, WEIGHTS, Cut
+from geoconf.regions.cut import CUT_TYPES, WEIGHTS, Cut
 from geoconf.regions.region import Region
+from geoconf.table.fields import GROUP_KEY
 
 
 def to_document(region: Region) -> list[dict[str, Any]] | None:
@@ -20,7 +21,7 @@ def from_document(records: list[dict[str, Any]] | None, whole: Region) -> Region
     groups = pl.DataFrame(records, CUT_TYPES)
     weights = pl.col(WEIGHTS)
     is_weight = (weights.is_finite() & weights.ge(1)).fill_null(False)
-    is_sound = pl.all_horizontal(is_weight, pl.struct(GROUP).is_unique())
+    is_sound = pl.all_horizontal(is_weight, pl.struct(GROUP_KEY).is_unique())
     if not groups.select(is_sound.all()).item():
         raise ValueError("a group of the cut regions is repeated, or has no proper weight")
     return Cut(whole.earth, whole, groups)

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitted import Fitted
 from geoconf.geodesy.areas import areas_km2
 from geoconf.regions.cut import CUT_TYPES, WEIGHTS, Cut
 from geoconf.regions.region import Region
-from geoconf.table.fields import RESOLVED
+from geoconf.table.fields import GROUP_KEY, RESOLVED
 from geoconf.table.schema import is_placed
 
 MEASURED_ROWS = 1000

@@ -12,9 +12,9 @@ from geoconf.calibration.splitting import FEWEST_CHOOSING_ROWS
 from geoconf.geodesy.earth import wrapped
 from geoconf.geodesy.polygons import Polygons
 from geoconf.options import Method
-from geoconf.regions.cut import CUT_TYPES, GROUP, Cut
+from geoconf.regions.cut import CUT_TYPES, Cut
 from geoconf.regions.region import Region
-from geoconf.table.fields import RESOLVED, Split
+from geoconf.table.fields import GROUP_KEY, RESOLVED, Split
 
 # The first stays unless a later one is clearly better.
 TRIED = (4.0, 2.0, 8.0)
@@ -37,10 +37,10 @@ def chosen_cut(rows: pl.DataFrame, whole: Region, polygons: Polygons, method: Me
 
     The adaptive model plays no part: it would flatter the very rows that it was trained on.
     """
-    training = rows.filter(pl.col("split") == Split.TRAINING).sort(*GROUP, "draw")
+    training = rows.filter(pl.col("split") == Split.TRAINING).sort(*GROUP_KEY, "draw")
     levels = np.array([float(level) for level in method.levels])
     lines = []
-    for key, group in training.group_by(GROUP, maintain_order=True):
+    for key, group in training.group_by(GROUP_KEY, maintain_order=True):
         progress.checkpoint()
         if len(group) >= FEWEST_CHOOSING_ROWS:
             group = group.head(MOST_CHOOSING_ROWS)
@@ -110,7 +110,7 @@ def _weights(
     rows: pl.DataFrame, whole: Region, polygons: Polygons, levels: Floats
 ) -> tuple[float, float]:
     """The outside and bare weights that clearly save the most area, or else those of plain circles."""
-    cut = Cut(whole.earth, whole, rows.select(GROUP).head(1), polygons)
+    cut = Cut(whole.earth, whole, rows.select(GROUP_KEY).head(1), polygons)
     errors = _positive(rows["error_m"])
     ground = _Ground.probed(rows, cut, errors)
     resamples = np.random.default_rng(0).integers(len(rows), size=(RESAMPLES, len(rows)))
@@ -134,7 +134,7 @@ def _weights(
 
 def _scores(rows: pl.DataFrame, cut: Cut, outside: float, bare: float) -> Floats:
     groups = cut.groups.with_columns(outside_weight=outside, bare_weight=bare)
-    return _positive(replace(cut, groups=groups).scored_in_groups(rows)["score"])
+    return _positive(replace(cut, groups=groups).scores(rows))
 
 
 def _positive(metres: pl.Series) -> Floats:

@@ -11,6 +11,7 @@ from geoconf.calibration.likeness import areas
 from geoconf.calibration.likeness.predictors import BLANK_STRATUM, Predictor
 from geoconf.calibration.likeness.profile import AREA, STRATUM_KEY, Profile
 from geoconf.conformal.shift import Strata
+from geoconf.table.fields import GROUP_KEY
 
 # The chance that labels drawn at random are found to differ, over all locales and facets together.
 FALSE_ALARM = 0.005
@@ -98,16 +99,15 @@ def _in_the_labelled_mix(unlabelled: pl.DataFrame, groups: pl.DataFrame) -> pl.D
 
     A locale's weights sum to its effective number of rows (Kish), and are 1 where it has one group.
     """
-    key = ["locale", "group_name"]
-    labelled = groups.select(*key, n_labelled=pl.col("n_calibration") + pl.col("n_test"))
-    sizes = unlabelled.filter(facet=AREA).group_by(key).agg(pl.sum("n_rows"))
-    sizes = sizes.join(labelled, key, "left")
+    labelled = groups.select(*GROUP_KEY, n_labelled=pl.col("n_calibration") + pl.col("n_test"))
+    sizes = unlabelled.filter(facet=AREA).group_by(GROUP_KEY).agg(pl.sum("n_rows"))
+    sizes = sizes.join(labelled, GROUP_KEY, "left")
     # A pooled locale's labels may all lie in other locales.
     n_labelled = pl.col("n_labelled").fill_null(1).clip(1)
     rate = n_labelled / pl.col("n_rows")
     scale = n_labelled.sum() / (n_labelled * rate).sum()
     weight = (rate * scale.over("locale")).round(9)
-    weighted = unlabelled.join(sizes.select(*key, weight=weight), key)
+    weighted = unlabelled.join(sizes.select(*GROUP_KEY, weight=weight), GROUP_KEY)
     return weighted.with_columns(n_weighted=pl.col("n_rows") * pl.col("weight"))
 
 

@@ -9,7 +9,7 @@ from geoconf.calibration.likeness import areas
 from geoconf.calibration.likeness.predictors import Predictor, find_predictors
 from geoconf.options import Method
 from geoconf.table import headings
-from geoconf.table.fields import Split, Status
+from geoconf.table.fields import GROUP_KEY, Split, Status
 from geoconf.table.input_columns import InputColumns
 
 # A facet is a predictor's position, or this.
@@ -85,13 +85,11 @@ class Profile:
         return cls(predictors, grids, counts)
 
     def _counted(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
-        outcomes = rows.select("locale", "group_name", missed=pl.col("status") == Status.MISSED)
+        outcomes = rows.select(*GROUP_KEY, missed=pl.col("status") == Status.MISSED)
         queries = []
         for facet, strata in self._strata(rows, columns).items():
             by_stratum = (
-                outcomes.with_columns(stratum=strata)
-                .lazy()
-                .group_by("locale", "group_name", "stratum")
+                outcomes.with_columns(stratum=strata).lazy().group_by(*GROUP_KEY, "stratum")
             )
             counts = by_stratum.agg(facet=pl.lit(facet), n_rows=pl.len(), n_missed=pl.sum("missed"))
             queries.append(counts.select(*_typed_counts(), "group_name"))

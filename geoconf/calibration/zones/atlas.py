@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 
-from geoconf import progress
 from geoconf.arrays import Bools, Floats, Ints
 from geoconf.geodesy.polygons import NOWHERE, Polygons
 from geoconf.geodesy.zoning.edges import Edges
@@ -14,18 +13,17 @@ from geoconf.regions.region import Region
 from geoconf.table.fields import RESOLVED, TRUE, PointColumns
 from geoconf.table.schema import is_placed
 from geoconf.table.zone_lists import MOST_LISTED
-
-REGIONS_AT_ONCE = 2_000
+from geoconf.threads import PART_LENGTH, in_threads, side_by_side
 
 
 def zone_names(layer: Polygons) -> pl.Series:
-    """Each name once, in order, and then null for the ground outside all. A `zone_no` is a position here."""
+    """The names in order, and then null for the ground outside all. A `zone_no` is a position here."""
     names = pl.Series("zone", layer.names, pl.String)
-    return names.unique().sort().extend_constant(None, 1)
+    return names.sort().extend_constant(None, 1)
 
 
 class Atlas:
-    """Polygons that share a name are one zone."""
+    """Each polygon of the layer is one zone."""
 
     def __init__(self, layer: Polygons, region: Region) -> None:
         from scipy.spatial import KDTree
@@ -33,44 +31,45 @@ class Atlas:
         self.names = zone_names(layer)
         self._layer = layer
         self._region = region
-        numbers = pl.Series(layer.names).rank("dense").to_numpy().astype(np.int64) - 1
+        numbers = pl.Series(layer.names).rank("ordinal").to_numpy().astype(np.int64) - 1
         self._outside = len(self.names) - 1
         # By polygon. `NOWHERE` picks the last.
         self._zone_of = np.append(numbers, self._outside)
 
-        segments = Segments.of(layer, self._zone_of)
-        self._edges = Edges(region.earth, layer, self._zone_of, segments)
-        self._touching = Touching(region.earth, layer, segments.rim(layer))
-        _, first_polygons = np.unique(numbers, return_index=True)
-        self._corners = KDTree(vectors(region.earth, self._touching.corners[first_polygons]))
+        segments = Segments.of(layer)
+        self._edges, self._touching = side_by_side(
+            lambda: Edges(region.earth, layer, segments),
+            lambda: Touching(region.earth, layer, segments.rim(layer)),
+        )
+        self._corners = KDTree(vectors(region.earth, self._touching.corners))
 
     def located(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Adds the pin's `home` polygon, `zone_no`, `in_zone` and `edge_m`, and whether it `is_wrong_zone`."""
         pins = rows.select(pl.when(is_placed).then(pl.col(*RESOLVED)))
         distinct = pins.drop_nulls().unique().sort(RESOLVED)
         homes = self._locate(distinct, RESOLVED)
+        true_zones, edge_m = side_by_side(
+            lambda: self._true_zones(rows),
+            lambda: self._edges.distance(_positions(distinct)),
+        )
         distinct = distinct.with_columns(
-            home=homes,
-            zone_no=self._zone_of[homes],
-            in_zone=homes != NOWHERE,
-            edge_m=self._edges.distance(_positions(distinct)),
+            home=homes, zone_no=self._zone_of[homes], in_zone=homes != NOWHERE, edge_m=edge_m
         )
         found = pins.join(distinct, list(RESOLVED), "left", maintain_order="left")
-
-        is_labelled = rows["error_m"].is_not_null()
-        true_zones = np.full(len(rows), np.nan)
-        true_homes = self._locate(rows.select(TRUE).filter(is_labelled), TRUE)
-        true_zones[is_labelled.to_numpy()] = self._zone_of[true_homes]
-        is_wrong = found["zone_no"] != pl.Series(true_zones, nan_to_null=True)
+        is_wrong = found["zone_no"] != true_zones
         return rows.with_columns(*found.drop(RESOLVED), is_wrong_zone=is_wrong)
 
     def touched(self, circles: pl.DataFrame) -> pl.Series:
         """For located lines with a radius, the `zone_no`s that each region touches. Null for over `MOST_LISTED`."""
-        lists = [pl.Series(dtype=pl.List(pl.UInt32))]
-        for some in circles.iter_slices(REGIONS_AT_ONCE):
-            progress.checkpoint()
-            lists.append(self._touched(some))
-        return pl.concat(lists)
+        lists = in_threads(self._touched, circles.iter_slices(PART_LENGTH))
+        return pl.concat([pl.Series(dtype=pl.List(pl.UInt32)), *lists])
+
+    def _true_zones(self, rows: pl.DataFrame) -> pl.Series:
+        is_labelled = rows["error_m"].is_not_null()
+        homes = self._locate(rows.select(TRUE).filter(is_labelled), TRUE)
+        zones = np.full(len(rows), np.nan)
+        zones[is_labelled.to_numpy()] = self._zone_of[homes]
+        return pl.Series(zones, nan_to_null=True)
 
     def _touched(self, circles: pl.DataFrame) -> pl.Series:
         reach = pl.coalesce(pl.col("^inner_radius_m$"), "radius_m")
@@ -90,9 +89,8 @@ class Atlas:
         n_zones = (pl.col("zone_no") != self._outside).sum()
         lists = pairs.unique().sort("zone_no").group_by("index").agg("zone_no", n_zones=n_zones)
         whole = lists.filter(pl.col("n_zones") <= MOST_LISTED)
-        return circles.select("index").join(whole, "index", "left", maintain_order="left")[
-            "zone_no"
-        ]
+        in_order = circles.select("index").join(whole, "index", "left", maintain_order="left")
+        return in_order["zone_no"]
 
     def _is_surely_too_wide(self, circles: pl.DataFrame) -> Bools:
         """Spares the search for regions that hold a corner of too many zones."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import polars as pl
 import shapely
 
@@ -126,4 +125,4 @@ def _halves(points: pl.LazyFrame) -> pl.DataFrame:
 def _rectangles(boxes: pl.DataFrame) -> Shapes:
     corners = boxes.select(SIDES).to_numpy()
     shapes = shapely.multipolygons(shapely.box(*corners.T)[:, None])
-    return Shapes("MultiPolygon", np.zeros(len(boxes), bool), np.empty((0, 1, 2)), shapes)
+    return Shapes.of_polygons(shapes)

@@ -9,7 +9,7 @@ from typing import Self
 
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitted import Fitted
 from geoconf.export.report import Report
 from geoconf.export.sharing.aliases import NO_ALIASES, Aliases, aliases_of
 from geoconf.export.sharing.naming import Naming, found, holds_emails, naming_of, playing
@@ -18,6 +18,7 @@ from geoconf.export.sharing.withheld import Told
 from geoconf.findings.finding import Finding
 from geoconf.findings.kinds import Kind
 from geoconf.inputs.read import Provenance
+from geoconf.table.fields import GROUP_KEY
 
 ABOUT_GROUPS = (Kind.STARVED, Kind.LOOSELY_KNOWN)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from geoconf import progress
-from geoconf.arrays import Bools, Floats, Ints, owners_of, positions_within
+from geoconf.arrays import Bools, Floats, owners_of, positions_within
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.polygons import NOWHERE, Polygons
 from geoconf.geodesy.zoning.segments import Segments
@@ -21,11 +21,11 @@ TOLERANCE = 0.01
 class Edges:
     """The edges cut into short chords, with an index of their middles."""
 
-    def __init__(self, earth: Earth, layer: Polygons, zone_of: Ints, segments: Segments) -> None:
+    def __init__(self, earth: Earth, layer: Polygons, segments: Segments) -> None:
         from scipy.spatial import KDTree
 
         start, end = _pieces(segments)
-        is_real = ~_is_seam(layer, zone_of, start, end)
+        is_real = ~_is_seam(layer, start, end)
         first = vectors(earth, start[is_real])
         self._earth = earth
         self._halves = (vectors(earth, end[is_real]) - first) / 2
@@ -78,12 +78,12 @@ def _pieces(segments: Segments) -> tuple[Floats, Floats]:
     return start, start + step
 
 
-def _is_seam(layer: Polygons, zone_of: Ints, start: Floats, end: Floats) -> Bools:
+def _is_seam(layer: Polygons, start: Floats, end: Floats) -> Bools:
     """Whether a piece is only the side of the flat map: a pole, or the antimeridian within one zone."""
     lon, lat = ((start + end) / 2).T
     is_seam: Bools = np.abs(lat) == 90
     cut = np.flatnonzero(np.abs(lon) == 180)
     here = layer.locate(lat[cut], lon[cut])
     across = layer.locate(lat[cut], -lon[cut])
-    is_seam[cut] |= (across != NOWHERE) & (zone_of[here] == zone_of[across])
+    is_seam[cut] |= (across != NOWHERE) & (here == across)
     return is_seam

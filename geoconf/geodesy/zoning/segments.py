@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import polars as pl
 import shapely
 
-from geoconf.arrays import Bools, Floats, Geometries, Ints, Words, scramble
+from geoconf.arrays import Bools, Floats, Geometries, Words, scramble
 from geoconf.geodesy.polygons import Polygons
+from geoconf.geodesy.rings import Rings
+from geoconf.threads import in_threads, parts_of
 
 # In degrees: about a millimetre. Narrower gaps between polygons are rounding.
 HAIR = 1e-8
@@ -26,28 +29,17 @@ class Segments:
     is_unmatched: Bools
 
     @classmethod
-    def of(cls, layer: Polygons, zone_of: Ints) -> Self:
-        """Without the segments that only divide two polygons of one zone."""
-        positions, firsts, polygon = _outlines(layer.shapes)
-        vertices = _digests(positions)
-        start, end = vertices[firsts], vertices[firsts + 1]
-        # A sum is the same in both directions.
-        keys = start + end
-        order = np.argsort(keys)
-        ordered = keys[order]
-        runs = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-
-        direction = np.where(start < end, 1, -1)[order]
-        is_unmatched = np.abs(np.add.reduceat(direction, runs)) == np.diff(runs, append=len(keys))
-        zone = zone_of[polygon][order]
-        divides_zones = np.minimum.reduceat(zone, runs) != np.maximum.reduceat(zone, runs)
-
-        # Back in the order of the outlines, where neighbours in the array are neighbours on the ground.
-        kept = np.zeros(len(keys), bool)
-        unmatched = np.zeros(len(keys), bool)
-        kept[order[runs]] = is_unmatched | divides_zones
-        unmatched[order[runs]] = is_unmatched
-        return cls(positions[firsts[kept]], positions[firsts[kept] + 1], unmatched[kept])
+    def of(cls, layer: Polygons) -> Self:
+        """In the order of the outlines, where neighbours in the array are neighbours on the ground."""
+        parts = [layer.shapes[part] for part in parts_of(len(layer))]
+        segments = pl.concat(in_threads(_table, parts))
+        by_key = segments.select("key", "is_forward").with_row_index().group_by("key")
+        is_one_way = pl.col("is_forward").all() | ~pl.col("is_forward").any()
+        distinct = by_key.agg(pl.min("index"), is_unmatched=is_one_way).sort("index")
+        kept = segments[distinct["index"]]
+        start = kept.select("start_lon", "start_lat").to_numpy(order="c")
+        end = kept.select("end_lon", "end_lat").to_numpy(order="c")
+        return cls(start, end, distinct["is_unmatched"].to_numpy())
 
     def rim(self, layer: Polygons) -> Geometries:
         """Lines that run a hair outside the layer: along its coasts, and round its holes and gaps."""
@@ -60,21 +52,39 @@ class Segments:
         remains = shapely.difference(shapely.MultiLineString(list(partly_free)), covering)
         free = np.concatenate([np.delete(lines, line), shapely.get_parts(remains)])
         free = free[~shapely.is_empty(free)]
-        if not len(free):
-            return np.empty(0, object)
-        bundle = np.arange(len(free)) // SEGMENTS_A_LINE
-        return np.asarray(shapely.multilinestrings(free, indices=bundle))
+        return _bundled(free)
 
 
-def _outlines(shapes: Geometries) -> tuple[Floats, Ints, Ints]:
-    """All vertices, the vertex at which each segment starts, and its polygon."""
-    parts, polygon_of_part = shapely.get_parts(shapely.orient_polygons(shapes), return_index=True)
-    rings, part_of_ring = shapely.get_rings(parts, return_index=True)
-    positions, ring = shapely.get_coordinates(rings, return_index=True)
-    lon, lat = positions.T
-    has_length = (lon[1:] != lon[:-1]) | (lat[1:] != lat[:-1])
-    firsts = np.flatnonzero(has_length & (ring[1:] == ring[:-1]))
-    return positions, firsts, polygon_of_part[part_of_ring][ring[firsts]]
+def _bundled(lines: Geometries) -> Geometries:
+    """MultiLineStrings of near neighbours: few enough to index, and with boxes that few regions meet."""
+    if not len(lines):
+        return lines
+    cell_degrees = np.median(shapely.length(lines)) * SEGMENTS_A_LINE
+    cells = shapely.bounds(lines)[:, :2] // cell_degrees
+    order = np.lexsort(cells.T)
+    starts_bundle = np.diff(cells[order], axis=0, prepend=np.inf).any(axis=1)
+    starts_bundle[::SEGMENTS_A_LINE] = True
+    return np.asarray(shapely.multilinestrings(lines[order], indices=starts_bundle.cumsum() - 1))
+
+
+def _table(shapes: Geometries) -> pl.DataFrame:
+    """A line for each segment of the shapes. Two that join the same vertices have the same `key`."""
+    rings = Rings.of(shapes)
+    start = _digests(rings.positions)
+    end = np.roll(start, -1)
+    starts_segment = start != end
+    starts_segment[rings.lasts] = False
+    lon, lat = rings.positions.T
+    columns = {
+        # A sum is the same in both directions.
+        "key": start + end,
+        "is_forward": start < end,
+        "start_lon": lon,
+        "start_lat": lat,
+        "end_lon": np.roll(lon, -1),
+        "end_lat": np.roll(lat, -1),
+    }
+    return pl.DataFrame(columns).filter(starts_segment)
 
 
 def _digests(positions: Floats) -> Words:

@@ -1,15 +1,17 @@
 """Which polygons of a layer each region touches. Arithmetic settles most pairs, and shapely the rest."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from geoconf.arrays import Bools, Floats, Geometries, Ints
+from geoconf.arrays import Bools, Floats, Geometries, Ints, owners_of, starts_of
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.polygons import NOWHERE, Polygons
 from geoconf.geodesy.shapes import Shapes
 from geoconf.geodesy.zoning.space import arcs, dot, vectors
+from geoconf.threads import in_parts
 
 N_DIRECTIONS = 16
 # Allows for `arcs` on the ellipsoid.
@@ -40,7 +42,7 @@ class Touching:
         self._aspect = np.cos(np.radians(np.median(self._centers[:, 1])))
         angles = np.arange(N_DIRECTIONS) * 2 * np.pi / N_DIRECTIONS
         self._directions = np.column_stack([np.cos(angles) * self._aspect, np.sin(angles)])
-        self._outermost = _outermost(layer.shapes, self._directions)
+        self._outermost = in_parts(partial(_outermost, self._directions), layer.shapes)
 
     @property
     def corners(self) -> Floats:
@@ -109,13 +111,15 @@ def _parts(shapes: Shapes) -> tuple[Geometries, Ints]:
     return np.append(plain, parts), np.append(np.flatnonzero(shapes.is_plain), owner)
 
 
-def _outermost(shapes: Geometries, directions: Floats) -> Floats:
+def _outermost(directions: Floats, shapes: Geometries) -> Floats:
     """(polygons, directions, 2): the vertex that lies farthest in each direction."""
-    positions, polygon = shapely.get_coordinates(shapely.convex_hull(shapes), return_index=True)
-    starts = np.searchsorted(polygon, np.arange(len(shapes)))
+    positions = shapely.get_coordinates(shapes)
+    sizes = shapely.get_num_coordinates(shapes)
+    polygon = owners_of(sizes)
     outermost = np.empty((len(shapes), len(directions), 2))
     for number, direction in enumerate(directions):
         along = positions @ direction
-        is_farthest = along == np.maximum.reduceat(along, starts)[polygon]
-        outermost[polygon[is_farthest], number] = positions[is_farthest]
+        most = np.maximum.reduceat(along, starts_of(sizes))
+        farthest = np.flatnonzero(along == np.repeat(most, sizes))
+        outermost[polygon[farthest], number] = positions[farthest]
     return outermost

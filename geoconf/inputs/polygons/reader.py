@@ -10,12 +10,14 @@ import shapely
 from geoconf.arrays import Geometries
 from geoconf.errors import GeoconfError
 from geoconf.geodesy import wrapping
+from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.polygons import Polygons, order_by_position
 from geoconf.inputs.polygons import projection
 from geoconf.inputs.polygons.features import Features, no_polygons
 from geoconf.inputs.polygons.naming import name_column
 from geoconf.inputs.polygons.opening import open_features
 from geoconf.options import Reading
+from geoconf.threads import in_parts
 from geoconf.units import counted
 
 AS_WRITTEN = "as written"
@@ -73,7 +75,7 @@ def read_polygons(
 
 def _areas(features: Features) -> Geometries:
     """Each feature's polygons, in two dimensions, or None."""
-    shapes = wrapping.as_multipolygons(features.shapes)
+    shapes = in_parts(multipolygons, features.shapes)
     if shapely.is_missing(shapes).all():
         raise no_polygons(features.source)
     is_deep = shapely.get_coordinate_dimension(shapes) > 2
@@ -97,7 +99,8 @@ def _in_degrees(
             shapes, crs = moved, drawn_in
     if crs is None:
         return shapes, None
-    return projection.in_degrees(shapes, crs, source), crs
+    # A projection may mirror the ground.
+    return shapely.orient_polygons(projection.in_degrees(shapes, crs, source)), crs
 
 
 def _made_valid(shapes: Geometries) -> tuple[Geometries, int]:
@@ -106,10 +109,10 @@ def _made_valid(shapes: Geometries) -> tuple[Geometries, int]:
     wraps = wrapping.may_wrap(shapes)
     for index in np.flatnonzero(wraps):
         shapes[index] = wrapping.cut_at_antimeridian(shapes[index])
-    is_invalid = ~shapely.is_valid(shapes) & ~shapely.is_missing(shapes)
+    is_invalid = ~in_parts(shapely.is_valid, shapes) & ~shapely.is_missing(shapes)
     shapes[is_invalid] = wrapping.repaired(shapes[is_invalid])
     is_changed = wraps | is_invalid
-    shapes[is_changed] = wrapping.as_multipolygons(shapes[is_changed])
+    shapes[is_changed] = multipolygons(shapes[is_changed])
     is_repaired = is_invalid & ~shapely.is_missing(shapes)
     return shapes, int(is_repaired.sum())
 
@@ -130,7 +133,7 @@ def _zones(shapes: Geometries, names: pl.Series) -> tuple[Geometries, tuple[str,
     shared = np.flatnonzero(members.list.len() > 1)
     for zone in shared.tolist():
         merged[zone] = shapely.union_all(shapes[members[zone].to_numpy()])
-    merged[shared] = wrapping.as_multipolygons(merged[shared])
+    merged[shared] = multipolygons(merged[shared])
     return merged, tuple(zones["name"])
 
 

@@ -5,13 +5,13 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitted import Fitted
 from geoconf.conformal import intervals
 from geoconf.errors import listed
 from geoconf.jobs.checks.gates import unanswered
 from geoconf.jobs.checks.lines import MOST_NAMED, RadiiLine, is_primary, name_of
 from geoconf.layers.tally import Tally
-from geoconf.table.fields import POOL
+from geoconf.table.fields import GROUP_KEY, POOL
 from geoconf.units import level_text, share_text
 
 # Together, the chance that undrifted data raises the alarm.

@@ -26,9 +26,7 @@ def winding(outlines, points):
 def test_simplified_outlines_lose_no_ground_and_gain_little(seed):
     rng = np.random.default_rng(seed)
     shape = ragged(rng, 1).difference(ragged(rng, 0.4)).union(ragged(rng, 0.1))
-    if seed % 2:
-        shape = shapely.reverse(shape)
-    outlines = Outlines.of(np.array([shape]), most_vertices=0)
+    outlines = Outlines.of(shapely.orient_polygons([shape]), most_vertices=0)
     points = rng.uniform(-1.4, 1.4, (6000, 2))
     was_inside = shapely.contains_xy(shape, points)
     is_inside = winding(outlines, points) > 0

@@ -146,6 +146,14 @@ def test_caps_and_bands_cover_their_ground(shape, area):
     assert read.area == pytest.approx(area)
 
 
+@pytest.mark.parametrize("crs", [4326, 2154, 5513])
+def test_shells_run_anticlockwise_however_they_were_written(crs):
+    """GeoJSON asks for it. The axes of EPSG:5513 mirror the ground."""
+    shapes = [box(14, 49, 15, 50, ccw=True), box(16, 49, 17, 50, ccw=False)]
+    layer = read_polygons(layer_of(*shapes).to_crs(crs))
+    assert shapely.is_ccw(shapely.get_rings(shapely.get_parts(layer.shapes))).tolist() == [True] * 2
+
+
 def test_both_names_of_the_antimeridian_are_one_line():
     assert names_at(read_polygons(layer_of(box(170, 0, 180, 10))), (-180, 5)) == ["1"]
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import polars as pl
 
 from geoconf import limits
-from geoconf.calibration.fitted import GROUP_KEY
 from geoconf.export.pages.map import of_audit
 from geoconf.export.pages.map.blurring import FEWEST, blurred, has_enough_rows
 from geoconf.export.pages.map.content import MapContent
@@ -16,7 +15,7 @@ from geoconf.export.sharing import Sharing
 from geoconf.export.sharing.personal import PERSONAL
 from geoconf.findings.finding import Finding
 from geoconf.layers.judged import Judged
-from geoconf.table.fields import ALL, RESOLVED, TRUE
+from geoconf.table.fields import ALL, GROUP_KEY, RESOLVED, TRUE
 from geoconf.table.schema import is_placed, is_readable
 from geoconf.units import counted, level_text
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from geoconf import limits
-from geoconf.calibration.fitted import GROUP_KEY, Fitted
+from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
 from geoconf.export.pages.map.content import MapContent, Pointer, ShownZones
 from geoconf.export.pages.map.counting import aggregated
@@ -15,7 +15,7 @@ from geoconf.export.report import Report
 from geoconf.export.sharing import Sharing
 from geoconf.findings.finding import Finding
 from geoconf.layers.judged import Judged
-from geoconf.table.fields import RESOLVED, TRUE, Outcome, Status, ZoneStatus
+from geoconf.table.fields import GROUP_KEY, RESOLVED, TRUE, Outcome, Status, ZoneStatus
 from geoconf.table.schema import is_placed, is_readable
 from geoconf.units import level_text
 

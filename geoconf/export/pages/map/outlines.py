@@ -7,7 +7,9 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from geoconf.arrays import Bools, Floats, Geometries, Ints
+from geoconf.arrays import Bools, Floats, Geometries, Ints, owners_of
+from geoconf.geodesy.rings import Rings
+from geoconf.threads import in_threads, parts_of
 
 Points = NDArray[np.complex128]
 
@@ -32,15 +34,36 @@ class Outlines:
 
     @classmethod
     def of(cls, shapes: Geometries, most_vertices: int = MOST_EXACT_VERTICES) -> Self:
-        """Outlines that hold every point of these shapes. They are simplified until the vertices are few enough."""
-        parts, shape_of_part = shapely.get_parts(shapes, return_index=True)
-        rings, part_of_ring = shapely.get_rings(parts, return_index=True)
-        is_shell = np.diff(part_of_ring, prepend=-1) > 0
-        is_backwards = shapely.is_ccw(rings) != is_shell
-        rings[is_backwards] = shapely.reverse(rings[is_backwards])
-        points, ring = shapely.get_coordinates(rings, return_index=True)
+        """Outlines that hold every point of these shapes, whose insides must be on their left.
+
+        They are simplified until the vertices are few enough.
+        """
+        sizes = shapely.get_num_coordinates(shapes)
+        share = most_vertices / max(sizes.sum(), 1)
+
+        def simplified(part: slice) -> Outlines:
+            return cls._exact(shapes[part])._simplified(share * sizes[part].sum())
+
+        return cls._joined(in_threads(simplified, parts_of(len(shapes))))
+
+    @classmethod
+    def _exact(cls, shapes: Geometries) -> Self:
+        rings = Rings.of(shapes)
+        points = rings.positions.view(complex).ravel()
         width = np.sqrt(shapely.area(shapes))
-        outlines = cls(points.view(complex).ravel(), ring, shape_of_part[part_of_ring], width)
+        return cls(points, owners_of(rings.vertices_a_ring), rings.shape_of_ring, width)
+
+    @classmethod
+    def _joined(cls, parts: list["Outlines"]) -> Self:
+        return cls(
+            np.concatenate([part.points for part in parts]),
+            owners_of(np.concatenate([part.vertices_a_ring for part in parts])),
+            owners_of(np.concatenate([part.rings_a_polygon for part in parts])),
+            np.concatenate([part.width for part in parts]),
+        )
+
+    def _simplified(self, most_vertices: float) -> Self:
+        outlines = self
         for depth in DEPTHS:
             if len(outlines.ring) > most_vertices:
                 outlines = outlines._with_dents_filled(depth)._with_corners_sharpened(depth)

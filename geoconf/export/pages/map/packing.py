@@ -3,7 +3,6 @@
 import base64
 import json
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from geoconf.geodesy.earth import BY_NAME
 from geoconf.regions.circle import Circle
 from geoconf.regions.cut import Cut
 from geoconf.table.fields import RESOLVED, TRUE
+from geoconf.threads import in_threads
 
 NO_DEGREES = -(2**31)
 # In place of a position in a list.
@@ -50,8 +50,7 @@ def packed(content: MapContent) -> str:
     columns |= _candidate_columns(content.candidates)
     columns["about"] = _json(_about(content, reasons))
 
-    with ThreadPoolExecutor(2) as pool:
-        blocks = dict(zip(columns, pool.map(_compressed, columns.values()), strict=True))
+    blocks = dict(zip(columns, in_threads(_compressed, columns.values()), strict=True))
     # The land is stored compressed.
     blocks["land"] = ["json", _base64(styles.LAND.read_bytes())]
     return json.dumps(blocks)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import polars as pl
 
-from geoconf.calibration.fitted import GROUP_KEY
 from geoconf.export.pages.map.blurring import FEWEST, has_enough_rows
 from geoconf.export.pages.map.content import Pointer
 from geoconf.export.report import Cell, Line, Report
@@ -13,6 +12,7 @@ from geoconf.export.sharing import ABOUT_GROUPS, Sharing
 from geoconf.findings.finding import Finding
 from geoconf.findings.kinds import Kind
 from geoconf.layers.judged import Judged
+from geoconf.table.fields import GROUP_KEY
 
 SMALL_COUNT = re.compile(r"(?<![\d,.])\b[1-4](?= (?:of|placed|abstained|invalid|(?:\w+ )?rows?)\b)")
 # These say nothing of where a point lies.
