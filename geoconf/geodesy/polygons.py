@@ -3,20 +3,26 @@
 import hashlib
 import json
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from geoconf.arrays import Bools, Floats, Geometries, Ints, Words, scramble
+from geoconf.geodesy.earth import Earth
+from geoconf.geodesy.reaches import hulls, reaches
 from geoconf.geodesy.rings import Rings
 from geoconf.threads import in_parts
 
 NOWHERE = -1
 POINTS_AT_ONCE = 250_000
+# Up to here, an index of a shape's edges saves no time, and takes five times the shape's memory.
+MOST_UNINDEXED_VERTICES = 200
 # Vertices are compared on a grid of about a metre. It is offset, so that no round number is on one of its lines.
 CELLS_PER_DEGREE = 100_000
 GRID_OFFSET = 1 / np.pi
@@ -83,39 +89,46 @@ class Polygons:
 
     def holds(self, index: Ints, lat: Floats, lon: Floats) -> Bools:
         """Whether polygon `index[i]` holds point i. False for `NOWHERE` and for NaN."""
-        on_seam = np.abs(lon) == 180
-        with _prepared_lock:
-            shapes = self._prepared(index)
-            is_held: Bools = shapely.intersects_xy(shapes, lon, lat)
-            is_held[on_seam] |= shapely.intersects_xy(shapes[on_seam], -lon[on_seam], lat[on_seam])
+        is_held = self._asked(shapely.intersects_xy, index, lon, lat)
+        seam = np.abs(lon) == 180
+        is_held[seam] |= self._asked(shapely.intersects_xy, index[seam], -lon[seam], lat[seam])
         return is_held
 
     def contain(self, index: Ints, shapes: Geometries) -> Bools:
         """Whether polygon `index[i]` holds all of shape i, clear of its edge."""
-        with _prepared_lock:
-            is_held: Bools = shapely.contains_properly(self._prepared(index), shapes)
-        return is_held
+        return self._asked(shapely.contains_properly, index, shapes)
 
     def meet(self, index: Ints, shapes: Geometries) -> Bools:
         """Whether polygon `index[i]` has a point in common with shape i."""
+        return self._asked(shapely.intersects, index, shapes)
+
+    def reach(self, earth: Earth, index: Ints, lat: Floats, lon: Floats) -> Floats:
+        """Metres from each point to the farthest point of polygon `index[i]`; infinite for a huge polygon."""
+        used, which = np.unique(index, return_inverse=True)
+        return reaches(earth, self._hulls[used], which, lat, lon)
+
+    def _asked(self, predicate: Callable[..., Bools], index: Ints, *about: NDArray[Any]) -> Bools:
+        answers = np.zeros(len(index), bool)
+        n_vertices = self._n_vertices[index]
+        simple = np.flatnonzero((index != NOWHERE) & (n_vertices <= MOST_UNINDEXED_VERTICES))
+        answers[simple] = predicate(self.shapes[index[simple]], *(each[simple] for each in about))
+        intricate = np.flatnonzero((index != NOWHERE) & (n_vertices > MOST_UNINDEXED_VERTICES))
         with _prepared_lock:
-            is_met: Bools = shapely.intersects(self._prepared(index), shapes)
-        return is_met
+            prepared = self._prepared[index[intricate]]
+            answers[intricate] = predicate(prepared, *(each[intricate] for each in about))
+        return answers
 
     @cached_property
-    def _copies(self) -> Geometries:
-        """Prepared copies of the shapes that have been asked for. The last, for `NOWHERE`, stays None."""
-        return np.full(len(self) + 1, None)
+    def _n_vertices(self) -> Ints:
+        return np.asarray(shapely.get_num_coordinates(self.shapes))
 
-    def _prepared(self, index: Ints) -> Geometries:
-        copies = self._copies
-        is_wanted = np.zeros(len(copies), bool)
-        is_wanted[index] = True
-        is_new = is_wanted & shapely.is_missing(copies)
-        new = np.flatnonzero(is_new[:-1])
-        copies[new] = shapely.force_2d(self.shapes[new])
-        shapely.prepare(copies[new])
-        return copies[index]
+    @cached_property
+    def _prepared(self) -> "_OnDemand":
+        return _OnDemand(_prepared_copies, self.shapes)
+
+    @cached_property
+    def _hulls(self) -> "_OnDemand":
+        return _OnDemand(partial(in_parts, hulls), self.shapes)
 
     @cached_property
     def _by_size(self) -> Ints:
@@ -138,6 +151,29 @@ class Polygons:
         x = np.concatenate([lon[known], -lon[on_seam]])
         point, polygon = self.tree.query(shapely.points(x, lat[asked]))
         return asked[point], polygon
+
+
+class _OnDemand:
+    """Something for each shape, made when it is first asked for. A run may touch little of a large layer."""
+
+    def __init__(self, make: Callable[[Geometries], Geometries], shapes: Geometries) -> None:
+        self._make = make
+        self._shapes = shapes
+        self._made = np.full(len(shapes), None)
+        self._is_made = np.zeros(len(shapes), bool)
+
+    def __getitem__(self, index: Ints) -> Geometries:
+        new = np.unique(index[~self._is_made[index]])
+        self._made[new] = self._make(self._shapes[new])
+        self._is_made[new] = True
+        return self._made[index]
+
+
+def _prepared_copies(shapes: Geometries) -> Geometries:
+    """Copies, because the shapes themselves are read outside the lock."""
+    copies: Geometries = shapely.force_2d(shapes)
+    shapely.prepare(copies)
+    return copies
 
 
 def order_by_position(shapes: Geometries) -> Ints:

@@ -5,7 +5,6 @@ import shapely
 
 from geoconf.arrays import Floats, Geometries, Ints, owners_of, positions_within, starts_of
 from geoconf.geodesy.earth import Earth
-from geoconf.threads import in_parts
 
 # An edge of this length, straight in longitude and latitude, bends away from its ends by less than the margin.
 EDGE_DEGREES = 0.1
@@ -13,21 +12,19 @@ MARGIN_M = 10.0
 # A wider polygon might hold the antipode, where distance peaks away from any edge.
 WIDEST_DEGREES = 80.0
 GREENWICH = shapely.LineString([(0, -90), (0, 90)])
-PAIRS_AT_ONCE = 1_000_000
+PAIRS_AT_ONCE = 100_000
 
 
-def reaches(earth: Earth, polygons: Geometries, index: Ints, lat: Floats, lon: Floats) -> Floats:
-    """Metres from each point to the farthest point of `polygons[index]`; infinite for a huge polygon."""
-    used, which = np.unique(index, return_inverse=True)
-    hulls = in_parts(_hulls, polygons[used])
-    is_bounded = ~shapely.is_missing(hulls)[which]
-    corners = shapely.get_coordinates(hulls)
+def reaches(earth: Earth, rings: Geometries, which: Ints, lat: Floats, lon: Floats) -> Floats:
+    """Metres from each point to the farthest point of `rings[which]`, which are from `hulls`."""
+    is_bounded = ~shapely.is_missing(rings)[which]
+    corners = shapely.get_coordinates(rings)
     corners = _unit_vectors(corners[:, 1], corners[:, 0])
-    sizes = shapely.get_num_coordinates(hulls).astype(np.int64)
+    sizes = shapely.get_num_coordinates(rings).astype(np.int64)
     starts = starts_of(sizes)
 
     points = _unit_vectors(lat, lon)
-    arcs = np.full(len(index), np.inf)
+    arcs = np.full(len(which), np.inf)
     bounded = np.flatnonzero(is_bounded)
     n_pairs = sizes[which].sum()
     for rows in np.array_split(bounded, 1 + n_pairs // PAIRS_AT_ONCE):
@@ -38,15 +35,15 @@ def reaches(earth: Earth, polygons: Geometries, index: Ints, lat: Floats, lon: F
     return np.asarray(np.ceil(arcs * flattest + MARGIN_M))
 
 
-def _hulls(polygons: Geometries) -> Geometries:
-    """Convex hulls with short edges, or None where they are too wide."""
-    hulls = shapely.convex_hull(polygons)
-    is_wide = _extent(hulls) > WIDEST_DEGREES
+def hulls(polygons: Geometries) -> Geometries:
+    """The rings of their convex hulls, with short edges, or None where they are too wide."""
+    convex = shapely.convex_hull(polygons)
+    is_wide = _extent(convex) > WIDEST_DEGREES
     wraps = is_wide.copy()
     wraps[is_wide] = ~shapely.intersects(polygons[is_wide], GREENWICH)
-    hulls[wraps] = shapely.convex_hull(shapely.transform(polygons[wraps], _eastwards))
-    hulls[_extent(hulls) > WIDEST_DEGREES] = None
-    return np.asarray(shapely.segmentize(shapely.get_exterior_ring(hulls), EDGE_DEGREES))
+    convex[wraps] = shapely.convex_hull(shapely.transform(polygons[wraps], _eastwards))
+    convex[_extent(convex) > WIDEST_DEGREES] = None
+    return np.asarray(shapely.segmentize(shapely.get_exterior_ring(convex), EDGE_DEGREES))
 
 
 def _extent(shapes: Geometries) -> Floats:

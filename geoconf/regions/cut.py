@@ -12,7 +12,6 @@ from geoconf.errors import GeoconfError
 from geoconf.geodesy.circles import joined
 from geoconf.geodesy.cuts import cut_circles
 from geoconf.geodesy.polygons import Polygons
-from geoconf.geodesy.reaches import reaches
 from geoconf.geodesy.shapes import Shapes
 from geoconf.regions.region import Region
 from geoconf.table.fields import GROUP_KEY, TRUE, PointColumns
@@ -191,7 +190,7 @@ class Cut(Region):
         index = np.empty(len(lat), np.int64)
         index[which] = polygon[held]
         reach = np.zeros(len(pins))
-        reach[held] = reaches(self.earth, self.layer.shapes, index, lat, lon)[which]
+        reach[held] = self.layer.reach(self.earth, index, lat, lon)[which]
         return reach
 
 
