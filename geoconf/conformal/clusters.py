@@ -1,6 +1,5 @@
 """Rows of one town rise and fall together, so a town is one piece of evidence."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,14 +49,6 @@ class Towns:
         coarsest = len(sizes) + self._grids[-1]
         return np.where(takes_coarsest, coarsest, clusters)[self.of_row]
 
-    def in_blocks(self, changes: Floats) -> Ints:
-        """Each row's cluster or, if neighbours' `changes` go together, its cell of the finest grid."""
-        sizes, residuals = self._residuals(changes)
-        blocks = self._grids[0]
-        if _neighbours_agree(residuals, np.arange(len(sizes)), blocks):
-            return blocks[self.of_row]
-        return self.of_row
-
     def _residuals(self, changes: Floats) -> tuple[Floats | Ints, Floats]:
         """For each cluster, its rows that have a say, and how far their total is from its locale's rate."""
         has_a_say = ~np.isnan(changes)
@@ -98,19 +89,35 @@ def _grid_line(degrees: Floats, per_degree: int) -> Ints:
     return ((degrees + GRID_OFFSET) * per_degree).astype(np.int64)
 
 
-def _neighbours_agree(residuals: Floats, clusters: Ints, cells: Ints) -> bool:
-    """Whether the products of clusters that share a cell sum to more than random signs would give."""
+def agreement(residuals: Floats, clusters: Ints, cells: Ints, part: Ints) -> Floats:
+    """In each part, by how many standard deviations clusters that share a cell agree beyond chance.
+
+    The four arrays are alike in length. Clusters nest in cells, and cells in parts.
+    """
     totals = np.bincount(clusters, residuals).astype(float)
-    cell_of = np.zeros(len(totals), np.int64)
-    cell_of[clusters] = cells
-    agreement = _sum_over_pairs(totals, cell_of)
-    variance = _sum_over_pairs(totals**2, cell_of)
-    by_chance = math.sqrt(max(0, variance))
-    return agreement > AGREEMENT * by_chance + ROUNDING
+    cell_of = _containing(clusters, cells)
+    part_of = _containing(cells, part)
+    products = np.bincount(part_of, _sums_over_pairs(totals, cell_of))
+    variance = np.bincount(part_of, _sums_over_pairs(totals**2, cell_of))
+    by_chance: Floats = np.sqrt(variance.clip(0)) + ROUNDING
+    return products / by_chance
 
 
-def _sum_over_pairs(values: Floats, cells: Ints) -> float:
-    """The sum of the products of every two values that share a cell."""
+def _neighbours_agree(residuals: Floats, clusters: Ints, cells: Ints) -> bool:
+    """Over all the locales together."""
+    (overall,) = agreement(residuals, clusters, cells, np.zeros_like(cells))
+    return bool(overall > AGREEMENT)
+
+
+def _containing(inner: Ints, outer: Ints) -> Ints:
+    """For each number of `inner`, the one of `outer` that holds it."""
+    outer_of = np.zeros(inner.max() + 1, np.int64)
+    outer_of[inner] = outer
+    return outer_of
+
+
+def _sums_over_pairs(values: Floats, cells: Ints) -> Floats:
+    """For each cell, the sum of the products of every two of its values."""
     sums = np.bincount(cells, values)
     squares = np.bincount(cells, values**2)
-    return float((sums**2 - squares).sum()) / 2
+    return np.asarray((sums**2 - squares) / 2, float)

@@ -117,18 +117,6 @@ def test_geocoders_that_are_equal_over_all_rows_are_seldom_told_apart():
     assert n_told_apart <= 1
 
 
-def test_villages_in_one_cell_count_once():
-    rng = np.random.default_rng(3)
-    n_told_apart = 0
-    for _ in range(30):
-        village = rng.integers(20, size=600)
-        lat, lon = rng.uniform(45, 45.18, (2, 20))[:, village] + rng.normal(0, 0.002, (2, 600))
-        errors = rng.lognormal(4 + rng.normal(0, 1, (2, 20))[:, village], 0.5)
-        card = geoconf.scorecard(contest({"a": errors[0], "b": errors[1]}, lat, lon))
-        n_told_apart += len(card.best) < 2
-    assert n_told_apart <= 2
-
-
 def test_an_audits_invalid_pin_is_no_answer():
     rows = contest({"a": np.full(100, 10.0)}).drop(columns="geocoder")
     geoconf.audit(rows).export("sound", formats="csv")

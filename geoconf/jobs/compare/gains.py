@@ -3,15 +3,14 @@
 import polars as pl
 
 from geoconf.arrays import Ints
-from geoconf.conformal.answers import NO_PIN, Ground, Units
+from geoconf.conformal.answers import EXCEPTIONS
+from geoconf.conformal.ground import NO_PIN, Ground, Units
 from geoconf.jobs.compare.pairing import is_evidence, is_now_placed, was_placed
 from geoconf.options import Method
 from geoconf.table.fields import RESOLVED, TRUE, Change, PointColumns
 
 # Each is +1 for a row that gained, −1 for one that lost, and null for one that has no say.
 TESTS = ("placing", "nearness", "tail")
-# The share of rows that may depart from a pure change in abstention.
-EXCEPTIONS = 0.05
 OLD_PIN = PointColumns(f"old_{RESOLVED.lat}", f"old_{RESOLVED.lon}")
 NEW_PIN = PointColumns(f"new_{RESOLVED.lat}", f"new_{RESOLVED.lon}")
 

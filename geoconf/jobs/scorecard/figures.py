@@ -9,7 +9,8 @@ import polars as pl
 
 from geoconf.calibration.gross import gross_limit
 from geoconf.conformal import ranking
-from geoconf.conformal.answers import Answers, Ground
+from geoconf.conformal.answers import Answers
+from geoconf.conformal.ground import Ground
 from geoconf.conformal.ranking import Standing
 from geoconf.conformal.ranks import OrderedScores
 from geoconf.conformal.weights import Weights, evened
