@@ -45,6 +45,57 @@ class Weights:
         return unseen + self.elsewhere if part == slice(None) else unseen
 
 
+@dataclass(frozen=True)
+class Population:
+    """All the rows at hand, with the labelled ones first."""
+
+    # Numbered from 0 without gaps.
+    locale: Ints
+    # The share of each row's stratum that no label speaks for.
+    unseen: Floats
+    # For each geocoder and row: 1 if it answers, 0 if not, and NaN if that is unknown.
+    answers: Floats
+
+    def weights(self, of_row: Floats) -> Weights:
+        """For labels that stand for so many rows each, which may be more than are at hand."""
+        home = self.locale[: len(of_row)]
+        has_answer = self.answers[:, : len(of_row)] == 1
+        at_hand = np.bincount(self.locale)
+        stood_for = np.bincount(home, of_row, len(at_hand))
+        sizes = np.maximum(at_hand, stood_for)
+        part = of_row / stood_for[home]
+
+        rate = self._totals(part * has_answer)
+        n_known = self._totals(~np.isnan(self.answers))
+        n_answered = self._totals(self.answers == 1)
+        n_answered += self._rate_of_others(of_row, has_answer, rate) * (sizes - n_known)
+        answered = n_answered[:, home] * part
+        unseen = self._totals((self.answers != 0) * self.unseen)
+        of_answer = np.zeros_like(answered)
+        np.divide(answered, rate[:, home], out=of_answer, where=has_answer)
+        return Weights(
+            of_row=of_row,
+            size=sizes[home] * part,
+            answered=answered,
+            unseen=unseen[:, home] * part,
+            of_answer=of_answer,
+            elsewhere=np.delete(unseen, home, axis=1).sum(axis=1),
+        )
+
+    def _rate_of_others(self, of_row: Floats, has_answer: Bools, rate: Floats) -> Floats:
+        """The share answered of the rows that the labels stand for beside themselves, or else `rate`."""
+        others = of_row[None] - 1
+        n_others = self._totals(others)
+        n_answered = self._totals(others * has_answer)
+        return np.asarray(np.divide(n_answered, n_others, out=rate.copy(), where=n_others > 0))
+
+    def _totals(self, values: Floats | Bools) -> Floats:
+        """For each geocoder and locale, from a value for each label or for each row."""
+        locale = self.locale[: values.shape[1]]
+        n_locales = self.locale.max() + 1
+        return np.array([np.bincount(locale, own, n_locales) for own in values])
+
+
 def evened(values: Floats, weights: Floats) -> Floats:
     """In order, equally weighted values with the same quantiles, as many as the weights are worth (Kish).
 

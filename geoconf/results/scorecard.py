@@ -1,6 +1,6 @@
 """What `scorecard` returns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -18,6 +18,7 @@ from geoconf.layers.extent import Box, box_around
 from geoconf.layers.layer import Layer, table_layer
 from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Names, Output, PathLike
 from geoconf.paths import user_path
+from geoconf.results.printed import Printed
 from geoconf.table.fields import TRUE
 
 if TYPE_CHECKING:
@@ -26,24 +27,18 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Scorecard:
+class Scorecard(Printed):
     """How several geocoders do on the same rows. `geoconf.scorecard` makes one."""
 
     _table: pl.DataFrame
     _best: list[str]
+    # Its notices may quote rows, so the files that are sent on take `_shared_report`.
     _report: Report
+    _shared_report: Report
     _sheet: Sheet
     _suspects: Layer
-    # These may quote rows, and stay out of the files that are sent on.
-    _notices: list[str]
     _descriptions: list[str]
     _paths: list[Path]
-
-    def __repr__(self) -> str:
-        return self._full_report.text()
-
-    def _repr_html_(self) -> str:
-        return self._full_report.html()
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -77,7 +72,7 @@ class Scorecard:
             "job": "scorecard",
             "verdict": self.verdict,
             "best": self.best,
-            "notices": self._full_report.notices,
+            "notices": list(self._report.notices),
             "scorecard": self._table.to_dicts(),
         }
 
@@ -121,14 +116,10 @@ class Scorecard:
         if "html" in output.formats:
             writers[dataset.page_name] = text_file(self._sheet.html)
         writers["scorecard.csv"] = partial(spreadsheet.write, table_layer("scorecard", self._table))
-        writers["scorecard.md"] = text_file(self._report.markdown)
+        writers["scorecard.md"] = text_file(self._shared_report.markdown)
         with progress.watched(on_progress, cancel):
             Folder(user_path(out), "scorecard", overwrite, self._paths).publish(writers)
         return user_path(out)
-
-    @property
-    def _full_report(self) -> Report:
-        return replace(self._report, notices=list(self._notices))
 
     @property
     def _dataset(self) -> Dataset:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,6 +116,71 @@ def test_geocoders_that_are_equal_over_all_rows_are_seldom_told_apart():
         card = geoconf.scorecard(inputs, truth=truth.loc[drawn].reset_index(), within=100)
         n_told_apart += len(card.best) < 2
     assert n_told_apart <= 1
+
+
+def common_and_rare():
+    """x is the better on the common kind of row and so overall, and y on the six rare kinds."""
+    kind = np.repeat(["common", *"abcdef"], [5400, *[100] * 6])
+    luck = np.random.default_rng(1).random((2, len(kind)))
+    hit_rates = np.where(kind == "common", [[0.95], [0.6]], [[0.2], [0.97]])
+    errors = np.where(luck < hit_rates, 10.0, 2000)
+    errors[:, 5400::2] = [[2000], [np.nan]]
+    return *rivals({"x": errors[0], "y": errors[1]}, kind=kind), errors
+
+
+@pytest.mark.parametrize("given", ["whole", "labelled rows", "audits", "csv", "gpkg", "top-up"])
+def test_groups_weigh_as_much_as_their_rows(given):
+    inputs, truth, errors = common_and_rare()
+    labels = labelled(inputs["x"], truth, 600, by="kind")
+    if given == "labelled rows":
+        inputs = {name: own[own.id.isin(labels.id.astype(int))] for name, own in inputs.items()}
+    elif given == "top-up":
+        more = labelled(geoconf.read(inputs["x"], truth=labels), truth, 100, by="kind")
+        labels = [labels, more]
+    elif given == "csv":
+        labels.to_csv("labels.csv", index=False)
+        labels = "labels.csv"
+    elif given == "gpkg":
+        points = gpd.points_from_xy(labels.true_lon, labels.true_lat, crs=4326)
+        gpd.GeoDataFrame(labels, geometry=points).to_file("labels.gpkg")
+        labels = "labels.gpkg"
+
+    if given == "audits":
+        for name, rows in inputs.items():
+            audit = geoconf.audit(geoconf.read(rows, truth=labels), by="kind")
+            audit.export(name, formats="parquet")
+        card = geoconf.scorecard("y", "x", within=100)
+    else:
+        card = geoconf.scorecard(inputs, truth=labels, within=100)
+    assert card.best == ["x"]
+    assert overall(card).within_100.tolist() == pytest.approx((errors < 100).mean(1), abs=0.06)
+    assert overall(card).abstention["y"] == pytest.approx(0.05, abs=0.01)
+    assert "all 6,000 rows" in repr(card)
+
+
+def test_a_large_group_with_no_label_leaves_the_verdict_open():
+    inputs, truth, _ = common_and_rare()
+    labels = labelled(inputs["x"], truth, 600, by="kind")
+    labels.loc[labels.stratum_rows > 100, TRUE] = np.nan
+    card = geoconf.scorecard(inputs, truth=labels, within=100)
+    assert card.verdict.startswith("The labels cannot tell")
+    assert "90.0% of the rows lie in groups" in repr(card)
+
+
+def test_grouped_labels_of_answers_alone_cannot_tell_until_the_unanswered_are_drawn():
+    inputs, truth = shy_and_bold()
+    shy = inputs["shy"].assign(kind=lambda rows: rows.id % 50 == 0)
+    answers = labelled(shy, truth, 600, by="kind")
+    of_all = labelled(shy, truth, 600, by="kind", unanswered=True)
+    assert geoconf.scorecard(inputs, truth=answers, within=100).best == []
+    assert geoconf.scorecard(inputs, truth=of_all, within=100).best == ["bold"]
+
+
+def test_the_sheet_weighs_locales_where_only_labelled_rows_are_given():
+    inputs, truth, _ = big_and_small()
+    labels = labelled(inputs["x"], truth, 500)
+    asked = {name: own[own.id.isin(labels.id.astype(int))] for name, own in inputs.items()}
+    assert geoconf.scorecard(asked, truth=labels, within=100).best == ["x"]
 
 
 def test_an_audits_invalid_pin_is_no_answer():

@@ -15,7 +15,7 @@ from geoconf.table.fields import RESOLVED, TRUE, Change, Outcome, Split
 
 FIELDS: dict[str, Any] = {
     "row_no": pl.Int64,
-    **dict.fromkeys(("id", "locale", "status", "split", "reason"), pl.String),
+    **dict.fromkeys(("id", "locale", "group_name", "status", "split", "reason"), pl.String),
     **dict.fromkeys(("radius_m", "error_m", *RESOLVED, *TRUE), pl.Float64),
 }
 # Taken from whichever side has them.

@@ -6,11 +6,12 @@ from typing import Any
 import polars as pl
 
 from geoconf import progress
+from geoconf.conformal.allocation import Rule
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.read import Rows, as_rows
 from geoconf.jobs.sample.census import STRATUM, Census
 from geoconf.jobs.sample.plan import Goal, planned, rule_of
-from geoconf.jobs.sample.sheet import sheet_of
+from geoconf.jobs.sample.sheet import BY_GROUP, BY_LOCALE, named_strata, sheet_of
 from geoconf.jobs.sample.unanswered import draw_unanswered
 from geoconf.jobs.sample.wording import plan_notices, report_of
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method, Names
@@ -99,10 +100,21 @@ def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
     progress.report("Drawing")
     quotas = plan.select(*STRATUM, "n_drawn")
     drawn = census.leaders.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
+    kind = BY_GROUP + ", ".join(sorted(method.by)) if method.by else BY_LOCALE
+    drawn = drawn.join(named_strata(census.strata, kind), STRATUM)
     sheet = sheet_of(pl.concat([drawn, pinless], how="diagonal"), rows)
     notices = census.notices + plan_notices(plan, goal, rule)
     notices += _own_truth_notices(rows) + _label_notices(rows, sheet)
+    return Sample(
+        _inputs=rows.source.paths,
+        _plan=plan,
+        _sheet=sheet,
+        _audit_options=_audit_options(method, rule),
+        _report=report_of(plan, rule, census.n_rows, len(pinless), notices),
+    )
 
+
+def _audit_options(method: Method, rule: Rule) -> dict[str, Any]:
     options: dict[str, Any] = {
         "coverage": list(map(level_text, method.levels)),
         "by": list(method.by),
@@ -111,13 +123,7 @@ def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
         options["confidence"] = level_text(method.confidence)
     if rule.fraction:
         options["calibration_fraction"] = level_text(rule.fraction)
-    return Sample(
-        _inputs=rows.source.paths,
-        _plan=plan,
-        _sheet=sheet,
-        _audit_options=options,
-        _report=report_of(plan, rule, census.n_rows, len(pinless), notices),
-    )
+    return options
 
 
 def _label_notices(rows: Rows, sheet: pl.DataFrame) -> list[str]:

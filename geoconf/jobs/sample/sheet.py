@@ -3,22 +3,37 @@
 import polars as pl
 
 from geoconf.inputs.read import CONTENT_DIGEST, ID_DIGEST, RESPONSE, RESULT, Rows, written_digests
+from geoconf.jobs.sample.census import STRATUM
 from geoconf.table import headings
 from geoconf.table.fields import INPUT, SAMPLE_ID, TRUE
 
 # A decimal number, or JSON.
 MAY_HOLD_A_POINT = r"\d\.\d|^[\[{]"
 NO_NUMBER = pl.lit(None, pl.Float64)
+# The fields by which a scorecard weighs the labels. A stratum is named by its kind and a number,
+# since the name of a group could give away the geocoder's answer.
+STRATUM_NAME = "stratum"
+STRATUM_ROWS = "stratum_rows"
+NUMBER_SIGN = " #"
+BY_LOCALE = "locale"
+BY_GROUP = "by "
+UNANSWERED = "unanswered"
+
+
+def named_strata(strata: pl.DataFrame, kind: str) -> pl.DataFrame:
+    """A census's strata, with the two fields that the sheet gives each."""
+    name = pl.concat_str(pl.lit(kind + NUMBER_SIGN), pl.int_range(pl.len()) + 1)
+    return strata.select(*STRATUM, name.alias(STRATUM_NAME), pl.col("n_placed").alias(STRATUM_ROWS))
 
 
 def sheet_of(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
-    """A line for each of the census's `drawn` leaders, in random order within its stratum."""
+    """A line for each of the census's `drawn` leaders, which come with their `named_strata`."""
     found = _rows_like(drawn, rows)
     # An id serves any geocoder's output for the row, but only if no other row has it.
     is_sole_owner = pl.len().over(ID_DIGEST) == 1
     own_digest = pl.when(is_sole_owner).then(ID_DIGEST)
     found = found.with_columns(digest=pl.coalesce(own_digest, CONTENT_DIGEST))
-    lines = drawn.join(found, CONTENT_DIGEST).sort("locale", "group_name", "turn")
+    lines = drawn.join(found, CONTENT_DIGEST).sort(*STRATUM, "turn")
     sample_ids = written_digests(lines["digest"])
     return lines.select(
         pl.coalesce("id", sample_ids).alias("id"),
@@ -27,6 +42,8 @@ def sheet_of(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
         NO_NUMBER.alias(TRUE.lat),
         NO_NUMBER.alias(TRUE.lon),
         sample_ids.alias(SAMPLE_ID),
+        STRATUM_NAME,
+        STRATUM_ROWS,
     )
 
 

@@ -7,6 +7,7 @@ import polars as pl
 from geoconf.inputs.read import Rows
 from geoconf.jobs.sample.census import STRATUM, Census
 from geoconf.jobs.sample.plan import Goal, planned, rule_of
+from geoconf.jobs.sample.sheet import UNANSWERED, named_strata
 from geoconf.options import Method
 from geoconf.table.schema import is_placed
 
@@ -34,6 +35,7 @@ def draw_unanswered(
         sampled_share, -pl.col("n_placed"), "locale"
     )
     drawn = queue.head(max(0, due - n_earlier)).select(census.leaders.columns)
+    drawn = drawn.join(named_strata(census.strata, UNANSWERED), STRATUM)
     if goal.n_rows:
         goal = replace(goal, n_rows=goal.n_rows - len(drawn))
     return drawn, goal

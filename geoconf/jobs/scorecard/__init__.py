@@ -1,6 +1,7 @@
 """Many geocoders, or many releases of one, on the same rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from threading import Event
 from typing import Any
@@ -120,15 +121,16 @@ def _scorecard(
         on_weights=entries.on_weights,
         notes=_for_sharing(entries, aliases),
     )
+    report = telling.report()
+    notices = [*telling.cautions(), *map(str, entries.notices)]
+    shares = contest.weights.of_answer / contest.weights.size.sum()
     return Scorecard(
         _table=table,
         _best=[names[at] for at in telling.overall.best],
-        _report=telling.report(),
-        _sheet=telling.sheet(
-            answers.errors, contest.weights.of_answer / contest.weights.size.sum()
-        ),
+        _report=replace(report, notices=notices),
+        _shared_report=report,
+        _sheet=telling.sheet(answers.errors, shares),
         _suspects=suspects,
-        _notices=[*telling.cautions(), *map(str, entries.notices)],
         _descriptions=entries.descriptions,
         _paths=list(entries.paths),
     )

@@ -14,6 +14,7 @@ from geoconf.inputs.read import AnswerReader, Answers
 from geoconf.jobs.scorecard.entrants import are_releases, read_entrants
 from geoconf.jobs.scorecard.population import weighed
 from geoconf.jobs.scorecard.queries import keyed_lines, queries_of, with_locales
+from geoconf.jobs.scorecard.strata import of_audits, of_sheets
 from geoconf.options import Method, Reading
 from geoconf.quoting import Quoting
 from geoconf.table.fields import COORDINATES, RESOLVED, TRUE, Outcome
@@ -80,7 +81,8 @@ def gather(
     notices = [notice for each in entrants for notice in each.notices]
     notices += reader.unused_notices(entrants) + left_out + on_locales + _unanswered_notices(rows)
     names = [each.name for each in entrants]
-    weights, on_weights = weighed(lines, queries, rows, names)
+    strata = of_audits(lines, queries) if truth is None else of_sheets(truth, reading, queries)
+    weights, on_weights = weighed(lines, queries, rows, names, strata)
     paths = [path for each in entrants for path in each.paths]
     stand_ins = {each.source: Path(each.source).name for each in entrants}
     if reader.truth_name:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from geoconf.conformal.weights import Weights
+from geoconf.conformal.weights import Population, Weights
+from geoconf.jobs.scorecard.strata import Strata
 from geoconf.table.cells import as_key
 from geoconf.table.fields import ALL, UNKNOWN
 from geoconf.table.schema import is_placed
@@ -22,21 +23,34 @@ is_labelled = pl.col("query_no").is_not_null()
 
 
 def weighed(
-    lines: pl.DataFrame, queries: pl.DataFrame, rows: pl.DataFrame, names: Sequence[str]
+    lines: pl.DataFrame,
+    queries: pl.DataFrame,
+    rows: pl.DataFrame,
+    names: Sequence[str],
+    strata: Strata | None,
 ) -> tuple[Weights, list[str]]:
     """Weights in the order of `queries`, and notices. `rows` has a line for each geocoder and query."""
     has_answer = rows.select(is_placed.fill_null(False)).to_numpy().reshape(len(names), -1)
     inputs = _inputs(lines, queries, names)
-    sampled, is_favoured = _sampled(inputs)
+    sampled, is_favoured = _sampled(inputs, strata)
     frame = inputs[sampled]
-    if frame["query_no"].null_count() == 0:
+    has_unlabelled = frame["query_no"].has_nulls()
+    if strata and not strata.tells_more(has_unlabelled):
+        strata = None
+    if not has_unlabelled and not strata:
         return Weights.equal(has_answer), []
+
     if not is_favoured:
         frame = frame.with_columns(is_answered=True)
-    frame = _with_every_query(frame, len(queries))
+    frame = _with_weights(_with_every_query(frame, len(queries)), strata)
     said = np.array([_answers_to(frame, own, own is inputs[sampled]) for own in inputs.values()])
-    weights = _weights(frame, said, has_answer)
-    return weights, _notices(frame, sampled)
+    population = Population(
+        locale=frame["locale"].rank("dense").cast(pl.Int64).to_numpy() - 1,
+        unseen=frame["unseen"].to_numpy(),
+        answers=np.hstack([has_answer, said]),
+    )
+    of_row = frame["weight"].head(len(queries)).to_numpy()
+    return population.weights(of_row), _notices(frame, sampled)
 
 
 def _inputs(
@@ -68,15 +82,27 @@ def _with_shared_locales(own: pl.DataFrame) -> pl.DataFrame:
     return own
 
 
-def _sampled(inputs: dict[str, pl.DataFrame]) -> tuple[str, bool]:
+def _sampled(inputs: dict[str, pl.DataFrame], strata: Strata | None) -> tuple[str, bool]:
     """The full input whose answers the labels follow most, and whether they clearly do."""
     most = max(map(len, inputs.values()))
     full = {name: own for name, own in inputs.items() if len(own) >= NEARLY_ALL * most}
     favours = {name: _favour(own) for name, own in full.items()}
+    if strata and strata.are_groups:
+        # A group must not be cut in two by the silences of a geocoder that it was not drawn from.
+        drawn = strata.was_placed.arg_true()
+        sources = [name for name, own in full.items() if _answers_all(own, drawn)]
+        if sources:
+            return max(sources, key=favours.__getitem__), True
+        favours = dict.fromkeys(favours, 0.0)
     favoured = max(favours, key=favours.__getitem__)
     if favours[favoured] >= FAVOUR:
         return favoured, True
     return max(full, key=lambda name: (full[name]["locale"].n_unique(), len(full[name]))), False
+
+
+def _answers_all(own: pl.DataFrame, queries: pl.Series) -> bool:
+    answered = own.filter("is_answered")["query_no"]
+    return queries.cast(pl.Int64).is_in(answered.implode()).all()
 
 
 def _favour(own: pl.DataFrame) -> float:
@@ -110,54 +136,43 @@ def _answers_to(frame: pl.DataFrame, own: pl.DataFrame, is_source: bool) -> pl.S
     return own["is_answered"].cast(pl.Float64).fill_null(np.nan)
 
 
-def _weights(frame: pl.DataFrame, said: np.ndarray, has_answer: np.ndarray) -> Weights:
-    n_labels = has_answer.shape[1]
-    n_in_stratum = is_labelled.sum().over(STRATUM)
-    facts = frame.select(
-        number=pl.col("locale").rank("dense").cast(pl.Int64) - 1,
-        weight=pl.len().over(STRATUM) / n_in_stratum,
-        is_unseen=n_in_stratum == 0,
-    )
-    locale = facts["number"].to_numpy()
-    home = locale[:n_labels]
-    sizes = np.bincount(locale)
-    of_row = facts["weight"].to_numpy()[:n_labels]
-
-    def totals(values: np.ndarray) -> np.ndarray:
-        """For each geocoder and locale, from a value for each label or for each row."""
-        return np.array([np.bincount(locale[: len(own)], own, len(sizes)) for own in values])
-
-    part = of_row / np.bincount(home, of_row)[home]
-    rate = totals(part * has_answer)
-    answers = np.hstack([has_answer, said])
-    answered = totals(np.where(np.isnan(answers), rate[:, locale], answers))[:, home] * part
-    unseen = totals((answers != 0) & facts["is_unseen"].to_numpy())
-    of_answer = np.divide(answered, rate[:, home], out=np.zeros_like(answered), where=has_answer)
-    return Weights(
-        of_row=of_row,
-        size=sizes[home] * part,
-        answered=answered,
-        unseen=unseen[:, home] * part,
-        of_answer=of_answer,
-        elsewhere=np.delete(unseen, home, axis=1).sum(axis=1),
-    )
+def _with_weights(frame: pl.DataFrame, strata: Strata | None) -> pl.DataFrame:
+    """Adds each label's `weight`, and the share of each row's stratum that is `unseen` by any label."""
+    n_rows = pl.len().over(STRATUM)
+    weight = n_rows / is_labelled.sum().over(STRATUM)
+    if strata:
+        padded = strata.weights.extend_constant(None, len(frame) - len(strata.weights))
+        # Among rows that were drawn at different rates, a label of unknown rate stands for itself alone.
+        otherwise = pl.when("is_answered").then(1).otherwise(weight)
+        weight = pl.lit(padded).fill_null(otherwise)
+    frame = frame.with_columns(weight=pl.when(is_labelled).then(weight))
+    seen = pl.col("weight").sum().over(STRATUM) / n_rows
+    return frame.with_columns(unseen=(1 - seen).round(9).clip(0))
 
 
 def _notices(frame: pl.DataFrame, sampled: str) -> list[str]:
-    notices = [f"The labels are weighed to stand for all {counted(len(frame))} of the input."]
+    n_rows = max(len(frame), round(frame["weight"].sum()))
+    notices = [f"The labels are weighed to stand for all {counted(n_rows)} of the input."]
     has_labels = is_labelled.any().over("locale")
     n_elsewhere = len(frame.filter(~has_labels))
     n_unanswered = len(frame.filter(has_labels & ~is_labelled.any().over(STRATUM)))
+    n_ungrouped = round(frame.filter(is_labelled.any().over(STRATUM))["unseen"].sum())
     if n_elsewhere:
         notices.append(
-            f"{share_text(n_elsewhere / len(frame))} of the rows lie in locales with no label. The "
+            f"{share_text(n_elsewhere / n_rows)} of the rows lie in locales with no label. The "
             "figures leave them out, and a verdict is given only if it holds whatever they are."
         )
     if n_unanswered:
         notices.append(
-            f"No label speaks for {share_text(n_unanswered / len(frame))} of the rows, since the "
+            f"No label speaks for {share_text(n_unanswered / n_rows)} of the rows, since the "
             f"labels follow where {sampled} answers. The figures take answers there to be like the "
             "others, and a verdict is given only if it holds whatever they are. Draw such rows with "
             "`geoconf sample --unanswered`."
+        )
+    if n_ungrouped:
+        notices.append(
+            f"{share_text(n_ungrouped / n_rows)} of the rows lie in groups that no label is known to "
+            "come from. A verdict is given only if it holds whatever they are. Top up with the same "
+            "`geoconf sample --by`, from rows with ids, and give its sheets as --truth."
         )
     return notices

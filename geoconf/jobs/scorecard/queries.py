@@ -87,7 +87,9 @@ def _keyed(entrant: Answers, by_line: bool, by_id: bool) -> pl.DataFrame:
     is_copy = pl.col("is_copy") | (has_id & ~is_first)
     rows = rows.with_columns(key=key, is_copy=is_copy)
     keyed = with_points_as_keys(rows)
-    return keyed.select(*KEPT, "own_locale", geocoder=pl.lit(entrant.name))
+    # Only an audit with --by has groups.
+    group_name = pl.col("group_name") if "group_name" in rows.columns else NO_TEXT
+    return keyed.select(*KEPT, "own_locale", group_name=group_name, geocoder=pl.lit(entrant.name))
 
 
 def _refuse_rival_answers(entrant: Answers) -> None:
