@@ -46,7 +46,7 @@ class Patches:
         return cls(locale, cuts)
 
     def widened(self, pins: Ints, towns: Ints, gains: Floats) -> Ints:
-        """Each row's town or, where neighbours' `gains` go together, its patch. NaN rows have no say.
+        """Each row's patch: the narrowest, unless neighbours' `gains` go together. NaN rows have no say.
 
         `pins` are the narrowest clusters, and nest in `towns`.
         """
@@ -58,14 +58,15 @@ class Patches:
         agreements = [self._agreement(residuals, pins, cut) for cut in cuts[:-1]]
         has_local_luck = np.max(agreements, axis=0) > LOCAL_LUCK
 
-        joined = widest = towns
+        joined = towns
+        widest = cuts[0]
         for step, cut in enumerate(cuts):
             agrees = self._agreement(residuals, joined, cut) > WIDER_LUCK
             beyond = cuts[min(step + STEPS_BEYOND, len(cuts) - 1)]
             joined = np.where(agrees, cut, joined)
             widest = np.where(agrees, beyond, widest)
         widest = np.where(self._is_swept(gains, cuts[SWEPT_CUT]), cuts[SWEPT_CUT], widest)
-        return np.where(has_local_luck, widest, towns)
+        return np.where(has_local_luck, widest, cuts[0])
 
     def _residuals(self, gains: Floats) -> Floats:
         """How far each row's gain is from its locale's mean."""

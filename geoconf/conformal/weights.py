@@ -96,6 +96,13 @@ class Population:
         return np.array([np.bincount(locale, own, n_locales) for own in values])
 
 
+def unevenness(weights: Floats) -> float:
+    """The mean square of the weights over their squared mean (Kish): 1 if all are equal, 0 if there are none."""
+    if len(weights) == 0:
+        return 0
+    return float((weights**2).mean() / weights.mean() ** 2)
+
+
 def evened(values: Floats, weights: Floats) -> Floats:
     """In order, equally weighted values with the same quantiles, as many as the weights are worth (Kish).
 
@@ -104,7 +111,7 @@ def evened(values: Floats, weights: Floats) -> Floats:
     """
     if len(values) == 0:
         return values
-    count = round(weights.sum() ** 2 / (weights**2).sum())
+    count = round(len(weights) / unevenness(weights))
     order = np.argsort(values)
     reached = np.cumsum(weights[order]) / weights.sum()
     levels = (np.arange(count) + 0.5) / count

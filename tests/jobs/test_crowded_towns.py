@@ -31,6 +31,14 @@ def test_crowded_villages_seldom_tell_equal_geocoders_apart(side, scatter):
     assert sum(len(card.best) < 2 for card in cards) <= 1
 
 
+def test_a_few_villages_that_stand_alone_in_one_cell_are_too_few():
+    rng = np.random.default_rng(0)
+    middles = np.repeat([[45, 45.1, 45, 45.1], [2, 2, 2.1, 2.1]], 50, axis=1)
+    lat, lon = middles + rng.normal(0, 0.001, (2, 200))
+    card = geoconf.scorecard(contest({"a": np.full(200, 10), "b": np.full(200, 900)}, lat, lon))
+    assert "too few towns" in card.verdict
+
+
 def test_a_real_lead_is_found_among_crowded_villages():
     rng = np.random.default_rng(4)
     cards = [geoconf.scorecard(lucky(rng, *villages(rng, 0.18, 0.008), lead=2)) for _ in range(10)]

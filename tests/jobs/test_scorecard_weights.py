@@ -158,6 +158,16 @@ def test_groups_weigh_as_much_as_their_rows(given):
     assert "all 6,000 rows" in repr(card)
 
 
+def test_compare_weighs_groups_too():
+    inputs, truth, errors = common_and_rare()
+    inputs["x"].loc[np.isnan(errors[1]), ["resolved_lat", "resolved_lon"]] = np.nan
+    labels = labelled(inputs["x"], truth, 600, by="kind")
+    for name, rows in inputs.items():
+        geoconf.audit(geoconf.read(rows, truth=labels), by="kind").export(name, formats="parquet")
+    assert geoconf.compare("y", "x").table.verdict.tolist() == ["better"]
+    assert geoconf.compare("x", "y").table.verdict.tolist() == ["worse"]
+
+
 def test_a_large_group_with_no_label_leaves_the_verdict_open():
     inputs, truth, _ = common_and_rare()
     labels = labelled(inputs["x"], truth, 600, by="kind")

@@ -12,6 +12,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.export.reopen import Exported
 from geoconf.table.cells import repeated
 from geoconf.table.fields import RESOLVED, TRUE, Change, Outcome, Split
+from geoconf.table.schema import NO_TEXT
 
 FIELDS: dict[str, Any] = {
     "row_no": pl.Int64,
@@ -52,7 +53,11 @@ class Side:
             )
         layers = [_layer(folder, Outcome.PLACED), _layer(folder, Outcome.ABSTAINED)]
         fitted = storage.load(path / storage.FILE_NAME)
-        return cls(folder, fitted, pl.concat(layers).sort("row_no"))
+        rows = pl.concat(layers).sort("row_no")
+        if not fitted.method.by:
+            # Labels are drawn by the groups of --by alone.
+            rows = rows.with_columns(group_name=NO_TEXT)
+        return cls(folder, fitted, rows)
 
     @property
     def name(self) -> str:
@@ -65,7 +70,7 @@ class Side:
         """Its rows and, as rows without a pin, the invalid ones."""
         if not self.folder.has_layer(Outcome.INVALID.value):
             return self.rows
-        invalid = self.folder.layer(Outcome.INVALID.value, FIELDS).drop(RESOLVED)
+        invalid = self.folder.layer(Outcome.INVALID.value, FIELDS).drop(*RESOLVED, "group_name")
         invalid = invalid.with_columns(outcome=pl.lit(Outcome.INVALID.value))
         return pl.concat([self.rows, invalid], how="diagonal").sort("row_no")
 

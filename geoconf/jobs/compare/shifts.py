@@ -11,7 +11,7 @@ from geoconf.conformal.paired import Shift
 from geoconf.jobs.compare.gains import TESTS
 from geoconf.jobs.compare.pairing import is_evidence
 from geoconf.options import Method
-from geoconf.table.fields import TRUE, Outcome, Split, Status
+from geoconf.table.fields import Outcome, Split, Status
 
 
 class Shifts(NamedTuple):
@@ -58,21 +58,19 @@ def shifts_of(rows: pl.DataFrame, method: Method) -> Shifts:
     counts = rows.select(is_evidence).to_series().to_numpy()
 
     old_radii = paired.radii_without_each(old.scores, level, method.confidence)
-    is_labelled = rows[TRUE.lat].is_not_null().to_numpy()
-    is_judged = counts & is_labelled & np.isfinite(old_radii).all()
+    weights = rows["weight"].to_numpy()
+    judged = weights if np.isfinite(old_radii).all() else np.zeros(len(rows))
     was_within = old.errors <= old_radii
     is_within = new.errors <= old_radii
 
-    held_out_weights = _standing_for_all(old, new, counts)
+    held_out_weights = _standing_for_all(old, new, counts, weights)
     return Shifts(
         radius_m=paired.radius_shift(old.scores, new.scores, clusters, level, method.confidence),
         abstention=paired.share_shift(
             old.abstains, new.abstains, is_paired.astype(float), clusters
         ),
         end_to_end=paired.share_shift(old.is_covered, new.is_covered, held_out_weights, clusters),
-        within_old_radius=paired.share_shift(
-            was_within, is_within, is_judged.astype(float), clusters
-        ),
+        within_old_radius=paired.share_shift(was_within, is_within, judged, clusters),
     )
 
 
@@ -88,14 +86,16 @@ def _is_among(values: pl.Series, *wanted: str) -> Bools:
     return values.is_in(texts).fill_null(False).to_numpy()
 
 
-def _standing_for_all(old: _Run, new: _Run, counts: Bools) -> Floats:
+def _standing_for_all(old: _Run, new: _Run, counts: Bools, weights: Floats) -> Floats:
     """Weights by which the held-out rows stand for their whole stratum. All are 0 if a stratum has none."""
     # Rows placed by both are held out a quarter of the time, by one a half, and by neither always.
     stratum = np.where(old.abstains, 1, 0) + np.where(new.abstains, 2, 0)
     is_chosen = old.is_held_out & new.is_held_out & counts
+    # A row that neither places is a miss for both, with or without a label.
+    chosen = np.where(old.abstains & new.abstains, 1, weights) * is_chosen
     sizes = np.bincount(stratum, counts)
-    n_chosen = np.bincount(stratum, is_chosen)
+    n_chosen = np.bincount(stratum, chosen)
     if (n_chosen[sizes > 0] == 0).any():
         return np.zeros(len(stratum))
-    weights = sizes / np.maximum(1, n_chosen)
-    return np.where(is_chosen, weights[stratum], 0)
+    scales = sizes / np.maximum(1, n_chosen)
+    return np.asarray(chosen * scales[stratum])

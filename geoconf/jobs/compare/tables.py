@@ -116,6 +116,11 @@ def _notices(
         notices.append(
             "The radii here are one per locale, recomputed from each audit's calibration rows."
         )
+    if old.fitted.method.by or new.fitted.method.by:
+        notices.append(
+            "The verdicts and shares weigh each label by its group's rows. The radii and the counts of "
+            "changes do not, so if the labels favour some groups, read each group's radius in the audits."
+        )
     undecidable = [
         locale for locale, judgement in judgements.items() if judgement.has_too_few_towns
     ]

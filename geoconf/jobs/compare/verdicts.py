@@ -13,6 +13,7 @@ from geoconf.conformal.paired import Evidence
 from geoconf.jobs.compare.gains import with_clusters, with_gains
 from geoconf.jobs.compare.pairing import was_placed
 from geoconf.jobs.compare.shifts import Shifts, shifts_of
+from geoconf.jobs.compare.weighing import with_weights
 from geoconf.options import Method
 from geoconf.units import counted
 
@@ -55,7 +56,7 @@ class Judgement:
 def judged(rows: pl.DataFrame, method: Method) -> dict[str, Judgement]:
     """For each locale that has paired rows, in order. `rows` are those of `pairing.paired`."""
     rows = rows.filter(pl.col("paired").any().over("locale"))
-    rows = with_clusters(with_gains(rows, method))
+    rows = with_clusters(with_gains(with_weights(rows), method))
     locales = sorted(rows.partition_by("locale"), key=_locale_of)
     tests = [_tests(local) for local in locales]
     bar = paired.bar_for([test for three in tests for test in three])
@@ -118,13 +119,14 @@ def _locale_of(rows: pl.DataFrame) -> str:
 
 
 def _tests(rows: pl.DataFrame) -> Tests:
-    def evidence(gains: str, clusters: str) -> Evidence:
-        return paired.evidence(rows[gains].to_numpy(), rows[clusters].to_numpy())
+    def evidence(gains: pl.Series, clusters: str) -> Evidence:
+        return paired.evidence(gains.to_numpy(), rows[clusters].to_numpy())
 
+    # Abstention is known for every row, and accuracy only for the labelled ones.
     return Tests(
-        placing=evidence("placing", "placing_unit"),
-        nearness=evidence("nearness", "nearness_cluster"),
-        tail=evidence("tail", "tail_cluster"),
+        placing=evidence(rows["placing"], "placing_unit"),
+        nearness=evidence(rows["nearness"] * rows["weight"], "nearness_cluster"),
+        tail=evidence(rows["tail"] * rows["weight"], "tail_cluster"),
     )
 
 

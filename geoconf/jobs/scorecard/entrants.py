@@ -58,8 +58,6 @@ def _of_audit(path: Path, name: str | None) -> Answers:
     is_copy = pl.col("split").eq_missing(Split.COPY.value)
     is_copy |= repeats_a_row & pl.col("error_m").is_null()
     rows = rows.with_columns(is_copy=is_copy, line=pl.lit(None, pl.Int64), own_locale="locale")
-    if not side.fitted.method.by:
-        rows = rows.drop("group_name")
     return Answers(
         name=name or path.resolve().name,
         source=str(path),

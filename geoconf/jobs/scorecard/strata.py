@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from geoconf.conformal.weights import unevenness
 from geoconf.inputs.read import preview
 from geoconf.jobs.sample.plan import MOST_ROWS
 from geoconf.jobs.sample.sheet import BY_GROUP, NUMBER_SIGN, STRATUM_NAME, STRATUM_ROWS, UNANSWERED
@@ -104,6 +105,4 @@ def _of_audit(own: pl.DataFrame, queries: pl.DataFrame) -> Strata:
 
 
 def _unevenness(strata: Strata) -> float:
-    """The mean square of the weights over their squared mean: 1 if all are equal (Kish)."""
-    weights = strata.weights.drop_nulls().to_numpy()
-    return float((weights**2).mean() / weights.mean() ** 2) if len(weights) else 0.0
+    return unevenness(strata.weights.drop_nulls().to_numpy())
