@@ -66,7 +66,8 @@ class Patches:
             joined = np.where(agrees, cut, joined)
             widest = np.where(agrees, beyond, widest)
         widest = np.where(self._is_swept(gains, cuts[SWEPT_CUT]), cuts[SWEPT_CUT], widest)
-        return np.where(has_local_luck, widest, cuts[0])
+        chosen: Ints = np.where(has_local_luck, widest, cuts[0])
+        return chosen
 
     def _residuals(self, gains: Floats) -> Floats:
         """How far each row's gain is from its locale's mean."""

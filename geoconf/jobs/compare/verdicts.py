@@ -10,9 +10,10 @@ import polars as pl
 from geoconf import progress
 from geoconf.conformal import paired
 from geoconf.conformal.paired import Evidence
-from geoconf.jobs.compare.gains import with_clusters, with_gains
+from geoconf.jobs.compare.gains import with_gains
 from geoconf.jobs.compare.pairing import was_placed
 from geoconf.jobs.compare.shifts import Shifts, shifts_of
+from geoconf.jobs.compare.towns import with_clusters
 from geoconf.jobs.compare.weighing import with_weights
 from geoconf.options import Method
 from geoconf.units import counted

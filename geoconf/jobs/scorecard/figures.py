@@ -14,7 +14,7 @@ from geoconf.conformal.ground import Ground
 from geoconf.conformal.ranking import Standing
 from geoconf.conformal.ranks import OrderedScores
 from geoconf.conformal.weights import Weights, evened
-from geoconf.jobs.compare.gains import pin_numbers
+from geoconf.jobs.compare.towns import pin_numbers
 from geoconf.jobs.scorecard.distances import Distance
 from geoconf.table.fields import ALL, RESOLVED, TRUE, Outcome
 

@@ -1,4 +1,4 @@
-"""What the unlabelled rows say: how large each locale is, and which rows each geocoder answers."""
+"""How many rows each label stands for, and which of those rows each geocoder answers."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from geoconf.conformal.weights import Population, Weights
+from geoconf.jobs.scorecard.source import is_labelled, sampled_input
 from geoconf.jobs.scorecard.strata import Strata
 from geoconf.table.cells import as_key
 from geoconf.table.fields import ALL, UNKNOWN
@@ -13,13 +14,7 @@ from geoconf.table.schema import is_placed
 from geoconf.table.spelling import Spellings
 from geoconf.units import counted, share_text
 
-# Labels favour a geocoder's answers, or its silences, beyond this many standard deviations.
-FAVOUR = 1.7
-# An input with this share of the fullest one's rows may be the one that was sampled.
-NEARLY_ALL = 0.9
 STRATUM = ["locale", "is_answered"]
-
-is_labelled = pl.col("query_no").is_not_null()
 
 
 def weighed(
@@ -32,7 +27,7 @@ def weighed(
     """Weights in the order of `queries`, and notices. `rows` has a line for each geocoder and query."""
     has_answer = rows.select(is_placed.fill_null(False)).to_numpy().reshape(len(names), -1)
     inputs = _inputs(lines, queries, names)
-    sampled, is_favoured = _sampled(inputs, strata)
+    sampled, is_favoured = sampled_input(inputs, strata)
     frame = inputs[sampled]
     has_unlabelled = frame["query_no"].has_nulls()
     if strata and not strata.tells_more(has_unlabelled):
@@ -80,40 +75,6 @@ def _with_shared_locales(own: pl.DataFrame) -> pl.DataFrame:
     if unlabelled["locale"].is_in([ALL, UNKNOWN]).all():
         return own.with_columns(locale=pl.lit(ALL))
     return own
-
-
-def _sampled(inputs: dict[str, pl.DataFrame], strata: Strata | None) -> tuple[str, bool]:
-    """The full input whose answers the labels follow most, and whether they clearly do."""
-    most = max(map(len, inputs.values()))
-    full = {name: own for name, own in inputs.items() if len(own) >= NEARLY_ALL * most}
-    favours = {name: _favour(own) for name, own in full.items()}
-    if strata and strata.are_groups:
-        # A group must not be cut in two by the silences of a geocoder that it was not drawn from.
-        drawn = strata.was_placed.arg_true()
-        sources = [name for name, own in full.items() if _answers_all(own, drawn)]
-        if sources:
-            return max(sources, key=favours.__getitem__), True
-        favours = dict.fromkeys(favours, 0.0)
-    favoured = max(favours, key=favours.__getitem__)
-    if favours[favoured] >= FAVOUR:
-        return favoured, True
-    return max(full, key=lambda name: (full[name]["locale"].n_unique(), len(full[name]))), False
-
-
-def _answers_all(own: pl.DataFrame, queries: pl.Series) -> bool:
-    answered = own.filter("is_answered")["query_no"]
-    return queries.cast(pl.Int64).is_in(answered.implode()).all()
-
-
-def _favour(own: pl.DataFrame) -> float:
-    """How far the labelled answers are from what a draw from all rows of each locale would give."""
-    share = pl.col("is_answered").mean()
-    locales = own.group_by("locale").agg(
-        excess=(is_labelled & pl.col("is_answered")).sum() - is_labelled.sum() * share,
-        variance=is_labelled.sum() * share * (1 - share) * (1 - is_labelled.mean()),
-    )
-    excess, variance = locales.select("excess", "variance").sum().row(0)
-    return float(abs(excess) / np.sqrt(variance)) if variance else 0.0
 
 
 def _with_every_query(frame: pl.DataFrame, n_queries: int) -> pl.DataFrame:

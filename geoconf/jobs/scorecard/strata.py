@@ -50,7 +50,9 @@ def of_sheets(truth: Any, reading: Reading, queries: pl.DataFrame) -> Strata | N
     """From those of the truth files that `sample` wrote, if any."""
     files = truth if isinstance(truth, list | tuple) else [truth]
     sheets = [_sheet(each, reading) for each in files]
-    lines = pl.concat(sheets).drop_nulls().filter(pl.col(STRATUM_ROWS) >= 1).unique()
+    n_rows = pl.col(STRATUM_ROWS)
+    lines = pl.concat(sheets).drop_nulls().unique()
+    lines = lines.filter(n_rows.is_finite(), n_rows >= 1)
     if lines.is_empty():
         return None
 
@@ -84,7 +86,7 @@ def _sheet(given: Any, reading: Reading) -> pl.DataFrame:
     return sheet.with_columns(
         _plain(sheet["id"]),
         pl.col(STRATUM_NAME).cast(pl.String),
-        pl.col(STRATUM_ROWS).cast(pl.Float64, strict=False).fill_nan(None),
+        pl.col(STRATUM_ROWS).cast(pl.Float64, strict=False),
     )
 
 
