@@ -1,8 +1,10 @@
 """Work for the other cores. NumPy, shapely, Polars and zlib all let other threads run meanwhile."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,25 @@ PART_LENGTH = 2_000
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")
+
+
+class Deferred(Generic[Made]):
+    """A value that is made once, by the first thread to call for it. A pickle holds the value."""
+
+    def __init__(self, make: Callable[[], Made]) -> None:
+        self._make = cache(make)
+        self._lock = threading.Lock()
+
+    def __call__(self) -> Made:
+        with self._lock:
+            return self._make()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Deferred, (partial(_itself, self()),)
+
+
+def _itself(value: Made) -> Made:
+    return value
 
 
 def in_threads(work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made]:

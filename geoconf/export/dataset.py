@@ -79,10 +79,6 @@ class Dataset:
     def _package_name(self) -> str:
         return f"{self.stem}.gpkg"
 
-    @property
-    def _qml(self) -> dict[str, str]:
-        return {layer.name: self._qml_of(layer) for layer in self.layers}
-
     def _qml_of(self, layer: Layer) -> str:
         return styles.text_of(self._style(layer.name, layer.fields()))
 
@@ -96,7 +92,7 @@ class Dataset:
     def _geopackage(self, path: Path) -> None:
         with _IMPORTING:
             from geoconf.export.formats import geopackage
-        geopackage.write(self.layers, self._qml, self.metadata, path)
+        geopackage.write(self.layers, self._qml_of, self.metadata, path)
         for layer in self.layers:
             if layer.name == "placed":
                 fields = layer.fields()

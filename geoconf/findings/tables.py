@@ -1,12 +1,12 @@
 """Findings as tables and layers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from geoconf.findings import town_names
+from geoconf.findings import Findings, town_names
 from geoconf.findings.finding import Finding
-from geoconf.layers.layer import Layer, point_at, table_layer
+from geoconf.layers.layer import Layer, late_layer, point_at
 
 FIELDS = {
     "kind": pl.String,
@@ -37,12 +37,15 @@ def table_of(found: Sequence[Finding]) -> pl.DataFrame:
     return pl.DataFrame(columns, FIELDS)
 
 
-def layers_of(found: Sequence[Finding]) -> list[Layer]:
-    """The findings, the rows of each, and the towns that got no answer."""
+def layers_of(search: Callable[[], Findings]) -> list[Layer]:
+    """Better centroids, the findings, their rows, and the towns with no answer. None searches until it is read."""
     return [
-        table_layer("findings", table_of(found), point_at("finding")),
-        table_layer("finding_rows", _rows_of(found)),
-        table_layer("unmatched_towns", _towns_of(found), point_at("town")),
+        late_layer(
+            "suggested_centroids", lambda: search().suggested_centroids, point_at("suggested")
+        ),
+        late_layer("findings", lambda: table_of(search().found), point_at("finding")),
+        late_layer("finding_rows", lambda: _rows_of(search().found)),
+        late_layer("unmatched_towns", lambda: _towns_of(search().found), point_at("town")),
     ]
 
 

@@ -1,6 +1,7 @@
 """The main job: calibrate, put the radii on the same rows, and check them."""
 
 from dataclasses import replace
+from functools import partial
 from threading import Event
 from typing import Any
 
@@ -21,6 +22,7 @@ from geoconf.layers.radii import radii_table
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Gates, Levels, Method, Names
 from geoconf.progress import OnProgress
 from geoconf.results.summary import Summary
+from geoconf.threads import Deferred
 from geoconf.units import Share
 
 
@@ -141,6 +143,7 @@ def _audit(
     labelled = rows.labelled()
     require_near(overlays, labelled)
     fitted, table = fitting.fit(labelled, rows.columns, method, model_version, overlays)
+    progress.checkpoint()
     fitted, table = zones.measure_zones(fitted, table, rows.columns)
     judged = Judged.gather([table], fitted, rows.columns)
     checked = check_audit(fitted, judged.tally, gates)
@@ -155,7 +158,6 @@ def _audit(
         *checked.notices,
         *_tier_advice(table, rows, method),
     )
-    found = findings.find(table, rows.columns, fitted, radii)
     summary = Summary(
         job="audit",
         source=rows.source,
@@ -165,14 +167,9 @@ def _audit(
         radii=radii,
         notices=notices,
         failures=tuple(checked.failures),
-        findings=tuple(found.found),
+        search=Deferred(partial(findings.find, table, rows.columns, fitted, radii)),
     )
-    return Result(
-        summary,
-        _judged=judged.under(fitted),
-        _further=rows.whole.further,
-        _suggested_centroids=found.suggested_centroids,
-    )
+    return Result(summary, _judged=judged.under(fitted), _further=rows.whole.further)
 
 
 def _tier_advice(table: pl.DataFrame, rows: Rows, method: Method) -> list[str]:

@@ -13,6 +13,7 @@ from geoconf.geodesy.areas import areas_km2
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.shapes import Kind, Shapes, points
 from geoconf.table.fields import PointColumns
+from geoconf.threads import Deferred
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,6 +107,14 @@ def table_layer(
     """A layer of a table that is small enough to be one part."""
     parts = [frame.lazy()]
     return Layer(name, partial(iter, parts), geometry)
+
+
+def late_layer(
+    name: str, make: Callable[[], pl.DataFrame], geometry: Geometry | None = None
+) -> Layer:
+    """Like `table_layer`, for a table that is made when it is first read."""
+    table = Deferred(make)
+    return Layer(name, lambda: iter([table().lazy()]), geometry)
 
 
 def point_at(side: str, private: bool = False) -> Geometry:

@@ -24,7 +24,7 @@ class RadiiReport:
     """`radii` is from `radii_table`, and `counts` from the run's tally."""
 
     is_audit: bool
-    source: str
+    title: str
     fitted: Fitted
     radii: pl.DataFrame
     counts: dict[str, int]
@@ -32,11 +32,10 @@ class RadiiReport:
     def report(self, findings: list[str], notices: list[str], failures: list[str]) -> Report:
         """The table, with these sentences below it."""
         headers = self._headers()
-        subject = "Geocoder audit of" if self.is_audit else "Radii for"
         wordy = {0, 1} if self.fitted.method.grouped else {0}
         dispensable = [name for name in DISPENSABLE if name in headers]
         return Report(
-            title=f"{subject} {self.source}",
+            title=self.title,
             facts=self._facts(),
             headers=headers,
             lines=list(map(self._line, self._by_group())),

@@ -22,7 +22,7 @@ from geoconf.geodesy.polygons import Polygons
 from geoconf.layers import zone_shapes
 from geoconf.layers.extent import Box, box_around
 from geoconf.layers.judged import Judged, candidates_layer, circles_layer
-from geoconf.layers.layer import Layer, point_at, table_layer
+from geoconf.layers.layer import Layer
 from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Names, Output, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     import geopandas as gpd
     import pandas as pd
 
+ALWAYS_AS_CSV = ("findings", "finding_rows")
 EXTENT_SAMPLE = 200_000
 # The share of points on each side that the first view may leave out, so that a stray one does not set it.
 EXTENT_TRIM = 0.0004
@@ -48,7 +49,6 @@ class LayeredResult(Reported):
     _judged: Judged
     # The second and later candidates, where the input has them.
     _further: pl.DataFrame | None
-    _suggested_centroids: pl.DataFrame | None = None
     # Drawing a layer is slow, so each is drawn once. Callers get copies.
     _drawn: dict[str, "pd.DataFrame"] = field(default_factory=dict, init=False)
 
@@ -272,12 +272,11 @@ class LayeredResult(Reported):
 
     def _writers(self, output: Output) -> Writers:
         summary = self._summary
-        writers = self._dataset().writers(output)
-        if summary.tally.n_invalid:
-            writers["invalid.csv"] = partial(spreadsheet.write, self._layer_named("invalid"))
-        if summary.job == "audit":
-            for name in ("findings", "finding_rows"):
-                writers[f"{name}.csv"] = partial(spreadsheet.write, self._layer_named(name))
+        dataset = self._dataset()
+        writers = dataset.writers(output)
+        for layer in dataset.layers:
+            if layer.name in ALWAYS_AS_CSV or (layer.name == "invalid" and summary.tally.n_invalid):
+                writers[f"{layer.name}.csv"] = partial(spreadsheet.write, layer)
         return writers | summary.writers(output.map_columns)
 
     def _dataset(self) -> Dataset:
@@ -285,7 +284,7 @@ class LayeredResult(Reported):
         return Dataset(
             stem="geoconf",
             page_name="map.html",
-            title=self._summary.report.title,
+            title=self._summary.title,
             layers=self._layers(),
             map_content=self._map_content,
             box=self._box,
@@ -305,11 +304,8 @@ class LayeredResult(Reported):
             layers.append(zone_shapes.zones_layer(self._summary.zones.layer, self._zone_polygons))
         if self._further is not None:
             layers.append(candidates_layer(self._further, judged.columns))
-        if self._suggested_centroids is not None:
-            geometry = point_at("suggested")
-            layers.append(table_layer("suggested_centroids", self._suggested_centroids, geometry))
-        if self._summary.job == "audit":
-            layers += layers_of(self._summary.findings)
+        if self._summary.search:
+            layers += layers_of(self._summary.search)
         return layers
 
     def _layer_named(self, name: str) -> Layer:
@@ -320,7 +316,7 @@ class LayeredResult(Reported):
 
     def _map_content(self, output: Output) -> MapContent:
         summary = self._summary
-        results = self._judged, summary.radii, summary.report, list(summary.findings)
+        results = self._judged, summary.radii, summary.report, summary.findings
         sharing = Sharing.of(summary.source, output.map_columns)
         if output.map_anonymous:
             return anonymous.content_of(*results, sharing)

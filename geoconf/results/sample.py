@@ -131,4 +131,4 @@ class Sample(Printed):
 
         layer = table_layer(LAYER, self._sheet, point_at("true"))
         style = styles.style(LAYER, layer.fields(), label="label")
-        geopackage.write([layer], {LAYER: styles.text_of(style)}, {}, path)
+        geopackage.write([layer], lambda _: styles.text_of(style), {}, path)

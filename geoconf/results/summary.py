@@ -16,6 +16,7 @@ from geoconf.export.folder import Writers, text_file
 from geoconf.export.formats import spreadsheet
 from geoconf.export.report import Report
 from geoconf.export.sharing import Sharing
+from geoconf.findings import Findings
 from geoconf.findings.finding import Finding
 from geoconf.findings.tables import table_of
 from geoconf.inputs.read import Provenance
@@ -24,11 +25,12 @@ from geoconf.layers.layer import Layer, table_layer
 from geoconf.layers.tally import Tally
 from geoconf.results.radii_report import RadiiReport
 from geoconf.results.zones_report import ZonesReport
+from geoconf.threads import Deferred
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Summary:
-    """Everything about a run that stays small, however many rows it had."""
+    """Everything about a run but its rows."""
 
     job: Literal["audit", "apply"]
     source: Provenance
@@ -41,7 +43,8 @@ class Summary:
     radii: pl.DataFrame
     notices: tuple[str, ...]
     failures: tuple[str, ...]
-    findings: tuple[Finding, ...] = ()
+    # An audit's findings. They are slow to find, and an export can write its large layers meanwhile.
+    search: Deferred[Findings] | None = None
     # Where the radii were loaded from.
     calibration_files: tuple[Path, ...] = ()
 
@@ -50,12 +53,23 @@ class Summary:
         """The files that must never be written over."""
         return [*self.source.paths, *self.calibration_files, *self.saved.overlays.paths]
 
+    @property
+    def findings(self) -> list[Finding]:
+        """What an audit found wrong; none for an apply."""
+        return self.search().found if self.search else []
+
+    @property
+    def title(self) -> str:
+        """The heading of the report, the map and the project."""
+        subject = "Geocoder audit of" if self.job == "audit" else "Radii for"
+        return f"{subject} {self.source.title}"
+
     @cached_property
     def report(self) -> Report:
         """The table and sentences that are printed."""
         table = RadiiReport(
             is_audit=self.job == "audit",
-            source=self.source.title,
+            title=self.title,
             fitted=self.fitted,
             radii=self.radii,
             counts=self.tally.counts,
@@ -107,16 +121,18 @@ class Summary:
 
     def writers(self, map_columns: Iterable[str]) -> Writers:
         """The files that every run writes, whatever its formats."""
-        shared = self._sharing(map_columns).report(self.report, self.findings)
         writers: Writers = {
             "radii.csv": partial(spreadsheet.write, self.radii_layer),
             storage.FILE_NAME: text_file(partial(storage.to_json, self.saved)),
             reopen.SUMMARY: text_file(lambda: json_text(self.document())),
-            "summary.md": text_file(shared.markdown),
+            "summary.md": text_file(partial(self._markdown, map_columns)),
         }
         if self.zones:
             writers["zones.csv"] = partial(spreadsheet.write, self.zones.layer)
         return writers
+
+    def _markdown(self, map_columns: Iterable[str]) -> str:
+        return self._sharing(map_columns).report(self.report, self.findings).markdown()
 
     def _public_radii(self) -> pl.DataFrame:
         return radii.public(self.radii, self.saved)

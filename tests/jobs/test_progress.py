@@ -25,9 +25,25 @@ def test_each_call_names_its_steps(result, rows_csv):
     result.calibration.apply(rows_csv, on_progress=applying.append)
     result.export("out", formats="gpkg", on_progress=writing.append)
     assert auditing[0] == "Reading rows.csv"
-    assert auditing[-2:] == ["Calibrating", "Looking for findings"]
+    assert auditing[-1] == "Calibrating"
     assert applying[-1] == "Applying the radii"
     assert "Writing geoconf.gpkg" in writing
+
+
+def test_findings_are_looked_for_once_and_a_cancelled_search_is_made_again(rows_csv):
+    steps, cancel = [], threading.Event()
+
+    def cancel_the_search(step):
+        if step == "Looking for findings":
+            cancel.set()
+
+    result = geoconf.audit(rows_csv)
+    with pytest.raises(CancelledError):
+        result.export("out", on_progress=cancel_the_search, cancel=cancel)
+    result.export("out", on_progress=steps.append)
+    result.export("again", on_progress=steps.append)
+    assert steps.count("Looking for findings") <= 1
+    assert result.findings.equals(geoconf.audit(rows_csv).findings)
 
 
 def test_a_cancelled_audit_starts_no_further_step(rows_csv):

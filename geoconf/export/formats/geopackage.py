@@ -1,7 +1,7 @@
 """One GeoPackage with every layer, and the styles that QGIS applies on opening it."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, starmap
@@ -17,7 +17,7 @@ from geoconf.geodesy.shapes import Shapes
 from geoconf.layers.layer import Layer
 
 # GDAL holds the interpreter's lock for a whole batch; short ones let the other formats go on meanwhile.
-BATCH_ROWS = 8_192
+BATCH_ROWS = 512
 GEOMETRY = "geom"
 OPTIONS = {
     # The file is new and is moved into place only when whole, so it needs no journal.
@@ -36,18 +36,18 @@ ADD_STYLE = """INSERT INTO layer_styles (
 REGISTER_STYLES = """INSERT INTO gpkg_contents (table_name, data_type, identifier)
 VALUES ('layer_styles', 'attributes', 'layer_styles')"""
 
+Styler = Callable[[Layer], str]
 
-def write(
-    layers: Sequence[Layer], styles: Mapping[str, str], metadata: dict[str, str], path: Path
-) -> None:
-    """`styles` holds each layer's QML. Any failure is an `OSError`."""
+
+def write(layers: Sequence[Layer], style: Styler, metadata: dict[str, str], path: Path) -> None:
+    """`style` gives each layer's QML. Any failure is an `OSError`."""
     # GDAL builds the spatial index on a thread of its own, but only for a file's first layer.
     largest_first = sorted(layers, key=lambda layer: -layer.size_hint)
     try:
         with gdal.writable(path) as draft, gdal.configured(OPTIONS):
             _write_layers(largest_first, metadata, draft)
         with _opened(path) as database:
-            _add_styles(database, largest_first, styles)
+            _add_styles(database, largest_first, style)
     except (sqlite3.Error, DataSourceError, DataLayerError) as error:
         cause = str(error)[-200:]
         raise OSError(f"{path.name} could not be written ({cause})") from error
@@ -123,11 +123,9 @@ def _confirm(database: sqlite3.Connection, layer: Layer, n_features: int) -> Non
         raise sqlite3.DatabaseError(f"{name} has {last} of {n_features} features")
 
 
-def _add_styles(
-    database: sqlite3.Connection, layers: Sequence[Layer], styles: Mapping[str, str]
-) -> None:
+def _add_styles(database: sqlite3.Connection, layers: Sequence[Layer], style: Styler) -> None:
     database.execute(STYLES_TABLE)
     database.execute(REGISTER_STYLES)
     for layer in layers:
         column = GEOMETRY if layer.geometry else ""
-        database.execute(ADD_STYLE, [layer.name, column, styles[layer.name]])
+        database.execute(ADD_STYLE, [layer.name, column, style(layer)])
