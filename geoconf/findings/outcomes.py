@@ -47,7 +47,7 @@ def _marks_the_hits(column: str, totals: pl.DataFrame) -> bool:
 def _tracks_the_error(column: str, rows: pl.DataFrame, columns: InputColumns) -> bool:
     value = columns.expression(column, "").cast(pl.Float64, strict=False)
     step = 1 + len(rows) // SAMPLE
-    sample = rows.gather_every(step).select("error_m", value=value).drop_nulls()
+    sample = rows.select("error_m", value=value).gather_every(step).drop_nulls()
     if sample["value"].n_unique() <= MOST_NUMBERS_AS_CATEGORIES:
         return False
     correlation = sample.select(pl.corr("error_m", "value", method="spearman")).item()

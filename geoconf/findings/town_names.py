@@ -113,7 +113,7 @@ def _city_column(rows: pl.DataFrame, columns: InputColumns) -> str | None:
         words = telling_words(name)
         is_town = len(words) == 1 and TOWN_WORD.fullmatch(words[0])
         is_text = columns.types[name] == pl.String
-        tells = is_abstained & (pl.col(INPUT + name) != "")
+        tells = is_abstained & (pl.col(INPUT + name).cast(pl.String) != "")
         if is_town and is_text and rows.select(tells.any()).item():
             return name
     return None

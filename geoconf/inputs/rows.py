@@ -20,6 +20,7 @@ from geoconf.inputs.uniform import UniformSchema
 from geoconf.options import Reading
 from geoconf.table.fields import TRUE, UNKNOWN
 from geoconf.table.input_columns import InputColumns
+from geoconf.table.number_types import compacted
 from geoconf.table.spelling import Spellings
 
 
@@ -82,7 +83,9 @@ class Rows:
     def whole(self) -> LoadedRows:
         """Every row in memory, checked."""
         further: list[pl.DataFrame] = []
-        rows, review = _in_one_piece(self._stream(further))
+        batches = self._stream(further)
+        compact = (Batch(compacted(rows, self.columns), review) for rows, review in batches)
+        rows, review = _in_one_piece(compact)
         if rows.height > self._inputs[0].table.first.height:
             # Each batch was checked by itself, but an id's lines can lie far apart.
             apart = [self._schema.geocoder, pl.col("locale")]
@@ -219,6 +222,7 @@ def _in_one_piece(batches: Iterable[Batch]) -> Batch:
 
 
 def _chunked_columns(batches: list[Batch]) -> tuple[list[pl.Series], Review]:
-    rows = pl.concat(batch.rows for batch in batches)
+    # A column that is compact in only some batches becomes text again.
+    rows = pl.concat((batch.rows for batch in batches), how="vertical_relaxed")
     review = sum((batch.review for batch in batches), Review())
     return rows.get_columns(), review

@@ -17,7 +17,7 @@ from geoconf.layers.remembered import Remembered
 from geoconf.layers.spool import Spool
 from geoconf.layers.tally import Tally
 from geoconf.regions.cut import Cut
-from geoconf.table.fields import GROUP_KEY, INPUT, RESOLVED, TRUE, ZONE_FIELDS, Status
+from geoconf.table.fields import GROUP_KEY, RESOLVED, TRUE, ZONE_FIELDS, Status
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.number_types import NumberEvidence, NumberTypes, typed
 from geoconf.table.schema import RANK, is_abstained, is_invalid, is_placed
@@ -125,10 +125,10 @@ def with_input_columns(
     sources: dict[str, list[str]] = {}
     for name, output in columns.output_names.items():
         if output not in fields:
-            sources.setdefault(output, []).append(INPUT + name)
+            sources.setdefault(output, []).append(name)
     own = []
     for output, names in sources.items():
-        cells = [typed(name, types) for name in names]
+        cells = [typed(name, columns, types) for name in names]
         own.append(pl.coalesce(cells).alias(output))
     return rows.select(*fields, *own)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import polars as pl
+import polars.selectors as cs
 
 from geoconf.table.fields import INPUT
 from geoconf.table.headings import words
@@ -81,10 +82,12 @@ class NumberEvidence:
         names = _open_to_numbers(columns)
         if not names:
             return cls()
-        texts = rows.lazy().filter(is_readable).select(names).collect()
-        glanced = _other_cells(texts.head(GLANCE_ROWS))
-        forms = {name: Forms(cells) for name, cells in glanced.items() if cells - MISSING}
-        texts = texts.drop(forms)
+        readable = rows.lazy().filter(is_readable).select(names)
+        counts = readable.select(cs.integer().count()).collect()
+        forms = {count.name: Forms(has_numbers=count.item() > 0) for count in counts}
+        glanced = _other_cells(readable.drop(forms).head(GLANCE_ROWS).collect())
+        forms |= {name: Forms(cells) for name, cells in glanced.items() if cells - MISSING}
+        texts = readable.drop(forms).collect()
         for name, cells in _other_cells(texts).items():
             forms[name] = Forms(cells)
         hopeful = [name for name in texts.columns if forms[name].others <= MISSING]
@@ -105,11 +108,32 @@ class NumberEvidence:
         return {name: kind for name, kind in found.items() if kind}
 
 
-def typed(name: str, types: NumberTypes) -> pl.Expr:
-    """A column's cells, as numbers if it is among `types`."""
-    if name not in types:
-        return pl.col(name)
-    return pl.col(name).cast(types[name], strict=False).fill_nan(None)
+def typed(name: str, columns: InputColumns, types: NumberTypes) -> pl.Expr:
+    """An input column's cells: as numbers if it is among `types`, and else as they were read."""
+    cells = pl.col(INPUT + name)
+    if INPUT + name not in types:
+        return cells.cast(columns.types[name])
+    return cells.cast(types[INPUT + name], strict=False).fill_nan(None)
+
+
+def compacted(rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
+    """Text columns of plain whole numbers, held as such in a quarter of the memory. Cast to text, they are as before.
+
+    >>> texts = pl.DataFrame({"in:a": ["7", None], "in:b": ["07", "8"]})
+    >>> columns = InputColumns(dict.fromkeys("ab", pl.String), {}, {}, frozenset(), frozenset(), "")
+    >>> compacted(texts, columns).dtypes
+    [Int32, String]
+    """
+    has_role = {INPUT + name for names in columns.roles.values() for name in names}
+    texts = rows.select(name for name in _open_to_numbers(columns) if name not in has_role)
+    hopeful = [cells.name for cells in _whole_numbers(texts.head(GLANCE_ROWS))]
+    return rows.with_columns(_whole_numbers(texts.select(hopeful)))
+
+
+def _whole_numbers(texts: pl.DataFrame) -> list[pl.Series]:
+    """The columns that an integer would print just as they are, as integers."""
+    pairs = ((cells, cells.cast(pl.Int32, strict=False)) for cells in texts)
+    return [whole for cells, whole in pairs if whole.cast(pl.String).equals(cells)]
 
 
 def _open_to_numbers(columns: InputColumns) -> list[str]:

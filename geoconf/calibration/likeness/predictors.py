@@ -63,10 +63,10 @@ class Predictor:
 
 
 def find_predictors(
-    labelled: pl.DataFrame, columns: InputColumns, method: Method
+    rows: pl.DataFrame, is_labelled: pl.Series, columns: InputColumns, method: Method
 ) -> list[Predictor]:
     """The columns that bear on error by their nature, then those that the labelled rows show to, strongest first."""
-    sample = _sample(labelled)
+    sample = _sample(rows, is_labelled)
     error_rank = _centred_ranks(sample)
     town = _town_numbers(sample)
     presumed = _presumed(columns, method)
@@ -116,16 +116,17 @@ def _presumed(columns: InputColumns, method: Method) -> set[str]:
     return presumed | _columns_named(columns, method)
 
 
-def _sample(labelled: pl.DataFrame) -> pl.DataFrame:
+def _sample(rows: pl.DataFrame, is_labelled: pl.Series) -> pl.DataFrame:
     """Chosen by the digits of the true point, so that the rows' order plays no part."""
+    labelled = rows.select(TRUE).with_row_index().filter(is_labelled)
     step = 1 + len(labelled) // SAMPLE_ROWS
     north = (pl.col(TRUE.lat) + 90) * 1e7
     east = (pl.col(TRUE.lon) + 180) * 1e7
     digits = (north.round() + east.round()).cast(pl.Int64)
     chosen = labelled.filter(digits % 1_000_003 % step == 0)
     if chosen.is_empty():
-        return labelled.head(SAMPLE_ROWS)
-    return chosen
+        chosen = labelled.head(SAMPLE_ROWS)
+    return rows[chosen["index"]]
 
 
 def _eligible_columns(columns: InputColumns, method: Method) -> list[str]:

@@ -9,8 +9,9 @@ from geoconf.calibration.likeness import areas
 from geoconf.calibration.likeness.predictors import Predictor, find_predictors
 from geoconf.options import Method
 from geoconf.table import headings
-from geoconf.table.fields import GROUP_KEY, Split, Status
+from geoconf.table.fields import GROUP_KEY, RESOLVED, Split, Status
 from geoconf.table.input_columns import InputColumns
+from geoconf.threads import side_by_side
 
 # A facet is a predictor's position, or this.
 AREA = -1
@@ -40,21 +41,24 @@ class Profile:
     def of(cls, judged: pl.DataFrame, columns: InputColumns, method: Method) -> Self:
         """From an audit's rows, once they have their radius and status."""
         is_evidence = pl.col("split").is_in([Split.CALIBRATION, Split.TEST])
-        labelled = judged.filter(is_evidence & pl.col("radius_m").is_not_null())
-        if labelled.is_empty():
+        has_radius = pl.col("radius_m").is_not_null()
+        is_labelled = judged.select(is_evidence & has_radius).to_series()
+        if not is_labelled.any():
             return cls()
-        grids = _grids(labelled)
-        predictors = find_predictors(labelled, columns, method)
-        counts = cls(predictors, grids)._counted(labelled, columns)
+        grids, predictors = side_by_side(
+            lambda: _grids(judged.select("locale", *RESOLVED).filter(is_labelled)),
+            lambda: find_predictors(judged, is_labelled, columns, method),
+        )
+        counts = cls(predictors, grids)._counted(judged, is_labelled, columns)
         counts = counts.drop("group_name").group_by(STRATUM_KEY).sum()
         return cls(predictors, grids, counts.sort(STRATUM_KEY))
 
     def count_unlabelled(self, judged: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
         """The same counts, by group, for the rows that have a radius and no true point. They add up over batches."""
-        unchecked = judged.filter(pl.col("status") == Status.UNCHECKED)
-        if unchecked.is_empty() or not self.grids:
+        is_unchecked = judged["status"] == Status.UNCHECKED
+        if not is_unchecked.any() or not self.grids:
             return pl.DataFrame(schema=COUNT_TYPES | {"group_name": pl.String})
-        return self._counted(unchecked, columns)
+        return self._counted(judged, is_unchecked, columns)
 
     def to_document(self) -> dict[str, Any]:
         """As plain data for calibration.json. Each list of numbers is one string, or it would take a line a number."""
@@ -84,27 +88,26 @@ class Profile:
         grids = {locale: int(grid) for locale, grid in document["grids"].items()}
         return cls(predictors, grids, counts)
 
-    def _counted(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
-        outcomes = rows.select(*GROUP_KEY, missed=pl.col("status") == Status.MISSED)
-        queries = []
-        for facet, strata in self._strata(rows, columns).items():
-            by_stratum = (
-                outcomes.with_columns(stratum=strata).lazy().group_by(*GROUP_KEY, "stratum")
-            )
-            counts = by_stratum.agg(facet=pl.lit(facet), n_rows=pl.len(), n_missed=pl.sum("missed"))
-            queries.append(counts.select(*_typed_counts(), "group_name"))
-        return pl.concat(pl.collect_all(queries))
-
-    def _strata(self, rows: pl.DataFrame, columns: InputColumns) -> dict[int, pl.Series]:
-        """Each row's stratum in each facet, but for the predictors that these rows lack."""
+    def _counted(
+        self, rows: pl.DataFrame, wanted: pl.Series, columns: InputColumns
+    ) -> pl.DataFrame:
+        """Only the columns in use are filtered, as a wide table's copy would double the memory."""
+        outcomes = rows.select(*GROUP_KEY, *RESOLVED, missed=pl.col("status") == Status.MISSED)
+        outcomes = outcomes.filter(wanted)
         coarsest = areas.GRIDS - 1
         grid = pl.col("locale").replace_strict(self.grids, default=coarsest, return_dtype=pl.Int64)
-        strata = {AREA: rows.select(areas.pin_cell(grid)).to_series()}
+        queries = [_by_stratum(outcomes, AREA, areas.pin_cell(grid))]
         for facet, predictor in enumerate(self.predictors):
             if headings.first_named(columns.types, [predictor.column]):
-                cells = columns.values(rows, predictor.column, "")
-                strata[facet] = pl.Series(predictor.strata(cells))
-        return strata
+                cells = columns.values(rows, predictor.column, "").filter(wanted)
+                queries.append(_by_stratum(outcomes, facet, pl.Series(predictor.strata(cells))))
+        return pl.concat(pl.collect_all(queries))
+
+
+def _by_stratum(outcomes: pl.DataFrame, facet: int, strata: pl.Expr | pl.Series) -> pl.LazyFrame:
+    by_stratum = outcomes.with_columns(stratum=strata).lazy().group_by(*GROUP_KEY, "stratum")
+    counts = by_stratum.agg(facet=pl.lit(facet), n_rows=pl.len(), n_missed=pl.sum("missed"))
+    return counts.select(*_typed_counts(), "group_name")
 
 
 def _grids(labelled: pl.DataFrame) -> dict[str, int]:
