@@ -4,6 +4,9 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
+# How a GeoPackage, or any other SQLite file, starts.
+SQLITE_MAGIC = b"SQLite format 3\0"
+
 
 def user_path(given: str | os.PathLike[str]) -> Path:
     """With a leading `~` as the home folder. A name such as `~draft.csv` stays as it is."""

@@ -4,6 +4,9 @@ import numpy as np
 
 from geoconf.arrays import Floats, Ints
 
+# Up to here, a comparison with each edge is faster than a search.
+MOST_EDGES_COMPARED = 50
+
 
 def inner_edges(ascending: Floats, bins: int, quantile: bool) -> Floats:
     """The cuts between bins. Tied values stay together, so there may be fewer bins than asked for.
@@ -26,7 +29,12 @@ def inner_edges(ascending: Floats, bins: int, quantile: bool) -> Floats:
 
 def bin_of(values: Floats, edges: Floats) -> Ints:
     """A bin holds its lower edge; the end bins reach to infinity."""
-    return np.searchsorted(edges, values, side="right")
+    if len(edges) > MOST_EDGES_COMPARED:
+        return np.searchsorted(edges, values, side="right")
+    n_above = np.zeros(np.shape(values), np.int8)
+    for edge in edges:
+        n_above += values < edge
+    return len(edges) - n_above.astype(np.int64)
 
 
 def bin_starts(ascending: Floats, edges: Floats) -> Ints:

@@ -25,7 +25,11 @@ def draws(words: Words, sizes: Ints, seed: int) -> Ints:
     chance = scramble(counters) >> np.uint64(STRATUM_BITS)
     strata = np.arange(len(sizes), dtype=np.uint64) << np.uint64(64 - STRATUM_BITS)
     keys = np.repeat(strata, sizes) | chance
-    return positions[np.argsort(keys, kind="stable")]
+    order = np.argsort(keys)
+    # A stable sort takes five times as long, and is needed only to order ties alike on every processor.
+    if not np.diff(keys[order]).all():
+        order = np.argsort(keys, kind="stable")
+    return positions[order]
 
 
 def share_of(sizes: Ints, fraction: Fraction) -> Ints:

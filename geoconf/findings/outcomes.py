@@ -21,7 +21,7 @@ SAMPLE = 5_000
 def restates_outcome(
     column: str, counts: pl.DataFrame, noun: str, rows: pl.DataFrame, columns: InputColumns
 ) -> bool:
-    """`counts` is from `slice_counts`, and `noun` names the failure in it."""
+    """`counts` is from a `SliceCounter`, and `noun` names the failure in it."""
     if column in columns.outcomes:
         return True
     totals = counts.group_by("value").agg(hits=pl.sum(noun), size=pl.sum(f"{noun}_size"))

@@ -11,7 +11,7 @@ from geoconf.findings.facets import Facet, area_facets, column_facets
 from geoconf.findings.failures import FAILURES, Failure
 from geoconf.findings.finding import MOST_OF_A_KIND
 from geoconf.findings.outcomes import restates_outcome
-from geoconf.findings.slices import scored_slices, slice_counts
+from geoconf.findings.slices import SliceCounter, scored_slices
 from geoconf.table.input_columns import InputColumns
 
 # The chance that an audit with no real concentration reports any, over all slices (Bonferroni).
@@ -81,15 +81,15 @@ def notable_rate(usual: Any) -> Any:
 def _counted_slices(
     rows: pl.DataFrame, columns: InputColumns, hits: pl.DataFrame
 ) -> Iterator[tuple[Facet, Failure, pl.DataFrame]]:
-    nouns = [failure.noun for failure in FAILURES]
+    counter = SliceCounter(hits)
     for facet in column_facets(rows, columns):
-        counts = slice_counts(hits, facet.values, nouns)
+        counts = counter.counts(facet.values)
         for failure in FAILURES:
             yield facet, failure, counts
     for failure in FAILURES:
         point = failure.point
         for facet in area_facets(rows[point.lat], rows[point.lon]):
-            yield facet, failure, slice_counts(hits, facet.values, [failure.noun])
+            yield facet, failure, counter.counts(facet.values)
 
 
 def _strongest(tested: pl.DataFrame, n_tests_so_far: int) -> pl.DataFrame:

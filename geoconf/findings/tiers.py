@@ -6,7 +6,7 @@ import polars as pl
 
 from geoconf.findings.evidence import without_copies
 from geoconf.findings.failures import MISS
-from geoconf.findings.slices import scored_slices, slice_counts
+from geoconf.findings.slices import SliceCounter, scored_slices
 from geoconf.findings.towns import POINTS, Towns
 from geoconf.table.cells import as_text
 from geoconf.table.fields import BLANK
@@ -40,7 +40,7 @@ def advice(rows: pl.DataFrame, columns: InputColumns) -> list[str]:
 
 
 def _worst_tier(checked: pl.DataFrame) -> dict[str, Any] | None:
-    counts = slice_counts(checked.select("locale", "hit"), checked["tier"], ["hit"])
+    counts = SliceCounter(checked.select("locale", "hit")).counts(checked["tier"])
     tiers = scored_slices(counts, "hit")
     p_to_beat = FALSE_ALARM / max(1, len(tiers))
     uneven = tiers.filter(

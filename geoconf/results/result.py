@@ -36,7 +36,6 @@ if TYPE_CHECKING:
     import geopandas as gpd
     import pandas as pd
 
-ALWAYS_AS_CSV = ("findings", "finding_rows")
 EXTENT_SAMPLE = 200_000
 # The share of points on each side that the first view may leave out, so that a stray one does not set it.
 EXTENT_TRIM = 0.0004
@@ -273,11 +272,15 @@ class LayeredResult(Reported):
     def _writers(self, output: Output) -> Writers:
         summary = self._summary
         dataset = self._dataset()
-        writers = dataset.writers(output)
-        for layer in dataset.layers:
-            if layer.name in ALWAYS_AS_CSV or (layer.name == "invalid" and summary.tally.n_invalid):
-                writers[f"{layer.name}.csv"] = partial(spreadsheet.write, layer)
-        return writers | summary.writers(output.map_columns)
+        tables = {layer.name: partial(spreadsheet.write, layer) for layer in dataset.layers}
+        writers = dataset.writers(output) | summary.writers(output.map_columns)
+        if summary.tally.n_invalid:
+            writers["invalid.csv"] = tables["invalid"]
+        if not summary.search:
+            return writers
+        # The search is slow, and several files wait for it. So it starts first.
+        first: Writers = {"findings.csv": tables["findings"]}
+        return first | writers | {"finding_rows.csv": tables["finding_rows"]}
 
     def _dataset(self) -> Dataset:
         fitted = self._summary.fitted

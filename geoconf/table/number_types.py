@@ -126,14 +126,12 @@ def compacted(rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
     """
     has_role = {INPUT + name for names in columns.roles.values() for name in names}
     texts = rows.select(name for name in _open_to_numbers(columns) if name not in has_role)
-    hopeful = [cells.name for cells in _whole_numbers(texts.head(GLANCE_ROWS))]
-    return rows.with_columns(_whole_numbers(texts.select(hopeful)))
-
-
-def _whole_numbers(texts: pl.DataFrame) -> list[pl.Series]:
-    """The columns that an integer would print just as they are, as integers."""
-    pairs = ((cells, cells.cast(pl.Int32, strict=False)) for cells in texts)
-    return [whole for cells, whole in pairs if whole.cast(pl.String).equals(cells)]
+    whole = texts.cast(pl.Int32, strict=False)
+    hopeful = [cells.name for cells in whole if cells.count() == texts[cells.name].count()]
+    printed = whole.select(hopeful).cast(pl.String)
+    return rows.with_columns(
+        whole[cells.name] for cells in printed if cells.equals(texts[cells.name])
+    )
 
 
 def _open_to_numbers(columns: InputColumns) -> list[str]:

@@ -3,7 +3,7 @@
 import math
 import shutil
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import FIRST_EXCEPTION, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from geoconf.export.folder.replacing import Replacing
 from geoconf.export.folder.swap import Swap
 from geoconf.paths import user_path
 
-WRITING_THREADS = 3
+WRITING_THREADS = 4
 
 Writer = Callable[[Path], object]
 # By the name of the file that each one writes.
@@ -53,11 +53,12 @@ class Folder:
 
     def publish(self, writers: Writers) -> None:
         """Write these files, several at a time, in place of the job's earlier ones."""
-        with self.staging(writers) as stage:
-            _write_all(writers, stage)
+        digests: dict[str, str] = {}
+        with self.staging(writers, digests) as stage:
+            _write_all(writers, stage, digests)
 
     @contextmanager
-    def staging(self, expected: Collection[str]) -> Iterator[Path]:
+    def staging(self, expected: Collection[str], digests: Mapping[str, str] = {}) -> Iterator[Path]:
         """A folder to write in. On success its files replace the earlier ones; else nothing changes."""
         swap = Swap(self.path)
         with self._held(swap) as started:
@@ -69,7 +70,7 @@ class Folder:
                 swap.stage.mkdir()
                 # In full, so that no writer takes a name such as `zip:out` for a URL.
                 yield swap.stage.absolute()
-                self._commit(swap, started)
+                self._commit(swap, started, digests)
             finally:
                 swap.undo()
                 shutil.rmtree(swap.work, ignore_errors=True)
@@ -126,9 +127,9 @@ class Folder:
             replacing.refuse_others_work(edits_since)
         return replacing.files + replacing.sidecars
 
-    def _commit(self, swap: Swap, started: float) -> None:
+    def _commit(self, swap: Swap, started: float, digests: Mapping[str, str]) -> None:
         new = swap.staged()
-        manifest.write(swap.stage, self.job, new)
+        manifest.write(swap.stage, self.job, new, digests)
         # Files that are older than this run were checked before it wrote anything.
         old = self._replaced_by(new, edits_since=started)
         listing = manifest.name_for(self.job)
@@ -146,12 +147,13 @@ def text_file(text: Callable[[], str]) -> Writer:
     return write
 
 
-def _write_all(writers: Writers, stage: Path) -> None:
-    """The first failure stops the others."""
+def _write_all(writers: Writers, stage: Path, digests: dict[str, str]) -> None:
+    """The first failure stops the others. Each digest is taken while slower files are still being written."""
 
     def write(name: str) -> None:
         progress.report(f"Writing {name}")
         writers[name](stage / name)
+        digests[name] = manifest.digest_of(stage / name)
 
     stop = threading.Event()
     with progress.watched(cancel=stop), progress.thread_pool(WRITING_THREADS) as pool:

@@ -2,12 +2,14 @@
 
 import json
 import zlib
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from pathlib import Path
+
+from geoconf.paths import SQLITE_MAGIC
+from geoconf.threads import in_threads
 
 FORMAT_VERSION = 2
 BLOCK_BYTES = 2**20
-SQLITE_MAGIC = b"SQLite format 3\0"
 SQLITE_HEADER_BYTES = 100
 # The journal mode, the change counter, and that counter again with the library's version.
 SQLITE_BOOKKEEPING = (slice(18, 20), slice(24, 28), slice(92, 100))
@@ -28,11 +30,9 @@ def read(folder: Path, job: str) -> dict[str, str]:
         return {}
 
 
-def write(folder: Path, job: str, names: list[str]) -> None:
-    """List these files of the folder."""
-    paths = [folder / name for name in names]
-    with ThreadPoolExecutor(2) as pool:
-        digests = pool.map(digest_of, paths)
+def write(folder: Path, job: str, names: list[str], known: Mapping[str, str]) -> None:
+    """List these files of the folder. Some of their digests may be `known`."""
+    digests = in_threads(lambda name: known.get(name) or digest_of(folder / name), names)
     files = dict(zip(names, digests, strict=True))
     text = json.dumps({"format_version": FORMAT_VERSION, "files": files}, indent=1)
     (folder / name_for(job)).write_text(text)
@@ -53,7 +53,9 @@ def digest_of(path: Path, with_bookkeeping: bool = False) -> str:
 
 def matches(path: Path, digest: str) -> bool:
     """Whether the file is as it was written. Format 1 took a GeoPackage's digest of every byte."""
-    return digest_of(path) == digest or digest_of(path, with_bookkeeping=True) == digest
+    if digest_of(path) == digest:
+        return True
+    return path.suffix == ".gpkg" and digest_of(path, with_bookkeeping=True) == digest
 
 
 def stays_inside(folder: Path, name: str) -> bool:

@@ -18,6 +18,7 @@ from geoconf.layers.layer import Layer
 
 # GDAL holds the interpreter's lock for a whole batch; short ones let the other formats go on meanwhile.
 BATCH_ROWS = 512
+BATCH_CELLS = 32_000
 GEOMETRY = "geom"
 OPTIONS = {
     # The file is new and is moved into place only when whole, so it needs no journal.
@@ -100,7 +101,7 @@ def _batches(layer: Layer, count: _Count) -> pa.RecordBatchReader:
     def counted() -> Iterator[pa.RecordBatch]:
         for table in chain([first], tables):
             count.n_features += len(table)
-            yield from table.to_batches(BATCH_ROWS)
+            yield from table.to_batches(min(BATCH_ROWS, BATCH_CELLS // table.num_columns))
 
     return pa.RecordBatchReader.from_batches(first.schema, counted())
 

@@ -13,9 +13,9 @@ from geoconf.inputs.containers.source import ZIP_MAGIC, Source
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.containers.text import encoding_named, encoding_of, open_text
 from geoconf.options import Reading
+from geoconf.paths import SQLITE_MAGIC
 
 PARQUET_MAGIC = b"PAR1"
-SQLITE_MAGIC = b"SQLite format 3\0"
 FLATGEOBUF_MAGIC = b"fgb\x03"
 MAPINFO_MAGIC = b"!table"
 OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"

@@ -12,7 +12,7 @@ import polars as pl
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.checks.ranges import refuse_misread_point
 from geoconf.inputs.containers import table
-from geoconf.inputs.containers.opening import SQLITE_MAGIC, open_table, read_source
+from geoconf.inputs.containers.opening import open_table, read_source
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.containers.table import PROBLEM, Table
 from geoconf.inputs.joins.keys import Keys
@@ -22,7 +22,7 @@ from geoconf.inputs.roles.ids import gazetteer_id_column
 from geoconf.inputs.roles.points import Point
 from geoconf.inputs.roles.sides import only_point
 from geoconf.options import Reading
-from geoconf.paths import read_only_uri
+from geoconf.paths import SQLITE_MAGIC, read_only_uri
 from geoconf.quoting import Quoting
 from geoconf.table.cells import as_key, as_text, column_of, repeated
 from geoconf.table.fields import INPUT, Reason

@@ -12,6 +12,7 @@ from geoconf.inputs.containers.source import Source
 from geoconf.inputs.polygons import documents, tables, whos_on_first
 from geoconf.inputs.polygons.features import Features
 from geoconf.options import Reading
+from geoconf.paths import SQLITE_MAGIC
 
 # As QGIS writes a layer's source.
 LAYER_MARK = "|layername="
@@ -45,7 +46,7 @@ def _files_of(source: Source) -> list[Path]:
 
 def _read(source: Source, reading: Reading) -> Features:
     start = source.start()
-    if start.startswith(opening.SQLITE_MAGIC) and whos_on_first.is_one(source):
+    if start.startswith(SQLITE_MAGIC) and whos_on_first.is_one(source):
         return whos_on_first.read(source, reading.layer)
     if source.suffix in opening.GIS_SUFFIXES or start.startswith(opening.GIS_MAGICS):
         from geoconf.inputs.polygons import gis

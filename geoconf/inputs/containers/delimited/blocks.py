@@ -14,6 +14,8 @@ from geoconf.inputs.containers import table
 from geoconf.inputs.containers.delimited.syntax import Syntax
 
 BLOCK_BYTES = 8 * 2**20
+COLUMNS_A_BLOCK = 50
+MOST_BLOCKS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,17 @@ class BlockFile:
     name: str
     path: Path
     syntax: Syntax
+    n_columns: int
+
+    @property
+    def _block_bytes(self) -> int:
+        """Each block costs some time for each column, so a wide table has longer ones."""
+        return BLOCK_BYTES * min(1 + self.n_columns // COLUMNS_A_BLOCK, MOST_BLOCKS_AT_ONCE)
 
     @property
     def is_large(self) -> bool:
         """Whether it is too large for one block."""
-        return self.path.stat().st_size > BLOCK_BYTES
+        return self.path.stat().st_size > self._block_bytes
 
     def position_after(self, n_lines: int) -> Position:
         """Where the text below the first lines starts."""
@@ -65,7 +73,7 @@ class BlockFile:
         """One block. It is empty at the end of the file, or inside a very long record."""
         with self.path.open("rb") as file:
             file.seek(start.offset)
-            chunk = file.read(BLOCK_BYTES)
+            chunk = file.read(self._block_bytes)
             rest_of_line = file.readline(limits.CELL_BYTES + 1)
             offset = file.tell()
         if max(len(rest_of_line), len(start.unfinished)) > limits.CELL_BYTES:

@@ -28,7 +28,7 @@ def read_delimited(source: Source, encoding: str, reading: Reading) -> Table:
     form = f"text ({encoding}, {separators}{guess.header.note})"
 
     path = source.path if is_plain else as_plain_utf8(source, encoding)
-    file = BlockFile(source.name, path, guess.syntax)
+    file = BlockFile(source.name, path, guess.syntax, len(guess.header.names))
     body = _Body(source, file, guess)
     first_block = file.block_at(file.position_after(guess.lines_above))
     first = body.frame(first_block)
