@@ -1,6 +1,7 @@
 """Abstentions and misses, counted and tested in each slice of a locale."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,9 @@ FEWEST_HITS = 5
 HIT = 1
 NOT_AT_RISK = 2
 N_STATES = 3
+CODE_LIMIT = 2**33
+# Below every 32-bit number, which can then be its own code.
+BLANK_CODE = -(2**31) - 1
 
 
 class SliceCounter:
@@ -21,7 +25,9 @@ class SliceCounter:
 
     def __init__(self, hits: pl.DataFrame) -> None:
         """`hits` has `locale`, and for each noun a column that is null where a row could not be a hit."""
-        self._locales, locale_no = _numbered(hits["locale"])
+        names = hits["locale"].unique().cast(pl.String).sort()
+        self._locales = names.cast(pl.Enum(names))
+        locale_no = hits["locale"].cast(self._locales.dtype).to_physical().to_numpy()
         self._nouns = hits.drop("locale").columns
         # A digit for each noun.
         digits = hits.select(pl.col(self._nouns).cast(pl.Int64).fill_null(NOT_AT_RISK))
@@ -30,12 +36,12 @@ class SliceCounter:
 
     def counts(self, values: pl.Series) -> pl.DataFrame:
         """For each `locale` and `value`: the hits as `NOUN`, and as `NOUN_size` the rows that could be one."""
-        distinct, value_no = _numbered(values)
-        shape = (len(distinct), len(self._locales), *self._bases)
-        keys, n_rows = np.unique(value_no * math.prod(shape[1:]) + self._kinds, return_counts=True)
-        value_no, locale_no, *states = np.unravel_index(keys, shape)
+        codes, decoded = _coded(values)
+        shape = (CODE_LIMIT, len(self._locales), *self._bases)
+        keys, n_rows = np.unique(codes * math.prod(shape[1:]) + self._kinds, return_counts=True)
+        codes, locale_no, *states = np.unravel_index(keys, shape)
         starts = np.flatnonzero(np.diff(keys // math.prod(self._bases), prepend=-1))
-        counts = {"locale": self._locales[locale_no[starts]], "value": distinct[value_no[starts]]}
+        counts = {"locale": self._locales[locale_no[starts]], "value": decoded(codes[starts])}
         for noun, state in zip(self._nouns, states, strict=True):
             counts[noun] = pl.Series(np.add.reduceat(n_rows * (state == HIT), starts))
             at_risk = n_rows * (state != NOT_AT_RISK)
@@ -43,13 +49,18 @@ class SliceCounter:
         return pl.DataFrame(counts)
 
 
-def _numbered(cells: pl.Series) -> tuple[pl.Series, Ints]:
-    """The distinct cells, null included, and the position of each cell among them."""
-    plain = cells.to_physical().to_arrow(compat_level=pl.CompatLevel.oldest())
-    numbers = pl.Series(plain.dictionary_encode("encode").indices).to_numpy().astype(np.int64)
-    some_rows = np.zeros(numbers.max(initial=-1) + 1, np.int64)
-    some_rows[numbers] = np.arange(len(numbers))
-    return cells.gather(some_rows), numbers
+def _coded(cells: pl.Series) -> tuple[Ints, Callable[[Ints], pl.Series]]:
+    """A number under `CODE_LIMIT` for each distinct cell, null included, and the way back."""
+    if cells.dtype != pl.Int32:
+        plain = cells.to_arrow(compat_level=pl.CompatLevel.oldest())
+        encoded = plain.dictionary_encode("encode")
+        codes = pl.Series(encoded.indices).to_numpy().astype(np.int64)
+        return codes, pl.Series(encoded.dictionary).gather
+
+    def decoded(codes: Ints) -> pl.Series:
+        return pl.Series(codes + BLANK_CODE).replace(BLANK_CODE, None)
+
+    return cells.cast(pl.Int64).fill_null(BLANK_CODE).to_numpy() - BLANK_CODE, decoded
 
 
 def scored_slices(counts: pl.DataFrame, noun: str) -> pl.DataFrame:

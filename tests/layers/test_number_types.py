@@ -10,6 +10,7 @@ import pytest
 from samples import sample
 
 import geoconf
+from geoconf.inputs.containers.delimited import blocks
 
 
 def carried(cells, name="extra"):
@@ -61,3 +62,17 @@ def test_the_last_batch_has_a_say():
     placed = geoconf.audit(rows).calibration.apply("rows.csv").placed
     assert placed.floor.iloc[[0, -1]].tolist() == ["3", "03"]
     assert placed.population.dtype == np.int64
+
+
+@pytest.mark.parametrize("last", ["12", "007", "-0", "x", "3000000000", " 5"])
+def test_one_late_cell_decides_for_an_audit_as_it_does_for_a_stream(monkeypatch, last):
+    """An audit holds each block's whole numbers compactly, and `apply` does not."""
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 3000)
+    rows = sample(200, abstain=0).assign(extra=[*map(str, range(-9, 190)), last], blank="")
+    rows.loc[5, "true_lat"] = 123
+    rows.to_csv("rows.csv", index=False)
+    audited = geoconf.audit("rows.csv")
+    applied = audited.calibration.apply("rows.csv")
+    assert audited.invalid["extra"].tolist() == ["-4"]
+    assert audited.placed[["extra", "blank"]].equals(applied.placed[["extra", "blank"]])
+    assert str(audited.placed["extra"].iloc[-1]) == last
