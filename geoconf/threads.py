@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
@@ -55,6 +55,16 @@ def side_by_side(first: Callable[[], Item], second: Callable[[], Made]) -> tuple
     with progress.thread_pool(1) as pool:
         other = pool.submit(second)
         return first(), other.result()
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, none of them None, each made on another thread while the one before is in use."""
+    with progress.thread_pool(1) as pool:
+        item = pool.submit(next, items, None).result()
+        while item is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+            item = coming.result()
 
 
 def in_parts(work: Callable[..., NDArray[Scalar]], *arrays: NDArray[Any]) -> NDArray[Scalar]:

@@ -12,7 +12,6 @@ from geoconf.export import styles
 from geoconf.export.folder import Writers, text_file
 from geoconf.export.formats import geojson, spreadsheet
 from geoconf.export.pages.map.content import MapContent
-from geoconf.export.qgis import row_regions
 from geoconf.layers.extent import Box
 from geoconf.layers.layer import Layer
 from geoconf.options import Output
@@ -92,6 +91,7 @@ class Dataset:
     def _geopackage(self, path: Path) -> None:
         with _IMPORTING:
             from geoconf.export.formats import geopackage
+            from geoconf.export.qgis import row_regions
         geopackage.write(self.layers, self._qml_of, self.metadata, path)
         for layer in self.layers:
             if layer.name == "placed":

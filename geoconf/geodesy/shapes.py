@@ -9,6 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from geoconf.arrays import Bools, Floats, Geometries
+from geoconf.buffers import arrow_of, binary_of
 from geoconf.geodesy.rings import Rings
 
 Kind = Literal["Point", "MultiLineString", "MultiPolygon"]
@@ -98,7 +99,7 @@ class Shapes:
         among_plain = np.cumsum(self.is_plain) - 1
         among_others = np.cumsum(~self.is_plain) - 1
         order = np.where(self.is_plain, among_plain, len(plain) + among_others)
-        return pa.concat_arrays([plain, others]).take(_arrow(order))
+        return pa.concat_arrays([plain, others]).take(arrow_of(order))
 
 
 def points(lat: Floats, lon: Floats) -> Shapes:
@@ -116,8 +117,7 @@ def _plain_wkb(kind: Kind, positions: Floats) -> pa.Array:
     header = _wkb_header(kind, vertices)
     numbers = positions.reshape(count, 2 * vertices).astype("<f8", copy=False)
     records = np.hstack([np.tile(header, (count, 1)), numbers.view(np.uint8)])
-    offsets = np.arange(count + 1, dtype=np.int64) * records.shape[1]
-    return _over_buffers(pa.large_binary(), count, offsets, records)
+    return binary_of(records)
 
 
 def _wkb_header(kind: Kind, vertices: int) -> NDArray[np.uint8]:
@@ -135,23 +135,9 @@ def _wkb_opening(*type_and_counts: int) -> bytes:
     return LITTLE_ENDIAN + np.array(type_and_counts, "<u4").tobytes()
 
 
-def _arrow(values: np.ndarray) -> pa.Array:
-    return _over_buffers(pa.from_numpy_dtype(values.dtype), len(values), values)
-
-
-def _over_buffers(kind: pa.DataType, length: int, *arrays: np.ndarray) -> pa.Array:
-    """An Arrow array without nulls, whose buffers are these arrays' own memory.
-
-    WKB made through shapely objects takes 25 times as long: 5 seconds more for each million circles.
-    And `pa.array` imports pandas, which adds a tenth of a second to every run.
-    """
-    buffers = [pa.py_buffer(np.ascontiguousarray(array)) for array in arrays]
-    return pa.Array.from_buffers(kind, length, [None, *buffers])
-
-
 def _nested(positions: Floats, offsets: list[np.ndarray]) -> pa.Array:
-    nested = pa.FixedSizeListArray.from_arrays(_arrow(positions.ravel()), 2)
+    nested = pa.FixedSizeListArray.from_arrays(arrow_of(positions.ravel()), 2)
     for level in offsets:
-        starts = _arrow(level.astype(np.int64))
+        starts = arrow_of(level.astype(np.int64))
         nested = pa.LargeListArray.from_arrays(starts, nested)
     return nested

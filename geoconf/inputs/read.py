@@ -13,7 +13,7 @@ from geoconf.inputs.batches import Batch, Input, Part
 from geoconf.inputs.checks.repeats import repeat_notices
 from geoconf.inputs.checks.review import Review
 from geoconf.inputs.containers.opening import open_table
-from geoconf.inputs.containers.table import RESPONSE, RESULT, Table, ahead
+from geoconf.inputs.containers.table import RESPONSE, RESULT, Table
 from geoconf.inputs.digests import CONTENT_DIGEST, ID_DIGEST
 from geoconf.inputs.digests import written as written_digests
 from geoconf.inputs.identity import identified
@@ -46,7 +46,6 @@ __all__ = [
     "Provenance",
     "Review",
     "Rows",
-    "ahead",
     "as_rows",
     "preview",
     "read",

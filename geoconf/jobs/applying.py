@@ -8,7 +8,7 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.calibration.fitted import Fitted
-from geoconf.inputs.read import Batch, Review, Rows, ahead
+from geoconf.inputs.read import Batch, Review, Rows
 from geoconf.jobs.checks import check_apply
 from geoconf.jobs.checks.zones import contradiction
 from geoconf.layers import zones
@@ -20,6 +20,7 @@ from geoconf.results.summary import Summary
 from geoconf.table.fields import UNKNOWN
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.spelling import Spellings
+from geoconf.threads import ahead
 
 
 @dataclass(frozen=True)

@@ -78,12 +78,12 @@ class Judged:
             fields += ZONE_FIELDS
         radii = levels.further_radii(self.fitted)
         parts = partial(self._whole_rows, is_placed, [*fields, *radii], **radii)
-        return Layer("placed", parts, point_at("resolved"), self.tally.counts["placed"])
+        return Layer("placed", parts, point_at("resolved"))
 
     def _truth(self) -> Layer:
         fields = ["row_no", "id", "locale", "status", "error_m", *TRUE]
         parts = partial(self._brief_rows, pl.col("error_m").is_not_null(), fields)
-        return Layer("truth", parts, point_at("true", private=True), self.tally.counts["checked"])
+        return Layer("truth", parts, point_at("true", private=True))
 
     def _misses(self) -> Layer:
         region = self.fitted.region

@@ -44,8 +44,6 @@ class Layer:
     # At least one, so that even an empty layer has its columns.
     parts: Callable[[], Iterator[pl.LazyFrame]]
     geometry: Geometry | None = None
-    # Its number of features, for the layers that are as long as the input.
-    size_hint: int = 0
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The rows in pieces of a bounded size, with the geometry's private columns."""

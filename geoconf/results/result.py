@@ -298,11 +298,10 @@ class LayeredResult(Reported):
 
     def _layers(self) -> list[Layer]:
         judged = self._judged
-        layers = [
-            circles_layer(judged.centers, judged.fitted),
-            *judged.row_layers(),
-            self._summary.radii_layer,
-        ]
+        # A program that names no layer of the GeoPackage gets the first.
+        placed, *other_rows = judged.row_layers()
+        circles = circles_layer(judged.centers, judged.fitted)
+        layers = [placed, circles, *other_rows, self._summary.radii_layer]
         if self._summary.zones and self._zone_polygons is not None:
             layers.append(zone_shapes.zones_layer(self._summary.zones.layer, self._zone_polygons))
         if self._further is not None:

@@ -67,7 +67,7 @@ def test_a_notebook_gets_a_table_in_which_text_stays_text():
 
 def test_an_unknown_layer_is_refused_with_the_choices():
     with pytest.raises(
-        geoconf.GeoconfError, match=r"no layer circle\. Choose from circles, placed"
+        geoconf.GeoconfError, match=r"no layer circle\. Choose from placed, circles"
     ):
         geoconf.audit(sample()).layer("circle")
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import polars as pl
 
-from geoconf import limits, progress
+from geoconf import limits
 from geoconf.errors import GeoconfError
 from geoconf.table.cells import as_text, plain_columns
 from geoconf.table.fields import INPUT
+from geoconf.threads import ahead
 
 # Columns that a container may add to the user's.
 PROBLEM = "problem"
@@ -76,16 +77,6 @@ class Table:
         if self.stream is None:
             return iter([self.first])
         return ahead(self.stream())
-
-
-def ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """The same batches, each made on another thread while the one before is in use."""
-    with progress.thread_pool(1) as pool:
-        batch = pool.submit(next, batches, None).result()
-        while batch is not None:
-            coming = pool.submit(next, batches, None)
-            yield batch
-            batch = coming.result()
 
 
 def input_names(header: Iterable[object], source: str) -> list[str]:

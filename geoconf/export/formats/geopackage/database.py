@@ -1,0 +1,82 @@
+"""A GeoPackage as an SQLite database that takes Arrow tables."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from adbc_driver_manager import Error
+from adbc_driver_manager.dbapi import Cursor
+from adbc_driver_sqlite.dbapi import connect
+
+GEOMETRY = "geom"
+STYLES_TABLE = """CREATE TABLE layer_styles (
+    id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256), f_table_schema TEXT(256),
+    f_table_name TEXT(256), f_geometry_column TEXT(256), styleName TEXT(30), styleQML TEXT, styleSLD TEXT,
+    useAsDefault BOOLEAN, description TEXT, owner TEXT(30), ui TEXT(30), update_time DATETIME)"""
+REGISTER_STYLES = """INSERT INTO gpkg_contents (table_name, data_type, identifier)
+VALUES ('layer_styles', 'attributes', 'layer_styles')"""
+ADD_STYLE = """INSERT INTO layer_styles (
+    f_table_catalog, f_table_schema, f_table_name, f_geometry_column, styleName, styleQML, useAsDefault
+) VALUES ('', '', ?, ?, 'geoconf', ?, 1)"""
+
+
+class Database:
+    """An open file, within one transaction."""
+
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor = cursor
+
+    def run(self, statement: str, *values: object) -> list[tuple[Any, ...]]:
+        """The lines that a statement gives."""
+        self._cursor.execute(statement, values or None)
+        return self._cursor.fetchall()
+
+    def insert(self, name: str, table: pa.Table) -> None:
+        """Add rows to the table of this name, whose columns they name."""
+        if not len(table):
+            return
+        columns = ", ".join(map(quoted, table.column_names))
+        places = ", ".join("?" * table.num_columns)
+        self._cursor.executemany(f"INSERT INTO {name} ({columns}) VALUES ({places})", table)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Database]:
+    """For a file that is thrown away if anything fails, and so needs no journal. Any failure is an `OSError`."""
+    try:
+        with (
+            connect(str(path.absolute()), autocommit=True) as connection,
+            connection.cursor() as cursor,
+        ):
+            database = Database(cursor)
+            database.run("PRAGMA journal_mode = OFF")
+            database.run("PRAGMA synchronous = OFF")
+            database.run("BEGIN")
+            yield database
+            database.run("COMMIT")
+    except Error as error:
+        raise failure(path, error) from error
+
+
+def failure(path: Path, error: Exception) -> OSError:
+    """A library's error, as the one that every writer raises."""
+    cause = str(error)[-200:]
+    return OSError(f"{path.name} could not be written ({cause})")
+
+
+def quoted(name: str) -> str:
+    """A column's name as SQL, whatever it holds."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def add_styles_table(database: Database) -> None:
+    """The table in which QGIS looks for them."""
+    database.run(STYLES_TABLE)
+    database.run(REGISTER_STYLES)
+
+
+def add_style(database: Database, layer: str, qml: str, is_spatial: bool) -> None:
+    """Make this the layer's default style."""
+    database.run(ADD_STYLE, layer, GEOMETRY if is_spatial else "", qml)
