@@ -14,7 +14,7 @@ from geoconf.arrays import Scalar
 
 MOST_THREADS = 8
 # So few shapes that their vertices stay in the processor's cache.
-PART_LENGTH = 2_000
+PART_LENGTH = 1_000
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")

@@ -7,7 +7,7 @@ import shapely
 from geoconf.arrays import Bools, Floats
 from geoconf.calibration.overlays import Overlays
 from geoconf.errors import GeoconfError
-from geoconf.geodesy.polygons import Polygons
+from geoconf.geodesy.polygons import NOWHERE, Polygons
 from geoconf.table.fields import TRUE
 
 NEAR_KM = 100
@@ -49,10 +49,10 @@ def _is_near(layer: Polygons, points: Floats) -> Bools:
     """Whether a polygon comes within about `NEAR_KM` of each (longitude, latitude), east or west and north or south."""
     lon, lat = points.T
     width = NEAR_DEGREES / np.cos(np.radians(np.minimum(np.abs(lat) + NEAR_DEGREES, 90)))
-    is_near = np.zeros(len(points), bool)
+    is_near: Bools = layer.locate(lat, lon) != NOWHERE
     for middle in (lon - 360, lon, lon + 360):
         boxes = shapely.box(middle - width, lat - NEAR_DEGREES, middle + width, lat + NEAR_DEGREES)
-        found, _ = layer.tree.query(boxes, predicate="intersects")
+        found, _ = layer.tree.query(np.where(is_near, None, boxes), predicate="intersects")
         is_near[found] = True
     return is_near
 

@@ -57,10 +57,9 @@ class Dataset:
     def map(self, output: Output) -> "folium.Map":
         """The offline map."""
         assert self.map_content is not None
-        content = self.map_content(output)
         with _IMPORTING:
             from geoconf.export.pages.map.page import folium_map
-        return folium_map(content, output)
+        return folium_map(self.map_content(output), output)
 
     def _writers_of(self, layer: Layer, formats: Collection[str]) -> Writers:
         name = layer.name

@@ -58,30 +58,31 @@ def _coded(cells: pl.Series) -> tuple[Ints, Callable[[Ints], pl.Series]]:
         return codes, pl.Series(encoded.dictionary).gather
 
     def decoded(codes: Ints) -> pl.Series:
-        return pl.Series(codes + BLANK_CODE).replace(BLANK_CODE, None)
+        return pl.Series(codes + BLANK_CODE).cast(pl.Int32, strict=False)
 
-    return cells.cast(pl.Int64).fill_null(BLANK_CODE).to_numpy() - BLANK_CODE, decoded
+    numbers = np.nan_to_num(cells.to_numpy(), nan=BLANK_CODE)
+    return numbers.astype(np.int64) - BLANK_CODE, decoded
 
 
 def scored_slices(counts: pl.DataFrame, noun: str) -> pl.DataFrame:
     """Each slice large enough to test, with the rate in the rest of its locale and the evidence against it."""
-    slices = counts.select("locale", "value", hits=noun, size=f"{noun}_size")
-    slices = slices.with_columns(pl.sum("hits", "size").over("locale").name.prefix("all_"))
-    slices = slices.filter(
-        pl.col("size") >= FEWEST_HITS,
-        pl.col("size") < pl.col("all_size"),
-    )
-    tallies = slices.select("hits", "size", "all_hits", "all_size").to_numpy()
-    hits, size, all_hits, all_size = tallies.T
+    locale_no = counts["locale"].to_physical().to_numpy()
+    hits, size = counts[noun].to_numpy(), counts[f"{noun}_size"].to_numpy()
+    all_hits = np.bincount(locale_no, hits).astype(np.int64)[locale_no]
+    all_size = np.bincount(locale_no, size).astype(np.int64)[locale_no]
+    tested = np.flatnonzero((size >= FEWEST_HITS) & (size < all_size))
+    tallies = np.stack([hits, size, all_hits, all_size])[:, tested]
+    hits, size, all_hits, all_size = tallies
     is_excess = (hits >= FEWEST_HITS) & (hits * all_size > size * all_hits)
-    excesses = tallies[is_excess].T
 
-    p = np.ones(len(slices))
-    p[is_excess] = excess_p_value(*excesses)
-    deviance = np.zeros(len(slices))
-    deviance[is_excess] = _deviance(*excesses)
+    p = np.ones(len(tested))
+    p[is_excess] = excess_p_value(*tallies[:, is_excess])
+    deviance = np.zeros(len(tested))
+    deviance[is_excess] = _deviance(*tallies[:, is_excess])
     elsewhere = (all_hits - hits) / (all_size - size)
-    return slices.with_columns(p=p, deviance=deviance, rate=hits / size, elsewhere=elsewhere)
+    named = {name: counts[name].gather(tested) for name in ("locale", "value")}
+    scores = {"p": p, "deviance": deviance, "rate": hits / size, "elsewhere": elsewhere}
+    return pl.DataFrame({**named, **scores})
 
 
 def _deviance(hits: Ints, size: Ints, all_hits: Ints, all_size: Ints) -> Floats:

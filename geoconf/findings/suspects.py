@@ -49,7 +49,7 @@ def find(
     n_town_tests = 0
     for facet, failure, counts in _counted_slices(rows, columns, hits):
         tested = scored_slices(counts, failure.noun)
-        if not facet.blank_tells:
+        if not facet.blank_tells and tested["value"].has_nulls():
             tested = tested.drop_nulls("value")
         n_tests += len(tested)
         if not facet.names_places:
@@ -93,10 +93,10 @@ def _counted_slices(
 
 
 def _strongest(tested: pl.DataFrame, n_tests_so_far: int) -> pl.DataFrame:
-    notable = pl.Series(notable_rate(tested["elsewhere"].to_numpy()))
-    strong = tested.filter(
-        pl.col("p") * n_tests_so_far < FALSE_ALARM,
-        pl.col("rate") >= notable,
-    )
+    is_unlikely = tested["p"].to_numpy() * n_tests_so_far < FALSE_ALARM
+    is_notable = tested["rate"].to_numpy() >= notable_rate(tested["elsewhere"].to_numpy())
+    strong = tested[np.flatnonzero(is_unlikely & is_notable)]
+    if strong.is_empty():
+        return strong
     ranked = strong.sort("deviance", "locale", "value", descending=True)
     return ranked.head(MOST_OF_A_KIND).select("locale", "value", "p", "deviance")

@@ -20,7 +20,6 @@ from geoconf.geodesy.rings import Rings
 from geoconf.threads import in_parts
 
 NOWHERE = -1
-POINTS_AT_ONCE = 250_000
 # Up to here, an index of a shape's edges saves no time, and takes five times the shape's memory.
 MOST_UNINDEXED_VERTICES = 200
 # Vertices are compared on a grid of about a metre. It is offset, so that no round number is on one of its lines.
@@ -79,20 +78,15 @@ class Polygons:
 
     def locate(self, lat: Floats, lon: Floats) -> Ints:
         """The polygon that holds each point: the smallest of several, and `NOWHERE` for none or for NaN."""
-        found = np.full(len(lat), NOWHERE)
         # Neighbours in turn meet the same few shapes, which then stay in the processor's cache.
         order = np.argsort(np.round(lat, 1) * 3600 + lon)
-        for start in range(0, len(lat), POINTS_AT_ONCE):
-            some = order[start : start + POINTS_AT_ONCE]
-            found[some] = self._locate(lat[some], lon[some])
+        found = np.empty(len(lat), np.int64)
+        found[order] = in_parts(self._locate, lat[order], lon[order])
         return found
 
     def holds(self, index: Ints, lat: Floats, lon: Floats) -> Bools:
         """Whether polygon `index[i]` holds point i. False for `NOWHERE` and for NaN."""
-        is_held = self._asked(shapely.intersects_xy, index, lon, lat)
-        seam = np.abs(lon) == 180
-        is_held[seam] |= self._asked(shapely.intersects_xy, index[seam], -lon[seam], lat[seam])
-        return is_held
+        return in_parts(self._holds, index, lat, lon)
 
     def contain(self, index: Ints, shapes: Geometries) -> Bools:
         """Whether polygon `index[i]` holds all of shape i, clear of its edge."""
@@ -131,17 +125,25 @@ class Polygons:
         return _OnDemand(partial(in_parts, hulls), self.shapes)
 
     @cached_property
-    def _by_size(self) -> Ints:
-        return np.argsort(_rough_areas(self.shapes), kind="stable")
+    def _areas(self) -> Floats:
+        return _rough_areas(self.shapes)
 
     def _locate(self, lat: Floats, lon: Floats) -> Ints:
         point, polygon = self._in_boxes(lat, lon)
-        is_held = self.holds(polygon, lat[point], lon[point])
-        ranks = np.argsort(self._by_size)
-        smallest = np.full(len(lat), len(self))
-        np.minimum.at(smallest, point[is_held], ranks[polygon[is_held]])
-        found: Ints = np.append(self._by_size, NOWHERE)[smallest]
+        is_held = self._holds(polygon, lat[point], lon[point])
+        point, polygon = point[is_held], polygon[is_held]
+        smallest_first = np.lexsort([polygon, self._areas[polygon]])
+        located, firsts = np.unique(point[smallest_first], return_index=True)
+        found = np.full(len(lat), NOWHERE)
+        found[located] = polygon[smallest_first[firsts]]
         return found
+
+    def _holds(self, index: Ints, lat: Floats, lon: Floats) -> Bools:
+        is_held = self._asked(shapely.intersects_xy, index, lon, lat)
+        seam = np.flatnonzero(np.abs(lon) == 180)
+        if len(seam):
+            is_held[seam] |= self._asked(shapely.intersects_xy, index[seam], -lon[seam], lat[seam])
+        return is_held
 
     def _in_boxes(self, lat: Floats, lon: Floats) -> tuple[Ints, Ints]:
         """Each pair of a point and a polygon whose bounding box holds it."""

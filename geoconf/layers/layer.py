@@ -18,7 +18,9 @@ from geoconf.threads import Deferred
 if TYPE_CHECKING:
     import pandas as pd
 
-PIECE_CELLS = 1_000_000
+# Larger pieces spend their time on fresh memory, and shorter ones on each column's overheads.
+PIECE_CELLS = 400_000
+FEWEST_PIECE_ROWS = 6_000
 # A circle's vertices weigh about as much as this many cells.
 POLYGON_CELLS = 70
 POINT_CELLS = 10
@@ -48,9 +50,9 @@ class Layer:
     def frames(self) -> Iterator[pl.DataFrame]:
         """The rows in pieces of a bounded size, with the geometry's private columns."""
         for part in self.parts():
-            for piece in self._slices(part.collect()):
+            for piece in self._slices(_with_categories_as_text(part.collect())):
                 progress.checkpoint()
-                yield _with_categories_as_text(piece)
+                yield piece
 
     def fields(self) -> list[str]:
         """The names of the columns that users see."""
@@ -66,7 +68,7 @@ class Layer:
             if geometry is None:
                 yield frame, None
                 continue
-            fields = frame.drop(geometry.private)
+            fields = frame.drop(geometry.private) if geometry.private else frame
             shapes = geometry.shapes(frame)
             if geometry.measured_on:
                 areas = areas_km2(geometry.measured_on, shapes.geometries())
@@ -96,7 +98,8 @@ class Layer:
         shape_cells = POINT_CELLS
         if self.geometry and self.geometry.kind != "Point":
             shape_cells = POLYGON_CELLS
-        return frame.iter_slices(PIECE_CELLS // (frame.width + shape_cells))
+        n_rows = PIECE_CELLS // (frame.width + shape_cells)
+        return frame.iter_slices(max(n_rows, FEWEST_PIECE_ROWS))
 
 
 def table_layer(

@@ -6,7 +6,6 @@ import pytest
 from samples import ANSWER, EXAMPLES, errors_of, with_errors
 
 import geoconf
-from geoconf import findings
 
 CONCENTRATIONS = ["abstentions", "misses", "abstention_area", "miss_area"]
 TOWNS = 120
@@ -128,7 +127,7 @@ def test_towns_that_are_alike_and_centred_rarely_give_a_finding():
     assert kinds.count("off_centre") <= 1
 
 
-def test_discreet_sentences_name_no_value_place_or_position(monkeypatch):
+def test_discreet_sentences_name_no_value_place_or_position():
     rows, town = country(alike=True)
     rows.loc[town == 0, ANSWER] = None
     rows.loc[town == 1, "resolved_lat"] += 0.05
@@ -137,11 +136,8 @@ def test_discreet_sentences_name_no_value_place_or_position(monkeypatch):
     rows["form"] = np.where(
         rows.id % 20 == 0, "Secret A", np.where(rows.id % 400 == 1, "Secret B", "Secret C")
     )
-    seen, find = [], findings.find
-    monkeypatch.setattr(findings, "find", lambda *given: seen.append(find(*given)) or seen[-1])
-    geoconf.audit(rows, by="form")
-    geoconf.audit(rows.drop(columns="place"))
-    found = [finding for audit in seen for finding in audit.found]
+    audits = [geoconf.audit(rows, by="form"), geoconf.audit(rows.drop(columns="place"))]
+    found = [finding for audit in audits for finding in audit._summary.findings]
     assert {finding.kind for finding in found} >= {
         "abstentions",
         "abstention_area",
