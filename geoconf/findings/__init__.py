@@ -29,7 +29,7 @@ def find(
     """Search an audit's judged rows and its table of radii."""
     progress.report("Looking for findings")
     rows = without_copies(rows)
-    located = places.located(rows)
+    located = places.located(rows, fitted.region.error_origin)
     confused = namesakes.places_of(located)
     off_centre = centroids.places_of(located)
     defaults = fallbacks.places_of(located, rows["label"])

@@ -10,7 +10,7 @@ from geoconf.arrays import Ints
 from geoconf.findings.finding import Finding, Quote
 from geoconf.findings.kinds import Kind
 from geoconf.layers.extent import box_around
-from geoconf.table.fields import RESOLVED, TRUE
+from geoconf.table.fields import RESOLVED, TRUE, PointColumns
 from geoconf.units import counted
 
 PLACE_KEY = ["locale", *RESOLVED]
@@ -29,12 +29,11 @@ MEMBERS = (
 Place = dict[str, Any]
 
 
-def located(rows: pl.DataFrame) -> pl.DataFrame:
+def located(rows: pl.DataFrame, error_origin: PointColumns) -> pl.DataFrame:
     """Each row's place and error, with its locale's `usual_m` error, and whether it `is_far` or `is_at_first_pin`."""
     # With several candidates, only rows nearest to the first say anything of its centroid.
-    is_at_first_pin = pl.lit(True)
-    if "nearest_lat" in rows.columns:
-        is_at_first_pin = pl.col("nearest_lat") == pl.col(RESOLVED.lat)
+    has_its_lat = pl.col(error_origin.lat) == pl.col(RESOLVED.lat)
+    has_its_lon = pl.col(error_origin.lon) == pl.col(RESOLVED.lon)
     far_m = pl.max_horizontal(FAR_TIMES_MEDIAN * pl.col("usual_m"), FAR_M)
     return (
         rows.select(
@@ -44,7 +43,7 @@ def located(rows: pl.DataFrame) -> pl.DataFrame:
             "place_id",
             *TRUE,
             "error_m",
-            is_at_first_pin=is_at_first_pin,
+            is_at_first_pin=has_its_lat & has_its_lon,
         )
         .with_row_index()
         .with_columns(usual_m=pl.col("error_m").median().over("locale"))

@@ -104,3 +104,13 @@ def test_the_rows_asked_for_are_enough():
     radii = geoconf.audit(pd.concat(more), coverage=0.9).radii
     assert radii.n_calibration[0] == 9
     assert radii.true_coverage_low[1] >= 0.87
+
+
+def test_rows_nearest_to_a_later_candidate_do_not_move_the_first():
+    """The two candidates share a latitude."""
+    rows = sample(60, locales=["FR"], abstain=0).assign(resolved_lat=47.0, resolved_lon=2.5)
+    second = with_errors(rows, 50).assign(rank=2)
+    second["true_lon"] += 0.02
+    first = second.assign(resolved_lon=2.0, rank=1)
+    ranked = geoconf.read(pd.concat([first, second]), columns={"rank": "rank"})
+    assert geoconf.audit(ranked, candidates=2).layer("suggested_centroids").empty
