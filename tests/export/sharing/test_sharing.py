@@ -13,6 +13,7 @@ import pytest
 from samples import ANSWER, EXAMPLES, GLOBE, sample, with_errors
 
 import geoconf
+from geoconf import limits
 from geoconf.export.report import Report
 from geoconf.export.sharing import Sharing
 
@@ -277,3 +278,12 @@ def test_an_anonymous_table_gives_no_single_rows_error():
     rows[rows.locale == "FR"] = with_errors(rows[rows.locale == "FR"], 200)
     assert "777 m" not in shared(rows, map_anonymous=True).panel
     assert "777 m" in markdown()
+
+
+def test_a_map_of_counts_leads_to_a_finding_without_its_true_point(monkeypatch):
+    monkeypatch.setattr(limits, "MAP_ROWS", 100)
+    rows = sample(600, locales=["FR"], abstain=0)
+    rows.loc[0, ["true_lat", "true_lon"]] = 51.23456, 6.54321
+    findings = shared(rows).data["findings"]
+    (box,) = [finding["box"] for finding in findings if "namesake" in finding["text"]]
+    assert box[2:] == pytest.approx([838 / 128, 6559 / 128], abs=1e-5)

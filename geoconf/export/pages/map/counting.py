@@ -1,9 +1,11 @@
 """Rows counted on a grid, for a map that may not or cannot show them singly."""
 
+import math
 from collections.abc import Iterable
 
 import polars as pl
 
+from geoconf.layers.extent import Box
 from geoconf.table.fields import TRUE
 
 LARGEST_CELL_DEGREES = 8
@@ -31,6 +33,17 @@ def cell_middle(degrees: pl.Expr, size: float | pl.Expr) -> pl.Expr:
     """The middle of the cell that holds a latitude or a longitude."""
     cell = (degrees / size).floor()
     return (cell + 0.5) * size
+
+
+def widened_to_cells(box: Box, size: float) -> Box:
+    """The box, out to the edges of the cells that it touches.
+
+    >>> widened_to_cells((-0.1, 0.3, 0.1, 0.6), 0.5)
+    (-0.5, 0.0, 0.5, 1.0)
+    """
+    west, south = (math.floor(degrees / size) * size for degrees in box[:2])
+    east, north = (math.ceil(degrees / size) * size for degrees in box[2:])
+    return west, south, east, north
 
 
 def _counted(marks: pl.DataFrame, size: float) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from geoconf import limits
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
 from geoconf.export.pages.map.content import MapContent, Pointer, ShownZones
-from geoconf.export.pages.map.counting import aggregated
+from geoconf.export.pages.map.counting import aggregated, widened_to_cells
 from geoconf.export.pages.map.invalid import invalid_rows
 from geoconf.export.pages.map.plots import plots_of
 from geoconf.export.report import Report
@@ -75,7 +75,7 @@ def content_of(
         marks=marks,
         extras=extras,
         invalid=invalid,
-        pointers=[_pointer(finding, sharing) for finding in findings],
+        pointers=[_pointer(finding, sharing, too_many) for finding in findings],
         plots=plots_of(sharing.renamed(judged.tally.errors), sharing.renamed(plotted_radii)),
         remark=remark,
         region=fitted.region,
@@ -144,14 +144,18 @@ def _has_too_many_rows(judged: Judged) -> bool:
     return int(n_rows) > limits.MAP_ROWS
 
 
-def _pointer(finding: Finding, sharing: Sharing) -> Pointer:
+def _pointer(finding: Finding, sharing: Sharing, of_counts: bool) -> Pointer:
+    box = finding.box
+    if box and of_counts:
+        # A corner of the box can be one row's true point.
+        box = widened_to_cells(box, FINEST_CELL_DEGREES)
     return Pointer(
         text=sharing.sentence(finding),
         locale=sharing.locale(finding.locale),
-        box=finding.box,
+        box=box,
         id=finding.id,
         advice=finding.advice,
-        row_numbers=None if finding.row_numbers.is_empty() else finding.row_numbers,
+        row_numbers=finding.row_numbers,
     )
 
 
