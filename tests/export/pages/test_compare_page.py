@@ -1,5 +1,6 @@
 """The map of a comparison."""
 
+import pandas as pd
 import polars as pl
 import pytest
 from browsing import expect, legend, search
@@ -55,3 +56,14 @@ def test_the_page_names_a_country_with_no_partner_and_its_table_fits(visit):
     for width in (1300, 360):
         page.set_viewport_size({"width": width, "height": 700})
         assert page.locator("#radii").evaluate("box => box.scrollWidth - box.clientWidth") == 0
+
+
+def test_a_card_says_that_one_candidates_circle_is_not_the_whole_region(visit):
+    old = sample(abstain=0).assign(rank=1)
+    for name, first in (("old", old), ("new", old.assign(resolved_lat=old.resolved_lat + 0.01))):
+        second = first.assign(resolved_lon=first.resolved_lon + 1, rank=2)
+        ranked = geoconf.read(pd.concat([first, second]), columns={"rank": "rank"})
+        geoconf.audit(ranked, candidates=2).export(name, formats="gpkg")
+    page = visit(geoconf.compare("old", "new").export("out") / "compare.html")
+    page.locator("#row-list .row").first.click()
+    expect(page.locator("#card")).to_contain_text("any other candidates")

@@ -18,6 +18,7 @@ CATEGORIES = [
     Change.NEWLY_ABSTAINED.value,
 ]
 HOLDS = "each changed row's id, label and exact points"
+FIRST_CANDIDATE_ONLY = "only with the circles round any other candidates, which this map leaves out"
 
 _NEW_LAT = f"new_{RESOLVED.lat}"
 _NEW_LON = f"new_{RESOLVED.lon}"
@@ -43,7 +44,7 @@ def content_of(
         earth=method.earth,
         levels=[level_text(method.levels[0])],
         categories=CATEGORIES,
-        groups=_described(groups, withdrawn),
+        groups=_described(groups, method, withdrawn),
         centers=_centers(rows),
         marks=_marks(rows),
         extras=error_pairs.CAPTIONS,
@@ -57,14 +58,15 @@ def _with_center_ids(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_row_index().with_columns(center_id=pl.when(has_point).then(first))
 
 
-def _described(groups: pl.DataFrame, withdrawn: list[str]) -> pl.DataFrame:
+def _described(groups: pl.DataFrame, method: Method, withdrawn: list[str]) -> pl.DataFrame:
+    caveat = FIRST_CANDIDATE_ONLY if method.candidates > 1 else ""
     threshold = pl.when("bounded").then(1.0)
     is_withdrawn = pl.col("locale").is_in(withdrawn)
     return groups.select(
         "locale",
         group_name=pl.lit(ALL),
         thresholds=pl.concat_list(threshold),
-        guarantee=pl.when(is_withdrawn).then(pl.lit(WITHDRAWN)).otherwise(pl.lit("")),
+        guarantee=pl.when(is_withdrawn).then(pl.lit(WITHDRAWN)).otherwise(pl.lit(caveat)),
     )
 
 
