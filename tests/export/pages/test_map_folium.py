@@ -126,3 +126,14 @@ def test_popups_and_icons_work_offline(visit):
     expect(page.locator(".leaflet-overlay-pane path")).to_have_count(1)
     thrown = [text for text in visit.problems if not re.match("https:|Failed to load", text)]
     visit.problems[:] = thrown
+
+
+def test_a_slash_can_be_typed_into_a_users_own_field(visit):
+    offline = geoconf.audit(sample()).map()
+    folium.Marker([23, 9], popup='<input id="own">').add_to(offline)
+    offline.fit_bounds(BOUNDS)
+    offline.save("page.html")
+    page = visit("page.html")
+    page.click(".leaflet-marker-icon")
+    page.locator("#own").press_sequentially("1/2")
+    expect(page.locator("#own")).to_have_value("1/2")

@@ -7,7 +7,8 @@ export function wireKeys(app) {
   skips.hidden = false;
   skips.onclick = ({ target }) => focusOn(byId(target.value));
   window.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === byId("search")) return;
+    const isTyping = event.target.matches(":read-write");
+    if (event.key !== "/" || isTyping) return;
     event.preventDefault();
     byId("search")?.focus();
   });
