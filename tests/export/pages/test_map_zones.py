@@ -1,6 +1,7 @@
 """Zones in the map: their outlines, each row's card, the doubtful rows and the measured errors."""
 
 import geopandas as gpd
+import pandas as pd
 from browsing import expect, is_tinted, legend, mapped, search, unpacked
 from samples import EXAMPLES
 
@@ -63,3 +64,12 @@ def test_an_anonymous_map_has_no_zones():
     page = unpacked("out/map.html")
     assert b"Depot" not in page
     assert b'"zoneRings"' not in page
+
+
+def test_the_table_names_each_tier_and_has_no_column_for_a_single_group(visit):
+    zoned()
+    expect(visit("out/map.html").locator("#zones thead th").first).to_have_text("Pin")
+    rows = pd.read_csv(CALLOUTS).assign(tier=["rooftop", "street"] * 600)
+    mapped(rows, {"zones": DEPOTS})
+    groups = visit("out/map.html").locator("#zones td:first-child").all_inner_texts()
+    assert set(groups) == {"all (rooftop)", "all (street)"}
