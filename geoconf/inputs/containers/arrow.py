@@ -15,6 +15,7 @@ from geoconf.table.cells import plain_columns
 LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
 PERIOD = "pandas.period"
 TEXTS = (pa.string(), pa.large_string(), pa.string_view())
+BINARIES = (pa.binary(), pa.large_binary())
 
 
 def arrow_column(name: str, values: pa.Array | pa.ChunkedArray) -> pl.Series:

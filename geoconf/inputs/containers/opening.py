@@ -54,7 +54,7 @@ def _read(source: Source, reading: Reading) -> Table:
 
         return read_layer(source, reading)
     if source.path.is_dir() or start.startswith(PARQUET_MAGIC):
-        from geoconf.inputs.containers.parquet import read_parquet
+        from geoconf.inputs.containers.parquet.reader import read_parquet
 
         return read_parquet(source)
     if start.startswith(WORKBOOK_MAGICS):

@@ -11,14 +11,13 @@ import pyarrow.parquet as pq
 import shapely
 
 from geoconf.errors import GeoconfError
-from geoconf.inputs.containers.arrow import field_column
+from geoconf.inputs.containers.arrow import BINARIES, field_column
 from geoconf.inputs.containers.geometry import crs_name
-from geoconf.inputs.containers.parquet import files_of, read_parquet
+from geoconf.inputs.containers.parquet.folder import files_of
+from geoconf.inputs.containers.parquet.reader import read_parquet
 from geoconf.inputs.containers.source import Source
 from geoconf.inputs.polygons import tables
 from geoconf.inputs.polygons.features import Features
-
-BINARY = (pa.binary(), pa.large_binary())
 
 
 def read(source: Source) -> Features:
@@ -41,7 +40,7 @@ def _read(source: Source, paths: list[Path]) -> Features:
         name = geo["primary_column"]
         about = geo["columns"][name]
     else:
-        name = next((field.name for field in whole.schema if field.type in BINARY), None)
+        name = next((field.name for field in whole.schema if field.type in BINARIES), None)
         about = {"crs": None}
     if name is None:
         return tables.of_table(read_parquet(source))
@@ -71,7 +70,7 @@ def _shapes(cells: pa.ChunkedArray, encoding: str) -> np.ndarray:
 def _attributes(table: pa.Table) -> list[pl.Series]:
     columns = []
     for field, cells in zip(table.schema, table.columns, strict=True):
-        is_bulk = field.type in BINARY or pa.types.is_nested(field.type)
+        is_bulk = field.type in BINARIES or pa.types.is_nested(field.type)
         if not is_bulk and not field.name.startswith("__index_level_"):
             columns.append(field_column(field, cells))
     return columns

@@ -1,0 +1,1 @@
+"""Parquet and GeoParquet: one file, or a folder of parts."""
