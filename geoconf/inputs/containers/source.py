@@ -107,14 +107,17 @@ class Source:
         extracted = {}
         for name in archive.namelist():
             file = PurePosixPath(name)
-            if file.stem == chosen.stem:
-                extracted[file] = archive.extract(name, folder)
-        return Path(extracted[chosen])
+            dataset = _dataset_of(file)
+            if dataset.stem == chosen.stem:
+                path = Path(archive.extract(name, folder))
+                extracted[dataset] = path if dataset == file else path.parent
+        return extracted[chosen]
 
     def _chosen_file(self, archive: zipfile.ZipFile, member: str | None) -> PurePosixPath:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         files = [PurePosixPath(entry.filename) for entry in entries]
-        data = list(filter(_is_data, files))
+        datasets = map(_dataset_of, filter(_is_data, files))
+        data = list(dict.fromkeys(datasets))
         named = [file for file in data if member in (str(file), file.name, file.stem)]
         choices = named or data
         if len(choices) != 1:
@@ -149,6 +152,11 @@ def _start_of(path: Path) -> bytes:
         return b""
     with path.open("rb") as file:
         return file.read(4096)
+
+
+def _dataset_of(file: PurePosixPath) -> PurePosixPath:
+    """The file itself, or the File Geodatabase that it is a part of."""
+    return file.parent if file.parent.suffix.lower() == ".gdb" else file
 
 
 def _is_data(file: PurePosixPath) -> bool:

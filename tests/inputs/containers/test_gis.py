@@ -1,5 +1,6 @@
 """Layers that GDAL reads."""
 
+import shutil
 from pathlib import Path
 
 import pyogrio
@@ -47,6 +48,16 @@ def test_mapinfo(name):
     # MapInfo keeps millionths of a degree.
     assert placed.resolved_lat.tolist() == pytest.approx(rows.geometry.y.tolist(), abs=2e-6)
     assert placed.resolved_lon.tolist() == pytest.approx(rows.geometry.x.tolist(), abs=2e-6)
+
+
+@pytest.mark.parametrize("name", ["packed/rows.gdb", "rows.zip"])
+def test_a_file_geodatabase_is_one_input_zipped_or_not(name):
+    rows = layer().dropna().drop(columns="population")
+    Path("packed").mkdir()
+    rows.to_file("packed/rows.gdb", driver="OpenFileGDB")
+    shutil.make_archive("rows", "zip", "packed")
+    placed = geoconf.audit(name).placed
+    assert placed.resolved_lat.tolist() == pytest.approx(rows.geometry.y.tolist())
 
 
 @pytest.fixture(params=[None, "NO", "YES"])
