@@ -38,6 +38,12 @@ def plain_characters(text: pl.Series) -> pl.Series:
     return text.str.replace_many(LOOKALIKES).str.normalize("NFKC").str.strip_chars()
 
 
+def decimals(text: pl.Series) -> pl.Series:
+    """Floats from text in which a comma can only be the decimal mark; null where there is none."""
+    dotted = text.str.strip_chars().str.replace(",", ".", literal=True)
+    return dotted.cast(pl.Float64, strict=False)
+
+
 def numbers(cells: pl.Series, usual: float = 0) -> tuple[pl.Series, pl.Series]:
     """A column as floats, null where blank, and the cells that are neither blank nor one clear number.
 

@@ -5,7 +5,7 @@ import shapely
 
 from geoconf.inputs.containers.geometry import NO_DATA, inner_points
 from geoconf.table.cells import as_text
-from geoconf.table.numbers import is_failure_word, plain_characters, unread_positions
+from geoconf.table.numbers import decimals, is_failure_word, plain_characters, unread_positions
 
 NUMBER = r"\d+(?:\.\d*)?|\.\d+"
 SEXAGESIMAL = (
@@ -46,16 +46,11 @@ def degrees(cells: pl.Series, hemispheres: str) -> pl.Series:
         # Plain numbers, nearly always all of them, never meet the slower steps.
         left = unread_positions(cells, values)
         if len(left):
-            values.scatter(left, _decimal_comma(cells.gather(left)))
+            values.scatter(left, decimals(cells.gather(left)))
             left = unread_positions(cells, values)
         if len(left):
             values.scatter(left, _sexagesimal(cells.gather(left), hemispheres))
     return values.fill_nan(None)
-
-
-def _decimal_comma(text: pl.Series) -> pl.Series:
-    dotted = text.str.strip_chars().str.replace(",", ".", literal=True)
-    return dotted.cast(pl.Float64, strict=False)
 
 
 def _sexagesimal(text: pl.Series, hemispheres: str) -> pl.Series:

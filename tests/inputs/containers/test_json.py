@@ -58,3 +58,23 @@ def test_a_field_of_mixed_kinds_loses_nothing():
         "in:a": [None, "text", "[1]", None],
         "problem": [None, None, None, "not a JSON object: 7"],
     }
+
+
+@pytest.mark.parametrize(
+    "point",
+    [
+        {"type": "Point", "coordinates": ["2,5", "48,5"]},
+        {"x": " 2.5", "y": "48.5 "},
+    ],
+)
+def test_a_point_typed_as_text_is_no_abstention(point):
+    cells = table_of([{"pin": point}] * 2).first
+    assert cells.select("in:pin_lat", "in:pin_lon").row(0) == (48.5, 2.5)
+
+
+@pytest.mark.parametrize("kind", ["rooftop", ["shop", "cafe"]])
+def test_a_type_beside_coordinates_need_not_be_geojson(kind):
+    pin = {"type": kind, "coordinates": {"lat": 48.5, "lon": 2.5}}
+    cells = table_of([{"id": 1, "pin": pin}] * 2).first
+    assert cells["in:pin.coordinates.lat"].to_list() == [48.5, 48.5]
+    assert "in:pin.type" in cells.columns

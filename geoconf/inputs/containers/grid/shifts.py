@@ -4,6 +4,7 @@ import polars as pl
 
 from geoconf.inputs.containers.header import FINE_DECIMAL, Header
 from geoconf.table.headings import point_pairs
+from geoconf.table.numbers import decimals
 
 # A file that went through a data frame has 12.0 for 12.
 HOUSE_NUMBER = r"^\s*[1-9]\d*([.,]0)?\s*$"
@@ -71,12 +72,7 @@ def _share(column: pl.Series, pattern: str) -> float:
 
 def _second_is_like_first(rows: pl.DataFrame, usual: pl.DataFrame) -> pl.Series:
     """Whether each row's second coordinate is nearer to what the first column usually holds."""
-    values = _numbers(rows[:, 1])
-    from_first = values - _numbers(usual[:, 0]).median()
-    from_second = values - _numbers(usual[:, 1]).median()
+    values = decimals(rows[:, 1])
+    from_first = values - decimals(usual[:, 0]).median()
+    from_second = values - decimals(usual[:, 1]).median()
     return from_first.abs() < from_second.abs()
-
-
-def _numbers(cells: pl.Series) -> pl.Series:
-    dotted = cells.str.strip_chars().str.replace(",", ".")
-    return dotted.cast(pl.Float64, strict=False)

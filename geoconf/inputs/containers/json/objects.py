@@ -10,10 +10,13 @@ import shapely
 from geoconf.arrays import Floats
 from geoconf.inputs.containers.geometry import inner_points
 from geoconf.table.cells import column_of
+from geoconf.table.numbers import decimals
 
 Objects = list[dict[str, Any]]
 
-GEOJSON_KEYS = {"type", "coordinates"}
+GEOMETRY_KEYS = {"type", "coordinates"}
+POINT_TYPES = ("Point", "MultiPoint")
+SHAPE_TYPES = ("Polygon", "MultiPolygon", "LineString", "MultiLineString", "GeometryCollection")
 ESRI_KEYS = {"x", "y"}
 ESRI_OPTIONAL_KEYS = {"z", "m", "spatialReference"}
 # One object stands in for every missing one, to spare memory. Nothing writes to it.
@@ -40,7 +43,7 @@ def points_of(objects: Objects) -> tuple[Floats, Floats] | None:
     """The y and x of GeoJSON geometries or Esri points; None for any other objects."""
     first = next(filter(None, objects), NO_OBJECT)
     keys = set(first)
-    if keys >= GEOJSON_KEYS:
+    if keys >= GEOMETRY_KEYS and _are_geojson(field_of(objects, "type")):
         return _geojson_points(objects)
     if keys - ESRI_OPTIONAL_KEYS == ESRI_KEYS:
         return esri_points(objects)
@@ -49,7 +52,7 @@ def points_of(objects: Objects) -> tuple[Floats, Floats] | None:
 
 def are_shapes(objects: Objects) -> bool:
     """Whether any of these geometries is a line or a polygon."""
-    return not set(field_of(objects, "type")) <= {"Point", "MultiPoint", None}
+    return not _are_all(field_of(objects, "type"), (*POINT_TYPES, None))
 
 
 def esri_points(objects: Objects) -> tuple[Floats, Floats]:
@@ -59,9 +62,18 @@ def esri_points(objects: Objects) -> tuple[Floats, Floats]:
     return y, x
 
 
+def _are_geojson(kinds: list[Any]) -> bool:
+    """A result's own `type`, such as `rooftop`, may stand beside `coordinates` too."""
+    return any(kind in kinds for kind in POINT_TYPES + SHAPE_TYPES) or _are_all(kinds, (None,))
+
+
+def _are_all(kinds: list[Any], allowed: tuple[str | None, ...]) -> bool:
+    """Without a set, which could not hold a type that is a list."""
+    return sum(map(kinds.count, allowed)) == len(kinds)
+
+
 def _geojson_points(objects: Objects) -> tuple[Floats, Floats]:
-    kinds = set(field_of(objects, "type"))
-    if kinds - {"Point", None}:
+    if not _are_all(field_of(objects, "type"), ("Point", None)):
         texts = list(map(json.dumps, objects))
         return inner_points(shapely.from_geojson(texts, on_invalid="ignore"))
     return positions_of(field_of(objects, "coordinates"))
@@ -77,4 +89,6 @@ def positions_of(given: list[Any]) -> tuple[Floats, Floats]:
 
 def _numbers(values: list[Any]) -> Floats:
     column = column_of("", values)
+    if column.dtype == pl.String:
+        return decimals(column).to_numpy()
     return column.cast(pl.Float64, strict=False).to_numpy()
