@@ -104,6 +104,12 @@ class Rows:
         is_large = any(each.table.streams for each in self._inputs)
         return is_large and not self.source.ranked
 
+    @property
+    def strata(self) -> pl.DataFrame | None:
+        """What a sheet of `sample` says of each line of the truth. Rows then keep their `PARTNER`."""
+        truth = self._inputs[0].maker.truth
+        return truth.strata if truth else None
+
     def with_digests(self) -> "Rows":
         """The same rows, each with its two digests and its `PARTNER` in any truth file."""
         inputs = []
@@ -179,7 +185,9 @@ class Rows:
         schema = UniformSchema.of(
             self.columns, self.source.ranked, several_inputs=len(self._inputs) > 1
         )
-        return schema.with_digests() if self._keeps_digests else schema
+        if self._keeps_digests:
+            return schema.with_digests()
+        return schema if self.strata is None else schema.with_partner()
 
     @property
     def _has_parts(self) -> bool:

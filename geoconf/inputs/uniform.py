@@ -49,10 +49,14 @@ class UniformSchema:
         """The schema of the lines that hold further candidates."""
         return replace(self, types=self.types | {RANK: pl.Int64})
 
+    def with_partner(self) -> Self:
+        """The schema of rows that keep their line of the truth file."""
+        return replace(self, types=self.types | {PARTNER: pl.UInt64})
+
     def with_digests(self) -> Self:
         """The schema of rows that are to be sampled."""
-        added = dict.fromkeys((CONTENT_DIGEST, ID_DIGEST, PARTNER), pl.UInt64)
-        return replace(self, types=self.types | added)
+        added = dict.fromkeys((CONTENT_DIGEST, ID_DIGEST), pl.UInt64)
+        return replace(self, types=self.types | added).with_partner()
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`rows` with exactly these columns. Those that it lacks are null."""

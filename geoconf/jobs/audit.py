@@ -13,6 +13,7 @@ from geoconf.calibration.nearness import require_near
 from geoconf.calibration.overlays import Overlays
 from geoconf.findings import tiers
 from geoconf.inputs.read import Rows, as_rows, repeat_notices
+from geoconf.jobs import proportion
 from geoconf.jobs.apply import Result
 from geoconf.jobs.checks import check_audit
 from geoconf.jobs.overlays import read_overlays
@@ -143,10 +144,13 @@ def _audit(
     labelled = rows.labelled()
     require_near(overlays, labelled)
     fitted, table = fitting.fit(labelled, rows.columns, method, model_version, overlays)
+    uneven = proportion.uneven_groups(table, rows, method.by)
+    proportion.refuse_lacking_flags(uneven, rows)
     progress.checkpoint()
     fitted, table = zones.measure_zones(fitted, table, rows.columns)
     judged = Judged.gather([table], fitted, rows.columns)
     checked = check_audit(fitted, judged.tally, gates)
+    checked = proportion.with_withdrawals(checked, uneven, fitted)
     fitted = replace(fitted, withdrawn=checked.withdrawn)
     radii = radii_table(judged.tally, fitted)
     notices = (

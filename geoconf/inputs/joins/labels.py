@@ -17,12 +17,14 @@ from geoconf.options import Reading
 from geoconf.table import headings
 from geoconf.table.cells import repeated
 from geoconf.table.fields import INPUT, SAMPLE_ID, TRUE
+from geoconf.table.strata import STRATUM_FIELDS
 from geoconf.units import counted
 
 # About 11 m: two points for one row may differ by rounding.
 SAME_DEGREES = 1e-4
 IS_GIVEN = pl.col("absence").is_null()
 IS_LABELLED = IS_GIVEN & pl.col("problem").is_null()
+ANY_STRATUM_FIELD = pl.selectors.by_name(STRATUM_FIELDS, require_all=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +114,8 @@ def _gathered(tables: Sequence[Table], reading: Reading) -> Labels:
             truths.append(truth)
             lines.append(_lines_of(truth, key))
     name = listed((table.name for table in tables), 3)
-    points = _one_for_each_row(pl.concat(lines), name)
+    points = _one_for_each_row(pl.concat(lines, how="diagonal"), name)
+    strata = points.select(ANY_STRATUM_FIELD)
     first = truths[0]
     return Labels(
         name=name,
@@ -121,8 +124,9 @@ def _gathered(tables: Sequence[Table], reading: Reading) -> Labels:
         locale=None,
         key=first.key,
         ids=points.select(pl.col("id").alias(first.key)),
-        _points=points.with_row_index(PARTNER),
+        _points=points.drop(ANY_STRATUM_FIELD).with_row_index(PARTNER),
         notices=[notice for truth in truths for notice in truth.notices],
+        strata=strata if strata.width else None,
     )
 
 
@@ -155,6 +159,8 @@ def _lines_of(truth: Truth, drawn_key: str | None) -> pl.DataFrame:
         digest = digests.parsed(drawn_ids).fill_null(digest)
         ids = ids.fill_null(drawn_ids)
     lines = truth._points.drop(PARTNER)
+    if truth.strata is not None:
+        lines = lines.hstack(truth.strata)
     return lines.with_columns(id=ids, digest=digest, is_drawn=drawn_key is not None)
 
 
@@ -162,7 +168,10 @@ def _one_for_each_row(lines: pl.DataFrame, name: str) -> pl.DataFrame:
     """Of the lines that name one row, the labelled one. Lines that name no row are kept, to be reported."""
     named = lines.drop_nulls("digest")
     _refuse_rival_points(named.filter(IS_LABELLED), name)
-    named = named.with_columns(pl.col("is_drawn").any().over("digest"))
+    named = named.with_columns(
+        pl.col("is_drawn").any().over("digest"),
+        ANY_STRATUM_FIELD.drop_nulls().first().over("digest"),
+    )
     best_first = named.sort(IS_LABELLED, IS_GIVEN, descending=True, maintain_order=True)
     best = best_first.unique("digest", keep="first", maintain_order=True)
     nameless = lines.filter(pl.col("digest").is_null(), IS_GIVEN)

@@ -27,6 +27,7 @@ from geoconf.table import headings
 from geoconf.table.cells import as_key, as_text, repeated
 from geoconf.table.fields import INPUT
 from geoconf.table.schema import NO_TEXT
+from geoconf.table.strata import STRATUM_FIELDS, strata_in
 from geoconf.units import counted
 
 # On a joined row, the position of its true point in `Truth`.
@@ -47,6 +48,8 @@ class Truth:
     ids: pl.DataFrame
     _points: pl.DataFrame
     notices: list[str]
+    # The `STRATUM_FIELDS` of each line, if `sample` wrote them.
+    strata: pl.DataFrame | None
     # Whether the input has a line for each id and geocoder.
     is_shared: bool = False
 
@@ -58,11 +61,14 @@ class Truth:
         point = named_point(table, reading, "true") or only_point(table, headings.TRUE_WORDS, CURE)
         point = point.with_crs(table, reading.crs)
 
-        ids, batches = [], []
+        has_strata = set(STRATUM_FIELDS).issubset(table.columns)
+        ids, batches, strata = [], [], []
         for batch in table.every_batch():
             ids.append(pl.DataFrame({name: as_key(batch[INPUT + name]) for name in id_columns}))
             locales = as_text(batch[INPUT + locale]) if locale else NO_TEXT
             batches.append(points_of(batch, point).with_columns(locale=locales))
+            if has_strata:
+                strata.append(strata_in(batch))
         points = pl.concat(batches).with_row_index(PARTNER)
         refuse_misread_point(points, point, table.name)
         if points["absence"].null_count() or not may_be_blank:
@@ -77,6 +83,7 @@ class Truth:
             ids=pl.concat(ids),
             _points=points,
             notices=shape_notices(table, point),
+            strata=pl.concat(strata) if strata else None,
         )
 
     def refuse_duplicates(self) -> None:

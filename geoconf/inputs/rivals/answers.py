@@ -35,8 +35,7 @@ class Answers:
     # The file or folder, as the user named it.
     source: str
     # `FIELDS`, `outcome`, `is_copy`, `line`, and `own_locale`, which the truth file has no say in.
-    # Rows of any geocoder that share a `line`, of the
-    # truth file or of a wide table, are one query.
+    # Rows of any geocoder that share a `line`, of the truth file or of a wide table, are one query.
     rows: pl.DataFrame
     paths: Sequence[Path]
     description: str
@@ -83,6 +82,11 @@ class AnswerReader:
     def truth_name(self) -> str | None:
         """The truth file, as messages name it."""
         return self._truth.name if self._truth else None
+
+    @property
+    def strata(self) -> pl.DataFrame | None:
+        """What a sheet of `sample` says of each `line`."""
+        return self._truth.strata if self._truth else None
 
     def unused_notices(self, answers: Sequence[Answers]) -> list[str]:
         """Say which rows of the truth file no geocoder was asked about."""

@@ -11,13 +11,14 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.read import Rows, as_rows
 from geoconf.jobs.sample.census import STRATUM, Census
 from geoconf.jobs.sample.plan import Goal, planned, rule_of
-from geoconf.jobs.sample.sheet import BY_GROUP, BY_LOCALE, named_strata, sheet_of
+from geoconf.jobs.sample.sheet import named_strata, sheet_of
 from geoconf.jobs.sample.unanswered import draw_unanswered
 from geoconf.jobs.sample.wording import plan_notices, report_of
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method, Names
 from geoconf.progress import OnProgress
 from geoconf.results.sample import Sample
 from geoconf.table.fields import TRUE
+from geoconf.table.strata import kind_of
 from geoconf.units import Share, level_text
 
 
@@ -100,8 +101,7 @@ def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
     progress.report("Drawing")
     quotas = plan.select(*STRATUM, "n_drawn")
     drawn = census.leaders.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
-    kind = BY_GROUP + ", ".join(sorted(method.by)) if method.by else BY_LOCALE
-    drawn = drawn.join(named_strata(census.strata, kind), STRATUM)
+    drawn = drawn.join(named_strata(census.strata, kind_of(method.by)), STRATUM)
     sheet = sheet_of(pl.concat([drawn, pinless], how="diagonal"), rows)
     notices = census.notices + plan_notices(plan, goal, rule)
     notices += _own_truth_notices(rows) + _label_notices(rows, sheet)

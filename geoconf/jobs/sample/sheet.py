@@ -6,18 +6,11 @@ from geoconf.inputs.read import CONTENT_DIGEST, ID_DIGEST, RESPONSE, RESULT, Row
 from geoconf.jobs.sample.census import STRATUM
 from geoconf.table import headings
 from geoconf.table.fields import INPUT, SAMPLE_ID, TRUE
+from geoconf.table.strata import NUMBER_SIGN, STRATUM_NAME, STRATUM_ROWS
 
 # A decimal number, or JSON.
 MAY_HOLD_A_POINT = r"\d\.\d|^[\[{]"
 NO_NUMBER = pl.lit(None, pl.Float64)
-# The fields by which a scorecard weighs the labels. A stratum is named by its kind and a number,
-# since the name of a group could give away the geocoder's answer.
-STRATUM_NAME = "stratum"
-STRATUM_ROWS = "stratum_rows"
-NUMBER_SIGN = " #"
-BY_LOCALE = "locale"
-BY_GROUP = "by "
-UNANSWERED = "unanswered"
 
 
 def named_strata(strata: pl.DataFrame, kind: str) -> pl.DataFrame:

@@ -7,9 +7,10 @@ import polars as pl
 from geoconf.inputs.read import Rows
 from geoconf.jobs.sample.census import STRATUM, Census
 from geoconf.jobs.sample.plan import Goal, planned, rule_of
-from geoconf.jobs.sample.sheet import UNANSWERED, named_strata
+from geoconf.jobs.sample.sheet import named_strata
 from geoconf.options import Method
 from geoconf.table.schema import is_placed
+from geoconf.table.strata import UNANSWERED
 
 
 def draw_unanswered(

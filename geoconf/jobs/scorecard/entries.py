@@ -81,7 +81,7 @@ def gather(
     notices = [notice for each in entrants for notice in each.notices]
     notices += reader.unused_notices(entrants) + left_out + on_locales + _unanswered_notices(rows)
     names = [each.name for each in entrants]
-    strata = of_audits(lines, queries) if truth is None else of_sheets(truth, reading, queries)
+    strata = of_audits(lines, queries) if truth is None else of_sheets(reader.strata, queries)
     weights, on_weights = weighed(lines, queries, rows, names, strata)
     paths = [path for each in entrants for path in each.paths]
     stand_ins = {each.source: Path(each.source).name for each in entrants}

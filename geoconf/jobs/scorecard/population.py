@@ -134,6 +134,6 @@ def _notices(frame: pl.DataFrame, sampled: str) -> list[str]:
         notices.append(
             f"{share_text(n_ungrouped / n_rows)} of the rows lie in groups that no label is known to "
             "come from. A verdict is given only if it holds whatever they are. Top up with the same "
-            "`geoconf sample --by`, from rows with ids, and give its sheets as --truth."
+            "`geoconf sample --by`, and give its sheets as --truth."
         )
     return notices

@@ -12,12 +12,13 @@ from geoconf.calibration.splitting import fewest_calibration_rows, with_split
 from geoconf.conformal.sweeping import Sample
 from geoconf.errors import GeoconfError
 from geoconf.inputs.read import Rows, as_rows
+from geoconf.jobs import proportion
 from geoconf.jobs.sweep import tables
 from geoconf.jobs.sweep.locales import Over, SweptLocale
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method
 from geoconf.regions.kinds import region_for
 from geoconf.results.sweep import Sweep
-from geoconf.table.fields import Split
+from geoconf.table.fields import ALL, Split
 from geoconf.table.schema import is_placed
 from geoconf.units import Share
 
@@ -109,7 +110,8 @@ def _placed_rows(rows: Rows, column: str, method: Method) -> pl.DataFrame:
     rows.columns.refuse_truth([column], "--over")
     rows.check_geocoder_mix(by=())
     scored = region_for(method).scored(rows.labelled())
-    table = with_split(scored, method)
+    table = with_split(scored, method).with_columns(group_name=pl.lit(ALL))
+    proportion.refuse_sweep(proportion.uneven_groups(table, rows, by=()), rows)
     refuse_disguised_errors(table, rows.columns, [("--over", column)])
     placed = table.select(
         "locale",
