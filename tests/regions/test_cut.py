@@ -152,6 +152,14 @@ def test_useless_boundaries_leave_the_plain_circles(shift):
     assert any("did not help in KE" in notice for notice in result.notices)
 
 
+def test_a_level_near_the_share_of_gross_errors_is_cut_too():
+    rows = doorsteps(2000)
+    rows.loc[::25, "true_lat"] += 2
+    for seed in range(4):
+        radii = geoconf.audit(rows, coverage=0.95, seed=seed, boundaries=towns()).radii
+        assert radii.outside_weight.item() > 1
+
+
 def test_useless_boundaries_leave_the_adaptive_radii():
     rows = doorsteps()
     with_layer = geoconf.audit(rows, boundaries=towns(shift=SIDE / 2), adaptive="resolved_lat")

@@ -24,6 +24,8 @@ RESAMPLES = 200
 EVIDENCE = 0.9
 # And at no level may it typically cost more than this.
 WORST_LEVEL = 1.03
+# Higher levels turn on a few gross errors, where no weight shows a gain. So this one is judged beside them.
+STEADY_LEVEL = 0.9
 MOST_CHOOSING_ROWS = 3000
 PROBED_ROWS = 150
 RINGS = 24
@@ -39,6 +41,7 @@ def chosen_cut(rows: pl.DataFrame, whole: Region, polygons: Polygons, method: Me
     """
     training = rows.filter(pl.col("split") == Split.TRAINING).sort(*GROUP_KEY, "draw")
     levels = np.array([float(level) for level in method.levels])
+    levels = np.union1d(levels, min(levels.min(), STEADY_LEVEL))
     lines = []
     for key, group in training.group_by(GROUP_KEY, maintain_order=True):
         progress.checkpoint()
