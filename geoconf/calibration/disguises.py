@@ -13,6 +13,7 @@ from scipy import special
 
 from geoconf.arrays import Floats
 from geoconf.calibration.copies import is_evidence
+from geoconf.calibration.named_columns import is_text
 from geoconf.errors import GeoconfError
 from geoconf.table.cells import as_text
 from geoconf.table.fields import COORDINATES
@@ -68,9 +69,9 @@ def _groups_by_tier(columns: InputColumns, flag: str, name: str) -> bool:
 
 
 def _numbers_or_text(cells: pl.Series) -> pl.Series:
-    values, unreadable = numbers(cells)
-    if len(unreadable) > values.count():
+    if is_text(cells):
         return as_text(cells)
+    values, _ = numbers(cells)
     return values
 
 

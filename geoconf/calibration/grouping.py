@@ -8,14 +8,13 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from geoconf.calibration.named_columns import numeric
 from geoconf.conformal.bins import bin_of, inner_edges
-from geoconf.errors import GeoconfError
 from geoconf.options import Binning, Method
 from geoconf.table.cells import as_text
 from geoconf.table.fields import ALL, BLANK, GROUP_KEY, POOL, Split
 from geoconf.table.input_columns import InputColumns
-from geoconf.table.numbers import numbers
-from geoconf.table.schema import is_invalid, is_placed
+from geoconf.table.schema import is_placed
 from geoconf.table.spelling import Spellings
 
 # Between the parts of a group's name, one for each column.
@@ -157,23 +156,6 @@ class Grouping:
             codes[part["index"].to_numpy()] = len(names) + in_bin
             names += bins.names
         return pl.Series(names).gather(codes)
-
-
-def numeric(
-    rows: pl.DataFrame, columns: InputColumns, name: str, flag: str, usual: float = 0
-) -> pl.Series:
-    """A column as numbers. Rows that are invalid anyway may hold anything."""
-    invalid = rows.select(is_invalid).to_series()
-    cells = columns.values(rows, name, flag).set(invalid, None)
-    values, unreadable = numbers(cells.alias(name), usual)
-    if len(unreadable):
-        first = unreadable[0]
-        row = rows["row_no"].filter(cells == first)[0]
-        raise GeoconfError(
-            f'{flag} {name}: row {row:,} of {columns.source} holds "{first[:60]}", which is not clearly one '
-            "number. Write it like 1234.5, or group by the text with --by."
-        )
-    return values
 
 
 def _bins_by_locale(rows: pl.DataFrame, columns: InputColumns, binning: Binning) -> dict[str, Bins]:

@@ -9,13 +9,12 @@ import polars as pl
 
 from geoconf.arrays import Floats
 from geoconf.calibration import tree_text
-from geoconf.calibration.grouping import numeric
+from geoconf.calibration.named_columns import is_text, numeric
 from geoconf.errors import GeoconfError, optional_module
 from geoconf.options import Method
 from geoconf.table.cells import as_text
 from geoconf.table.fields import BLANK, Split
 from geoconf.table.input_columns import InputColumns
-from geoconf.table.numbers import numbers
 from geoconf.table.schema import is_placed
 from geoconf.table.spelling import keys_of
 
@@ -63,7 +62,7 @@ class ScaleModel:
         placed = rows.filter(is_placed)
         features: dict[str, list[str] | None] = dict.fromkeys(method.adaptive)
         for name in method.adaptive:
-            if _is_text(columns.values(placed, name, FLAG)):
+            if is_text(columns.values(placed, name, FLAG)):
                 features[name] = _categories(columns.values(training, name, FLAG))
         untrained = cls(features, sorted(training["locale"].unique()), "")
         inputs = untrained._inputs(training, columns).to_numpy()
@@ -136,11 +135,6 @@ def with_scales(
     if model is None:
         return rows.with_columns(scale=1.0)
     return rows.with_columns(scale=model.scales(rows, columns))
-
-
-def _is_text(cells: pl.Series) -> bool:
-    values, unreadable = numbers(cells)
-    return len(unreadable) > values.count()
 
 
 def _category_keys(cells: pl.Series) -> pl.Series:

@@ -7,7 +7,7 @@ import polars as pl
 
 from geoconf import limits, progress
 from geoconf.calibration.disguises import refuse_disguised_errors
-from geoconf.calibration.grouping import numeric
+from geoconf.calibration.named_columns import numeric
 from geoconf.calibration.splitting import fewest_calibration_rows, with_split
 from geoconf.conformal.sweeping import Sample
 from geoconf.errors import GeoconfError
