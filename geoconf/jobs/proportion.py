@@ -125,7 +125,7 @@ def _fault(uneven: pl.DataFrame, rows: Rows) -> str:
     strata = f"group of {flags}" if flags else "locale of the sampled input"
     locales = listed(uneven["locale"].unique(maintain_order=True), 5)
     return (
-        f"{rows.source.truth_name} was drawn at a different rate in each {strata}, so its labels are "
+        f"The labels of {rows.source.truth_name} were drawn at a different rate in each {strata}, so they are "
         f"no random sample of the locale {locales}, and a radius for their mix would not hold."
     )
 

@@ -158,6 +158,13 @@ def test_groups_weigh_as_much_as_their_rows(given):
     assert "all 6,000 rows" in repr(card)
 
 
+def test_a_sheet_needs_no_id_column_to_give_its_groups():
+    inputs, truth, _ = common_and_rare()
+    labels = labelled(inputs["x"], truth, 600, by="kind").drop(columns="id")
+    card = geoconf.scorecard(inputs, truth=labels, within=100)
+    assert card.best == ["x"]
+
+
 def test_compare_weighs_groups_too():
     inputs, truth, errors = common_and_rare()
     inputs["x"].loc[np.isnan(errors[1]), ["resolved_lat", "resolved_lon"]] = np.nan

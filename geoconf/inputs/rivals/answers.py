@@ -71,12 +71,14 @@ class AnswerReader:
             return _in_locale(name, list(self._of_wide(table, readings)))
         opened = self._input(table, self._reading)
         rows = Rows([opened]).with_digests()
-        parts = self._parts(opened, rows.labelled())
+        lines = rows.labelled()
+        parts = self._parts(opened, lines)
         if parts:
             return _in_locale(name, self._of_long(opened, rows, parts))
+        # A lone input would be called `all`, and only one among several goes by its stem.
         stem, _ = default_locales([table, replace(table, paths=())])
         own_name = name or (stem if table.paths else "")
-        return [self._answers(own_name, opened, rows, rows.labelled())]
+        return [self._answers(own_name, opened, rows, lines)]
 
     @property
     def truth_name(self) -> str | None:

@@ -9,7 +9,7 @@ from geoconf.table.spelling import Spellings
 
 
 def by_geocoder(rows: pl.DataFrame, column: str) -> dict[str, pl.DataFrame]:
-    """The lines of each geocoder, in order of appearance. Those that name none are under ""."""
+    """The lines of each geocoder, in order of appearance. Those that name none are under the empty name."""
     typed = as_text(rows[INPUT + column])
     names = Spellings().with_commonest(typed).unify(typed, blank="")
     parts = rows.with_columns(geocoder=names).partition_by("geocoder", as_dict=True)

@@ -8,6 +8,7 @@ import polars as pl
 
 from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
+from geoconf.conformal.answers import SAME_M, SAME_SHARE
 from geoconf.errors import GeoconfError, listed
 from geoconf.export.reopen import Exported
 from geoconf.table.cells import repeated
@@ -21,9 +22,6 @@ FIELDS: dict[str, Any] = {
 }
 # Taken from whichever side has them.
 SHARED_FIELDS = ("id", "label", "locale", *TRUE)
-# An error has changed when it moves by more than both of these.
-NOTABLE_SHARE = 0.1
-NOTABLE_M = 1.0
 # True points further apart than this are not the same address.
 MOVED_DEGREES = 1e-3
 
@@ -161,7 +159,7 @@ def _change() -> pl.Expr:
     before = pl.col("old_error_m")
     after = pl.col("new_error_m")
     larger = pl.max_horizontal(before, after)
-    is_notable = (after - before).abs() > pl.max_horizontal(NOTABLE_SHARE * larger, NOTABLE_M)
+    is_notable = (after - before).abs() > pl.max_horizontal(SAME_SHARE * larger, SAME_M)
     return (
         pl.when(was_placed & ~is_now_placed)
         .then(pl.lit(Change.NEWLY_ABSTAINED.value))
