@@ -1,4 +1,4 @@
-"""How much input is accepted. docs/inputs.md states the same figures."""
+"""How much is accepted. The docs state the same figures: those for input files in docs/inputs.md."""
 
 CELL_BYTES = 10 * 2**20
 COLUMNS = 1_900  # SQLite, and so a GeoPackage, holds 2,000

@@ -9,5 +9,6 @@ class Quoting(str):
     discreet: str
 
     def or_discreetly(self, text: str) -> Self:
+        """The same message, with `text` as its words for a file that is sent on."""
         self.discreet = text
         return self

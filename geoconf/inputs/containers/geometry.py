@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import pyproj
 
 CELLS_TRIED = 5_000
+# PostGIS writes the EPSG code ahead of WKT.
+SRID = r"(?i)^SRID=(\d+);"
 DEGREES = ("EPSG:4326", "OGC:CRS84")
 # For a row that they could not place, scripts write 0,0 or -1,-1, or two of these.
 NO_DATA = (
@@ -53,11 +55,12 @@ def crs_name(given: Any) -> str | None:
 
 
 @lru_cache
-def _transformer(crs: str) -> "pyproj.Transformer":
+def transformer(crs: str, target: str = DEGREES[0]) -> "pyproj.Transformer":
+    """From one CRS to another, with x before y in both."""
     import pyproj
 
     try:
-        return pyproj.Transformer.from_crs(parse_crs(crs), 4326, always_xy=True)
+        return pyproj.Transformer.from_crs(parse_crs(crs), parse_crs(target), always_xy=True)
     except pyproj.exceptions.ProjError as error:
         raise GeoconfError(
             f"{crs[:80]} cannot be turned into degrees. Name a CRS like EPSG:2056."
@@ -68,7 +71,7 @@ def to_degrees(y: Floats, x: Floats, crs: str | None) -> tuple[Floats, Floats]:
     """Latitude and longitude. Failure marks stay what they are, and so do degrees among a grid's metres."""
     if crs is None or crs in DEGREES:
         return y, x
-    lon, lat = _transformer(crs).transform(x.copy(), y.copy())
+    lon, lat = transformer(crs).transform(x.copy(), y.copy())
     unchanged = np.isnan(x) | np.isnan(y) | _is_failure_mark(y, x)
     could_be_degrees = (np.abs(y) <= 90) & (np.abs(x) <= 180)
     if could_be_degrees.any() and parse_crs(crs).is_projected:

@@ -47,17 +47,31 @@ def read_source(source: Source, reading: Reading) -> Table:
     return replace(table, form=source.wrapping + table.form, paths=paths)
 
 
+def is_gis(source: Source) -> bool:
+    """Whether it is for GDAL to read."""
+    return source.suffix in GIS_SUFFIXES or source.start().startswith(GIS_MAGICS)
+
+
+def is_parquet(source: Source) -> bool:
+    """Any folder that `is_gis` does not claim is taken for one of Parquet."""
+    return source.path.is_dir() or source.start().startswith(PARQUET_MAGIC)
+
+
+def is_workbook(source: Source) -> bool:
+    """Any other zip archive is unpacked by now."""
+    return source.start().startswith(WORKBOOK_MAGICS)
+
+
 def _read(source: Source, reading: Reading) -> Table:
-    start = source.start()
-    if source.suffix in GIS_SUFFIXES or start.startswith(GIS_MAGICS):
+    if is_gis(source):
         from geoconf.inputs.containers.gis import read_layer
 
         return read_layer(source, reading)
-    if source.path.is_dir() or start.startswith(PARQUET_MAGIC):
+    if is_parquet(source):
         from geoconf.inputs.containers.parquet.reader import read_parquet
 
         return read_parquet(source)
-    if start.startswith(WORKBOOK_MAGICS):
+    if is_workbook(source):
         from geoconf.inputs.containers.workbook.reader import read_workbook
 
         return read_workbook(source, reading)

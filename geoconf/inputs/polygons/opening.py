@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from geoconf import progress
@@ -24,12 +23,15 @@ def open_features(given: Any, reading: Reading) -> Features:
     if not isinstance(given, str | os.PathLike):
         return tables.of_frame(given)
     path, _, layer = os.fspath(given).partition(LAYER_MARK)
-    source = Source(path, layer or reading.layer)
+    reading = replace(reading, layer=layer or reading.layer)
+    source = Source(path, reading.layer)
     progress.report(f"Reading {source.name}")
-    features = _read(source, replace(reading, layer=layer or reading.layer))
+    features = _read(source, reading)
     if layer and not source.wrapping:
         _require_layer(features, layer)
-    paths = (*features.paths, *_files_of(source))
+    paths = features.paths
+    if source.origin:
+        paths += (source.origin,)
     return replace(features, form=source.wrapping + features.form, paths=paths)
 
 
@@ -40,23 +42,18 @@ def _require_layer(features: Features, layer: str) -> None:
         )
 
 
-def _files_of(source: Source) -> list[Path]:
-    return [source.origin] if source.origin else []
-
-
 def _read(source: Source, reading: Reading) -> Features:
-    start = source.start()
-    if start.startswith(SQLITE_MAGIC) and whos_on_first.is_one(source):
+    if source.start().startswith(SQLITE_MAGIC) and whos_on_first.is_one(source):
         return whos_on_first.read(source, reading.layer)
-    if source.suffix in opening.GIS_SUFFIXES or start.startswith(opening.GIS_MAGICS):
+    if opening.is_gis(source):
         from geoconf.inputs.polygons import gis
 
         return gis.read(source, reading.layer)
-    if source.path.is_dir() or start.startswith(opening.PARQUET_MAGIC):
+    if opening.is_parquet(source):
         from geoconf.inputs.polygons import parquet
 
         return parquet.read(source)
     features = None
-    if not start.startswith(opening.WORKBOOK_MAGICS):
+    if not opening.is_workbook(source):
         features = documents.read(source)
     return features or tables.of_table(opening.read_source(source, reading))

@@ -8,7 +8,13 @@ import shapely
 
 from geoconf.arrays import Bools, Floats, Geometries, Ints
 from geoconf.errors import GeoconfError
-from geoconf.inputs.containers.geometry import DEGREES, crs_name, in_area_of_use, parse_crs
+from geoconf.inputs.containers.geometry import (
+    DEGREES,
+    crs_name,
+    in_area_of_use,
+    parse_crs,
+    transformer,
+)
 from geoconf.inputs.polygons.features import Features
 
 # About 5 cm.
@@ -96,17 +102,8 @@ def in_degrees(shapes: Geometries, crs: str, source: str) -> Geometries:
 
 
 def _transform(crs: str | None, target: str | None) -> Transform:
-    import pyproj
-
-    origin = parse_crs(crs or DEGREES[0])
-    destination = parse_crs(target or DEGREES[0])
-    try:
-        transformer = pyproj.Transformer.from_crs(origin, destination, always_xy=True)
-    except pyproj.exceptions.ProjError as error:
-        raise GeoconfError(
-            f"{crs!s:.80} cannot be turned into degrees. Name a CRS like EPSG:2056."
-        ) from error
-    return partial(_transformed, transformer.transform)
+    between = transformer(crs or DEGREES[0], target or DEGREES[0])
+    return partial(_transformed, between.transform)
 
 
 def _transformed(transform: Callable[..., tuple[Floats, Floats]], positions: Floats) -> Floats:

@@ -8,7 +8,7 @@ import shapely
 
 from geoconf.arrays import Geometries
 from geoconf.errors import GeoconfError, listed
-from geoconf.inputs.containers.geometry import crs_name
+from geoconf.inputs.containers.geometry import SRID, crs_name
 from geoconf.inputs.containers.opening import open_table
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.polygons.features import Features, no_polygons
@@ -16,7 +16,6 @@ from geoconf.options import Reading
 from geoconf.table.cells import as_text
 from geoconf.table.fields import INPUT
 
-SRID = r"(?i)^SRID=(\d+);"
 WKT = r"(?i)^(SRID=\d+;)?\s*((MULTI)?POLYGON|GEOMETRYCOLLECTION)[\sZM]*\("
 HEX_WKB = r"(?i)^(010[36]0000|00.00000(03|06))[0-9a-f]{100}"
 GEOJSON = r'(?s)^\{.*"type"\s*:\s*"(Multi)?Polygon"'
@@ -69,7 +68,7 @@ def _shapes(cells: pl.Series) -> Geometries | None:
 
 
 def _crs(cells: pl.Series, shapes: Geometries, source: str) -> str | None:
-    """PostGIS writes the EPSG code into each cell."""
+    """From the code that each cell of WKT or WKB may state."""
     in_text = cells.str.extract(SRID).cast(pl.Int64, strict=False).drop_nulls()
     codes = {*in_text.unique(), *np.unique(shapely.get_srid(shapes)).tolist()} - {0, -1}
     if len(codes) > 1:

@@ -4,8 +4,9 @@ import polars as pl
 
 from geoconf.inputs.containers.json.failures import FAILING_STATUS, LONGEST_QUOTE, NO_COMPLAINT
 from geoconf.inputs.roles.dialects import Dialect
+from geoconf.inputs.roles.status import service_errors
 from geoconf.table.cells import as_text
-from geoconf.table.fields import INPUT, Reason
+from geoconf.table.fields import INPUT
 from geoconf.table.headings import RESOLVED_WORDS, words
 from geoconf.table.numbers import is_failure_word
 from geoconf.table.schema import NO_TEXT
@@ -44,7 +45,7 @@ def complaints(batch: pl.DataFrame, columns: list[str], dialect: Dialect) -> pl.
     if not found:
         return NO_TEXT
     quote = pl.coalesce(found).str.head(LONGEST_QUOTE)
-    return pl.lit(f"{Reason.SERVICE_ERROR}: ") + quote + pl.lit("; geocode this row again")
+    return service_errors(quote)
 
 
 def _failing(values: pl.Series, are_statuses: bool) -> pl.Series:

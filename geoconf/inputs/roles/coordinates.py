@@ -3,7 +3,7 @@
 import polars as pl
 import shapely
 
-from geoconf.inputs.containers.geometry import NO_DATA, inner_points
+from geoconf.inputs.containers.geometry import NO_DATA, SRID, inner_points
 from geoconf.table.cells import as_text
 from geoconf.table.numbers import decimals, is_failure_word, plain_characters, unread_positions
 
@@ -137,7 +137,7 @@ def _typed_pair() -> pl.Expr:
 
 def _inner_points(text: pl.Series, positions: pl.Series) -> tuple[pl.Series, pl.Series, pl.Series]:
     """Those of `positions` that hold sound WKT, and the coordinates, as text, of a point inside each."""
-    wkt = text.gather(positions).str.replace(r"(?i)^SRID=\d+;", "")
+    wkt = text.gather(positions).str.replace(SRID, "")
     geometries = shapely.from_wkt(wkt.to_numpy(), on_invalid="ignore")
     is_sound = ~shapely.is_missing(geometries)
     north, east = inner_points(geometries)

@@ -103,9 +103,8 @@ def _stated(clues: Clues, needs: Needs) -> Sides:
     resolved = named_point(table, clues.reading, "resolved") or _geocoders_point(clues)
     true = None
     if needs.true:
-        true = named_point(table, clues.reading, "true") or _dialect_point(
-            table, clues.dialect.true
-        )
+        named = named_point(table, clues.reading, "true")
+        true = named or _dialect_point(table, clues.dialect.true)
     return Sides(true, resolved)
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from geoconf.inputs.containers.json.failures import SERVICE_ERROR
 from geoconf.inputs.roles import dialects
 from geoconf.inputs.roles.dialects import Dialect
 from geoconf.table.cells import as_text
@@ -35,8 +36,13 @@ def reply_of(batch: pl.DataFrame, columns: list[str], dialect: Dialect) -> Reply
     error = pl.coalesce(stated.error, implied.error)
     return Reply(
         abstention=pl.coalesce(stated.abstention, implied.abstention),
-        error=pl.lit(f"{Reason.SERVICE_ERROR}: ") + error + pl.lit("; geocode this row again"),
+        error=service_errors(error),
     )
+
+
+def service_errors(quotes: pl.Expr) -> pl.Expr:
+    """The reason of each row whose query failed with these words; null for the others."""
+    return pl.format(SERVICE_ERROR, quotes)
 
 
 def _cells(batch: pl.DataFrame, columns: list[str], name: str) -> pl.Series | None:

@@ -18,11 +18,8 @@ import geoconf
 def test_as_many_columns_as_the_limit_allows():
     extra = pd.DataFrame("x", ROWS.index[:20], [f"c{number}" for number in range(1891)])
     geoconf.audit(pd.concat([ROWS[:20], extra], axis=1)).export("out", formats="gpkg,csv")
-    assert (
-        gpd.read_file("out/geoconf.gpkg", layer="placed").c1890[0]
-        == pd.read_csv("out/placed.csv").c1890[0]
-        == "x"
-    )
+    assert gpd.read_file("out/geoconf.gpkg", layer="placed").c1890[0] == "x"
+    assert pd.read_csv("out/placed.csv").c1890[0] == "x"
 
 
 def repeated_cells():

@@ -60,9 +60,8 @@ def test_each_geocoder_is_recognised(name, geocoder, reasons, tiers):
     assert result.placed.error_m.tolist() == pytest.approx(range(10, 401, 10), abs=0.01)
     assert result.abstained.reason.tolist() == reasons
     assert set(result.radii.locale) == {"all"}
-    assert [reason.split(":")[0] for reason in result.invalid.reason] == ["service_error"] * (
-        2 - len(reasons)
-    )
+    assert len(result.invalid) == 2 - len(reasons)
+    assert all(reason.startswith("service_error: ") for reason in result.invalid.reason)
     if tiers:
         assert set(geoconf.audit(rows, by="tier").placed.group_name) == tiers
 

@@ -29,6 +29,7 @@ FAILING_STATUS = re.compile(
 )
 NO_COMPLAINT = {"0", "ok", "success", "zeroresults", "noresult", "noresults", "nomatch"}
 LONGEST_QUOTE = 120
+SERVICE_ERROR = Reason.SERVICE_ERROR + ": {}; geocode this row again"
 
 
 def failure_of(record: dict[str, Any], path: tuple[str, ...], users_keys: Set[str]) -> str | None:
@@ -48,7 +49,7 @@ def service_error(complaint: Any) -> str:
     """The reason of a row whose reply was this."""
     text = complaint if isinstance(complaint, str) else json.dumps(complaint, ensure_ascii=False)
     quote = " ".join(valid_text(text).split())[:LONGEST_QUOTE]
-    return f"{Reason.SERVICE_ERROR}: {quote or 'an empty reply'}; geocode this row again"
+    return SERVICE_ERROR.format(quote or "an empty reply")
 
 
 def _complaint_along(holder: dict[str, Any], path: tuple[str, ...]) -> Any:

@@ -11,6 +11,7 @@ from geoconf.inputs.containers.json.shapes import (
     holds_point,
     holds_results,
     names_answer,
+    names_query,
     names_truth,
 )
 from geoconf.table.headings import ROLE_NAMES, first_named
@@ -21,7 +22,7 @@ LIST_KEYS = (*BATCH_KEYS, "locations", "features", "data", "records", "results")
 # An item with one of these is a query, with its own reply.
 QUERY_KEYS = {"query", "locations", "items", "ResultItems", "Results", "response", *RESULT_KEYS}
 PAGE_KEYS = {"page", "batch", "chunk", "offset", "status"}
-GEOJSON_KEYS = {"type", "features", "name", "crs", "bbox"}
+COLLECTION_KEYS = {"type", "features", "name", "crs", "bbox"}
 # No geocoder returns more for one query.
 MOST_RESULTS = 100
 MOST_BARE_RESULTS = 50
@@ -108,7 +109,7 @@ class Listing:
 
     def _is_collected(self) -> bool:
         """Whether the user gathered these results, one a query: no service replies in this form."""
-        if not set(self.outer) <= GEOJSON_KEYS:
+        if not set(self.outer) <= COLLECTION_KEYS:
             return False
         return len(self.items) > MOST_BARE_RESULTS or not self._has_marks(BARE_RESULTS)
 
@@ -117,10 +118,8 @@ class Listing:
         is_wrapped = self.outer is not self.holder
         if is_wrapped and self.outer.keys() - {*REPLY_KEYS, *PAGE_KEYS}:
             return True
-        keys = {*self.outer, *self.holder} - GEOJSON_KEYS
-        if any(map(names_truth, keys)):
-            return True
-        return first_named(keys, (*ROLE_NAMES["id"], *ROLE_NAMES["label"])) is not None
+        keys = {*self.outer, *self.holder} - COLLECTION_KEYS
+        return any(map(names_query, keys))
 
 
 def listing_in(value: Any, is_alone: bool = False) -> Listing | None:

@@ -15,13 +15,11 @@ from geoconf.inputs.containers.json.shapes import (
     holds_point,
     holds_results,
     names_answer,
+    names_query,
     names_truth,
 )
 from geoconf.inputs.containers.json.wrappers import unwrapped
 from geoconf.inputs.containers.table import PROBLEM
-from geoconf.table.headings import ROLE_NAMES, first_named
-
-QUERY_NAMES = (*ROLE_NAMES["id"], *ROLE_NAMES["label"])
 
 
 def with_replies_listed(records: Objects) -> Objects:
@@ -66,15 +64,11 @@ def failures_among(records: Objects, results: Results | None) -> pl.Series:
 def refuse_if_all_failed(records: Objects, name: str) -> None:
     """For records that hold nothing but the query and an error, and so name no geocoder."""
     others = [key for key in keys_of(records) if not may_report_failure(key)]
-    if not all(map(_names_query, others)) or any(map(holds_point, records)):
+    if not all(map(names_query, others)) or any(map(holds_point, records)):
         return
     reasons = [failure_of(record, (), set()) for record in records]
     if reasons and all(reasons):
         raise GeoconfError(f"{name} holds only errors, and no result. The first is {reasons[0]}.")
-
-
-def _names_query(key: str) -> bool:
-    return names_truth(key) or first_named([key], QUERY_NAMES) is not None
 
 
 def _parsed(reply: Any) -> Any:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from geoconf.table.headings import TRUE_WORDS, words
+from geoconf.table.headings import ROLE_NAMES, TRUE_WORDS, first_named, words
 
 # Where people keep a service's reply, beside their own fields.
 REPLY_KEYS = ("response", "reply", "raw", "answer", "body", "json")
@@ -34,6 +34,12 @@ def names_answer(key: str) -> bool:
     if names_truth(key):
         return False
     return key.lower() in POINT_KEYS or not POINT_WORDS.isdisjoint(words(key))
+
+
+def names_query(key: str) -> bool:
+    """Whether a key is one that users give a query's id, text or true point."""
+    usual = (*ROLE_NAMES["id"], *ROLE_NAMES["label"])
+    return names_truth(key) or first_named([key], usual) is not None
 
 
 def holds_point(value: Any, depth: int = DEEPEST) -> bool:
