@@ -1,6 +1,5 @@
 """The ways to slice rows when looking for failures: by a column's values, by its size, and by area."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from geoconf.conformal.bins import bin_of, inner_edges
-from geoconf.table import headings
+from geoconf.findings.column_names import is_place_name
 from geoconf.table.cells import as_text
 from geoconf.table.fields import BLANK, INPUT, RESOLVED, TRUE
 from geoconf.table.input_columns import InputColumns
@@ -25,17 +24,6 @@ BANDS = 5
 ALL_DISTINCT = 0.995
 ANSWER_ROLES = {"place", "place_id", "tier", "score"}
 SKIPPED_ROLES = ("id", *TRUE, *RESOLVED, "locale", "split", "rank")
-PLACE_WORD = re.compile(
-    "city|town|village|locality|municipality|commune|suburb|borough|neighbou?rhood|district|county|state|province"
-    "|region|canton|prefecture|territory|country|admin\\d?|adm\\d|postcode|postal|postalcode|zip|zipcode|plz"
-    "|ville|departement|stadt|ort|gemeinde|bundesland|gemeente|woonplaats|ciudad|municipio|provincia|comune"
-)
-# Words that may go with those. Any other makes the column something else: `city_size`, `state_of_repair`.
-FILLER_WORD = re.compile(
-    r"name|code|id|iso|abbr|input|address|addr|true|expected|resolved|home|us|\d+"
-)
-
-
 # Of two findings about the same rows, the one that is easier to act on wins.
 PREFERENCE = {"place": 1.15, "text": 1.0, "number": 0.8, "area": 0.7, "band": 0.55}
 
@@ -92,7 +80,7 @@ def _by_value(name: str, cells: pl.Series, roles: set[str], is_numeric: bool) ->
         describe=_value_text,
         preference=preference,
         blank_tells=not roles & ANSWER_ROLES,
-        names_places="place" in roles or "place_id" in roles or _is_place_name(name),
+        names_places="place" in roles or "place_id" in roles or is_place_name(name),
     )
 
 
@@ -107,20 +95,6 @@ def _by_band(name: str, cells: pl.Series, sample: pl.Series) -> Facet:
         preference=PREFERENCE["band"],
         is_band=True,
     )
-
-
-def telling_words(column: str) -> list[str]:
-    """The words of a column's name that say what it holds."""
-    return [word for word in headings.words(column) if not FILLER_WORD.fullmatch(word)]
-
-
-def _is_place_name(column: str) -> bool:
-    """
-    >>> [_is_place_name(name) for name in ("City", "state_code", "town_colour", "code")]
-    [True, True, False, False]
-    """
-    words = telling_words(column)
-    return bool(words) and all(PLACE_WORD.fullmatch(word) for word in words)
 
 
 def _value_text(value: Any) -> str:

@@ -11,7 +11,8 @@ from geoconf.findings.facets import Facet, area_facets, column_facets
 from geoconf.findings.failures import FAILURES, Failure
 from geoconf.findings.finding import MOST_OF_A_KIND
 from geoconf.findings.outcomes import restates_outcome
-from geoconf.findings.slices import SliceCounter, scored_slices
+from geoconf.findings.slice_counts import SliceCounter
+from geoconf.findings.slices import scored_slices
 from geoconf.table.input_columns import InputColumns
 
 # The chance that an audit with no real concentration reports any, over all slices (Bonferroni).

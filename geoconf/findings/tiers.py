@@ -6,7 +6,8 @@ import polars as pl
 
 from geoconf.findings.evidence import without_copies
 from geoconf.findings.failures import MISS
-from geoconf.findings.slices import SliceCounter, scored_slices
+from geoconf.findings.slice_counts import SliceCounter
+from geoconf.findings.slices import scored_slices
 from geoconf.findings.towns import POINTS, Towns
 from geoconf.table.cells import as_text
 from geoconf.table.fields import BLANK

@@ -1,19 +1,13 @@
 """The towns that abstained rows ask for, by a city column or by what their labels have in common."""
 
-import re
-
 import polars as pl
 
-from geoconf.findings.facets import telling_words
+from geoconf.findings.column_names import is_town_name
 from geoconf.table.cells import as_text
 from geoconf.table.fields import INPUT, TRUE
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_abstained
 
-TOWN_WORD = re.compile(
-    "city|town|village|locality|municipality|commune|ville|stadt|ort|ortschafts?|gemeinde|gemeente|woonplaats"
-    "|ciudad|municipio|comune"
-)
 HOUSE_NUMBER = r"(?:^|\s)\d{1,3}\p{L}?(?:\s|$)"
 WORD_WITH_A_DIGIT = r"\S*\d\S*"
 # A town is unmatched when at least this share of the rows that name it abstain.
@@ -110,10 +104,8 @@ def ranked(named: pl.DataFrame, positions: pl.Series) -> pl.DataFrame:
 def _city_column(rows: pl.DataFrame, columns: InputColumns) -> str | None:
     """The first that names the town asked for. One that abstentions leave blank is the geocoder's answer."""
     for name in columns.types:
-        words = telling_words(name)
-        is_town = len(words) == 1 and TOWN_WORD.fullmatch(words[0])
         is_text = columns.types[name] == pl.String
         tells = is_abstained & (pl.col(INPUT + name).cast(pl.String) != "")
-        if is_town and is_text and rows.select(tells.any()).item():
+        if is_town_name(name) and is_text and rows.select(tells.any()).item():
             return name
     return None

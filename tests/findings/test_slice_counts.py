@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from geoconf.findings.slices import SliceCounter
+from geoconf.findings.slice_counts import SliceCounter
 
 VALUES = [
     pl.Series([-(2**31), 2**31 - 1, 0, None], dtype=pl.Int32),
