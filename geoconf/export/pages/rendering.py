@@ -24,12 +24,11 @@ def rendered(template: str, **values: Any) -> str:
     return environment.get_template(template).render(**values)
 
 
-def stylesheet(name: str) -> str:
-    """The palette's colours as variables, the styles that all pages share, and the named page's own."""
+def stylesheet(*names: str) -> str:
+    """The palette's colours as variables, the styles that all pages share, and the named files of a page's own."""
     variables = "".join(f"--{key}:{colour};" for key, colour in _colours().items())
-    shared = (FOLDER / "page.css").read_text("utf-8")
-    own = (FOLDER / name).read_text("utf-8")
-    return f":root{{{variables}}}\n{shared}{own}"
+    sheets = [(FOLDER / name).read_text("utf-8") for name in ("page.css", *names)]
+    return f":root{{{variables}}}\n" + "".join(sheets)
 
 
 def script(entry: str) -> str:

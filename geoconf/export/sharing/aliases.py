@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from geoconf.errors import LONGEST_NAME
 from geoconf.export.report import Line
 from geoconf.export.sharing.naming import Naming
 from geoconf.export.sharing.personal import EMAIL, PERSONAL
@@ -15,8 +16,6 @@ from geoconf.table.fields import ALL, BLANK, POOL
 
 # Shorter group names are also ordinary words and numbers, and count as names only beside their locale.
 SHORTEST_TELLING_NAME = 4
-# Where `listed` cuts a name short.
-LISTED_CHARACTERS = 80
 
 
 @dataclass(frozen=True)
@@ -117,9 +116,9 @@ def _numbered(names: list[str], noun: str) -> dict[str, str]:
 def _spellings(groups: list[str]) -> frozenset[str]:
     """Whole, and cut short as in a list, alone or after their locale."""
     spellings = set(groups)
-    shortest_cut = LISTED_CHARACTERS // 2
+    shortest_cut = LONGEST_NAME // 2
     long_names = [name for name in groups if len(name) > shortest_cut]
-    for length in range(shortest_cut, LISTED_CHARACTERS + 1):
+    for length in range(shortest_cut, LONGEST_NAME + 1):
         spellings.update(name[:length] for name in long_names)
     return frozenset(spellings)
 

@@ -30,12 +30,10 @@ def invalid_rows(judged: Judged, extras: Sequence[pl.Expr]) -> pl.DataFrame | No
     is_in_place = _is_service_error | (has_one_bad_cell & reaches_last_column)
     id_is_first = judged.columns.roles.get("id") == names[:1]
     service_error = pl.lit(Reason.SERVICE_ERROR.value)
+    reason = pl.when(_is_service_error).then(service_error).otherwise(pl.lit(UNREADABLE))
     wanted = [
         pl.col("row_no"),
-        pl.when(_is_service_error)
-        .then(service_error)
-        .otherwise(pl.lit(UNREADABLE))
-        .alias("reason"),
+        reason.alias("reason"),
         pl.when(is_in_place | id_is_first).then("id"),
         *(pl.when(is_in_place).then(text) for text in (pl.col("label"), *extras)),
     ]

@@ -70,8 +70,7 @@ def folium_map(content: MapContent, output: Output) -> folium.Map:
 
 
 def _head() -> str:
-    styles = rendering.stylesheet("map/map.css")
-    styles += (rendering.FOLDER / "map/rows.css").read_text("utf-8")
+    styles = rendering.stylesheet("map/map.css", "map/rows.css")
     return f'<link rel="icon" href="data:,">{libraries.leaflet()}<style>{styles}</style>'
 
 
