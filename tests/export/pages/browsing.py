@@ -14,11 +14,28 @@ import geoconf
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
+LAND = (248, 246, 241)
+SEA = (223, 232, 238)
+
 
 def mapped(rows, method=None, **options):
     result = geoconf.audit(rows, **(method or {}))
     result.export("out", formats="html", **options)
     return result
+
+
+def compared(old, new, **method):
+    """The comparison of two audits, whose page is out/compare.html."""
+    geoconf.audit(old, **method).export("old", formats="gpkg")
+    geoconf.audit(new, **method).export("new", formats="gpkg")
+    comparison = geoconf.compare("old", "new")
+    comparison.export("out", formats="html")
+    return comparison
+
+
+def status_counts(result):
+    """What the legend should say."""
+    return result.placed.status.value_counts().to_dict() | {"abstained": len(result.abstained)}
 
 
 def legend(page):
@@ -36,10 +53,12 @@ def pixel_of(page, lat, lon):
     return box["x"] + at["x"], box["y"] + at["y"]
 
 
+def colour_at(page, x, y):
+    return Image.open(io.BytesIO(page.screenshot())).convert("RGB").getpixel((x, y))
+
+
 def is_tinted(page, lat, lon):
-    """Whether the point has another colour than the land's and the sea's."""
-    image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    return image.getpixel(pixel_of(page, lat, lon)) not in {(248, 246, 241), (223, 232, 238)}
+    return colour_at(page, *pixel_of(page, lat, lon)) not in (LAND, SEA)
 
 
 def search(page, text):

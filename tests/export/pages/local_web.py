@@ -8,6 +8,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from browsing import colour_at
 from filelock import FileLock
 from PIL import Image
 
@@ -44,10 +45,6 @@ def png(colour):
     picture = io.BytesIO()
     Image.new("RGB", (256, 256), colour).save(picture, "PNG")
     return picture.getvalue()
-
-
-def colour_at(page, x, y):
-    return Image.open(io.BytesIO(page.screenshot())).convert("RGB").getpixel((x, y))
 
 
 def wait_for_colour(page, point, colour):

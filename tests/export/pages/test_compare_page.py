@@ -3,7 +3,7 @@
 import pandas as pd
 import polars as pl
 import pytest
-from browsing import expect, legend, search
+from browsing import compared, expect, legend, search
 from samples import sample
 
 import geoconf
@@ -12,10 +12,8 @@ from geoconf.export.pages.map.error_pairs import error_texts
 
 def test_the_comparisons_map(visit):
     old = sample()
-    for name, rows in (("old", old), ("new", old.assign(resolved_lat=old.resolved_lat + 0.01))):
-        geoconf.audit(rows).export(name, formats="gpkg")
-    comparison = geoconf.compare("old", "new")
-    page = visit(comparison.export("out") / "compare.html")
+    comparison = compared(old, old.assign(resolved_lat=old.resolved_lat + 0.01))
+    page = visit("out/compare.html")
     assert legend(page) == comparison.changes.change.value_counts().to_dict()
     search(page, comparison.changes.id[0])
     errors = pl.from_pandas(comparison.changes[["old_error_m", "new_error_m"]])
@@ -44,9 +42,8 @@ def test_both_errors_are_in_one_unit_with_their_difference(old, new, texts):
 def test_the_page_names_a_country_with_no_partner_and_its_table_fits(visit):
     old = sample(600)
     new = old[old.locale != "FR"]
-    geoconf.audit(old).export("old", formats="gpkg")
-    geoconf.audit(new.assign(resolved_lat=new.resolved_lat + 20)).export("new", formats="gpkg")
-    page = visit(geoconf.compare("old", "new").export("out") / "compare.html")
+    compared(old, new.assign(resolved_lat=new.resolved_lat + 20))
+    page = visit("out/compare.html")
     page.click("#to-notes")
     expect(page.get_by_text("No row of old in FR has a partner")).to_be_in_viewport()
     page.select_option("#locale", "US")
@@ -59,11 +56,12 @@ def test_the_page_names_a_country_with_no_partner_and_its_table_fits(visit):
 
 
 def test_a_card_says_that_one_candidates_circle_is_not_the_whole_region(visit):
-    old = sample(abstain=0).assign(rank=1)
-    for name, first in (("old", old), ("new", old.assign(resolved_lat=old.resolved_lat + 0.01))):
+    def ranked(first):
         second = first.assign(resolved_lon=first.resolved_lon + 1, rank=2)
-        ranked = geoconf.read(pd.concat([first, second]), columns={"rank": "rank"})
-        geoconf.audit(ranked, candidates=2).export(name, formats="gpkg")
-    page = visit(geoconf.compare("old", "new").export("out") / "compare.html")
+        return geoconf.read(pd.concat([first, second]), columns={"rank": "rank"})
+
+    old = sample(abstain=0).assign(rank=1)
+    compared(ranked(old), ranked(old.assign(resolved_lat=old.resolved_lat + 0.01)), candidates=2)
+    page = visit("out/compare.html")
     page.locator("#row-list .row").first.click()
     expect(page.locator("#card")).to_contain_text("any other candidates")

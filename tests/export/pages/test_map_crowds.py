@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from browsing import expect, legend, mapped, pixel_of
+from browsing import expect, legend, mapped, pixel_of, status_counts
 from samples import sample
 
 from geoconf import limits
@@ -16,9 +16,7 @@ def test_past_the_row_limit_the_counts_stay_exact(visit, monkeypatch, most_circl
     monkeypatch.setattr(of_audit, "MOST_AGGREGATES", most_circles)
     result = mapped(sample(900))
     page = visit("out/map.html")
-    assert legend(page) == result.placed.status.value_counts().to_dict() | {
-        "abstained": len(result.abstained)
-    }
+    assert legend(page) == status_counts(result)
     expect(page.locator(".remark").first).to_contain_text(
         "per circle" if most_circles > 30 else "per grid cell"
     )

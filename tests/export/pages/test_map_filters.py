@@ -1,16 +1,14 @@
 """The level, the locale, the legend and the findings."""
 
 import pytest
-from browsing import expect, legend, mapped
+from browsing import expect, legend, mapped, status_counts
 from samples import sample
 
 
 def test_levels_and_filters_show_exact_counts_and_survive_a_reload(visit):
     result = mapped(sample(900))
     page = visit("out/map.html")
-    assert legend(page) == result.placed.status.value_counts().to_dict() | {
-        "abstained": len(result.abstained)
-    }
+    assert legend(page) == status_counts(result)
     page.select_option("#level", "95%")
     page.locator("#radii button", has_text="NA").click()
     page.get_by_role("checkbox", name="Covered").uncheck()

@@ -124,8 +124,7 @@ def test_popups_and_icons_work_offline(visit):
     page.locator(".leaflet-marker-icon").last.click()
     expect(page.get_by_text("A barn")).to_be_visible()
     expect(page.locator(".leaflet-overlay-pane path")).to_have_count(1)
-    thrown = [text for text in visit.problems if not re.match("https:|Failed to load", text)]
-    visit.problems[:] = thrown
+    forget_requests(visit, "https:", "Failed to load")
 
 
 def test_a_slash_can_be_typed_into_a_users_own_field(visit):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from browsing import expect, legend, mapped, pixel_of, search, unpacked
+from browsing import compared, expect, legend, mapped, pixel_of, search, unpacked
 from samples import ANSWER, sample
 
 import geoconf
@@ -157,12 +157,10 @@ def test_a_phone_shows_the_row_of_a_desktops_link(visit, audited):
 
 def test_a_kind_of_change_leads_to_its_worst_row(visit):
     old = sample()
-    for name, rows in (("old", old), ("new", old.assign(resolved_lat=old.resolved_lat + 0.01))):
-        geoconf.audit(rows).export(name, formats="gpkg")
-    comparison = geoconf.compare("old", "new")
+    comparison = compared(old, old.assign(resolved_lat=old.resolved_lat + 0.01))
     changes = comparison.changes.assign(by=lambda rows: rows.new_error_m - rows.old_error_m)
     worse = changes.query("change == 'worse'").sort_values("by", ascending=False)
-    page = visit(comparison.export("out") / "compare.html")
+    page = visit("out/compare.html")
     page.select_option("#rows-kind", "worse")
     assert sum(legend(page).values()) == len(worse)
     expect(entries(page).first).to_contain_text(worse.id.iloc[0])

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import expect, is_tinted, mapped, pixel_of
+from browsing import compared, expect, is_tinted, mapped, pixel_of
 from PIL import Image
 from samples import GLOBE, sample, with_errors
 
@@ -56,16 +56,10 @@ def test_a_locale_shows_its_radii_and_the_print_starts_with_them(visit):
     assert parts[1].get_attribute("id") == "radii"
 
 
-def test_the_notes_are_on_an_audit_s_page_and_a_comparison_s(visit):
+def test_the_notes_are_on_the_page(visit):
     result = mapped(at_one_pin(np.repeat([10, 50_000], [80, 20])))
     assert result.notices
     expect(visit("out/map.html").locator("#notes li")).to_have_text(result.notices)
-
-    rows = sample()
-    geoconf.audit(rows).export("old")
-    geoconf.audit(rows[rows.locale != "NA"]).export("new")
-    geoconf.compare("old", "new").export("compared")
-    expect(visit("compared/compare.html").locator("#notes")).to_contain_text("no partner")
 
 
 def test_a_street_level_geocoder_is_readable_and_a_row_shows_its_error(visit):
@@ -160,9 +154,7 @@ def test_a_comparison_keeps_a_withdrawn_guarantee_withdrawn(visit):
         split=["calibration", "test"] * 150
     )
     unlike = with_errors(rows, np.where(rows.split == "test", 20_000, 1000))
-    for name, audited in (("old", rows), ("new", unlike)):
-        pins = audited.rename(columns=SWAPPED_POINTS)
-        geoconf.audit(geoconf.read(pins, columns={"split": "split"})).export(name)
-    geoconf.compare("old", "new").export("compared")
-    page = visit("compared/compare.html", "#row=2")
+    swapped = [each.rename(columns=SWAPPED_POINTS) for each in (rows, unlike)]
+    compared(*(geoconf.read(each, columns={"split": "split"}) for each in swapped))
+    page = visit("out/compare.html", "#row=2")
     expect(fact(page, "Guarantee")).to_contain_text("withdrawn")

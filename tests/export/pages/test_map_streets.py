@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from browsing import expect, mapped, pixel_of
+from browsing import LAND, expect, mapped, pixel_of
 from local_web import ANY_ORIGIN, answer, forget_requests, npm_file, png, wait_for_colour
 from samples import sample
 
@@ -13,7 +13,6 @@ CDN = "https://cdn.jsdelivr.net/npm/"
 OPENFREEMAP = "https://tiles.openfreemap.org/"
 FAILED_REQUEST = "Failed to load resource"
 LIME = (0, 255, 0)
-LAND = (248, 246, 241)
 # Far from the sample's rows.
 SAHARA = (23, 10)
 STYLE = {
