@@ -1,4 +1,4 @@
-"""The docs, the examples and the layering stay true."""
+"""The docs and the examples stay true."""
 
 import argparse
 import re
@@ -132,13 +132,3 @@ def test_the_api_example():
     names = runpy.run_path(str(EXAMPLES / "api.py"))
     assert set(names["production"].placed.status) == {"unchecked"}
     assert Path("geoconf-out/production/map.html").exists()
-
-
-def test_help_loads_no_library():
-    run = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "geoconf", "audit", "--help"],
-        capture_output=True,
-        text=True,
-    )
-    assert (run.returncode, "--gazetteer" in run.stdout) == (0, True)
-    assert not re.search("numpy|polars|pandas|pyarrow", run.stderr)

@@ -20,15 +20,17 @@ from geoconf.cli.commands import (
 from geoconf.cli.flags import Flags
 from geoconf.version import __version__
 
-ABOUT = "Turn a geocoder's pins into honest circles: radii with a coverage guarantee, GIS layers and a map."
+# With the list of commands, these fit a screen of 80 by 24.
+USAGE = "geoconf COMMAND [options] | geoconf COMMAND --help | geoconf --version"
+ABOUT = "Turn a geocoder's pins into circles with a coverage guarantee, and map them."
 EXAMPLES = """examples:
   geoconf sample production.csv --rows 600
   geoconf audit results.csv
-  geoconf audit FR=fr.json NL=nl.json --gazetteer wof.db
   geoconf audit census.csv --truth true-points.csv --by tier
+  geoconf audit FR=fr.json NL=nl.json --gazetteer wof.db
   geoconf apply geoconf-out/calibration.json production.parquet --out circles
 
-exit status: 0 done, 1 a gate or check failed, 2 bad input or usage, 3 an unforeseen error"""
+exit status: 0 done, 1 a gate or check failed, 2 bad input, 3 unforeseen error"""
 LAYOUT = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30)
 
 
@@ -77,23 +79,26 @@ def build_parser() -> argparse.ArgumentParser:
     """A flag that is not given is absent from the result, so each default is the API's."""
     parser = _Parser(
         prog="geoconf",
-        description=ABOUT,
+        usage=USAGE,
+        description=_overview(),
         epilog=EXAMPLES,
         formatter_class=LAYOUT,
+        add_help=False,
     )
-    parser.add_argument("--version", action="version", version=f"geoconf {__version__}")
+    add_unlisted = partial(parser.add_argument, help=argparse.SUPPRESS)
+    add_unlisted("-h", "--help", action="help")
+    add_unlisted("--version", action="version", version=f"geoconf {__version__}")
     subparsers = parser.add_subparsers(
         dest="command",
         required=True,
         metavar="COMMAND",
-        title="commands",
+        help=argparse.SUPPRESS,
     )
     for name, command in COMMANDS.items():
         subparser = subparsers.add_parser(
             name,
             prog=f"geoconf {name}",
-            usage=f"%(prog)s {command.USAGE} [options]",
-            help=command.SUMMARY,
+            usage=f"%(prog)s {command.USAGE}".rstrip() + " [options]",
             description=_as_sentence(command.SUMMARY),
             argument_default=argparse.SUPPRESS,
             formatter_class=LAYOUT,
@@ -101,6 +106,12 @@ def build_parser() -> argparse.ArgumentParser:
         )
         command.add_flags(subparser)
     return parser
+
+
+def _overview() -> str:
+    """argparse's own list of commands would break the line after a long name."""
+    lines = [f"  {name:<13}{command.SUMMARY}" for name, command in COMMANDS.items()]
+    return "\n".join([ABOUT, "", *lines])
 
 
 def _as_sentence(phrase: str) -> str:

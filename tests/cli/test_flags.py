@@ -66,6 +66,15 @@ def test_every_keyword_has_its_flag():
     assert keywords_of(geoconf.read) == {*flags.READING, "columns"}
 
 
+def test_help_fits_one_screen_with_the_prompt(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = cli("--help").out.splitlines()
+    assert len(lines) < 24
+    assert max(map(len, lines)) <= 80
+    for name, command in COMMANDS.items():
+        assert [name, command.SUMMARY] in [line.split(maxsplit=1) for line in lines]
+
+
 def test_self_test_is_also_a_flag():
     command, given = parse(["--self-test", "--seed", "3"])
     assert command is COMMANDS["self-test"]
