@@ -1,22 +1,23 @@
 """What a run says of itself, whether its layers are in memory or were written by a cluster."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from geoconf.export.report import Report
+from geoconf.results.printed import Printed
 from geoconf.results.summary import Summary
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Reported:
-    """Prints as the command does, and shows as a table in a notebook."""
+class Reported(Printed):
+    """The part of a result that needs no rows."""
 
     _summary: Summary
 
-    def __repr__(self) -> str:
-        return self._summary.report.text()
-
-    def _repr_html_(self) -> str:
-        return self._summary.report.html()
+    @cached_property
+    def _report(self) -> Report:
+        return self._summary.report
 
     @property
     def summary(self) -> dict[str, Any]:
