@@ -9,7 +9,7 @@ import polars as pl
 from geoconf import progress
 from geoconf.calibration.fitted import Fitted
 from geoconf.inputs.read import Batch, Review, Rows
-from geoconf.jobs.checks import check_apply
+from geoconf.jobs.checks import check_apply, radii_after
 from geoconf.jobs.checks.zones import contradiction
 from geoconf.layers import zones
 from geoconf.layers.judged import Judged
@@ -76,7 +76,8 @@ class Run:
         """Check the rows, once all are counted."""
         notices = [*rows.notices_from(review), *zones.renaming_notices(rows.columns, self.saved)]
         notices += zones.tier_notices(rows.columns, self.saved)
-        checked = check_apply(self.saved, tally, self.gates)
+        radii = radii_table(tally, self.saved)
+        checked = check_apply(self.saved, tally, radii, self.gates)
         contradicted, on_zones = contradiction(self.saved, tally.zones)
         fitted = replace(self.saved, withdrawn=checked.withdrawn, contradicted=tuple(contradicted))
         return Summary(
@@ -85,7 +86,7 @@ class Run:
             saved=self.saved,
             fitted=fitted,
             tally=tally,
-            radii=radii_table(tally, fitted),
+            radii=radii_after(radii, tally, self.saved, fitted),
             notices=(*notices, *self.saved.overlays.notices, *checked.notices),
             failures=(*checked.failures, *on_zones),
             calibration_files=self.calibration_files,

@@ -15,7 +15,7 @@ from geoconf.findings import tiers
 from geoconf.inputs.read import Rows, as_rows, repeat_notices
 from geoconf.jobs import proportion
 from geoconf.jobs.apply import Result
-from geoconf.jobs.checks import check_audit
+from geoconf.jobs.checks import check_audit, radii_after
 from geoconf.jobs.overlays import read_overlays
 from geoconf.layers import zones
 from geoconf.layers.judged import Judged
@@ -149,10 +149,11 @@ def _audit(
     progress.checkpoint()
     fitted, table = zones.measure_zones(fitted, table, rows.columns)
     judged = Judged.gather([table], fitted, rows.columns)
-    checked = check_audit(fitted, judged.tally, gates)
-    checked = proportion.with_withdrawals(checked, uneven, fitted)
-    fitted = replace(fitted, withdrawn=checked.withdrawn)
     radii = radii_table(judged.tally, fitted)
+    checked = check_audit(fitted, judged.tally, radii, gates)
+    checked = proportion.with_withdrawals(checked, uneven, fitted)
+    unchecked, fitted = fitted, replace(fitted, withdrawn=checked.withdrawn)
+    radii = radii_after(radii, judged.tally, unchecked, fitted)
     notices = (
         *rows.whole.notices,
         *repeat_notices(table),

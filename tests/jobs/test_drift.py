@@ -40,6 +40,16 @@ def test_drift_fails_the_run_and_still_writes(cli):
     assert Path("out/map.html").exists()
 
 
+def test_a_withdrawal_stands_where_every_new_row_of_the_locale_abstains():
+    rows = missing("A", 300, 600).assign(split=np.repeat(["test", "calibration"], 300))
+    calibration = geoconf.audit(geoconf.read(rows, columns={"split": "split"})).calibration
+    assert "withdrawn" in repr(calibration)
+    result = calibration.apply(rows[:3].assign(resolved_lat=None, resolved_lon=None))
+    assert result.radii.guarantee.str.startswith("withdrawn").all()
+    assert "At least" not in repr(result)
+    assert result.failures == [], "no row was given that radius"
+
+
 def test_undrifted_rows_rarely_raise_the_alarm():
     # Small calibrations and large checks: the case in which ignoring the calibration's own error fails most runs.
     population = sample(30_000, abstain=0)

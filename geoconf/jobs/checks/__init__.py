@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.likeness import wording
 from geoconf.calibration.likeness.differences import (
@@ -28,9 +30,8 @@ class Checked:
     failures: list[str]
 
 
-def check_audit(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
-    """For the rows that the radii were fitted on."""
-    radii = radii_table(tally, fitted)
+def check_audit(fitted: Fitted, tally: Tally, radii: pl.DataFrame, gates: Gates) -> Checked:
+    """For the rows that the radii were fitted on. `radii` is their `radii_table`."""
     likeness = _check_likeness(fitted, tally)
     refuted_in, refutations = drift.refutation(radii, fitted)
     refuted = dict.fromkeys(refuted_in, "its test rows refute its radius")
@@ -45,9 +46,8 @@ def check_audit(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
     )
 
 
-def check_apply(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
-    """For new rows."""
-    radii = radii_table(tally, fitted)
+def check_apply(fitted: Fitted, tally: Tally, radii: pl.DataFrame, gates: Gates) -> Checked:
+    """For new rows. `radii` is their `radii_table`."""
     likeness = _check_likeness(fitted, tally)
     dropped_in, drops = drift.coverage_drop(radii, fitted)
     dropped = dict.fromkeys(dropped_in, "coverage has dropped")
@@ -63,6 +63,13 @@ def check_apply(fitted: Fitted, tally: Tally, gates: Gates) -> Checked:
     )
 
 
+def radii_after(radii: pl.DataFrame, tally: Tally, before: Fitted, after: Fitted) -> pl.DataFrame:
+    """The table once the checks are done. It states each guarantee, so a new withdrawal takes a new one."""
+    if after.withdrawn.keys() <= before.withdrawn.keys():
+        return radii
+    return radii_table(tally, after)
+
+
 def _check_likeness(fitted: Fitted, tally: Tally) -> Checked:
     level = float(fitted.method.levels[0])
     differences = find_differences(fitted.profile, tally.unlabelled, fitted.groups, level)
@@ -75,12 +82,15 @@ def _check_likeness(fitted: Fitted, tally: Tally) -> Checked:
         withdrawn.setdefault(locale, cause)
     notices = wording.harmless_notices(differences, withdrawn)
     notices += wording.lacking_notices(lacking_columns(fitted.profile, tally.unlabelled))
-    return Checked(withdrawn, notices, wording.withdrawal_failures(withdrawn))
+    # A radius that no row was given fails nothing.
+    placed_in = tally.locales.filter(has_placed_rows)["locale"]
+    failing = {locale: cause for locale, cause in withdrawn.items() if locale in placed_in}
+    return Checked(withdrawn, notices, wording.withdrawal_failures(failing))
 
 
 def _withdrawn_in_the_audit(fitted: Fitted, tally: Tally) -> dict[str, str]:
     """Labels that failed their own audit's rows are no sample of anything, however few rows come later."""
-    present = tally.locales.filter(has_placed_rows)["locale"]
+    present = tally.locales["locale"]
     return {
         locale: f"in the audit, {cause}"
         for locale, cause in fitted.withdrawn.items()

@@ -12,6 +12,7 @@ from geoconf.layers.tally import Tally
 from geoconf.options import Gates
 from geoconf.units import counted, distance_text, level_text, share_text
 
+# More than other checks name: whoever set a gate must mend every locale that fails it.
 MOST_NAMED = 300
 # A broken line can hold any text where its locale should be. This many alike are a locale.
 FEWEST_INVALID_ROWS_OF_A_LOCALE = 5
