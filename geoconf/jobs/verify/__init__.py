@@ -94,6 +94,7 @@ def _failures(files: LayerFiles, summary: dict[str, Any]) -> list[str]:
         with warnings.catch_warnings(action="ignore"):
             found = list(faults.find(files, summary["counts"], fitted))
             found += zones.find(files, summary, fitted)
+            found += files.index_faults()
     except UNREADABLE as error:
         found = [f"a layer or field is missing or cannot be read ({error})"]
     return [f"{files.name}: {fault}." for fault in found]

@@ -66,7 +66,7 @@ def find(files: LayerFiles, counts: dict[str, int], fitted: Fitted) -> Iterator[
     yield from _in_subset("truth", truth, placed.drop_nulls(TRUE.lat))
     yield from _in_subset("misses", misses, placed.filter(is_missed))
     yield from _in_points(placed, truth)
-    yield from _named(
+    yield from named(
         "rows whose error_m is not the distance between their points",
         points.mismeasured(files, placed, fitted),
     )
@@ -96,8 +96,8 @@ def _in_counts(files: LayerFiles, placed: pl.DataFrame, counts: dict[str, int]) 
     expected = pl.int_range(1, counts["rows"] + 1, eager=True)
     lost = expected.filter(~expected.is_in(numbers.implode()))
     repeated = numbers.filter(numbers.is_duplicated()).unique()
-    yield from _named("rows that are lost", lost)
-    yield from _named("rows that occur more than once", repeated)
+    yield from named("rows that are lost", lost)
+    yield from named("rows that occur more than once", repeated)
 
 
 def _in_subset(name: str, held: pl.DataFrame, expected: pl.DataFrame) -> Iterator[str]:
@@ -105,15 +105,15 @@ def _in_subset(name: str, held: pl.DataFrame, expected: pl.DataFrame) -> Iterato
         yield f"{name} does not hold the rows that placed says it should"
     paired = held.join(expected, "row_no", suffix="_placed")
     unlike = paired.filter(points.differs("error_m", "error_m_placed", points.SLACK_M))
-    yield from _named(f"rows that have another error_m in {name} than in placed", unlike["row_no"])
+    yield from named(f"rows that have another error_m in {name} than in placed", unlike["row_no"])
 
 
 def _in_points(placed: pl.DataFrame, truth: pl.DataFrame) -> Iterator[str]:
     truth = truth.join(placed.select("row_no", *TRUE), "row_no")
-    yield from _named(
+    yield from named(
         "rows that placed does not draw at their resolved point", points.misplaced(placed, RESOLVED)
     )
-    yield from _named(
+    yield from named(
         "rows that truth does not draw at their true point", points.misplaced(truth, TRUE)
     )
 
@@ -125,7 +125,7 @@ def _in_statuses(placed: pl.DataFrame, region: Region) -> Iterator[str]:
     is_rightly_missed = is_missed & (error > pl.col(_inner(region)) * ALMOST)
     judged = placed.drop_nulls(["error_m", "radius_m"])
     wrong = judged.filter(~is_rightly_covered, ~is_rightly_missed)
-    yield from _named("rows that have the wrong status", wrong["row_no"])
+    yield from named("rows that have the wrong status", wrong["row_no"])
 
 
 def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iterator[str]:
@@ -137,14 +137,14 @@ def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iter
     outside = pl.concat(each.rows_outside for each in probed)
     invalid = circles.filter(is_valid=False)
     narrow = circles.filter(is_valid=True, is_wide_enough=False)
-    yield from _named("circles that are not valid polygons", invalid["center_id"])
-    yield from _named("circles that are smaller than their radius", narrow["center_id"])
-    yield from _named(
+    yield from named("circles that are not valid polygons", invalid["center_id"])
+    yield from named("circles that are smaller than their radius", narrow["center_id"])
+    yield from named(
         "rows that are covered, yet their true point lies outside their polygon", outside
     )
     inside = pl.concat(each.rows_inside for each in probed)
-    yield from _named("rows that are missed, yet their true point lies in their polygon", inside)
-    yield from _named(
+    yield from named("rows that are missed, yet their true point lies in their polygon", inside)
+    yield from named(
         "circles that are missing, or do not count the rows placed at them",
         _miscounted(circles, placed),
     )
@@ -211,6 +211,7 @@ def _miscounted(circles: pl.DataFrame, placed: pl.DataFrame) -> pl.Series:
     return unmatched["center_id"].unique()
 
 
-def _named(fault: str, ids: pl.Series) -> Iterator[str]:
+def named(fault: str, ids: pl.Series) -> Iterator[str]:
+    """The fault with the first few of `ids`, unless there is none."""
     if len(ids):
         yield f"{fault}: {listed(ids.sort(), 5)}"

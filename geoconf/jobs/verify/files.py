@@ -14,7 +14,8 @@ import pyogrio
 import shapely
 
 from geoconf import gdal, progress
-from geoconf.jobs.verify import geojson, second_reader
+from geoconf.export.reopen import GEOPACKAGE
+from geoconf.jobs.verify import geojson, second_reader, spatial_index
 from geoconf.jobs.verify.features import Features, Types
 
 BATCH = 20_000
@@ -45,6 +46,10 @@ class LayerFiles(ABC):
             progress.checkpoint()
             yield batch
 
+    def index_faults(self) -> list[str]:
+        """A clause for each spatial index that is at fault, if the format has any."""
+        return []
+
     def invalid_rows(self) -> pl.DataFrame:
         """The `row_no` of each row that could not be read."""
         return self.table("invalid", ROW_NUMBER)
@@ -61,6 +66,10 @@ class GeoPackage(LayerFiles):
 
     def exists(self) -> bool:
         return self._path.exists()
+
+    def index_faults(self) -> list[str]:
+        with gdal.readable(self._path) as path:
+            return list(spatial_index.find(path))
 
     def _read(self, layer: str, types: Types, kind: str | None) -> Iterator[Features]:
         wanted = {"columns": list(types), "read_geometry": bool(kind), "return_fids": True}
@@ -80,7 +89,7 @@ class GeoPackage(LayerFiles):
 
     @property
     def _path(self) -> Path:
-        return self.folder / "geoconf.gpkg"
+        return self.folder / GEOPACKAGE
 
 
 class GeoJson(LayerFiles):

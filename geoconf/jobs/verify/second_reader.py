@@ -20,7 +20,7 @@ from geoconf.jobs.verify.features import Features, Types, fields_of
 
 LEFT_OUT = (
     "fiona is not installed, so {formats} had no second reader. "
-    "Every other check ran, on a GeoPackage through pyogrio, the library that writes it."
+    "Every other check ran, on a GeoPackage through pyogrio, which laid out its empty layers."
 )
 # Of each batch.
 SAMPLE = 10

@@ -8,8 +8,8 @@ import polars as pl
 
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.zones.trust import Trust
-from geoconf.errors import listed
 from geoconf.export.formats.spreadsheet import unguarded
+from geoconf.jobs.verify.faults import named
 from geoconf.jobs.verify.features import Types
 from geoconf.jobs.verify.files import LayerFiles
 from geoconf.table import zone_lists
@@ -49,8 +49,7 @@ def find(files: LayerFiles, summary: dict[str, Any], fitted: Fitted) -> Iterator
         "zones that zones.csv counts wrongly": _miscounted(files, placed, lists),
     }
     for fault, names in faults.items():
-        if len(names):
-            yield f"{fault}: {listed(names.sort(), 5)}"
+        yield from named(fault, names)
 
 
 def _doubted_locales(summary: dict[str, Any]) -> list[str]:
