@@ -1,7 +1,6 @@
 """What a run says of itself, whether its layers are in memory or were written by a cluster."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from geoconf.export.report import Report
@@ -15,8 +14,9 @@ class Reported(Printed):
 
     _summary: Summary
 
-    @cached_property
-    def _report(self) -> Report:
+    @property
+    def _report(self) -> Report:  # type: ignore[override]
+        """Not a field, since it waits for the findings."""
         return self._summary.report
 
     @property
