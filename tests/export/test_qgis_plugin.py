@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -12,11 +11,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import shapely
+from qgis_python import PYTHON, skip_without_qgis
 from samples import ROOT, sample
 
 import geoconf
 
-PYTHON = os.environ.get("GEOCONF_QGIS_PYTHON", "/usr/bin/python3")
 QGIS_PROCESS = os.environ.get("GEOCONF_QGIS_PROCESS")
 ODD = "-x && $(touch hacked) 'é\""
 # This checkout's geoconf, which also records the environment that it was given.
@@ -41,11 +40,7 @@ def in_qgis(folder, *command):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    if (
-        not shutil.which(PYTHON)
-        or subprocess.run([PYTHON, "-c", "import qgis.core"], capture_output=True).returncode
-    ):
-        pytest.skip(f"{PYTHON} has no QGIS: install python3-qgis, or set GEOCONF_QGIS_PYTHON")
+    skip_without_qgis()
     folder = tmp_path_factory.mktemp("plugin")
     geoconf.qgis_plugin(folder / "geoconf-qgis.zip")
     ROWS.to_csv(folder / "rows.csv", index=False)

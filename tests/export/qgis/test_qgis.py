@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image, ImageColor
+from qgis_python import PYTHON, skip_without_qgis
 from samples import ANSWER, ROOT, sample, with_errors
 
 import geoconf
 
-PYTHON = os.environ.get("GEOCONF_QGIS_PYTHON", "/usr/bin/python3")
 PALETTE = json.loads((ROOT / "styles" / "palette.json").read_text())
 BOX = [1.9, 46.93, 2.1, 47.07]
 POINTS = {
@@ -28,11 +27,7 @@ POINTS = {
 
 @pytest.fixture(scope="module")
 def qgis():
-    if (
-        not shutil.which(PYTHON)
-        or subprocess.run([PYTHON, "-c", "import qgis.core"], capture_output=True).returncode
-    ):
-        pytest.skip(f"{PYTHON} has no QGIS: install python3-qgis, or set GEOCONF_QGIS_PYTHON")
+    skip_without_qgis()
 
     def probe(sources, *views):
         command = [
@@ -68,16 +63,22 @@ def folder():
     return Path("first").rename("moved here").resolve()
 
 
+def colour_at(png, pixel):
+    with Image.open(png) as image:
+        return image.convert("RGB").getpixel(tuple(pixel))
+
+
+def mark(status):
+    return ImageColor.getrgb(PALETTE["marks"][status]["colour"])
+
+
 def assert_drawn_in_the_palette(qgis, sources):
     inside, outside = (1.985, 46.99), (2.08, 46.94)
     report = qgis(
         sources, {"png": "view.png", "box": BOX, "points": [*POINTS.values(), inside, outside]}
     )
-    with Image.open("view.png") as image:
-        *marks, tinted, bare = (
-            image.convert("RGB").getpixel(tuple(pixel)) for pixel in report["views"][0]
-        )
-    assert marks == [ImageColor.getrgb(PALETTE["marks"][status]["colour"]) for status in POINTS]
+    *marks, tinted, bare = (colour_at("view.png", pixel) for pixel in report["views"][0])
+    assert marks == [mark(status) for status in POINTS]
     assert tinted[0] < bare[0] - 4
     return report["layers"]
 
@@ -149,18 +150,7 @@ def test_the_project_shows_zones_doubtful_rows_and_cut_regions(qgis):
     assert layers["zones"]["count"] == 8
     assert f"Pins: {first.n_pins}<br>Trusted rows: {first.n_trusted}" in layers["zones"]["tip"]
     assert layers["circles"]["legend"][0] == "90% region"
-    with Image.open("view.png") as image:
-        colour = image.convert("RGB").getpixel(tuple(report["views"][0][0]))
-    assert colour == ImageColor.getrgb(PALETTE["zone"])
-
-
-def colour_at(png, pixel):
-    with Image.open(png) as image:
-        return image.convert("RGB").getpixel(tuple(pixel))
-
-
-def mark(status):
-    return ImageColor.getrgb(PALETTE["marks"][status]["colour"])
+    assert colour_at("view.png", report["views"][0][0]) == ImageColor.getrgb(PALETTE["zone"])
 
 
 def test_a_row_leads_to_its_circle_and_a_circle_to_its_rows(qgis, folder):
