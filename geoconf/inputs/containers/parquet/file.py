@@ -40,7 +40,7 @@ class File:
     def at(cls, path: Path, source: Source) -> Self:
         """The source itself, or a file in its folder. Only the footer is read."""
         name = source.name if path == source.path else str(path)
-        with _opened(path, name) as file:
+        with _opened(path.absolute(), name) as file:
             schema = file.schema_arrow
             footer = file.metadata
         sizes = [footer.row_group(group).num_rows for group in range(footer.num_row_groups)]
