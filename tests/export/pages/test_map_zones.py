@@ -2,6 +2,7 @@
 
 import geopandas as gpd
 import pandas as pd
+import shapely
 from browsing import expect, is_tinted, legend, mapped, search, unpacked
 from samples import EXAMPLES
 
@@ -10,6 +11,10 @@ from geoconf import limits
 
 CALLOUTS = EXAMPLES / "synthetic" / "callouts.csv"
 DEPOTS = EXAMPLES / "synthetic" / "depots.geojson"
+RECORD_TEXTS = """() => {
+  window.written = [];
+  CanvasRenderingContext2D.prototype.fillText = (text) => written.push(text);
+}"""
 
 
 def zoned(layer=DEPOTS, **options):
@@ -35,8 +40,9 @@ def test_a_card_gives_the_zones_as_text_and_the_panel_each_class(visit):
     row = result.placed[result.placed.possible_zones.str.count("Depot") > 1].iloc[0]
     page = visit("out/map.html")
     search(page, row.id)
+    possible = row.possible_zones.replace(";", "; ")
     expect(page.locator("#card")).to_contain_text(
-        f"Pin's zone{row.zone}Zone status{row.zone_status.title()}Possible zones (90%){row.possible_zones}"
+        f"Pin's zone{row.zone}Zone status{row.zone_status.title()}Possible zones (90%){possible}"
     )
     lines = page.locator("#zones tbody tr").all_inner_texts()
     assert len(lines) > 3
@@ -50,6 +56,27 @@ def test_a_zones_edge_is_drawn(visit):
     page = visit("out/map.html", f"#view=15/{lat}/{lon}&hide=covered+missed")
     assert any(is_tinted(page, lat + step * 2e-5, lon) for step in (0, -1, 1))
     assert not is_tinted(page, lat + 0.003, lon)
+
+
+def test_the_antimeridian_is_no_edge_and_makes_no_zone_wide(visit):
+    rows = pd.DataFrame({"id": range(40), "resolved_lat": -17.0, "resolved_lon": 179.95})
+    rows = rows.assign(true_lat=-17 + rows.id * 1e-5, true_lon=179.9501)
+    zone = shapely.box(179.9, -17.1, 180.1, -16.9)
+    mapped(rows, {"zones": gpd.GeoDataFrame({"name": ["Island"]}, geometry=[zone], crs=4326)})
+
+    def is_drawn(lon):
+        page = visit("out/map.html", f"#view=15/-17.05/{lon}&hide=covered+missed")
+        return any(is_tinted(page, -17.05, lon + step * 2e-5) for step in (0, -1, 1))
+
+    assert is_drawn(179.9)
+    assert not is_drawn(180)
+    page = visit("out/map.html", "#view=7/-17/180")
+    page.evaluate(RECORD_TEXTS)
+    page.evaluate("map_geoconf.setZoom(8, {animate: false})")
+    page.wait_for_timeout(300)
+    assert "Island" not in page.evaluate("written")
+    page.evaluate("map_geoconf.setZoom(10, {animate: false})")
+    page.wait_for_function("written.includes('Island')")
 
 
 def test_a_map_of_counts_still_finds_the_doubtful_rows(visit, monkeypatch):

@@ -8,6 +8,8 @@ from geoconf.export.pages.map import error_pairs
 from geoconf.export.pages.map.content import MapContent
 from geoconf.export.report import Report
 from geoconf.options import Method, Output
+from geoconf.regions.circle import Circle
+from geoconf.regions.kinds import region_for
 from geoconf.table.fields import ALL, RESOLVED, TRUE, Change
 from geoconf.units import level_text
 
@@ -59,7 +61,7 @@ def _with_center_ids(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _described(groups: pl.DataFrame, method: Method, withdrawn: list[str]) -> pl.DataFrame:
-    caveat = FIRST_CANDIDATE_ONLY if method.candidates > 1 else ""
+    caveat = "" if isinstance(region_for(method), Circle) else FIRST_CANDIDATE_ONLY
     threshold = pl.when("bounded").then(1.0)
     is_withdrawn = pl.col("locale").is_in(withdrawn)
     return groups.select(

@@ -19,7 +19,7 @@ export class Zones {
     return [
       ["Pin's zone", data.zone[mark] || "Outside every zone"],
       ["Zone status", this.isDoubtful(mark) ? "Doubtful" : "Trusted"],
-      [`Possible zones (${data.levels[0]})`, data.possibleZones[mark]],
+      [`Possible zones (${data.levels[0]})`, data.possibleZones[mark].replaceAll(";", "; ")],
     ];
   }
 }

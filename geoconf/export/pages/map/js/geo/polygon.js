@@ -40,11 +40,16 @@ export class PolygonList {
     this.size = this.firstRing.length - 1;
   }
 
-  /** Its `west`, `south`, `east` and `north`. */
+  /** Its `west`, `south`, `east` and `north`. East passes 180 where that makes the box narrower. */
   boxOf(polygon) {
     const rings = [this.firstRing[polygon], this.firstRing[polygon + 1]];
     const span = rings.map((ring) => this.firstVertex[ring]);
-    return boxAround(this.lat.subarray(...span), this.lon.subarray(...span));
+    const [lats, lons] = [this.lat.subarray(...span), this.lon.subarray(...span)];
+    const box = boxAround(lats, lons);
+    if (box.east - box.west <= 180) return box;
+    const eastwards = lons.map((lon) => (lon < 0 ? lon + 360 : lon));
+    const turned = boxAround(lats, eastwards);
+    return turned.east - turned.west < 180 ? turned : box;
   }
 
   at(polygon) {
@@ -70,6 +75,13 @@ class Polygon {
 
   runsBetween(south, north) {
     return this.runs.filter((run) => run.north >= south && run.south <= north);
+  }
+
+  /** Whether a run's segment that ends at this vertex is only the cut along the antimeridian. */
+  isSeam({ lats, lons }, at) {
+    if (Math.abs(lons[at]) !== 180 || lons[at] !== lons[at - 1]) return false;
+    const across = -Math.sign(lons[at]) * (180 - 1 / UNITS_A_DEGREE);
+    return this.winding([(lats[at] + lats[at - 1]) / 2, across]) !== 0;
   }
 
   /** How many times the rings wind round a spot. */

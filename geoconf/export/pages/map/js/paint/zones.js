@@ -39,10 +39,14 @@ function boxesInView({ boxes }, frame) {
 
 function strokeZone(pen, frame, polygon) {
   pen.beginPath();
-  for (const { lats, lons } of polygon.runs) {
+  for (const run of polygon.runs) {
+    const { lats, lons } = run;
     const start = frame.x(mercatorX(lons[0]));
-    pen.moveTo(...frame.eastOf(start, 0, lats[0]));
-    for (const [at, lat] of lats.entries()) pen.lineTo(...frame.eastOf(start, lons[at] - lons[0], lat));
+    for (const [at, lat] of lats.entries()) {
+      const pixel = frame.eastOf(start, lons[at] - lons[0], lat);
+      if (at === 0 || polygon.isSeam(run, at)) pen.moveTo(...pixel);
+      else pen.lineTo(...pixel);
+    }
   }
   pen.stroke();
 }
