@@ -12,6 +12,7 @@ import shapely
 from samples import GLOBE, errors_of
 
 import geoconf
+from geoconf.layers import remembered, spool
 
 SIDE = 0.04
 GRID = 12
@@ -231,6 +232,17 @@ def test_the_adaptive_model_learns_nothing_from_rows_in_the_wrong_town():
     rows.loc[is_namesake, "true_lat"] += 0.25
     result = geoconf.audit(rows, boundaries=towns(), adaptive="kind", coverage=0.9)
     assert result.radii.max_radius_m[0] < 1.5 * result.radii.radius_m[0]
+
+
+def test_shapes_that_were_set_aside_come_back_the_same(monkeypatch):
+    result = geoconf.audit(doorsteps(), boundaries=towns())
+    result.export("memory", formats=["geojson"])
+    monkeypatch.setattr(remembered, "MOST_VERTICES", 0)
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 0)
+    result.export("disk", formats=["gpkg", "geojson"])
+    assert Path("disk/circles.geojson").read_text() == Path("memory/circles.geojson").read_text()
+    packaged = geopandas.read_file("disk/geoconf.gpkg", layer="circles")
+    assert packaged.geometry.to_wkb().equals(result.circles.geometry.to_wkb())
 
 
 def test_a_damaged_weight_is_refused():
