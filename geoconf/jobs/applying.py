@@ -9,6 +9,7 @@ import polars as pl
 from geoconf import progress
 from geoconf.calibration.fitted import Fitted
 from geoconf.inputs.read import Batch, Review, Rows
+from geoconf.jobs import proportion
 from geoconf.jobs.checks import check_apply, radii_after
 from geoconf.jobs.checks.zones import contradiction
 from geoconf.layers import zones
@@ -64,6 +65,7 @@ class Run:
         """Judge and summarise the rows on this machine."""
         progress.report("Applying the radii")
         judged, review = self.judge_of(rows).gather(rows.batches())
+        proportion.refuse_drift_test(judged, rows)
         summary = self.summarise(rows, review, judged.tally)
         return judged.under(summary.fitted), summary
 

@@ -10,6 +10,7 @@ from geoconf.calibration.likeness.wording import withdrawal_failures
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.read import PARTNER, Rows
 from geoconf.jobs.checks import Checked
+from geoconf.layers.judged import Judged
 from geoconf.table.fields import GROUP_KEY, TRUE
 from geoconf.table.schema import is_placed
 from geoconf.table.strata import (
@@ -26,6 +27,7 @@ from geoconf.table.strata import (
 # The share of a group's labels that may be in the wrong stratum. Coverage can be off by no more than that.
 MOST_SURPLUS = 0.02
 CAUSE = "its labels mix strata that `sample` drew at different rates"
+NEEDED = (*GROUP_KEY, "outcome", TRUE.lat, PARTNER)
 UNEVEN_TYPES = {"locale": str, "group_name": str, "kind": str, "lacks_flag": bool}
 
 
@@ -36,7 +38,7 @@ def uneven_groups(table: pl.DataFrame, rows: Rows, by: tuple[str, ...]) -> pl.Da
     """
     if rows.strata is None:
         return pl.DataFrame(schema=UNEVEN_TYPES)
-    placed = table.select(*GROUP_KEY, "outcome", TRUE.lat, PARTNER).filter(is_placed)
+    placed = table.select(NEEDED).filter(is_placed)
     labels = _drawn_labels(placed, rows.strata)
     lacking = [kind for kind in labels["kind"].unique() if _lacks_flag(kind, by)]
     labels = labels.with_columns(lacks_flag=pl.col("kind").is_in(lacking))
@@ -117,6 +119,17 @@ def refuse_sweep(uneven: pl.DataFrame, rows: Rows) -> None:
     """Stop a sweep, which has no `--by`."""
     if len(uneven):
         cure = "Sweep the rows of one group or locale at a time, or draw labels for these locales without --by."
+        raise GeoconfError(f"{_fault(uneven, rows)} {cure}")
+
+
+def refuse_drift_test(judged: Judged, rows: Rows) -> None:
+    """Stop an apply whose labels would test its radii on another mix of rows than they are for."""
+    if rows.strata is None:
+        return
+    table = pl.concat(judged.rows.frames).select(NEEDED).collect()
+    uneven = uneven_groups(table, rows, judged.fitted.method.by).filter("lacks_flag")
+    if len(uneven):
+        cure = "To test these radii, draw labels without that flag. Or leave out --truth."
         raise GeoconfError(f"{_fault(uneven, rows)} {cure}")
 
 
