@@ -7,17 +7,15 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.arrays import ROUNDING_GUARD, Floats
+from geoconf.calibration import error_figures
 from geoconf.calibration.boundaries.savings import with_savings
 from geoconf.calibration.boundaries.weights import chosen_cut, for_scale_model
-from geoconf.calibration.copies import is_evidence
 from geoconf.calibration.disguises import refuse_disguised_errors
 from geoconf.calibration.fitted import (
-    ERROR_TYPES,
     Fitted,
     sample_numbers,
     with_group_numbers,
 )
-from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.overlays import Overlays
@@ -70,8 +68,8 @@ def fit(
     groups = _counted_groups(rows, grouping)
     rows = with_group_numbers(rows, groups)
     groups = _with_thresholds(groups, rows, method)
-    groups = groups.join(_error_figures(rows, GROUP_KEY), GROUP_KEY, "left", maintain_order="left")
-    locale_errors = _locale_errors(groups, rows, method)
+    groups = groups.join(error_figures.of_groups(rows), GROUP_KEY, "left", maintain_order="left")
+    locale_errors = error_figures.of_locales(groups, rows, method)
 
     fitted = Fitted(
         method, region, model_version, groups, grouping, scale, locale_errors, overlays=overlays
@@ -147,18 +145,3 @@ def _finite_lists(table: Floats) -> pl.Series:
     value = pl.element()
     lists = pl.Series(table).arr.to_list()
     return lists.list.eval(pl.when(value.is_finite()).then(value))
-
-
-def _locale_errors(groups: pl.DataFrame, rows: pl.DataFrame, method: Method) -> pl.DataFrame:
-    figures = groups.select("locale", *ERROR_TYPES)
-    if method.grouped:
-        figures = _error_figures(rows, ["locale"])
-    return figures.drop_nulls().sort("locale")
-
-
-def _error_figures(rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:
-    error = pl.col("error_m")
-    is_gross = error > gross_limit(error.median())
-    evidence = rows.lazy().filter(is_evidence())
-    figures = evidence.group_by(key).agg(median_m=error.median(), gross_share=is_gross.mean())
-    return figures.collect()

@@ -1,7 +1,5 @@
 """Each locale's scored rows, dealt at random into calibration and test."""
 
-from fractions import Fraction
-
 import numpy as np
 import polars as pl
 
@@ -12,7 +10,6 @@ from geoconf.errors import GeoconfError
 from geoconf.options import Method
 from geoconf.table.fields import GROUP_KEY, RESOLVED, TRUE, PointColumns, Split
 
-HALF = Fraction(1, 2)
 TRAINING_SHARE = 0.4
 FEWEST_TRAINING_ROWS = 50
 MOST_TRAINING_ROWS = 30_000
@@ -129,7 +126,7 @@ def _calibration_sizes(sizes: Ints, split_by_user: Bools, method: Method) -> Int
     if method.calibration_fraction is not None:
         return split.share_of(sizes, method.calibration_fraction)
     is_large = sizes >= fewest_rows_to_halve(method)
-    return np.where(split_by_user | is_large, split.share_of(sizes, HALF), sizes)
+    return np.where(split_by_user | is_large, split.share_of(sizes, split.HALF), sizes)
 
 
 def _cell(point: PointColumns) -> pl.Expr:

@@ -76,7 +76,7 @@ def add_reading(parser: ArgumentParser) -> None:
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--layer", metavar="NAME", help="the layer of a GIS file, or the file in a zip")
     add("--crs", help="for projected columns, like EPSG:2056")
-    add("--encoding", metavar="NAME", help="for text that is not UTF-8, UTF-16 or Windows-1252")
+    add("--encoding", metavar="NAME", help="for text whose encoding is not detected")
 
 
 def add_calibration(parser: ArgumentParser) -> None:

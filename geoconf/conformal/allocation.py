@@ -11,7 +11,6 @@ from geoconf.arrays import Bools, Floats, Ints
 from geoconf.conformal import ranks, split
 from geoconf.conformal.intervals import true_coverage_range
 
-HALF = Fraction(1, 2)
 # The chance that a group, whose share of its locale's split is random, gets the calibration rows it needs.
 SURE = Fraction(99, 100)
 # Beyond the fewest rows, so that a few skipped labels starve nothing.
@@ -36,14 +35,14 @@ class Rule:
 
     def calibrating(self, labels: Ints) -> Ints:
         """How many of these labels calibrate; on average, where the split is shared."""
-        shares = split.share_of(labels, self.fraction or HALF)
+        shares = split.share_of(labels, self.fraction or split.HALF)
         if self._spares_small:
             return np.where(labels < self.halved_from, labels, shares)
         return shares
 
     def labels_for(self, n_calibration: int) -> int:
         """The fewest labels that give this many calibration rows."""
-        fraction = self.fraction or HALF
+        fraction = self.fraction or split.HALF
         if self._spares_small and n_calibration < self.halved_from:
             return n_calibration
         fewest = math.ceil(n_calibration / fraction)

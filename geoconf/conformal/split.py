@@ -8,6 +8,8 @@ from geoconf.arrays import Ints, Words, positions_within, scramble, starts_of
 
 # A sort key holds the stratum in its top bits, and chance in the rest.
 STRATUM_BITS = 24
+# The share that calibrates, unless the user says otherwise.
+HALF = Fraction(1, 2)
 
 
 def draws(words: Words, sizes: Ints, seed: int) -> Ints:

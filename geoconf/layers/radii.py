@@ -8,8 +8,9 @@ import polars as pl
 from geoconf.arrays import Floats, Ints
 from geoconf.calibration.fitted import UNCERTAINTY_TYPES, Fitted
 from geoconf.calibration.gross import gross_limit
-from geoconf.calibration.splitting import HALF, fewest_rows_to_halve
+from geoconf.calibration.splitting import fewest_rows_to_halve
 from geoconf.conformal import intervals, ranks
+from geoconf.conformal.split import HALF
 from geoconf.layers.tally import Tally
 from geoconf.regions.cut import Cut
 from geoconf.table.fields import GROUP_KEY, POOL

@@ -144,3 +144,25 @@ def test_whatever_passes_covers_its_share():
         if len(result.radii) == 2:
             assert abs(n_towns - 1000) <= 40
     assert np.mean(coverages) == pytest.approx(0.905, abs=0.02)
+
+
+def test_a_locales_figures_are_of_all_its_rows():
+    rows = world()
+    errors = errors_of(rows)
+    result = geoconf.audit(read(rows, labels(rows, by="tier")), by="tier")
+    (locale,) = result.summary["locales"]
+    assert locale["median_m"] == pytest.approx(np.median(errors), rel=0.2)
+    assert locale["gross_share"] == pytest.approx(np.mean(errors > 1000), abs=0.005)
+    (whole,) = geoconf.audit(rows, by="tier").summary["locales"]
+    assert whole["median_m"] == pytest.approx(np.median(errors))
+
+
+def test_apply_tests_its_radii_only_on_labels_in_their_mix():
+    rows = world()
+    plain = geoconf.audit(world(seed=1)).calibration
+    grouped = geoconf.audit(rows, by="tier").calibration
+    by_tier = read(rows, labels(rows, by="tier"))
+    with pytest.raises(geoconf.GeoconfError, match="draw labels without that flag"):
+        plain.apply(by_tier)
+    assert grouped.apply(by_tier).summary["counts"]["checked"] == 300
+    assert plain.apply(read(rows, labels(rows))).summary["counts"]["checked"] == 300
