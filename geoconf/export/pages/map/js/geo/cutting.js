@@ -11,7 +11,7 @@ const BEYOND_A_SEGMENT_M = 50000;
 
 /**
  * The region's `lines`, each of [latitude, degrees east of the pin] with the inside on its left, and its `area` in
- * square metres.
+ * square metres. `seams` are the lines along the antimeridian, which close the inside and are no edge.
  */
 export function cutEdge(earth, pin, polygon, inner, outer) {
   const plane = new Plane(earth, pin);
@@ -20,8 +20,9 @@ export function cutEdge(earth, pin, polygon, inner, outer) {
     const [lat, east] = plane.reached(bearing, metres);
     return polygon.winding([lat, wrapped(pin[1] + east)]);
   };
-  const lines = borders.lines.map((line) => line.map((point) => plane.pointOf(point)));
-  let area = borders.lines.reduce((sum, line) => sum + sweptArea(line), 0);
+  const onGlobe = (line) => line.map((point) => plane.pointOf(point));
+  const lines = borders.lines.map(onGlobe);
+  let area = [...borders.lines, ...borders.seams].reduce((sum, line) => sum + sweptArea(line), 0);
   for (const metres of [inner, outer]) {
     for (const [from, to] of arcsOf(borders.crossings.get(metres))) {
       const winding = windingAt((from + to) / 2, metres);
@@ -33,7 +34,7 @@ export function cutEdge(earth, pin, polygon, inner, outer) {
       area += (times * (to - from) * metres ** 2) / 2;
     }
   }
-  return { lines, area };
+  return { lines, seams: borders.seams.map(onGlobe), area };
 }
 
 /** Distances and bearings from the pin are true on it: [metres east, metres north]. */
@@ -79,23 +80,24 @@ class Plane {
   }
 }
 
-/** The polygon's `lines` between two circles, and the bearings of its `crossings` of each. */
+/** The polygon's `lines` and `seams` between two circles, and the bearings of its `crossings` of each. */
 function bordersBetween(plane, polygon, inner, outer) {
   const lines = [];
+  const seams = [];
   const crossings = new Map([
     [inner, []],
     [outer, []],
   ]);
   const reach = (SLACK * outer) / plane.earth.radius / RADIANS;
-  for (const { lats, lons } of polygon.runsBetween(plane.lat - reach, plane.lat + reach)) {
-    const points = Array.from(lats, (lat, at) => plane.placed(lat, lons[at]));
+  for (const run of polygon.runsBetween(plane.lat - reach, plane.lat + reach)) {
+    const points = Array.from(run.lats, (lat, at) => plane.placed(lat, run.lons[at]));
     for (let at = 1; at < points.length; at++) {
       if (isFarAway(points[at], outer)) continue;
       const stops = stopsAlong(points[at - 1], points[at], crossings);
-      addPiecesBetween(lines, stops, inner, outer);
+      addPiecesBetween(polygon.isSeam(run, at) ? seams : lines, stops, inner, outer);
     }
   }
-  return { lines, crossings };
+  return { lines, seams, crossings };
 }
 
 /** Near the antipode, a short segment could run right across the plane. */

@@ -21,6 +21,11 @@ function laterPins({ cutCenter, cutLat, cutLon }, pinsOf) {
   };
 }
 
+function trace(path, start, pixels) {
+  path.moveTo(...start);
+  for (const pixel of pixels) path.lineTo(...pixel);
+}
+
 /** A pin is a position in the `cut` columns. `data.radius` is the full radius, which the cut may not reach. */
 export default class Cut extends Union {
   /** The edges worked out so far, by pin and level. */
@@ -89,15 +94,13 @@ export default class Cut extends Union {
     }
     const inside = new Path2D();
     const edge = new Path2D();
-    for (const line of this.#edge(pin, level).lines) {
-      const pixels = line.map(([lat, east]) => frame.eastOf(disc.x, east, lat));
-      inside.moveTo(disc.x, disc.y);
-      edge.moveTo(...pixels[0]);
-      for (const pixel of pixels) {
-        inside.lineTo(...pixel);
-        edge.lineTo(...pixel);
-      }
+    const { lines, seams } = this.#edge(pin, level);
+    const inPixels = (line) => line.map(([lat, east]) => frame.eastOf(disc.x, east, lat));
+    for (const pixels of lines.map(inPixels)) {
+      trace(inside, [disc.x, disc.y], pixels);
+      trace(edge, pixels[0], pixels);
     }
+    for (const pixels of seams.map(inPixels)) trace(inside, [disc.x, disc.y], pixels);
     return { inside, edge };
   }
 
