@@ -4,6 +4,7 @@ usage: python benchmarks/run.py [peer] [scaling] [streaming] [--only PATTERN] [-
 """
 
 import argparse
+import os
 import re
 import shutil
 import statistics
@@ -11,13 +12,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir, suppress
+from contextlib import chdir
 from pathlib import Path
-
-import psutil
 
 HERE = Path(__file__).resolve().parent
 GEOCONF = [sys.executable, "-m", "geoconf"]
+BYTES_A_UNIT = 1 if sys.platform == "darwin" else 1024
 SIZES = (10_000, 1_000_000)
 
 PEER = [
@@ -76,17 +76,14 @@ def prepare(command, n):
 
 
 def measure(command):
-    """Seconds, and the peak memory in MB of the process and its children together."""
+    """Seconds, and peak memory in MB. The system reports it, since watching would take time from a busy core."""
     shutil.rmtree("out", ignore_errors=True)
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
-        time.sleep(0.02)
-    if process.returncode:
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
         sys.exit(f"failed: {command}")
-    return time.perf_counter() - start, peak / 1e6
+    return time.perf_counter() - start, usage.ru_maxrss * BYTES_A_UNIT / 1e6
 
 
 def geoconf(command):
