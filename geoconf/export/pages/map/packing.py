@@ -51,6 +51,7 @@ def packed(content: MapContent) -> str:
     columns["about"] = _json(_about(content, reasons))
 
     blocks = dict(zip(columns, in_threads(_compressed, columns.values()), strict=True))
+    columns.clear()
     # The land is stored compressed.
     blocks["land"] = ["json", _base64(styles.LAND.read_bytes())]
     return json.dumps(blocks)

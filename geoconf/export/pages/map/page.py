@@ -22,7 +22,7 @@ _GO_LIVE = '<script>document.body.classList.add("live")</script>'
 class _OfflineMap(folium.Map):
     """A map that links to nothing on the web, until a user adds a layer that needs it."""
 
-    def __init__(self, title: str, body: str) -> None:
+    def __init__(self, title: str, body: dict[str, str]) -> None:
         super().__init__(
             tiles=None,
             zoom_control="topright",
@@ -43,7 +43,8 @@ class _OfflineMap(folium.Map):
         figure.title = figure.title or html.escape(self._title)
         figure.header.add_child(_Verbatim(_head()), name="geoconf")
         figure.header.add_child(libraries.NeededLinks(figure), name="geoconf_links")
-        figure.html.add_child(_Verbatim(self._body), name="geoconf")
+        for name, part in self._body.items():
+            figure.html.add_child(_Verbatim(part), name=f"geoconf_{name}")
         super().render(**kwargs)
 
     def get_name(self) -> str:
@@ -65,7 +66,12 @@ class _Verbatim(Element):
 
 def folium_map(content: MapContent, output: Output) -> folium.Map:
     """The whole page. Its street map loads only when the reader asks."""
-    body = _GO_LIVE + _body(content) + _street_tiles(output)
+    # Apart, since joining them would copy the data, which can be most of a run's memory.
+    body = {
+        "panel": _GO_LIVE + _panel(content),
+        "data": f'<script type="application/json" id="geoconf-data">{packed(content)}</script>',
+        "script": rendering.script("map/js/main.js") + _street_tiles(output),
+    }
     return _OfflineMap(content.report.title, body)
 
 
@@ -81,8 +87,8 @@ def _street_tiles(output: Output) -> str:
     )
 
 
-def _body(content: MapContent) -> str:
-    panel = rendering.rendered(
+def _panel(content: MapContent) -> str:
+    return rendering.rendered(
         "map/panel.html",
         content=content,
         report=content.report,
@@ -92,8 +98,6 @@ def _body(content: MapContent) -> str:
         width=plots.WIDTH,
         height=plots.HEIGHT,
     )
-    data = f'<script type="application/json" id="geoconf-data">{packed(content)}</script>'
-    return panel + data + rendering.script("map/js/main.js")
 
 
 def _by_locale(lines: list[Line]) -> list[tuple[str, list[Line]]]:
