@@ -1,7 +1,7 @@
 """GeoParquet 1.1, with a bounding box for each row."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain, starmap
 from pathlib import Path
 
@@ -13,7 +13,9 @@ import pyarrow.parquet as pq
 
 from geoconf.geodesy.shapes import Shapes
 from geoconf.layers.layer import Layer
+from geoconf.threads import ahead
 
+ROW_GROUP_BYTES = 16 * 2**20
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 # Dictionaries pay only where values repeat, and cost much time where they do not.
 REPETITIVE = (
@@ -42,8 +44,22 @@ def write(layer: Layer, metadata: Mapping[str, str], path: Path) -> None:
         use_dictionary=list(REPETITIVE),
         write_statistics=["row_no", "locale", *box_fields],
     ) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table)
+        for row_group in ahead(_row_groups(chain([first], tables))):
+            writer.write_table(row_group)
+
+
+def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """A layer's pieces are too short to be row groups of their own."""
+    waiting = []
+    n_bytes = 0
+    for table in tables:
+        waiting.append(table)
+        n_bytes += table.get_total_buffer_size()
+        if n_bytes >= ROW_GROUP_BYTES:
+            yield pa.concat_tables(waiting)
+            waiting, n_bytes = [], 0
+    if waiting:
+        yield pa.concat_tables(waiting)
 
 
 def _description(kind: str) -> str:
