@@ -2,13 +2,14 @@
 
 from functools import partial
 
+import numpy as np
 import shapely
 
-from geoconf.arrays import Floats, Geometries, Ints
+from geoconf.arrays import Bools, Floats, Geometries, Ints
 from geoconf.geodesy.circles import circles
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.multipolygons import multipolygons
-from geoconf.geodesy.polygons import Polygons
+from geoconf.geodesy.polygons import NOWHERE, Polygons
 from geoconf.threads import in_parts
 
 
@@ -48,7 +49,7 @@ def _cut(
     pieces = layer.shapes[index]
     is_clipped = sticks_out & (reach > outer)
     discs = circles(earth, lat[is_clipped], lon[is_clipped], outer[is_clipped]).geometries()
-    pieces[is_clipped] = _clipped(discs, layer, index[is_clipped])
+    pieces[is_clipped] = _clipped(discs, layer, index[is_clipped], is_swallowed[is_clipped])
 
     shapes[is_swallowed] = pieces[is_swallowed]
     is_joined = sticks_out & ~is_swallowed
@@ -58,8 +59,8 @@ def _cut(
     return shapes
 
 
-def _clipped(discs: Geometries, layer: Polygons, index: Ints) -> Geometries:
-    crosses = ~layer.contain(index, discs)
+def _clipped(discs: Geometries, layer: Polygons, index: Ints, may_fit: Bools) -> Geometries:
+    crosses = ~layer.contain(np.where(may_fit, index, NOWHERE), discs)
     overlaps = shapely.intersection(discs[crosses], layer.shapes[index[crosses]])
     has_strays = shapely.get_type_id(overlaps) == shapely.GeometryType.GEOMETRYCOLLECTION
     overlaps[has_strays] = multipolygons(overlaps[has_strays])

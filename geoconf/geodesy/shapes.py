@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from geoconf.arrays import Bools, Floats, Geometries
 from geoconf.buffers import arrow_of, binary_of
+from geoconf.geodesy.areas import areas_km2
+from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.rings import Rings
 
 Kind = Literal["Point", "MultiLineString", "MultiPolygon"]
@@ -34,6 +36,7 @@ class Shapes:
     is_plain: Bools
     plain: Floats
     others: Geometries = field(default_factory=lambda: np.empty(0, object))
+    _areas: dict[Earth, Floats] = field(default_factory=dict, init=False)
 
     @classmethod
     def of_polygons(cls, multipolygons: Geometries) -> Self:
@@ -80,6 +83,12 @@ class Shapes:
             return self.others.copy()
         wkb = self.wkb().to_numpy(zero_copy_only=False)
         return np.asarray(shapely.from_wkb(wkb))
+
+    def areas_km2(self, earth: Earth) -> Floats:
+        """Of polygons. They are measured once, however many formats ask."""
+        if earth not in self._areas:
+            self._areas[earth] = areas_km2(earth, self.geometries())
+        return self._areas[earth]
 
     def _plain_offsets(self) -> list[np.ndarray]:
         """Where each list starts, from the innermost level of nesting to the outermost."""

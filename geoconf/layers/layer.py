@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from geoconf import progress
-from geoconf.geodesy.areas import areas_km2
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.shapes import Kind, Shapes, points
 from geoconf.table.fields import PointColumns
@@ -71,8 +70,7 @@ class Layer:
             fields = frame.drop(geometry.private) if geometry.private else frame
             shapes = geometry.shapes(frame)
             if geometry.measured_on:
-                areas = areas_km2(geometry.measured_on, shapes.geometries())
-                fields = fields.with_columns(area_km2=areas)
+                fields = fields.with_columns(area_km2=shapes.areas_km2(geometry.measured_on))
             yield fields, shapes
 
     def tables(self) -> Iterator[pl.DataFrame]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import polars as pl
 
 from geoconf.calibration.fitted import Fitted
-from geoconf.geodesy.areas import areas_km2
 from geoconf.regions.cut import CUT_TYPES, WEIGHTS, Cut
 from geoconf.regions.region import Region
 from geoconf.table.fields import GROUP_KEY, RESOLVED
@@ -46,6 +45,6 @@ def _mean_areas(
     groups: pl.DataFrame, rows: pl.DataFrame, region: Region, radius: pl.Expr
 ) -> pl.Series:
     circles = rows.with_columns(**region.radii(radius)).drop_nulls("radius_m")
-    areas = areas_km2(region.earth, region.shapes(circles).geometries())
+    areas = region.shapes(circles).areas_km2(region.earth)
     means = circles.with_columns(area=areas).group_by(GROUP_KEY).agg(pl.mean("area"))
     return groups.join(means, GROUP_KEY, "left", maintain_order="left")["area"]
