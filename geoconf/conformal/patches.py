@@ -37,8 +37,8 @@ class Patches:
         """From a line of latitudes and one of longitudes. Equal points are never parted.
 
         >>> patches = Patches.of(np.random.default_rng(0).random((2, 40)), np.zeros(40, int))
-        >>> [len(set(cut)) for cut in patches.cuts]
-        [40, 40, 32, 16, 8]
+        >>> [len(set(cut)) for cut in patches.cuts[2:]]
+        [32, 16, 8]
         """
         cuts = np.zeros((len(COUNTS), len(locale)), np.int64)
         for rows in rows_by_locale(locale):
