@@ -12,13 +12,13 @@ from geoconf.arrays import Ints
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.zones import tiers
 from geoconf.calibration.zones.atlas import Atlas, zone_names
-from geoconf.calibration.zones.trust import CLASS_KEY, Trust, has_radius, is_zone_evidence, n_pairs
+from geoconf.calibration.zones.trust import CLASS_KEY, Trust, is_zone_evidence, n_pairs
 from geoconf.geodesy.polygons import Polygons
 from geoconf.layers import centers
 from geoconf.table import zone_lists
 from geoconf.table.fields import ZONE_FIELDS, ZoneStatus
 from geoconf.table.input_columns import InputColumns
-from geoconf.table.schema import is_placed
+from geoconf.table.schema import has_radius, is_placed
 
 # Columns of `with_zones` that only `ZoneTally` reads.
 WORKING_COLUMNS = (

@@ -26,3 +26,4 @@ is_placed = pl.col("outcome") == Outcome.PLACED
 is_abstained = pl.col("outcome") == Outcome.ABSTAINED
 is_invalid = pl.col("outcome") == Outcome.INVALID
 is_readable = ~is_invalid
+has_radius = pl.col("radius_m").is_not_null()

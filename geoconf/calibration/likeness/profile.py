@@ -11,6 +11,7 @@ from geoconf.options import Method
 from geoconf.table import headings
 from geoconf.table.fields import GROUP_KEY, RESOLVED, Split, Status
 from geoconf.table.input_columns import InputColumns
+from geoconf.table.schema import has_radius
 from geoconf.threads import side_by_side
 
 # A facet is a predictor's position, or this.
@@ -41,7 +42,6 @@ class Profile:
     def of(cls, judged: pl.DataFrame, columns: InputColumns, method: Method) -> Self:
         """From an audit's rows, once they have their radius and status."""
         is_evidence = pl.col("split").is_in([Split.CALIBRATION, Split.TEST])
-        has_radius = pl.col("radius_m").is_not_null()
         is_labelled = judged.select(is_evidence & has_radius).to_series()
         if not is_labelled.any():
             return cls()

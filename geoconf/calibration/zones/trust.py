@@ -17,6 +17,7 @@ from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.zones.bounds import fewest_labels, is_shown_over, upper_bound
 from geoconf.calibration.zones.tiers import UNTIERED
 from geoconf.table.fields import COORDINATES
+from geoconf.table.schema import has_radius
 
 SIDE_TYPES: dict[str, Any] = {
     "locale": pl.String,
@@ -46,8 +47,6 @@ FIRST_STEP_SHARE = 1 / 4
 STEP_SHARE = 1 / 12
 # The first step's limits, in multiples of `fewest_labels`. With none to spare, one gross error would end all trust.
 FIRST_STEP_MULTIPLES = (4, 12)
-
-has_radius = pl.col("radius_m").is_not_null()
 
 
 def is_zone_evidence() -> pl.Expr:
