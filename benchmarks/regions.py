@@ -47,10 +47,14 @@ def zones(rows, layer, seed, options):
     true_zone = true_zone.fillna("(outside all zones)")
     is_wrong = applied.zone.fillna("(outside all zones)") != true_zone
     is_trusted = applied.zone_status == "trusted"
+    edge_m = applied.edge_m[is_trusted]
+    nearest = edge_m.index[edge_m <= edge_m.quantile(0.1)]
     lists = applied.possible_zones.str.split(";")
     return {
         "trusted": is_trusted.mean(),
         "wrong, of those trusted": is_wrong[is_trusted].mean(),
+        "wrong, of the trusted tenth nearest an edge": is_wrong[nearest].mean(),
+        "nearest trusted pin (m)": edge_m.min(),
         "wrong, of all": is_wrong.mean(),
         "true zone is possible": np.mean(list(map(list.__contains__, lists, true_zone))),
     }
@@ -68,7 +72,7 @@ def main():
     layer = read_polygons(options.layer, named=options.job == "zones")
     job = jobs[options.job]
     runs = pd.DataFrame(job(options.rows, layer, seed, options) for seed in range(options.seeds))
-    print(runs.agg(["mean", "sem", "min", "max"]).T.round(3))
+    print(runs.agg(["mean", "sem", "min", "max"]).T.round(3).to_string())
 
 
 if __name__ == "__main__":

@@ -14,13 +14,13 @@ from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
-from geoconf.calibration.zones.trust import Trust
 from geoconf.options import Method
 from geoconf.regions.cut import Cut
 from geoconf.regions.region import Region
 from geoconf.table.fields import GROUP_KEY, POOL, Split, Status
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_placed
+from geoconf.zones.trust import Trust
 
 GROUP_TYPES: dict[str, Any] = {
     "locale": pl.String,
@@ -94,6 +94,10 @@ class Fitted:
     def doubted_locales(self) -> set[str]:
         """Where no row's zone is trusted, whatever its class."""
         return {*self.withdrawn, *self.contradicted}
+
+    def is_pool_of_groups(self) -> pl.Expr:
+        """Whether a row is in a pool of groups, whose zones earn no trust: one member could hide among the others."""
+        return self.grouping.is_pool() & self.method.grouped
 
     @property
     def has_pool(self) -> bool:

@@ -22,13 +22,13 @@ from geoconf.calibration.grouping import Bins, Grouping
 from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel
-from geoconf.calibration.zones.trust import Trust
 from geoconf.errors import GeoconfError
 from geoconf.options import Method
 from geoconf.paths import user_path
 from geoconf.regions.kinds import region_for
 from geoconf.table.fields import GROUP_KEY, POOL
 from geoconf.version import __version__
+from geoconf.zones.trust import Trust
 
 FILE_NAME = "calibration.json"
 FORMAT = "geoconf-calibration"
@@ -159,11 +159,18 @@ def _from_document(document: dict[str, Any]) -> Fitted:
         scale=_scale(document) if method.adaptive else None,
         locale_errors=_table(document["locale_errors"], {"locale": pl.String, **ERROR_TYPES}),
         stored_version=int(document["fitted_in_version"]),
-        zone_trust=Trust.from_document(document),
+        zone_trust=_zone_trust(document),
         profile=Profile.from_document(document["labelled_rows"]),
         withdrawn={locale: str(cause) for locale, cause in causes.items()},
         overlays=Overlays.from_document(document.get("overlays")),
     )
+
+
+def _zone_trust(document: dict[str, Any]) -> Trust | None:
+    overlays = Overlays.from_document(document.get("overlays"))
+    if "zones" not in overlays.marks:
+        return None
+    return Trust.from_document(document["zone_classes"], float(overlays.zone_error))
 
 
 def _scale(document: dict[str, Any]) -> ScaleModel:

@@ -11,8 +11,7 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.inputs.read import Batch, Review, Rows
 from geoconf.jobs import proportion
 from geoconf.jobs.checks import check_apply, radii_after
-from geoconf.jobs.checks.zones import contradiction
-from geoconf.layers import zones
+from geoconf.layers.centers import with_center_ids
 from geoconf.layers.judged import Judged
 from geoconf.layers.radii import radii_table
 from geoconf.layers.tally import Tally
@@ -22,6 +21,9 @@ from geoconf.table.fields import UNKNOWN
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.spelling import Spellings
 from geoconf.threads import ahead
+from geoconf.zones.atlas import Atlas
+from geoconf.zones.rows import column_notices, with_zones
+from geoconf.zones.tally import contradiction
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,16 @@ class Judge:
     def gather(self, batches: Iterable[Batch]) -> tuple[Judged, Review]:
         """The rows with their radii, and what reading them brought to light."""
         reviews = []
-        atlas = zones.atlas_of(self.fitted)
+        polygons, trust = self.fitted.overlays.zones, self.fitted.zone_trust
+        atlas = None if polygons is None else Atlas(polygons, self.fitted.region)
 
         def judged_batches() -> Iterator[pl.DataFrame]:
             for batch in batches:
                 reviews.append(batch.review)
                 rows = self._judged(batch.rows)
-                if atlas:
-                    rows = zones.with_zones(atlas.located(rows), self.columns, self.fitted, atlas)
+                if atlas and trust:
+                    located = atlas.located(with_center_ids(rows, self.fitted))
+                    rows = with_zones(located, self.columns, atlas, trust)
                 yield rows
 
         judged = Judged.gather(ahead(judged_batches()), self.fitted, self.columns)
@@ -76,11 +80,10 @@ class Run:
 
     def summarise(self, rows: Rows, review: Review, tally: Tally) -> Summary:
         """Check the rows, once all are counted."""
-        notices = [*rows.notices_from(review), *zones.renaming_notices(rows.columns, self.saved)]
-        notices += zones.tier_notices(rows.columns, self.saved)
+        notices = [*rows.notices_from(review), *column_notices(rows.columns, self.saved.zone_trust)]
         radii = radii_table(tally, self.saved)
         checked = check_apply(self.saved, tally, radii, self.gates)
-        contradicted, on_zones = contradiction(self.saved, tally.zones)
+        contradicted, on_zones = contradiction(tally.zones, float(self.saved.overlays.zone_error))
         fitted = replace(self.saved, withdrawn=checked.withdrawn, contradicted=tuple(contradicted))
         return Summary(
             job="apply",

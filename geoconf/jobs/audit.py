@@ -16,8 +16,7 @@ from geoconf.inputs.read import Rows, as_rows, repeat_notices
 from geoconf.jobs import proportion
 from geoconf.jobs.apply import Result
 from geoconf.jobs.checks import check_audit, radii_after
-from geoconf.jobs.overlays import read_overlays
-from geoconf.layers import zones
+from geoconf.jobs.overlays import measure_zones, read_overlays
 from geoconf.layers.judged import Judged
 from geoconf.layers.radii import radii_table
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Gates, Levels, Method, Names
@@ -25,6 +24,7 @@ from geoconf.progress import OnProgress
 from geoconf.results.summary import Summary
 from geoconf.threads import Deferred
 from geoconf.units import Share
+from geoconf.zones.rows import column_notices
 
 
 def audit(
@@ -147,7 +147,7 @@ def _audit(
     uneven = proportion.uneven_groups(table, rows, method.by)
     proportion.refuse_lacking_flags(uneven, rows)
     progress.checkpoint()
-    fitted, table = zones.measure_zones(fitted, table, rows.columns)
+    fitted, table = measure_zones(fitted, table, rows.columns)
     judged = Judged.gather([table], fitted, rows.columns)
     radii = radii_table(judged.tally, fitted)
     checked = check_audit(fitted, judged.tally, radii, gates)
@@ -159,7 +159,7 @@ def _audit(
         *repeat_notices(table),
         *on_geocoders,
         *overlays.notices,
-        *zones.renaming_notices(rows.columns, fitted),
+        *column_notices(rows.columns, fitted.zone_trust),
         *checked.notices,
         *_tier_advice(table, rows, method),
     )

@@ -4,13 +4,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import polars as pl
+
+from geoconf import progress
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.overlays import Overlays
-from geoconf.calibration.zones.trust import Trust
 from geoconf.geodesy.polygons import Polygons
 from geoconf.inputs.read import Rows, read_polygons
+from geoconf.layers.centers import with_center_ids
 from geoconf.options import parse_zone_error
+from geoconf.table.input_columns import InputColumns
 from geoconf.units import Share
+from geoconf.zones.atlas import Atlas
+from geoconf.zones.rows import needs_tiers, with_tiers, with_zones
+from geoconf.zones.trust import Trust
 
 
 def read_overlays(
@@ -36,9 +43,24 @@ def with_overlays(
     overlays = saved.overlays.with_layers(given)
     if zone_error is not None and saved.zone_trust:
         overlays = replace(overlays, zone_error=given.zone_error)
-        trust = Trust.at(saved.zone_trust.labels, float(given.zone_error))
+        trust = replace(saved.zone_trust, limit=float(given.zone_error))
         saved = replace(saved, zone_trust=trust)
     return saved.with_overlays(overlays)
+
+
+def measure_zones(
+    fitted: Fitted, rows: pl.DataFrame, columns: InputColumns
+) -> tuple[Fitted, pl.DataFrame]:
+    """For an audit: the radii with the trust that these rows earn, and the rows with their zones."""
+    if fitted.overlays.zones is None:
+        return fitted, rows
+    progress.report("Finding zones")
+    atlas = Atlas(fitted.overlays.zones, fitted.region)
+    located = atlas.located(with_center_ids(rows, fitted))
+    tiered = with_tiers(located, columns, needs_tiers(columns, fitted.method.by))
+    evidence = tiered.filter(~fitted.is_pool_of_groups())
+    trust = Trust.measure(evidence, float(fitted.overlays.zone_error))
+    return replace(fitted, zone_trust=trust), with_zones(located, columns, atlas, trust)
 
 
 def read_layer(kind: str, given: Any, rows: Rows, audited: Overlays | None) -> Polygons | None:

@@ -11,7 +11,7 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.lines import geodesics
 from geoconf.geodesy.shapes import Shapes
-from geoconf.layers import centers, levels, zones
+from geoconf.layers import centers, levels
 from geoconf.layers.layer import Geometry, Layer, point_at, table_layer
 from geoconf.layers.remembered import Remembered
 from geoconf.layers.spool import Spool
@@ -21,6 +21,7 @@ from geoconf.table.fields import GROUP_KEY, RESOLVED, TRUE, ZONE_FIELDS, Status
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.number_types import NumberEvidence, NumberTypes, typed
 from geoconf.table.schema import RANK, is_abstained, is_invalid, is_placed
+from geoconf.zones import rows as zones
 
 Centers = Callable[[], Iterable[pl.DataFrame]]
 
@@ -53,7 +54,7 @@ class Judged:
             counts = Tally.of(batch, fitted, columns)
             tally = tally + counts if tally else counts
         assert tally is not None, "every table has a batch"
-        columns = levels.beside_radii(zones.beside_zones(columns, fitted), fitted)
+        columns = levels.beside_radii(zones.beside_zones(columns, fitted.zone_trust), fitted)
         return cls(fitted, columns, rows, partial_centers, tally, numbers)
 
     def under(self, checked: Fitted) -> Self:

@@ -8,10 +8,10 @@ import polars as pl
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.fitting import row_counts
 from geoconf.calibration.likeness.profile import UNLABELLED_KEY
-from geoconf.layers.zones import ZoneTally
 from geoconf.table.fields import GROUP_KEY, Split
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_invalid, is_placed, is_readable
+from geoconf.zones.tally import ZoneTally
 
 BINS_PER_DECADE = 10
 NUMBERED_GROUP = [*GROUP_KEY, "group_no"]

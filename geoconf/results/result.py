@@ -19,7 +19,6 @@ from geoconf.export.pages.map.content import MapContent, ShownZones
 from geoconf.export.sharing import Sharing
 from geoconf.findings.tables import layers_of
 from geoconf.geodesy.polygons import Polygons
-from geoconf.layers import zone_shapes
 from geoconf.layers.extent import Box, box_around
 from geoconf.layers.judged import Judged, candidates_layer, circles_layer
 from geoconf.layers.layer import Layer
@@ -28,6 +27,7 @@ from geoconf.paths import user_path
 from geoconf.progress import OnProgress
 from geoconf.results.reported import Reported
 from geoconf.results.saved import metadata_of
+from geoconf.results.zones import in_use, shapes_named, zones_layer
 from geoconf.table.fields import RESOLVED, TRUE
 from geoconf.units import level_text
 
@@ -99,7 +99,7 @@ class LayeredResult(Reported):
         """Each zone's pins, trusted rows and possible rows, as in zones.csv."""
         if self._summary.zones is None:
             raise GeoconfError("This result has no zones. Audit with `zones`, a layer of polygons.")
-        return self._summary.zones.layer.to_pandas()
+        return self._summary.zone_counts.to_pandas()
 
     def layer(self, name: str) -> "pd.DataFrame":
         """Any layer by its name.
@@ -303,7 +303,7 @@ class LayeredResult(Reported):
         circles = circles_layer(judged.centers, judged.fitted)
         layers = [placed, circles, *other_rows, self._summary.radii_layer]
         if self._summary.zones and self._zone_polygons is not None:
-            layers.append(zone_shapes.zones_layer(self._summary.zones.layer, self._zone_polygons))
+            layers.append(zones_layer(self._summary.zone_counts, self._zone_polygons))
         if self._further is not None:
             layers.append(candidates_layer(self._further, judged.columns))
         if self._summary.search:
@@ -332,8 +332,8 @@ class LayeredResult(Reported):
     def _shown_zones(self) -> ShownZones | None:
         if self._summary.zones is None or self._zone_polygons is None:
             return None
-        names = zone_shapes.in_use(self._summary.zones.layer)["zone"]
-        return ShownZones(names, zone_shapes.shapes_named(self._zone_polygons, names))
+        names = in_use(self._summary.zone_counts)["zone"]
+        return ShownZones(names, shapes_named(self._zone_polygons, names))
 
     def _box(self) -> Box | None:
         """Where the rows lie, judged from an even sample of them."""

@@ -24,8 +24,9 @@ from geoconf.layers import radii
 from geoconf.layers.layer import Layer, table_layer
 from geoconf.layers.tally import Tally
 from geoconf.results.radii_report import RadiiReport
-from geoconf.results.zones_report import ZonesReport
+from geoconf.results.zones import zones_report
 from geoconf.threads import Deferred
+from geoconf.zones.summary import ZoneSummary
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,14 +77,24 @@ class Summary:
         )
         sentences = [f"{finding.sentence} {finding.advice}" for finding in self.findings]
         report = table.report(sentences, list(self.notices), list(self.failures))
-        return replace(report, annex=self.zones.report() if self.zones else None)
+        return replace(report, annex=zones_report(self.zones) if self.zones else None)
 
     @cached_property
-    def zones(self) -> ZonesReport | None:
+    def zones(self) -> ZoneSummary | None:
         """What the run says of its zones, if it has any."""
-        if self.tally.zones is None:
+        fitted = self.fitted
+        if self.tally.zones is None or fitted.zone_trust is None:
             return None
-        return ZonesReport(self.fitted, self.tally.zones)
+        return ZoneSummary(
+            fitted.zone_trust, self.tally.zones, fitted.doubted_locales, fitted.is_pool_of_groups()
+        )
+
+    @property
+    def zone_counts(self) -> Layer:
+        """The content of zones.csv, for a run with zones."""
+        tally, polygons = self.tally.zones, self.fitted.overlays.zones
+        assert tally is not None and polygons is not None, "the run has zones"
+        return table_layer("zones", tally.by_zone(polygons, self.fitted.doubted_locales))
 
     @property
     def radii_layer(self) -> Layer:
@@ -128,7 +139,7 @@ class Summary:
             "summary.md": text_file(partial(self._markdown, map_columns)),
         }
         if self.zones:
-            writers["zones.csv"] = partial(spreadsheet.write, self.zones.layer)
+            writers["zones.csv"] = partial(spreadsheet.write, self.zone_counts)
         return writers
 
     def _markdown(self, map_columns: Iterable[str]) -> str:

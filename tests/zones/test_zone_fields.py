@@ -7,7 +7,7 @@ import shapely
 from zoned import DEGREE_M, grid, layer_of, rows_at, scattered, unlabelled
 
 import geoconf
-from geoconf.table.zone_lists import OUTSIDE, TOO_MANY, UNBOUNDED, names_in
+from geoconf.zones.lists import OUTSIDE, TOO_MANY, UNBOUNDED, names_in
 
 
 def blobs():
@@ -139,7 +139,7 @@ def test_names_stay_text_and_out_of_the_summary(tmp_path):
         ("placed.geojson", '"doubtful"', '"trusted"', "zone_status is not that of their class"),
         ("placed.geojson", '"possible_zones":"z5"', '"possible_zones":"z6"', "leave out"),
         ("zones.csv", "z5,", "z5,1", "counts wrongly: z5"),
-        ("calibration.json", '"trusted": false', '"trusted": true', "trusted beyond its labels"),
+        ("calibration.json", '"weight_wrong": 0', '"weight_wrong": -1', "missing or impossible"),
     ],
 )
 def test_verify_sees_an_edit(tmp_path, file, old, new, fault):

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from samples import ROOT
 from scipy import stats
 from zoned import DEGREE_M, grid, rows_at, scattered, unlabelled
 
 import geoconf
+from geoconf.units import share_text
 
 ZONES = grid()
 
@@ -71,57 +73,69 @@ def test_each_class_has_its_exact_bound():
     assert statuses(result) == {"trusted", "doubtful"}
 
 
-def towns(seed, gross):
-    """A population whose towns each share a pin, an offset, and the luck of being a namesake."""
-    random = np.random.default_rng(seed)
-    pins = random.uniform(1, 2, (300, 2))
-    centers = pins + random.normal(0, 800 / DEGREE_M, pins.shape) * pins[:, :1]
-    is_namesake = random.random(300) < gross
-    centers[is_namesake] = random.uniform(1, 2, (is_namesake.sum(), 2))
-    town = random.integers(0, 300, 6000)
-    return rows_at(pins[town], centers[town] + random.normal(0, 500 / DEGREE_M, (6000, 2)))
+def test_no_pin_at_an_edge_is_trusted_though_the_average_is_good():
+    rows = scattered(3000, error_m=300)
+    assert is_wrong(rows).mean() < 0.03
+    calibration = geoconf.audit(rows, zones=ZONES).calibration
+    pins = np.column_stack([1.25 + np.array([1, 20, 300, 1500]) / DEGREE_M, np.full(4, 1.125)])
+    placed = calibration.apply(unlabelled(rows_at(pins, pins)), zones=ZONES).placed
+    assert placed.zone_status.tolist() == ["doubtful", "doubtful", "doubtful", "trusted"]
 
 
-def overtrusted_share(n_labels, gross, n_locales):
-    """The share of locales that trust a class whose whole population is over the limit, and of rows trusted."""
-    populations = [towns(seed, gross).assign(locale=f"L{seed}") for seed in range(n_locales)]
-    samples = [
-        rows.sample(n_labels, replace=True, random_state=seed)
-        for seed, rows in enumerate(populations)
-    ]
-    labelled = pd.concat(samples).assign(draw=np.arange(n_labels * n_locales))
-    audit = geoconf.audit(labelled, zones=ZONES)
-    everyone = pd.concat(populations, ignore_index=True)
-    new = everyone[["locale", "resolved_lat", "resolved_lon"]]
-    placed = audit.calibration.apply(new, zones=ZONES).placed.assign(wrong=is_wrong(everyone))
-    by_locale = dict(list(placed[["locale", "edge_m", "wrong"]].groupby("locale")))
-    overtrusted = set()
-    for line in audit.summary["zones"]["classes"]:
-        rows = by_locale[line["locale"]]
-        within = rows.edge_m.between(line["from_m"], line["to_m"] or np.inf, "left")
-        if line["zone_status"] == "trusted" and rows.wrong[within].mean() > 0.1:
-            overtrusted.add(line["locale"])
-    return len(overtrusted) / n_locales, (placed.zone_status == "trusted").mean()
+def test_a_second_candidate_in_another_zone_leaves_no_clear_region():
+    first = deep_inside(60).assign(id=range(60), rank=1)
+    second = first[:10].assign(rank=2, resolved_lon=1.375)
+    placed = geoconf.audit(pd.concat([first, second]), zones=ZONES, candidates=2).placed
+    assert (placed.zone_status == "doubtful").tolist() == (placed.n_candidates == 2).tolist()
 
 
-@pytest.mark.parametrize(("n_labels", "gross"), [(40, 0.05), (300, 0.11), (1000, 0.03)])
-def test_a_class_over_the_limit_is_seldom_trusted(n_labels, gross):
-    overtrusted, trusted = overtrusted_share(n_labels, gross, n_locales=40)
-    assert overtrusted <= 0.1
-    assert trusted > 0
+def test_a_row_known_to_be_in_the_wrong_zone_is_doubtful():
+    rows = deep_inside(200)
+    rows.loc[7, "true_lon"] = 1.6
+    audit = geoconf.audit(rows, zones=ZONES)
+    for result in (audit, audit.calibration.apply(rows, zones=ZONES)):
+        assert result.placed.query("zone_status == 'doubtful'").row_no.tolist() == [8]
+        assert result.summary["zones"]["n_trusted"] == result.zones.n_trusted.sum() == 199
+
+
+def test_the_error_is_printed_by_distance_from_the_edge(tmp_path):
+    rows = scattered(1500, error_m=1500)
+    result = geoconf.audit(rows, zones=ZONES)
+    nearest = result.summary["zones"]["classes"][0]
+    wrong = is_wrong(rows[result.placed.edge_m < nearest["to_m"]])
+    assert nearest["wrong_share"] == pytest.approx(wrong.mean())
+    assert wrong.mean() > 0.25
+    out = result.export(tmp_path / "out", formats=[])
+    for text in (str(result), (out / "summary.md").read_text("utf-8")):
+        assert f"{share_text(wrong.mean())} of {len(wrong)}" in text
+
+
+def test_the_verdicts_that_0_2_0_stored_give_way_to_its_counts():
+    stored = ROOT / "tests" / "stored" / "v2" / "polygons"
+    layers = dict.fromkeys(["boundaries", "zones"], stored / "towns.parquet")
+    rows = pd.read_csv(stored / "rows.csv").filter(regex="^(?!true_)")
+    placed = geoconf.Calibration.load(stored).apply(rows, **layers).placed
+    # It trusted every pin from 250 m, where its labels began. Those nearest are now the tested band.
+    assert set(placed.zone_status[placed.edge_m.between(250, 600)]) == {"doubtful"}
+    assert set(placed.zone_status[placed.edge_m > 1000]) == {"trusted"}
+
+
+def beside_an_edge(n, metres, true_metres):
+    """Pins and true points so far west of an edge."""
+    lat = np.linspace(1.1, 1.15, n)
+    pins = np.column_stack([np.full(n, 1.25 - metres / DEGREE_M), lat])
+    return rows_at(pins, np.column_stack([np.full(n, 1.25 - true_metres / DEGREE_M), lat]))
 
 
 def crossing(n):
     """Rows whose errors are as small as ever, yet cross an edge."""
-    lat = np.linspace(1.1, 1.15, n)
-    pins = np.column_stack([np.full(n, 1.2499), lat])
-    return rows_at(pins, pins + np.array([0.0002, 0]))
+    return beside_an_edge(n, 22, -5)
 
 
 @pytest.fixture(scope="module")
 def trusting():
-    """Trusts pins 11 m from an edge."""
-    rows = crossing(100).assign(true_lon=np.linspace(1.249, 1.2495, 100))
+    """Trusts pins 22 m from an edge, well within their radius, as a band of nearer pins is right."""
+    rows = pd.concat([beside_an_edge(150, 11, 90), beside_an_edge(150, 22, 100)])
     return geoconf.audit(rows, zones=ZONES).calibration
 
 

@@ -1,4 +1,4 @@
-"""Whether the rows' zones agree with each other, with zones.csv and with the calibration's classes."""
+"""Whether the rows' zones agree with each other, with zones.csv and with the classes in summary.json."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,13 +7,14 @@ from typing import Any
 import polars as pl
 
 from geoconf.calibration.fitted import Fitted
-from geoconf.calibration.zones.trust import Trust
 from geoconf.export.formats.spreadsheet import unguarded
 from geoconf.jobs.verify.faults import named
 from geoconf.jobs.verify.features import Types
 from geoconf.jobs.verify.files import LayerFiles
-from geoconf.table import zone_lists
 from geoconf.table.fields import ZoneStatus
+from geoconf.table.schema import has_radius
+from geoconf.zones import lists as zone_lists
+from geoconf.zones.trust import CLASS_TYPES, IF_CLEAR
 
 PLACED: Types = {
     "row_no": pl.Int64,
@@ -25,7 +26,7 @@ PLACED: Types = {
     "possible_zones": pl.String,
     "edge_m": pl.Float64,
 }
-# The layers have no field for the tier, which is the rest of a class's side.
+# The layers have no field for the tier, which is the rest of a kind of pin.
 SIDE = ["locale", "group_name", "in_zone"]
 Lists = dict[str, list[str | None]]
 COUNTS: Types = dict.fromkeys(["n_pins", "n_trusted", "n_possible", "n_unlisted"], pl.Int64)
@@ -42,8 +43,8 @@ def find(files: LayerFiles, summary: dict[str, Any], fitted: Fitted) -> Iterator
     placed = placed.with_columns(pl.col("possible_zones").fill_null(""))
     lists = _lists(placed)
     faults = {
-        "rows whose zone_status is not that of their class": _misjudged(
-            placed, fitted.zone_trust, _doubted_locales(summary)
+        "rows whose zone_status is not that of their class": _overtrusted(
+            placed, summary["zones"]["classes"]
         ),
         "rows whose possible_zones leave out their pin's zone": _pinless(placed, lists),
         "zones that zones.csv counts wrongly": _miscounted(files, placed, lists),
@@ -52,33 +53,30 @@ def find(files: LayerFiles, summary: dict[str, Any], fitted: Fitted) -> Iterator
         yield from named(fault, names)
 
 
-def _doubted_locales(summary: dict[str, Any]) -> list[str]:
-    classes = summary["zones"]["classes"]
-    doubted = [line["locale"] for line in classes if line["cause"] == "withdrawn"]
-    return [*summary["withdrawn"], *doubted]
-
-
 def _lists(placed: pl.DataFrame) -> Lists:
     """The items of each distinct list."""
     texts = placed.filter(~is_unlisted)["possible_zones"].unique()
     return {text: zone_lists.names_in(text) for text in texts}
 
 
-def _misjudged(placed: pl.DataFrame, trust: Trust, doubted: list[str]) -> pl.Series:
-    believed = trust.classes.filter("trusted", ~pl.col("locale").is_in(doubted))
-    nearest = believed.group_by(SIDE).agg(pl.min("from_m"))
-    rows = placed.with_columns(in_zone=pl.col("zone").is_not_null()).join(nearest, SIDE, "left")
-    # A layer without any edge leaves pins infinitely far from one, which GeoJSON writes as null.
-    is_far = pl.col("edge_m").fill_null(float("inf")) >= pl.col("from_m")
-    due = (
-        pl.when(is_far, pl.col("radius_m").is_not_null())
-        .then(pl.lit(ZoneStatus.TRUSTED.value))
-        .otherwise(pl.lit(ZoneStatus.DOUBTFUL.value))
+def _overtrusted(placed: pl.DataFrame, classes: list[dict[str, Any]]) -> pl.Series:
+    """Trusted rows that no class of summary.json allows. A row wrongly made doubtful shows in zones.csv."""
+    types = {name: CLASS_TYPES[name] for name in [*SIDE, "from_m", "zone_status"]}
+    status = pl.col("zone_status")
+    nearest = (
+        pl.DataFrame(classes, types)
+        .group_by(SIDE)
+        .agg(
+            any_from=pl.col("from_m").filter(status == ZoneStatus.TRUSTED.value).min(),
+            clear_from=pl.col("from_m").filter(status == IF_CLEAR).min(),
+        )
     )
-    if trust.is_tiered:
-        # Its own tier may be what makes a row doubtful. zones.csv still counts the trusted ones.
-        rows = rows.filter(pl.col("zone_status").ne_missing(ZoneStatus.DOUBTFUL.value))
-    return rows.filter(pl.col("zone_status").ne_missing(due))["row_no"]
+    rows = placed.filter(is_trusted).with_columns(in_zone=pl.col("zone").is_not_null())
+    # A layer without any edge leaves pins infinitely far from one, which GeoJSON writes as null.
+    edge_m = pl.col("edge_m").fill_null(float("inf"))
+    is_clear = (edge_m >= pl.col("clear_from")) & (edge_m > pl.col("radius_m"))
+    is_allowed = has_radius & (is_clear | (edge_m >= pl.col("any_from")))
+    return rows.join(nearest, SIDE, "left").filter(~is_allowed.fill_null(False))["row_no"]
 
 
 def _pinless(placed: pl.DataFrame, lists: Lists) -> pl.Series:

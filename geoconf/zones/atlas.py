@@ -12,8 +12,8 @@ from geoconf.geodesy.zoning.touching import SURELY_WITHIN, Regions, Touching
 from geoconf.regions.region import Region
 from geoconf.table.fields import RESOLVED, TRUE, PointColumns
 from geoconf.table.schema import is_placed
-from geoconf.table.zone_lists import MOST_LISTED
 from geoconf.threads import PART_LENGTH, in_threads, side_by_side
+from geoconf.zones.lists import MOST_LISTED
 
 
 def zone_names(layer: Polygons) -> pl.Series:
@@ -30,7 +30,7 @@ class Atlas:
 
         self.names = zone_names(layer)
         self._layer = layer
-        self._region = region
+        self.region = region
         numbers = pl.Series(layer.names).rank("ordinal").to_numpy().astype(np.int64) - 1
         self._outside = len(self.names) - 1
         # By polygon. `NOWHERE` picks the last.
@@ -78,7 +78,7 @@ class Atlas:
         if small.is_empty():
             return pl.repeat(None, len(circles), dtype=pl.List(pl.UInt32), eager=True)
         regions = Regions(
-            self._region.shapes(small),
+            self.region.shapes(small),
             _positions(small),
             small["inner_m"].to_numpy(),
             small["home"].to_numpy(),
@@ -94,7 +94,7 @@ class Atlas:
 
     def _is_surely_too_wide(self, circles: pl.DataFrame) -> Bools:
         """Spares the search for regions that hold a corner of too many zones."""
-        earth = self._region.earth
+        earth = self.region.earth
         pins = vectors(earth, _positions(circles))
         inner = circles["inner_m"].to_numpy() * SURELY_WITHIN
         chords, _ = self._corners.query(pins, [MOST_LISTED + 1], distance_upper_bound=inner.max())

@@ -1,13 +1,34 @@
-"""The zones as shapes, with their counts."""
+"""A run's zones in the forms that results are written in: a printed table, zones.csv and a layer of shapes."""
 
 from functools import partial
 
 import polars as pl
 
 from geoconf.arrays import Geometries
+from geoconf.export.report import Cell, Line, Report
+from geoconf.export.sharing.personal import is_personal
 from geoconf.geodesy.polygons import Polygons
 from geoconf.geodesy.shapes import Shapes
 from geoconf.layers.layer import Geometry, Layer, table_layer
+from geoconf.zones.summary import HEADERS, ZoneSummary, printed
+
+
+def zones_report(summary: ZoneSummary) -> Report:
+    """The measured error by distance from an edge."""
+    lines = []
+    for line in summary.classes:
+        tier = "a tier" if is_personal(line["zone_tier"]) else line["zone_tier"].strip("()")
+        names = [Cell(line["locale"]), Cell(line["group_name"], aside=tier or None)]
+        lines.append(Line(line["locale"], [*names, *map(Cell, printed(line))], line["n_rows"]))
+    return Report(
+        title="Zones",
+        facts=[summary.headline],
+        headers=["Locale", "Group", *HEADERS],
+        lines=lines,
+        key=summary.key,
+        table_file="summary.json",
+        wordy=frozenset({0, 1, 2, 3, 7}),
+    )
 
 
 def in_use(counts: Layer) -> pl.DataFrame:
@@ -29,5 +50,4 @@ def shapes_named(polygons: Polygons, names: pl.Series) -> Geometries:
 
 
 def _shapes(polygons: Polygons, zones: pl.DataFrame) -> Shapes:
-    shapes = shapes_named(polygons, zones["zone"])
-    return Shapes.of_polygons(shapes)
+    return Shapes.of_polygons(shapes_named(polygons, zones["zone"]))

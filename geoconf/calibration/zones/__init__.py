@@ -1,1 +1,0 @@
-"""Which zone a row is in, and how far that can be trusted."""
