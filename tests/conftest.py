@@ -12,7 +12,7 @@ SLOW_NAMES = (
     "qgis",
     "_claims.py",
     "calibration/test_guarantee.py",
-    "calibration/test_likeness.py",
+    "calibration/test_covariate_shift.py",
     "calibration/test_methods.py",
     "cli/test_endings.py",
     "cli/test_terminal.py",

@@ -10,8 +10,8 @@ import polars as pl
 from geoconf.arrays import Floats, Ints
 from geoconf.calibration import guarantees
 from geoconf.calibration.copies import is_evidence, only_copies, split_named, with_copies_marked
+from geoconf.calibration.covariate_shift.profile import Profile
 from geoconf.calibration.grouping import Grouping
-from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
 from geoconf.options import Method

@@ -10,14 +10,13 @@ from geoconf.arrays import ROUNDING_GUARD, Floats
 from geoconf.calibration import error_figures
 from geoconf.calibration.boundaries.savings import with_savings
 from geoconf.calibration.boundaries.weights import chosen_cut, for_scale_model
-from geoconf.calibration.disguises import refuse_disguised_errors
+from geoconf.calibration.covariate_shift.profile import Profile
 from geoconf.calibration.fitted import (
     Fitted,
     sample_numbers,
     with_group_numbers,
 )
 from geoconf.calibration.grouping import Grouping
-from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
 from geoconf.calibration.splitting import (
@@ -49,7 +48,6 @@ def fit(
         columns.refuse_truth([name], flag)
     region = region_for(method)
     rows = with_split(region.scored(rows), method)
-    refuse_disguised_errors(rows, columns, method.named_columns)
 
     grouping = _grouping(rows, columns, method)
     rows = grouping.grouped(rows, columns)

@@ -1,11 +1,29 @@
-"""The cells of a column that a flag names, as the numbers or the text that they are."""
+"""The columns that a flag names: that they are there, and their cells as numbers or text."""
 
 import polars as pl
 
 from geoconf.errors import GeoconfError
+from geoconf.options import Method
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.numbers import numbers
 from geoconf.table.schema import is_invalid
+
+
+def require_columns(columns: InputColumns, method: Method) -> None:
+    """Stop if new rows lack a column that their radius depends on."""
+    for flag, name in method.named_columns:
+        try:
+            columns.find(name, flag)
+        except GeoconfError as error:
+            raise GeoconfError(
+                f"{error} The radius depends on that column. {cure_for_lacking(flag, name)}"
+            ) from error
+
+
+def cure_for_lacking(flag: str, name: str) -> str:
+    """What to do when rows without a true point lack a column that their radius depends on."""
+    for_a_tier = " (for the geocoder's tier, with --flat)" if flag == "--by" else ""
+    return f"Give those rows their {name}, or audit again without that column{for_a_tier}."
 
 
 def is_text(cells: pl.Series) -> bool:

@@ -11,6 +11,7 @@ import polars as pl
 
 from geoconf.calibration import tree_text
 from geoconf.calibration.boundaries import documents as cuts
+from geoconf.calibration.covariate_shift.profile import Profile
 from geoconf.calibration.fitted import (
     ERROR_TYPES,
     FORMAT_VERSION,
@@ -19,7 +20,6 @@ from geoconf.calibration.fitted import (
     Fitted,
 )
 from geoconf.calibration.grouping import Bins, Grouping
-from geoconf.calibration.likeness.profile import Profile
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel
 from geoconf.errors import GeoconfError

@@ -1,25 +1,28 @@
-"""Whether unlabelled rows are spread like the labelled ones, and how much coverage a difference may cost."""
+"""Covariate shift by post-stratification: are labels spread like the rows, and what may a difference cost?
+
+Post-stratification (Holt and Smith, 1979) estimates a rate in a population by weighting each
+stratum's rate in the sample by the stratum's share of the population. Here the sample is the
+labelled rows, the population is the unlabelled ones, and the rate is that of misses.
+"""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-from scipy import special
 
 from geoconf.arrays import Floats, Ints
-from geoconf.conformal.intervals import Counts, excess_p_value
+from geoconf.conformal.intervals import exact_excess_p_value, excess_p_value
 
-# A shortfall is plausible up to this many standard errors above its estimate: a one-sided 90% bound.
-PLAUSIBLE = 1.28
-# How alike two rows of one stratum are taken to be when the labels hold too few strata to tell.
-MOST_CORRELATION = 0.5
-# A handful of labels may hold no miss. The target counts as this many rows, so that their rate is not zero.
-PRIOR_ROWS = 10
+# Standard errors above the estimate, for a one-sided 90% bound.
+Z_90 = 1.28
+# How alike two rows of one stratum are taken to be in missing, where no label can tell.
+CORRELATION = 0.5
+# A handful of labels may hold no miss, so the target counts as this many more.
+PRIOR_LABELS = 10
 
 
 @dataclass(frozen=True)
 class Strata:
-    """One way to divide a locale's rows. Each array has an entry for each stratum."""
+    """Counts of rows in each stratum. A label that weighs less than others counts as a fraction."""
 
     labelled: Floats
     missed: Floats
@@ -28,115 +31,77 @@ class Strata:
     @property
     def unseen_share(self) -> float:
         """The share of unlabelled rows in strata that hold no label."""
-        return float(self.unlabelled[self.labelled == 0].sum() / self.unlabelled.sum())
+        return _share_outside(self.unlabelled, self.labelled)
 
-    def merged(self, into: Ints) -> "Strata":
-        """Coarser strata; `into` numbers the one that each joins."""
-        sums = (
-            np.bincount(into, counts).astype(float)
-            for counts in (self.labelled, self.missed, self.unlabelled)
-        )
-        return Strata(*sums)
+    def merged(self, keys: Ints) -> "Strata":
+        """Coarser strata, one for each distinct key, in the keys' order."""
+        _, into = np.unique(keys, return_inverse=True)
+        counts = (self.labelled, self.missed, self.unlabelled)
+        return Strata(*(np.bincount(into, each).astype(float) for each in counts))
 
     def unseen_p_value(self) -> float:
-        """The chance of so many rows in strata without a label, were the labels drawn at random.
+        """Test that the labels are narrower than the rows: too many rows lie where no label does.
 
-        Labels that are alone in their stratum estimate how often a new row falls in an empty one (Good and Turing).
+        In a random sample, the share of labels that are alone in their stratum estimates the share
+        of rows in strata without one (Good, 1953). Fisher's test compares the two shares. The rows
+        count as their effective number of strata (Kish), so a batch from one town is one draw.
+        The labels count half, as the estimate has up to twice a binomial's variance. That is a
+        heuristic, which tests/conformal/test_shift.py simulates.
         """
-        alone = np.count_nonzero(self.labelled == 1)
-        unseen = self.unlabelled[self.labelled == 0].sum()
-        counts = np.array([unseen, self.unlabelled.sum(), alone, self.labelled.sum()])
-        # Halved counts allow for the estimate's variance, which is up to twice a binomial's.
-        return float(_surplus_p_value(*counts / 2))
+        row_share = self.unlabelled / self.unlabelled.sum()
+        draws = round(1 / (row_share @ row_share))
+        unseen = round(draws * self.unseen_share)
+        labels = round(self.labelled.sum() / 2)
+        alone = round(labels * _share_alone(self.labelled))
+        p_values = exact_excess_p_value(
+            np.array([unseen]), np.array([draws]), unseen + alone, draws + labels
+        )
+        return float(p_values[0])
 
-    def share_p_value(self, rows_per_draw: float) -> float:
-        """A bound on the chance that any stratum's two shares differ so much, were the labels drawn at random.
+    def share_not_reached(self) -> float:
+        """How much narrower the rows are than the labels.
 
-        Rows that arrive together, as those of one town do, count as one draw.
+        It is the share of labels in strata without an unlabelled row, less the share that so few
+        rows would leave out by chance (Good, 1953).
         """
-        labelled = self.labelled / rows_per_draw
-        unlabelled = self.unlabelled / rows_per_draw
-        too_few = _surplus_p_value(unlabelled, unlabelled.sum(), labelled, labelled.sum())
-        too_many = _surplus_p_value(labelled, labelled.sum(), unlabelled, unlabelled.sum())
-        p_values = np.concatenate([too_few, too_many])
-        return float(p_values.min() * len(p_values))
+        return _share_outside(self.labelled, self.unlabelled) - _share_alone(self.unlabelled)
 
-    def plausible_shortfall(
-        self, target_miss_rate: float, ordered: bool = False, of_kinds: bool = False
-    ) -> float:
-        """How much more often the unlabelled rows may miss than the labelled ones.
+    def share_p_value(self) -> float:
+        """Test that labels and rows have the same share of every stratum.
 
-        Each stratum's miss rate is estimated from its labels, and weighted by its unlabelled rows. Strata without
-        a label add the spread between strata as uncertainty. If `ordered`, those take after the nearest one that
-        has labels. If the strata are `of_kinds`, not areas, a new one may differ however well the others agree.
+        A bound on Fisher's exact test, in each stratum and direction, with Bonferroni's correction.
         """
-        seen = self.labelled > 0
-        rates = _MissRates.of(self.labelled[seen], self.missed[seen], target_miss_rate)
-        old_share = self.labelled[seen] / self.labelled.sum()
-        new_share = self.unlabelled / self.unlabelled.sum()
+        together = self.labelled + self.unlabelled
+        p_values = [
+            excess_p_value(side, side.sum(), together, together.sum())
+            for side in (self.labelled, self.unlabelled)
+        ]
+        return float(np.min(p_values) * np.size(p_values))
 
-        moved = new_share[seen] - old_share * new_share[seen].sum()
-        estimate = moved @ rates.estimates
-        variance = moved**2 @ rates.variances
+    def shortfall_bound(self, target_miss_rate: float) -> float:
+        """About a one-sided 90% bound on how much more often unlabelled rows miss than labelled ones.
 
-        unseen = new_share[~seen]
-        if ordered:
-            unseen_rate = np.interp(np.flatnonzero(~seen), np.flatnonzero(seen), rates.estimates)
-        else:
-            unseen_rate = np.full(len(unseen), rates.usual)
-            # The labelled strata are themselves a sample of all strata, and may have been kind ones.
-            between = rates.correlation * _variance(rates.usual)
-            variance += between * unseen.sum() ** 2 * (old_share @ old_share)
-        correlation = MOST_CORRELATION if of_kinds else rates.correlation
-        estimate += unseen @ (unseen_rate - rates.usual)
-        variance += correlation * unseen**2 @ _variance(unseen_rate)
-        return float(estimate + PLAUSIBLE * np.sqrt(variance))
-
-
-@dataclass(frozen=True)
-class _MissRates:
-    """Each labelled stratum's miss rate, shrunk towards the usual one as far as its labels are few."""
-
-    usual: float
-    correlation: float
-    estimates: Floats
-    variances: Floats
-
-    @classmethod
-    def of(cls, size: Floats, missed: Floats, target: float) -> Self:
-        usual = (missed.sum() + PRIOR_ROWS * target) / (size.sum() + PRIOR_ROWS)
-        correlation = _correlation_bound(size, missed, usual)
-        inflation = 1 + (size - 1) * correlation
-        trust = size * correlation / inflation
-        estimates = usual + trust * (missed / size - usual)
-        variances = trust * _variance(estimates) / size
-        return cls(usual, correlation, estimates, variances)
+        Each stratum gets one more label, which misses at the usual rate, so that an empty one has
+        a rate too. For the rows in empty strata, the labelled strata are only a sample of clusters,
+        with the intraclass `CORRELATION`. tests/conformal/test_shift.py simulates the bound.
+        """
+        size = self.labelled + 1
+        usual = (self.missed.sum() + PRIOR_LABELS * target_miss_rate) / (
+            self.labelled.sum() + PRIOR_LABELS
+        )
+        rate = (self.missed + usual) / size
+        label_share = self.labelled / self.labelled.sum()
+        row_share = self.unlabelled / self.unlabelled.sum()
+        moved = row_share - label_share
+        within_strata = moved**2 @ (rate * (1 - rate) * np.minimum(1 / size, CORRELATION))
+        of_clusters = usual * (1 - usual) * (label_share @ label_share)
+        variance = within_strata + self.unseen_share**2 * CORRELATION * of_clusters
+        return float(moved @ rate + Z_90 * np.sqrt(variance))
 
 
-def _variance(rate: Floats | float) -> Floats:
-    return np.asarray(rate * (1 - rate))
+def _share_outside(counts: Floats, others: Floats) -> float:
+    return float(counts[others == 0].sum() / counts.sum())
 
 
-def _surplus_p_value(count: Counts, total: float, other: Counts, other_total: float) -> Floats:
-    """A bound on Fisher's exact test that `count / total` is above `other / other_total`."""
-    everyone = total + other_total
-    together = count + other
-    by_surplus = excess_p_value(count, total, together, everyone)
-    # The same event, seen from the other side: the bound is tighter from whichever has fewer rows.
-    by_deficit = excess_p_value(other_total - other, other_total, everyone - together, everyone)
-    return np.minimum(by_surplus, by_deficit)
-
-
-def _correlation_bound(size: Floats, missed: Floats, usual: float) -> float:
-    """An upper 80% bound on how alike two rows of one stratum are in missing, from the spread between strata."""
-    freedom = len(size) - 1
-    if not freedom:
-        return MOST_CORRELATION
-    n_rows = size.sum()
-    deviations = missed / size - missed.sum() / n_rows
-    spread = size @ deviations**2 / _variance(usual)
-    # Strata that agree better than chance allows are not thereby known to be the same.
-    inflation = max(spread, freedom) / special.chdtri(freedom, 0.8)
-    typical_size = (n_rows - size @ size / n_rows) / freedom
-    correlation = (inflation - 1) / max(typical_size - 1, 0.1)
-    return float(min(correlation, MOST_CORRELATION))
+def _share_alone(counts: Floats) -> float:
+    return float(counts[counts <= 1].sum() / counts.sum())

@@ -9,7 +9,7 @@ from geoconf import progress
 from geoconf.calibration.fitted import Fitted
 from geoconf.findings import centroids, concentration, fallbacks, namesakes, places, samples
 from geoconf.findings.addresses import with_addresses
-from geoconf.findings.evidence import without_copies
+from geoconf.findings.evidence import at_distinct_true_points
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding
 from geoconf.findings.ranking import ranked
 from geoconf.table.input_columns import InputColumns
@@ -28,7 +28,7 @@ def find(
 ) -> Findings:
     """Search an audit's judged rows and its table of radii."""
     progress.report("Looking for findings")
-    rows = without_copies(rows)
+    rows = at_distinct_true_points(rows)
     located = places.located(rows, fitted.region.error_origin)
     confused = namesakes.places_of(located)
     off_centre = centroids.places_of(located)

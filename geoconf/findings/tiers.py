@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from geoconf.findings.evidence import without_copies
+from geoconf.findings.evidence import at_distinct_true_points
 from geoconf.findings.failures import MISS
 from geoconf.findings.slice_counts import SliceCounter
 from geoconf.findings.slices import scored_slices
@@ -23,7 +23,7 @@ def advice(rows: pl.DataFrame, columns: InputColumns) -> list[str]:
     if "tier" not in columns.roles:
         return []
     column = columns.roles["tier"][0]
-    rows = without_copies(rows)
+    rows = at_distinct_true_points(rows)
     tiers = as_text(columns.values(rows, column, ""))
     checked = rows.select("locale", *POINTS, hit=MISS.hit, tier=tiers).drop_nulls("hit")
     worst = _worst_tier(checked)

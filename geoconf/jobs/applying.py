@@ -8,6 +8,7 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.named_columns import require_columns
 from geoconf.inputs.read import Batch, Review, Rows
 from geoconf.jobs import proportion
 from geoconf.jobs.checks import check_apply, radii_after
@@ -75,6 +76,7 @@ class Run:
 
     def judge_of(self, rows: Rows) -> Judge:
         """A judge that spells locales as the calibration does."""
+        require_columns(rows.columns, self.saved.method)
         locales = self.saved.groups["locale"].unique()
         return Judge(self.saved, rows.columns, rows.spellings(known=locales))
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
+from geoconf.calibration.covariate_shift.check import withdrawal_failures
 from geoconf.calibration.fitted import Fitted
-from geoconf.calibration.likeness.wording import withdrawal_failures
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.read import PARTNER, Rows
 from geoconf.jobs.checks import Checked

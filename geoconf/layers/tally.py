@@ -5,9 +5,9 @@ from typing import Self
 
 import polars as pl
 
+from geoconf.calibration.covariate_shift.profile import UNLABELLED_KEY
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.fitting import row_counts
-from geoconf.calibration.likeness.profile import UNLABELLED_KEY
 from geoconf.table.fields import GROUP_KEY, Split
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_invalid, is_placed, is_readable

@@ -1,96 +1,93 @@
-"""Shifts between labelled and unlabelled rows, against known answers and SciPy."""
+"""The tests for covariate shift, on synthetic towns whose sizes and miss rates are known."""
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from geoconf.conformal.association import association
 from geoconf.conformal.shift import Strata
 
-
-def strata(labelled, missed, unlabelled):
-    return Strata(np.array(labelled, float), np.array(missed, float), np.array(unlabelled, float))
+RUNS = 1000
 
 
-def test_with_endless_labels_the_shortfall_is_the_reweighted_miss_rate():
-    shifted = strata([8e8, 2e8], [4e7, 6e7], [1, 1])
-    assert shifted.plausible_shortfall(0.1) == pytest.approx((0.05 + 0.3) / 2 - 0.1, abs=1e-4)
+def town_shares(rng, towns):
+    sizes = rng.lognormal(0, 1.2, towns)
+    return sizes / sizes.sum()
 
 
-def test_few_labels_add_the_standard_error_of_the_reweighting():
-    shifted = strata([1600, 400], [80, 120], [1, 1])
-    error = 0.3 * np.sqrt(0.05 * 0.95 / 1600 + 0.3 * 0.7 / 400)
-    assert shifted.plausible_shortfall(0.1) == pytest.approx(
-        0.075 + stats.norm.ppf(0.9) * error, abs=5e-4
-    )
+def counts(labelled, unlabelled, missed=None):
+    missed = np.zeros(len(labelled)) if missed is None else missed
+    return Strata(*(np.asarray(each, float) for each in (labelled, missed, unlabelled)))
 
 
-def test_the_same_mix_costs_nothing():
-    assert strata([30, 70], [9, 1], [300, 700]).plausible_shortfall(0.1) == pytest.approx(0)
-
-
-def test_one_labelled_town_says_little_of_another():
-    other_town = strata([1000, 0], [100, 0], [0, 50])
-    assert other_town.plausible_shortfall(0.1) == pytest.approx(1.28 * np.sqrt(2 * 0.5 * 0.09))
-
-
-def test_values_beyond_the_labels_take_after_the_nearest_band():
-    counts = [0, 1e6, 1e6, 0], [0, 0, 2e5, 0]
-    assert strata(*counts, [1, 0, 0, 0]).plausible_shortfall(0.1, ordered=True) == pytest.approx(
-        -0.1, abs=0.002
-    )
-    assert strata(*counts, [0, 0, 0, 1]).plausible_shortfall(0.1, ordered=True) > 0.1
-
-
-def test_a_new_kind_is_more_doubtful_than_a_new_area_among_like_ones():
-    alike = strata([500] * 20 + [0], [50] * 20 + [0], [0] * 20 + [1])
-    assert alike.plausible_shortfall(0.1) < 0.03
-    assert alike.plausible_shortfall(0.1, of_kinds=True) > 0.25
-
-
-def test_the_test_of_shares_is_close_to_fishers_and_never_beats_it():
+@pytest.mark.parametrize("towns", [5, 100, 2000])
+@pytest.mark.parametrize(("n_labels", "n_rows"), [(20, 5000), (600, 5000), (600, 10)])
+def test_random_labels_are_rarely_found_to_differ(towns, n_labels, n_rows):
     rng = np.random.default_rng(0)
-    for labelled, unlabelled in zip(
-        rng.integers(1, 30, (100, 2)), rng.integers(1, 3000, (100, 2)), strict=True
-    ):
-        table = [labelled, unlabelled]
-        exact = min(
-            stats.fisher_exact(table, alternative=side).pvalue for side in ("less", "greater")
-        )
-        bound = strata(labelled, [0, 0], unlabelled).share_p_value(rows_per_draw=1) / 4
-        assert bound >= exact * (1 - 1e-9)
-        assert exact > 0.01 or bound <= 2 * exact**0.8
+    p_values = []
+    for _ in range(RUNS // 2):
+        shares = town_shares(rng, towns)
+        drawn = np.array([rng.multinomial(n, shares) for n in (n_labels, n_rows)])
+        strata = counts(*drawn[:, drawn.any(axis=0)])
+        p_values.append((strata.unseen_p_value(), strata.share_p_value()))
+    assert (np.mean(np.array(p_values) < 0.05, axis=0) <= 0.05).all()
 
 
-def test_rows_that_arrive_together_count_as_one_draw():
-    by_town = strata([300, 100], [0, 0], [100, 300]).share_p_value(rows_per_draw=10)
-    assert by_town == pytest.approx(
-        strata([30, 10], [0, 0], [10, 30]).share_p_value(rows_per_draw=1)
-    )
-
-
-def test_empty_strata_are_expected_as_often_as_labels_stand_alone():
-    labelled = [1] * 100 + [100, 0]
-    assert strata(labelled, [0] * 102, [0] * 100 + [500, 500]).unseen_p_value() == 1
-    assert 1e-12 < strata(labelled, [0] * 102, [0] * 100 + [200, 800]).unseen_p_value() < 1e-6
-
-
-def test_a_feature_of_towns_is_tested_on_towns_and_any_other_on_rows():
+def test_a_batch_from_one_town_does_not_make_random_labels_narrow():
     rng = np.random.default_rng(1)
-    town = np.repeat(np.arange(40), 100)
-    own = rng.normal(size=len(town))
-    error = 50 + rng.normal(size=40)[town] + 0.3 * own
-    by_chance = [association(rng.normal(9, size=40)[town], error, town) for _ in range(300)]
-    assert 0.02 < np.mean(np.array(by_chance) > 1.96) < 0.08
-    assert association(own + rng.normal(size=len(town)), error, town) > 10
+    alarms, unseen = [], []
+    for _ in range(RUNS):
+        shares = town_shares(rng, 500)
+        strata = counts(rng.multinomial(400, shares), 500 * rng.multinomial(1, shares))
+        alarms.append(strata.unseen_p_value() < 0.05)
+        unseen.append(strata.unseen_share)
+        assert strata.share_not_reached() > 0.5
+    assert np.mean(unseen) > 0.15
+    assert np.mean(alarms) <= 0.01
 
 
-def test_the_spread_between_labelled_areas_sets_the_doubt_about_a_new_one():
-    missed = [5] * 10 + [15] * 10
-    shifted = strata([100] * 20 + [0], [*missed, 0], [0] * 20 + [7])
-    spread = stats.chi2_contingency([missed, 100 - np.array(missed)]).statistic
-    correlation = (spread / stats.chi2.ppf(0.2, 19) - 1) / 99
-    assert shifted.unseen_share == 1
-    assert shifted.plausible_shortfall(0.1) == pytest.approx(
-        1.28 * np.sqrt(correlation * 0.09 * (1 + 1 / 20))
-    )
+def test_labels_in_whole_towns_are_narrow_even_for_one_other_town():
+    labelled = np.repeat([20, 0], [30, 270])
+    assert counts(labelled, 20 - labelled).unseen_p_value() < 1e-20
+    one_town = 500 * (np.arange(300) == 299)
+    assert counts(labelled, one_town).unseen_p_value() == pytest.approx(1 / 301)
+
+
+@pytest.mark.parametrize("n_rows", [30, 300, 30_000])
+def test_a_small_random_batch_is_not_narrow(n_rows):
+    rng = np.random.default_rng(2)
+    shares = town_shares(rng, 500)
+    batches = [counts(*(rng.multinomial(n, shares) for n in (400, n_rows))) for _ in range(200)]
+    assert abs(np.mean([batch.share_not_reached() for batch in batches])) < 0.02
+
+
+@pytest.mark.parametrize("labelled", [[95, 5], [85, 15], [40, 60]])
+def test_the_share_test_is_a_close_bound_on_fishers(labelled):
+    unlabelled = [7000, 3000]
+    exact = stats.fisher_exact([labelled, unlabelled]).pvalue
+    assert exact <= counts(labelled, unlabelled).share_p_value() <= 20 * exact
+
+
+def test_the_bound_holds_about_nine_times_in_ten_for_a_shift_between_bands():
+    rng = np.random.default_rng(3)
+    labelled, unlabelled = np.array([300, 200, 100]), np.array([2000, 3000, 5000])
+    rates = np.array([0.05, 0.1, 0.25])
+    real = (unlabelled / unlabelled.sum() - labelled / labelled.sum()) @ rates
+    bounds = [
+        counts(labelled, unlabelled, rng.binomial(labelled, rates)).shortfall_bound(0.1)
+        for _ in range(2 * RUNS)
+    ]
+    assert 0.84 <= np.mean(np.array(bounds) >= real) <= 0.93
+
+
+@pytest.mark.parametrize("n_labelled", [30, 300])
+def test_the_bound_holds_about_nine_times_in_ten_for_other_towns(n_labelled):
+    """Three quarters of the variance of the scores lies between towns, so misses correlate at a half."""
+    rng = np.random.default_rng(4)
+    labelled = np.repeat([20, 0], [n_labelled, 1000])
+    holds = []
+    for _ in range(RUNS // 2):
+        scores = rng.normal(0, 3**0.5, (len(labelled), 1)) + rng.normal(size=(len(labelled), 20))
+        misses = (scores > np.quantile(scores[:n_labelled], 0.9)).mean(axis=1)
+        strata = counts(labelled, 20 - labelled, labelled * misses)
+        holds.append(strata.shortfall_bound(0.1) >= misses[n_labelled:].mean() - 0.1)
+    assert 0.8 <= np.mean(holds) <= 0.95

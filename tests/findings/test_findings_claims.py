@@ -103,10 +103,10 @@ def test_a_state_is_not_blamed_for_its_one_failing_city():
 
 
 @pytest.mark.parametrize("abstains", [True, False])
-def test_copies_of_one_row_make_no_finding(abstains):
+def test_repeats_of_one_true_point_make_no_finding(abstains):
     rows, _ = country(1000, alike=True)
     row = rows[rows.place.isna()][:1] if abstains else with_errors(rows.dropna()[:1], 20_000)
-    found = geoconf.audit(pd.concat([rows, *[row] * 200]).drop(columns="id")).findings
+    found = geoconf.audit(pd.concat([rows, *[row] * 200]).assign(id=range(1200))).findings
     assert not found.kind.isin(CONCENTRATIONS).any()
 
 

@@ -5,7 +5,7 @@ import shlex
 
 import numpy as np
 import pytest
-from samples import errors_of, sample
+from samples import sample
 
 import geoconf
 
@@ -78,13 +78,6 @@ def test_finer_bins_even_out_coverage_until_they_starve():
     assert table.worst_coverage[10] > 0.8
     assert table.unbounded_share[10] == 0
     assert table.unbounded_share[200] > 0.5
-
-
-def test_the_error_under_another_name_is_refused():
-    with pytest.raises(
-        geoconf.GeoconfError, match=r"--over quality: .* give away each row's error"
-    ):
-        geoconf.sweep(ROWS.assign(quality=1 / errors_of(ROWS)), "quality")
 
 
 @pytest.mark.parametrize("method", [{}, {"confidence": 0.8}])

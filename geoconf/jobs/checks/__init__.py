@@ -4,13 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from geoconf.calibration.covariate_shift import check as covariate_shift
 from geoconf.calibration.fitted import Fitted
-from geoconf.calibration.likeness import wording
-from geoconf.calibration.likeness.differences import (
-    find_differences,
-    lacking_columns,
-    pool_differences,
-)
 from geoconf.jobs.checks import advice, drift
 from geoconf.jobs.checks.boundaries import boundary_notices
 from geoconf.jobs.checks.gates import gate_failures
@@ -32,34 +27,34 @@ class Checked:
 
 def check_audit(fitted: Fitted, tally: Tally, radii: pl.DataFrame, gates: Gates) -> Checked:
     """For the rows that the radii were fitted on. `radii` is their `radii_table`."""
-    likeness = _check_likeness(fitted, tally)
+    shift = _check_shift(fitted, tally, is_batch=False)
     refuted_in, refutations = drift.refutation(radii, fitted)
     refuted = dict.fromkeys(refuted_in, "its test rows refute its radius")
     return Checked(
-        withdrawn=refuted | likeness.withdrawn,
+        withdrawn=refuted | shift.withdrawn,
         notices=[
-            *likeness.notices,
+            *shift.notices,
             *advice.gross_error_notices(radii, fitted),
             *boundary_notices(fitted),
         ],
-        failures=likeness.failures + refutations + gate_failures(radii, tally, gates),
+        failures=shift.failures + refutations + gate_failures(radii, tally, gates),
     )
 
 
 def check_apply(fitted: Fitted, tally: Tally, radii: pl.DataFrame, gates: Gates) -> Checked:
     """For new rows. `radii` is their `radii_table`."""
-    likeness = _check_likeness(fitted, tally)
+    shift = _check_shift(fitted, tally, is_batch=True)
     dropped_in, drops = drift.coverage_drop(radii, fitted)
     dropped = dict.fromkeys(dropped_in, "coverage has dropped")
     return Checked(
-        withdrawn=dropped | likeness.withdrawn,
+        withdrawn=dropped | shift.withdrawn,
         notices=[
-            *likeness.notices,
+            *shift.notices,
             *drift.abstention_notices(tally, fitted),
             *advice.uncalibrated_notices(radii, fitted),
             *advice.old_calibration_notices(radii, fitted),
         ],
-        failures=likeness.failures + drops + gate_failures(radii, tally, gates),
+        failures=shift.failures + drops + gate_failures(radii, tally, gates),
     )
 
 
@@ -70,22 +65,18 @@ def radii_after(radii: pl.DataFrame, tally: Tally, before: Fitted, after: Fitted
     return radii_table(tally, after)
 
 
-def _check_likeness(fitted: Fitted, tally: Tally) -> Checked:
-    level = float(fitted.method.levels[0])
-    differences = find_differences(fitted.profile, tally.unlabelled, fitted.groups, level)
-    if not fitted.method.grouped:
-        differences += pool_differences(
-            fitted.profile, tally.unlabelled, level, list(fitted.grouping.pooled)
-        )
-    withdrawn = wording.causes_by_locale(differences, level)
+def _check_shift(fitted: Fitted, tally: Tally, is_batch: bool) -> Checked:
+    covariate_shift.refuse_blank_columns(fitted, tally.unlabelled)
+    shifts = covariate_shift.find_shifts(fitted, tally.unlabelled, is_batch)
+    withdrawn = covariate_shift.causes_by_locale(shifts, float(fitted.method.levels[0]))
     for locale, cause in _withdrawn_in_the_audit(fitted, tally).items():
         withdrawn.setdefault(locale, cause)
-    notices = wording.harmless_notices(differences, withdrawn)
-    notices += wording.lacking_notices(lacking_columns(fitted.profile, tally.unlabelled))
+    notices = covariate_shift.shift_notices(shifts, withdrawn)
+    notices += covariate_shift.lacking_notices(fitted.profile, tally.unlabelled)
     # A radius that no row was given fails nothing.
     placed_in = tally.locales.filter(has_placed_rows)["locale"]
     failing = {locale: cause for locale, cause in withdrawn.items() if locale in placed_in}
-    return Checked(withdrawn, notices, wording.withdrawal_failures(failing))
+    return Checked(withdrawn, notices, covariate_shift.withdrawal_failures(failing))
 
 
 def _withdrawn_in_the_audit(fitted: Fitted, tally: Tally) -> dict[str, str]:

@@ -24,9 +24,13 @@ def gross_error_notices(radii: pl.DataFrame, fitted: Fitted) -> list[str]:
     if swollen.is_empty():
         return []
     names = map(_swollen_text, swollen.iter_rows(named=True))
+    # Where the radius's own interval reaches down to ordinary errors, the sample may just be unlucky.
+    at_its_lowest = swollen.with_columns(radius_m="radius_low_m")
+    uncertain = at_its_lowest.filter(~is_set_by_gross_errors().fill_null(False))["locale"]
+    outlook = f"More labels may shrink it in {listed(uncertain, 6)}. " if len(uncertain) else ""
     return [
         f"Gross errors set the radius in {listed(names, 6)}. Those rows were put in the wrong place, often a "
-        "namesake, and more labels will not shrink it. Add the region or postcode to the queries, keep further "
+        f"namesake. {outlook}Add the region or postcode to the queries, keep further "
         "candidates with --candidates, or set doubtful rows apart with --by."
     ]
 

@@ -6,7 +6,6 @@ from typing import Any
 import polars as pl
 
 from geoconf import limits, progress
-from geoconf.calibration.disguises import refuse_disguised_errors
 from geoconf.calibration.named_columns import numeric
 from geoconf.calibration.splitting import fewest_calibration_rows, with_split
 from geoconf.conformal.sweeping import Sample
@@ -112,7 +111,6 @@ def _placed_rows(rows: Rows, column: str, method: Method) -> pl.DataFrame:
     scored = region_for(method).scored(rows.labelled())
     table = with_split(scored, method).with_columns(group_name=pl.lit(ALL))
     proportion.refuse_sweep(proportion.uneven_groups(table, rows, by=()), rows)
-    refuse_disguised_errors(table, rows.columns, [("--over", column)])
     placed = table.select(
         "locale",
         "outcome",

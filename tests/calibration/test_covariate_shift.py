@@ -81,7 +81,7 @@ def test_labels_drawn_at_random_pass_without_a_word(n):
 
 def test_many_towns_vouch_for_other_towns():
     old, new = (
-        pd.concat(country(seed + at, 2500, 250, f"L{at}") for at in range(20)) for seed in (0, 100)
+        pd.concat(country(seed + at, 4000, 500, f"L{at}") for at in range(20)) for seed in (0, 100)
     )
     result = geoconf.audit(old).calibration.apply(new.drop(columns=TRUE))
     assert result.failures == []
@@ -176,7 +176,7 @@ def test_the_calibration_holds_no_true_point_and_no_value_of_a_column():
     assert '"owner"' in text
     assert "example.org" not in text
     saved = json.loads(text)["labelled_rows"]
-    edges = [edge for predictor in saved["predictors"] for edge in predictor["edges"] or []]
+    edges = [edge for covariate in saved["covariates"] for edge in covariate["edges"] or []]
     assert edges
     assert not set(edges) & set(rows.true_lon)
 
@@ -189,11 +189,113 @@ def test_a_calibration_of_format_1_advises_a_new_audit():
     assert any("small locales" in notice and "new audit" in notice for notice in result.notices)
 
 
-def test_a_blank_adaptive_column_loses_the_guarantee():
-    rows = country(9)
-    production = rows.drop(columns=TRUE).assign(population=np.nan)
-    (failure,) = geoconf.audit(rows, adaptive="population").calibration.apply(production).failures
-    assert "population" in failure
+METHODS = [{"by": "size"}, {"bin": "size:2"}, {"adaptive": "size"}]
+
+
+def sized(seed):
+    rows = country(seed, 1000)
+    return rows.assign(size=1.0 + is_populous(rows))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_needed_column_that_only_the_labelled_rows_fill_stops_audit_and_apply(method):
+    rows = sized(9)
+    labelled = drawn(rows, 9, 400)
+    calibration = geoconf.audit(rows[labelled], **method).calibration
+    rows.loc[~labelled & (rows.index % 5 > 0), "size"] = np.nan
+    rows = partly_labelled(rows, labelled)
+    message = r"column size, which is blank in (7|8)\d% of the 600 rows .* but in 0% .* audit again"
+    with pytest.raises(geoconf.GeoconfError, match=message):
+        geoconf.audit(rows, **method)
+    with pytest.raises(geoconf.GeoconfError, match=message):
+        calibration.apply(rows[~labelled])
+    with pytest.raises(geoconf.GeoconfError, match=r"no column size.* depends on .* audit again"):
+        calibration.apply(rows.drop(columns="size"))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_column_that_is_as_blank_on_the_labelled_rows_passes(method):
+    rows = sized(9)
+    rows.loc[rows.index % 5 > 0, "size"] = np.nan
+    assert geoconf.audit(partly_labelled(rows, drawn(rows, 9)), **method).failures == []
+
+
+def test_blanks_are_judged_over_all_the_batches_of_a_stream(monkeypatch):
+    rows = sized(9)
+    calibration = geoconf.audit(rows, by="size").calibration
+    monkeypatch.setattr("geoconf.inputs.containers.table.BATCH_CELLS", 1)
+    rows = pd.concat([rows] * 10, ignore_index=True).assign(id=range(10_000))
+    for n_blank, name in [(3000, "few.parquet"), (7000, "most.parquet")]:
+        new = rows.drop(columns=TRUE).assign(size=rows["size"].mask(rows.index < n_blank))
+        new.to_parquet(name, row_group_size=1000)
+    assert calibration.apply("few.parquet").summary["counts"]["placed"] == 10_000
+    with pytest.raises(geoconf.GeoconfError, match="blank in 70%"):
+        calibration.apply("most.parquet")
+
+
+def test_a_cluster_stops_for_a_blank_column_and_leaves_no_output():
+    distributed = pytest.importorskip("distributed")
+    rows = sized(9)
+    calibration = geoconf.audit(rows, by="size").calibration
+    rows.drop(columns=TRUE).assign(size=np.nan).to_parquet("new.parquet")
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=1, **local) as cluster,
+        pytest.raises(geoconf.GeoconfError, match="blank in 100%"),
+    ):
+        calibration.apply_on_cluster("new.parquet", cluster.scheduler_address, "out")
+    assert not Path("out").exists()
+
+
+def test_another_geocoders_distance_is_an_honest_column_and_the_errors_name_is_not():
+    rows = country(14, 600)
+    gap = errors_of(rows) * np.random.default_rng(0).lognormal(0, 0.05, len(rows))
+    assert geoconf.audit(rows.assign(gap=gap), bin="gap:2:quantile").radii.group_name.nunique() == 2
+    with pytest.raises(geoconf.GeoconfError, match="derived from the true point"):
+        geoconf.audit(rows.assign(error_m=gap), bin="error_m:2")
+
+
+def test_a_batch_from_one_region_or_town_is_no_alarm():
+    rows = country(15)
+    calibration = geoconf.audit(rows[drawn(rows, 15, 400)]).calibration
+    rows = rows.drop(columns=TRUE)
+    regions = rows.groupby([rows.resolved_lat // 3, rows.resolved_lon // 3])
+    for _, batch in [*regions, *rows[rows.town < 15].groupby("town")]:
+        assert calibration.apply(batch).failures == []
+
+
+def test_a_narrow_batch_of_hard_rows_gets_a_note():
+    rows = country(15)
+    calibration = geoconf.audit(rows[drawn(rows, 15)]).calibration
+    result = calibration.apply(rows.nlargest(100, "population").drop(columns=TRUE))
+    assert result.failures == []
+    assert "in population. The radius holds on average" in result.notices[0]
+
+
+def test_labels_from_one_region_do_not_vouch_for_a_town_in_another():
+    rows = country(16)
+    calibration = geoconf.audit(rows[in_the_west(rows, 16)]).calibration
+    eastmost = rows[rows.resolved_lon == rows.resolved_lon.max()]
+    assert "where they lie" in calibration.apply(eastmost.drop(columns=TRUE)).failures[0]
+
+
+@pytest.mark.parametrize("name", ["plain", "by", "bin", "adaptive"])
+def test_a_calibration_of_format_2_still_knows_where_its_labels_lay(name):
+    stored = ROOT / "tests" / "stored" / "v2"
+    geoconf.Calibration.load(stored / f"{name}.json").save("again.json")
+    calibration = geoconf.Calibration.load("again.json")
+    rows = pd.read_csv(stored / "rows.csv").drop(columns=TRUE, errors="ignore")
+    assert calibration.apply(rows).failures == []
+    moved = rows.assign(resolved_lat=rows.resolved_lat - 20)
+    assert "where they lie" in calibration.apply(moved).failures[0]
+
+
+@pytest.mark.parametrize(("n", "n_gross", "may_shrink"), [(20, 2, True), (1000, 200, False)])
+def test_more_labels_are_advised_only_where_gross_errors_may_be_bad_luck(n, n_gross, may_shrink):
+    rows = with_errors(country(17, n), np.where(np.arange(n) < n_gross, 300_000, 1000))
+    (notice,) = [each for each in geoconf.audit(rows, coverage=0.9).notices if "Gross" in each]
+    assert ("More labels may shrink it in FR" in notice) == may_shrink
+    assert "will not" not in notice
 
 
 @pytest.mark.parametrize("column", ["score", "population", "accuracy"])

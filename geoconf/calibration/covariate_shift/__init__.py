@@ -1,0 +1,1 @@
+"""Whether the labelled rows can stand for the rows that get their radius."""
