@@ -47,6 +47,11 @@ def test_pins_that_are_plainly_right_are_trusted():
     assert (any_from <= 400).mean() > 0.95
 
 
+def test_a_band_that_is_plainly_wrong_is_not_trusted_even_if_clear():
+    clear_from, _ = simulate(lambda edge_m: np.where(edge_m < 200, 0.3, 0), 2000, 200)
+    assert (clear_from > 100).mean() > 0.95
+
+
 def test_bad_far_pins_end_all_trust():
     clear_from, _ = simulate(lambda edge_m: np.where(edge_m > 800, 0.3, 0), 1000, 200)
     assert np.isinf(clear_from).all()

@@ -89,6 +89,22 @@ def test_a_second_candidate_in_another_zone_leaves_no_clear_region():
     assert (placed.zone_status == "doubtful").tolist() == (placed.n_candidates == 2).tolist()
 
 
+def test_a_region_cut_at_the_zones_edge_is_not_clear():
+    """True points keep to their pin's zone, so regions are cut at its edge, well within their radius."""
+    rows = scattered(400, error_m=2000)
+    for axis in ("lat", "lon"):
+        low = rows[f"resolved_{axis}"] // 0.25 * 0.25
+        rows[f"true_{axis}"] = rows[f"true_{axis}"].clip(low + 1e-6, low + 0.25 - 1e-6)
+    placed = geoconf.audit(rows, zones=ZONES, boundaries=ZONES).placed
+    in_one_zone = placed[placed.possible_zones == placed.zone]
+    assert in_one_zone.sort_values("edge_m").zone_status.iloc[0] == "doubtful"
+
+
+def test_a_users_own_weight_column_is_not_read():
+    rows = deep_inside(40).assign(weight=[1000] + [1] * 39, is_skipped=True)
+    assert statuses(geoconf.audit(rows, zones=ZONES)) == {"trusted"}
+
+
 def test_a_row_known_to_be_in_the_wrong_zone_is_doubtful():
     rows = deep_inside(200)
     rows.loc[7, "true_lon"] = 1.6
