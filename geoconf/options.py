@@ -124,10 +124,12 @@ class Method:
 
     levels: tuple[Fraction, ...]
     seed: int
-    # None is half of each locale, or all of one that its half would leave unbounded.
+    # None is the default of `SplitRule`.
     calibration_fraction: Fraction | None
     earth: str
     by: tuple[str, ...]
+    # Whether the geocoder's tier is left out of `by`, unless the user names it.
+    flat: bool
     bins: tuple[Binning, ...]
     pool_small: bool
     confidence: Fraction | None
@@ -143,6 +145,7 @@ class Method:
         calibration_fraction: Share | None = None,
         earth: str = "sphere",
         by: Names = (),
+        flat: bool = False,
         bin: Names = (),
         pool_small: bool = False,
         confidence: Share | None = None,
@@ -156,6 +159,7 @@ class Method:
             calibration_fraction=_calibration_fraction(calibration_fraction),
             earth=earth.lower(),
             by=_whole_names_of(by),
+            flat=flat,
             bins=tuple(map(Binning.parse, _whole_names_of(bin))),
             pool_small=pool_small,
             confidence=_confidence(confidence),

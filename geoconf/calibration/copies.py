@@ -1,33 +1,54 @@
-"""Labelled rows that are identical in every column. They count once as evidence."""
+"""Which rows are evidence: those with a true point, and those that were drawn and then skipped."""
 
 import polars as pl
 
-from geoconf.table.fields import COORDINATES, Split
+from geoconf.inputs.read import PARTNER
+from geoconf.table.design import STRATUM
+from geoconf.table.fields import RESOLVED, TRUE, Split
 
-# Where a row stands in the input is no part of what it says.
-POSITION = ("row_no", "input_file")
+
+def with_weights(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows with `error_m`, now all with `stratum`, `weight` and `is_skipped`.
+
+    A label reaches every repeat of its row, but counts only as often as the row was drawn. The other
+    repeats get the split `copy`.
+    """
+    if "weight" not in rows.columns:
+        return rows.with_columns(
+            pl.lit(None, pl.String).alias(STRATUM), weight=1.0, is_skipped=False
+        )
+    rows = rows.with_columns(
+        pl.col("is_skipped").fill_null(False) & pl.col(RESOLVED.lat).is_not_null()
+    )
+    repeat_no = pl.int_range(pl.len()).over(PARTNER, *RESOLVED)
+    is_copy = (repeat_no >= pl.col("times_drawn")).fill_null(False)
+    is_labelled = pl.col("error_m").is_not_null()
+    return rows.with_columns(
+        split=pl.when(is_copy & is_labelled).then(split_named(Split.COPY)).otherwise("split"),
+        is_skipped=pl.col("is_skipped") & ~is_copy,
+        weight=pl.when(~is_copy).then(pl.col("weight") / pl.col("times_drawn").fill_null(1)),
+    )
 
 
-def with_copies_marked(rows: pl.DataFrame) -> pl.DataFrame:
-    """Rows with `error_m`, where each scored row that repeats an earlier one has the split `copy`."""
-    numbered = rows.select(*COORDINATES, "error_m").with_row_index()
-    scored = numbered.drop_nulls("error_m")
-    # Whole rows are slow to compare, so only those that share both points are.
-    points = scored.select(COORDINATES).hash_rows()
-    if points.n_unique() == len(points):
-        return rows
-    suspects = scored["index"].filter(points.is_duplicated())
-    contents = rows.drop(POSITION, strict=False)[suspects]
-    is_first = contents.to_struct().is_first_distinct()
-    copies = suspects.filter(~is_first)
-    is_copy = pl.row_index().is_in(copies.implode())
-    split = pl.when(is_copy).then(split_named(Split.COPY)).otherwise("split")
-    return rows.with_columns(split=split)
+def with_skipped_as_misses(rows: pl.DataFrame) -> pl.DataFrame:
+    """A drawn row that nobody could label may lie anywhere, so it scores infinity."""
+    return rows.with_columns(score=pl.when("is_skipped").then(float("inf")).otherwise("score"))
 
 
 def is_evidence() -> pl.Expr:
-    """Whether a row has an error and is not a copy."""
+    """Whether a row has an error, and is not a repeat that was never drawn."""
     return pl.col("error_m").is_not_null() & pl.col("split").ne_missing(Split.COPY)
+
+
+def is_scored() -> pl.Expr:
+    """Whether a row takes part in the split: as evidence, or as a skipped row."""
+    return is_evidence() | pl.col("is_skipped")
+
+
+def true_point_key() -> pl.Expr:
+    """A number that rows share when they share their true point. Each skipped row has its own."""
+    own = pl.when("is_skipped").then("row_no").otherwise(0)
+    return pl.col(TRUE.lat).hash(1) ^ pl.col(TRUE.lon).hash(2) ^ own.cast(pl.UInt64)
 
 
 def only_copies() -> pl.Expr:

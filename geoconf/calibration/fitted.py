@@ -9,7 +9,13 @@ import polars as pl
 
 from geoconf.arrays import Floats, Ints
 from geoconf.calibration import guarantees
-from geoconf.calibration.copies import is_evidence, only_copies, split_named, with_copies_marked
+from geoconf.calibration.copies import (
+    is_scored,
+    only_copies,
+    split_named,
+    with_skipped_as_misses,
+    with_weights,
+)
 from geoconf.calibration.covariate_shift.profile import Profile
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.overlays import Overlays
@@ -42,7 +48,16 @@ UNCERTAINTY_TYPES: dict[str, Any] = {
     "threshold_highs": pl.List(pl.Float64),
     **ERROR_TYPES,
 }
-FORMAT_VERSION = 2
+SAMPLE_TYPES: dict[str, Any] = {
+    # The random sample of distinct rows that its calibration rows are worth; for a pooled locale, the pool's.
+    "n_effective": pl.Int64,
+    # Drawn rows that nobody labelled. They are among those that train, calibrate or test.
+    "n_skipped": pl.Int64,
+    # The highest whole percentage that has a radius. Null unless `sample` drew the labels.
+    "highest_level": pl.Float64,
+}
+
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,7 +67,7 @@ class Fitted:
     method: Method
     region: Region
     model_version: str | None
-    # A line for each group, with `GROUP_TYPES` and `UNCERTAINTY_TYPES`. A row's `group_no` is its line.
+    # A line for each group, with the three sets of types above. A row's `group_no` is its line.
     groups: pl.DataFrame
     grouping: Grouping
     scale: ScaleModel | None
@@ -76,13 +91,13 @@ class Fitted:
         return replace(self, overlays=overlays, region=region)
 
     def judge(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
-        """New rows with their group, radius and status. Those with a true point are test rows, or copies of one."""
-        rows = with_copies_marked(self.region.scored(rows))
+        """New rows with their group, radius and status. Those with a true point are test rows."""
+        rows = with_weights(self.region.scored(rows))
         rows = self.grouping.grouped(rows, columns)
-        rows = self.region.scored_in_groups(rows)
+        rows = with_skipped_as_misses(self.region.scored_in_groups(rows))
         rows = with_scales(rows, columns, self.scale)
         rows = with_group_numbers(rows, self.groups)
-        split = pl.when(is_evidence()).then(split_named(Split.TEST)).otherwise(only_copies())
+        split = pl.when(is_scored()).then(split_named(Split.TEST)).otherwise(only_copies())
         return self.with_status(rows.with_columns(split=split))
 
     def with_status(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -103,12 +118,6 @@ class Fitted:
     def has_pool(self) -> bool:
         """Whether starved groups, or starved locales, share a radius."""
         return bool(self.grouping.pooled)
-
-    @property
-    def n_ranked(self) -> pl.Series:
-        """How many calibration scores each group's thresholds were chosen from: for a pooled locale, the pool's."""
-        groups = self.groups.with_columns(sample=sample_numbers(self.groups, self.method))
-        return groups.select(pl.col("n_calibration").sum().over("sample")).to_series()
 
     @cached_property
     def thresholds(self) -> Floats:
@@ -137,7 +146,7 @@ class Fitted:
             .then(None)
             .when(self.radius(level).is_null())
             .then(_named(Status.UNBOUNDED))
-            .when(pl.col("score").is_null())
+            .when(pl.col("error_m").is_null())
             .then(_named(Status.UNCHECKED))
             .when(self.covers(level))
             .then(_named(Status.COVERED))
@@ -154,6 +163,20 @@ class Fitted:
             .then(pl.lit(self.guarantee_text(pooled=True)))
             .otherwise(pl.lit(self.guarantee_text()))
         )
+
+    def guarantee_at(self, level: int) -> pl.Expr:
+        """For tables with `group_no`: what the radius promises, or why there is none."""
+        highest = pl.col("highest_level")
+        is_skipped = (pl.col("n_skipped") > 0) & (highest < float(self.method.levels[level]))
+        texts = self.groups.select(
+            pl.when(pl.col("thresholds").list.get(level).is_not_null())
+            .then(self.guarantee())
+            .when(is_skipped)
+            .then(pl.lit(guarantees.SKIPPED))
+            .otherwise(pl.lit(guarantees.STARVED))
+        )
+        by_group = pl.Series([*texts.to_series(), guarantees.NEVER_CALIBRATED])
+        return pl.lit(by_group).gather(pl.col("group_no"))
 
     def guarantee_text(self, pooled: bool = False) -> str:
         """The terms on which coverage holds, for a group with its own radius or for a `pooled` one."""

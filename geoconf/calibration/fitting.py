@@ -2,18 +2,16 @@
 
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from geoconf import progress
-from geoconf.arrays import ROUNDING_GUARD, Floats
 from geoconf.calibration import error_figures
 from geoconf.calibration.boundaries.savings import with_savings
 from geoconf.calibration.boundaries.weights import chosen_cut, for_scale_model
+from geoconf.calibration.copies import with_skipped_as_misses, with_weights
 from geoconf.calibration.covariate_shift.profile import Profile
 from geoconf.calibration.fitted import (
     Fitted,
-    sample_numbers,
     with_group_numbers,
 )
 from geoconf.calibration.grouping import Grouping
@@ -22,13 +20,15 @@ from geoconf.calibration.scale import ScaleModel, with_scales
 from geoconf.calibration.splitting import (
     fewest_calibration_rows,
     with_choosing,
+    with_draws,
     with_split,
     with_training,
 )
-from geoconf.conformal.ranks import OrderedScores
+from geoconf.calibration.thresholds import with_thresholds
 from geoconf.options import Method
 from geoconf.regions.cut import Cut
 from geoconf.regions.kinds import region_for
+from geoconf.table.design import SamplingDesign
 from geoconf.table.fields import GROUP_KEY, Split
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import is_abstained, is_placed, is_readable
@@ -40,6 +40,7 @@ def fit(
     method: Method,
     model_version: str | None,
     overlays: Overlays | None = None,
+    design: SamplingDesign | None = None,
 ) -> tuple[Fitted, pl.DataFrame]:
     """The radii, and the rows judged by them."""
     progress.report("Calibrating")
@@ -47,10 +48,7 @@ def fit(
     for flag, name in method.named_columns:
         columns.refuse_truth([name], flag)
     region = region_for(method)
-    rows = with_split(region.scored(rows), method)
-
-    grouping = _grouping(rows, columns, method)
-    rows = grouping.grouped(rows, columns)
+    grouping, rows = _grouped_and_split(with_weights(region.scored(rows)), columns, method)
     if method.adaptive:
         rows = with_training(rows, method)
     if overlays.boundaries is not None:
@@ -61,11 +59,11 @@ def fit(
         scale = _scale_model(for_scale_model(rows, first_split), columns, method)
     else:
         scale = _scale_model(rows, columns, method)
-    rows = with_scales(rows.drop("draw"), columns, scale)
+    rows = with_scales(with_skipped_as_misses(rows.drop("draw")), columns, scale)
 
     groups = _counted_groups(rows, grouping)
     rows = with_group_numbers(rows, groups)
-    groups = _with_thresholds(groups, rows, method)
+    groups = with_thresholds(groups, rows, method, grouping, design)
     groups = groups.join(error_figures.of_groups(rows), GROUP_KEY, "left", maintain_order="left")
     locale_errors = error_figures.of_locales(groups, rows, method)
 
@@ -73,7 +71,8 @@ def fit(
         method, region, model_version, groups, grouping, scale, locale_errors, overlays=overlays
     )
     if isinstance(region, Cut):
-        plain = _with_thresholds(groups, rows.with_columns(score="error_m", scale=1.0), method)
+        uncut = rows.with_columns(score="error_m", scale=1.0)
+        plain = with_thresholds(groups, uncut, method, grouping, design)
         measured = with_savings(region, rows, fitted, replace(fitted, groups=plain))
         fitted = replace(fitted, region=measured)
     rows = fitted.with_status(rows)
@@ -90,6 +89,7 @@ def row_counts() -> dict[str, pl.Expr]:
         "n_training": split.eq(Split.TRAINING).sum(),
         "n_calibration": split.eq(Split.CALIBRATION).sum(),
         "n_test": split.eq(Split.TEST).sum(),
+        "n_skipped": pl.col("is_skipped").sum(),
     }
     return {name: count.cast(pl.Int64) for name, count in counts.items()}
 
@@ -98,12 +98,17 @@ def _scale_model(rows: pl.DataFrame, columns: InputColumns, method: Method) -> S
     return ScaleModel.fit(rows, columns, method) if method.adaptive else None
 
 
-def _grouping(rows: pl.DataFrame, columns: InputColumns, method: Method) -> Grouping:
+def _grouped_and_split(
+    rows: pl.DataFrame, columns: InputColumns, method: Method
+) -> tuple[Grouping, pl.DataFrame]:
+    """A pool's members are found from the split of the separate groups, and then it is split as one."""
     grouping = Grouping.learn(rows, columns, method)
+    rows = with_draws(rows, method.seed)
+    dealt = with_split(grouping.grouped(rows, columns), method)
     if not method.pool_small:
-        return grouping
-    grouped = grouping.grouped(rows, columns)
-    return grouping.pooling(grouped, fewest_calibration_rows(method))
+        return grouping, dealt
+    grouping = grouping.pooling(dealt, fewest_calibration_rows(method))
+    return grouping, with_split(grouping.grouped(rows, columns), method)
 
 
 def _counted_groups(rows: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
@@ -114,32 +119,3 @@ def _counted_groups(rows: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
     keys = [grouping.sort_key(*key) for key in groups.select(GROUP_KEY).iter_rows()]
     order = sorted(range(len(keys)), key=keys.__getitem__)
     return groups[order]
-
-
-def _with_thresholds(groups: pl.DataFrame, rows: pl.DataFrame, method: Method) -> pl.DataFrame:
-    """Each level's order statistic of the calibration rows' scaled scores, and its interval."""
-    scaled = rows.select("group_no", "split", pl.col("score") / pl.col("scale"))
-    calibrating = scaled.filter(pl.col("split") == Split.CALIBRATION)
-    samples = sample_numbers(groups, method)
-    sample_of_row = samples[calibrating["group_no"].to_numpy()]
-    scores = OrderedScores.of(calibrating["score"].to_numpy(), sample_of_row, len(groups) + 1)
-
-    thresholds = scores.thresholds(method.levels, method.confidence)
-    if method.adaptive:
-        thresholds = thresholds * ROUNDING_GUARD
-    low, high = scores.intervals(method.levels)
-    # A threshold that `confidence` has raised must still lie in its interval.
-    low = np.where(np.isfinite(thresholds), np.minimum(low, thresholds), np.inf)
-    high = np.maximum(high, thresholds)
-    return groups.with_columns(
-        thresholds=_finite_lists(thresholds[samples]),
-        threshold_lows=_finite_lists(low[samples]),
-        threshold_highs=_finite_lists(high[samples]),
-    )
-
-
-def _finite_lists(table: Floats) -> pl.Series:
-    """A list for each line, with null for infinity."""
-    value = pl.element()
-    lists = pl.Series(table).arr.to_list()
-    return lists.list.eval(pl.when(value.is_finite()).then(value))

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from geoconf.calibration.copies import true_point_key
 from geoconf.calibration.named_columns import numeric
 from geoconf.conformal.bins import bin_of, inner_edges
 from geoconf.options import Binning, Method
@@ -70,13 +71,13 @@ class Grouping:
         return cls(values, bins)
 
     def pooling(self, grouped: pl.DataFrame, fewest: int) -> Self:
-        """Pool the groups that have placed rows, but fewer than `fewest` calibration rows.
+        """Pool the groups that have placed rows, but calibrate on under `fewest` true points.
 
         Without groups, the locales that have some calibration rows but too few are pooled, if there are several.
         """
         calibrates = pl.col("split") == Split.CALIBRATION
         by_group = grouped.filter(is_placed).group_by(GROUP_KEY)
-        counts = by_group.agg(n=calibrates.sum())
+        counts = by_group.agg(n=true_point_key().filter(calibrates).n_unique())
         starved = counts.filter(pl.col("n") < fewest)
         if not (self.values or self.bins):
             starved = starved.filter(pl.col("n") > 0)
@@ -156,6 +157,21 @@ class Grouping:
             codes[part["index"].to_numpy()] = len(names) + in_bin
             names += bins.names
         return pl.Series(names).gather(codes)
+
+
+def with_tier_as_group(method: Method, columns: InputColumns) -> Method:
+    """The method, grouped by the geocoder's tier too, unless it is `flat` or already uses that column.
+
+    A rooftop and a town centre differ a hundredfold, so one radius for both would fit neither.
+    """
+    tier = columns.roles.get("tier")
+    if method.flat or not tier:
+        return method
+    if any(set(columns.find(name, flag)) & set(tier) for flag, name in method.named_columns):
+        return method
+    # The role's name also serves later inputs that call the column something else.
+    name = "tier" if columns.find("tier", "--by") == tier else tier[0]
+    return replace(method, by=(name, *method.by))
 
 
 def _bins_by_locale(rows: pl.DataFrame, columns: InputColumns, binning: Binning) -> dict[str, Bins]:

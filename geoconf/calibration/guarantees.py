@@ -4,6 +4,9 @@ from geoconf.options import Method
 from geoconf.regions.region import Region
 from geoconf.units import level_text
 
+NEVER_CALIBRATED = "none: never calibrated"
+STARVED = "none: too few calibration rows"
+SKIPPED = "none: too many drawn rows were skipped"
 WITHDRAWN = "withdrawn: these rows are unlike the labelled ones"
 POOLED = "about the target, for the pool as a whole in the labelled mix only, not for any member"
 

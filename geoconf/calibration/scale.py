@@ -58,7 +58,8 @@ class ScaleModel:
     @classmethod
     def fit(cls, rows: pl.DataFrame, columns: InputColumns, method: Method) -> Self:
         """Train on the rows whose split is `training`, for the quantile of the primary level."""
-        training = rows.filter(pl.col("split") == Split.TRAINING).sort("locale", "draw")
+        training = rows.filter(pl.col("split") == Split.TRAINING, ~pl.col("is_skipped"))
+        training = training.sort("locale", "draw")
         placed = rows.filter(is_placed)
         features: dict[str, list[str] | None] = dict.fromkeys(method.adaptive)
         for name in method.adaptive:

@@ -1,12 +1,14 @@
-"""Each locale's scored rows, dealt at random into calibration and test."""
+"""Each group's scored rows, dealt at random into calibration and test."""
 
 import numpy as np
 import polars as pl
 
-from geoconf.arrays import Bools, Ints, scramble, starts_of
-from geoconf.calibration.copies import is_evidence, only_copies, split_named, with_copies_marked
-from geoconf.conformal import ranks, split
+from geoconf.arrays import Words, scramble
+from geoconf.calibration.copies import is_scored, only_copies, split_named
+from geoconf.conformal import ranks
+from geoconf.conformal.split import SplitRule, random_order
 from geoconf.errors import GeoconfError
+from geoconf.inputs.read import id_digests
 from geoconf.options import Method
 from geoconf.table.fields import GROUP_KEY, RESOLVED, TRUE, PointColumns, Split
 
@@ -22,28 +24,42 @@ CELLS_PER_DEGREE = 1e6
 CELL_OFFSET = 180_000_000.432_187
 
 
-def with_split(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
-    """Fills `split`, unless the user did, and adds `draw`: a row's place in its locale's shuffle."""
-    rows = with_copies_marked(rows)
+def with_draws(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """Adds `draw`, by which scored rows sort into a random order. No pin or position has a part in it."""
     keys = rows.select(
         "locale",
         "id",
         "label",
-        "split",
-        "error_m",
-        true=_cell(TRUE),
-        resolved=_cell(RESOLVED),
+        is_scored=is_scored(),
+        # A skipped row has no true point to be named by.
+        point=pl.coalesce(_cell(TRUE), _cell(RESOLVED)),
+        pin=_cell(RESOLVED),
     )
-    scored = keys.with_row_index().filter(is_evidence())
-    dealt = _dealt(_in_canonical_order(scored), method)
+    scored = keys.with_row_index().filter("is_scored")
+    draws = np.zeros(len(rows), np.uint64)
+    draws[scored["index"].to_numpy()] = random_order(_names(scored), seed)
+    return rows.with_columns(draw=pl.when(is_scored()).then(pl.Series(draws)))
 
-    position = np.full(len(rows), -1)
-    position[dealt["index"].to_numpy()] = np.arange(len(dealt))
-    in_dealt = pl.Series(position).replace(-1, None)
-    return rows.with_columns(
-        split=pl.coalesce(dealt["split"].gather(in_dealt), only_copies()),
-        draw=dealt["draw"].gather(in_dealt),
-    )
+
+def with_split(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
+    """Fills `split` where the user did not, for rows that have their group and `draw`."""
+    is_dealt = is_scored() & pl.col("split").is_null()
+    keys = rows.select(*GROUP_KEY, "draw", is_dealt=is_dealt).with_row_index().filter("is_dealt")
+    groups = keys.group_by(GROUP_KEY).agg(pl.col("index").sort_by("draw"), n=pl.len())
+    n_calibrating = split_rule(method).calibrating(groups["n"].cast(pl.Int64).to_numpy())
+    firsts = pl.col("index").list.head(pl.lit(pl.Series(n_calibrating)))
+    chosen = groups.select(firsts).to_series().explode().drop_nulls()
+    calibrates = np.zeros(len(rows), bool)
+    calibrates[chosen.to_numpy()] = True
+
+    dealt = pl.when(pl.Series(calibrates)).then(split_named(Split.CALIBRATION))
+    part = pl.coalesce("split", dealt, split_named(Split.TEST))
+    return rows.with_columns(split=pl.when(is_scored()).then(part).otherwise(only_copies()))
+
+
+def split_rule(method: Method) -> SplitRule:
+    """How many of a group's labels this method calibrates on."""
+    return SplitRule(fewest_calibration_rows(method), method.calibration_fraction)
 
 
 def with_training(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
@@ -98,35 +114,21 @@ def fewest_calibration_rows(method: Method) -> int:
     return ranks.fewest_rows(max(method.levels), method.confidence)
 
 
-def fewest_rows_to_halve(method: Method) -> int:
-    """By default, a locale with fewer scored rows than this calibrates on all of them."""
-    return 2 * fewest_calibration_rows(method)
+def _names(scored: pl.DataFrame) -> Words:
+    """A digest of each row's id or, if that is not its own in its locale, of its point and occurrence."""
+    scored = scored.with_columns(digest=id_digests(scored["id"])).with_row_index("position")
+    names = scored["digest"].fill_null(0).to_numpy(writable=True)
+    is_shared = (pl.col("digest") ^ pl.col("locale").hash()).is_duplicated()
+    unnamed = scored.filter(pl.col("digest").is_null() | is_shared)
+    names[unnamed["position"].to_numpy()] = scramble(unnamed["point"].cast(pl.UInt64).to_numpy())
 
-
-def _dealt(scored: pl.DataFrame, method: Method) -> pl.DataFrame:
-    """Rows that stand locale by locale, with their `draw` and `split`."""
-    runs = scored["locale"].rle()
-    sizes = runs.struct.field("len").cast(pl.Int64).to_numpy()
-    true = scored["true"].to_numpy().astype(np.uint64)
-    resolved = scored["resolved"].to_numpy().astype(np.uint64)
-    draw = split.draws(scramble(true) + resolved, sizes, method.seed)
-
-    is_given = scored["split"].is_not_null().to_numpy()
-    starts = starts_of(sizes)
-    split_by_user = np.logical_or.reduceat(is_given, starts)
-    n_calibration = _calibration_sizes(sizes, split_by_user, method)
-    calibrates = pl.Series(draw < np.repeat(n_calibration, sizes))
-    part = (
-        pl.when(calibrates).then(split_named(Split.CALIBRATION)).otherwise(split_named(Split.TEST))
-    )
-    return scored.with_columns(draw=draw, split=pl.coalesce("split", part))
-
-
-def _calibration_sizes(sizes: Ints, split_by_user: Bools, method: Method) -> Ints:
-    if method.calibration_fraction is not None:
-        return split.share_of(sizes, method.calibration_fraction)
-    is_large = sizes >= fewest_rows_to_halve(method)
-    return np.where(split_by_user | is_large, split.share_of(sizes, split.HALF), sizes)
+    repeats = unnamed.filter(pl.col("point").is_duplicated())
+    # Rows that share a true point need an order. Scrambled, their pins give one that ignores the error.
+    by_pin = scramble(repeats["pin"].cast(pl.UInt64).to_numpy())
+    repeats = repeats.with_columns(pin=by_pin).sort("id", "label", "pin", "position")
+    occurrence = repeats.select(pl.int_range(pl.len(), dtype=pl.UInt64).over("locale", "point"))
+    names[repeats["position"].to_numpy()] += occurrence.to_series().to_numpy()
+    return names
 
 
 def _cell(point: PointColumns) -> pl.Expr:
@@ -136,15 +138,3 @@ def _cell(point: PointColumns) -> pl.Expr:
 
 def _grid_line(coordinate: str) -> pl.Expr:
     return (pl.col(coordinate) * CELLS_PER_DEGREE + CELL_OFFSET).cast(pl.Int64)
-
-
-def _in_canonical_order(scored: pl.DataFrame) -> pl.DataFrame:
-    """By coordinates. Text is slow to sort, and only orders rows that share both points."""
-    code = pl.col("locale").cast(pl.Categorical).to_physical()
-    scored = scored.with_columns(code=code)
-    keys = ["code", "true", "resolved"]
-    ordered = scored.sort(keys)
-    is_tied = pl.all_horizontal(pl.col(key) == pl.col(key).shift() for key in keys)
-    if not ordered.select(is_tied.any()).item():
-        return ordered
-    return scored.sort(*keys, pl.col("error_m").round(3), "id", "label", "index")

@@ -16,8 +16,10 @@ from geoconf.calibration.fitted import (
     ERROR_TYPES,
     FORMAT_VERSION,
     GROUP_TYPES,
+    SAMPLE_TYPES,
     UNCERTAINTY_TYPES,
     Fitted,
+    sample_numbers,
 )
 from geoconf.calibration.grouping import Bins, Grouping
 from geoconf.calibration.overlays import Overlays
@@ -77,6 +79,7 @@ def _options(method: Method) -> dict[str, Any]:
         "earth": method.earth,
         "by": method.by,
         "bin": [str(binning) for binning in method.bins],
+        "flat": method.flat,
         "pool_small": method.pool_small,
         "confidence": _exact(method.confidence),
         "adaptive": method.adaptive,
@@ -106,6 +109,8 @@ def load(path: Path) -> Fitted:
     try:
         if document["format_version"] == 1:
             document = _from_version_1(document)
+        if document["format_version"] <= 2:
+            document = _from_version_2(document)
         return _from_document(document)
     except (KeyError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError) as error:
         raise GeoconfError(
@@ -145,6 +150,18 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
         "withdrawn": {},
         "labelled_rows": Profile().to_document(),
     }
+
+
+def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
+    """Until version 3, calibration rows were distinct, of equal weight, and never skipped."""
+    counts = _table(document["groups"], GROUP_TYPES)
+    samples = pl.Series(sample_numbers(counts, Method.parse(**document["options"])))
+    sizes = counts.select(pl.sum("n_calibration").over(samples)).to_series()
+    groups = [
+        group | {"n_effective": size, "n_skipped": 0, "highest_level": None}
+        for group, size in zip(document["groups"], sizes, strict=True)
+    ]
+    return document | {"groups": groups}
 
 
 def _from_document(document: dict[str, Any]) -> Fitted:
@@ -188,11 +205,11 @@ def _checksum(text: str) -> int:
 
 
 def _groups(records: list[dict[str, Any]], n_levels: int) -> pl.DataFrame:
-    groups = _table(records, GROUP_TYPES | UNCERTAINTY_TYPES)
+    groups = _table(records, GROUP_TYPES | UNCERTAINTY_TYPES | SAMPLE_TYPES)
     thresholds = pl.col("thresholds").list
     is_distance = pl.element().is_finite() & pl.element().ge(0)
     is_sound = pl.all_horizontal(
-        pl.col(list(GROUP_TYPES)).is_not_null(),
+        pl.col(*GROUP_TYPES, "n_effective", "n_skipped").is_not_null(),
         thresholds.len() == n_levels,
         thresholds.eval(is_distance).list.all(),
         pl.struct(GROUP_KEY).is_unique(),

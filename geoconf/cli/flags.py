@@ -21,7 +21,7 @@ Flags = dict[str, Any]
 
 READING = ("gazetteer", "truth", "sheet", "layer", "crs", "encoding")
 CALIBRATION = ("coverage", "confidence", "candidates", "earth", "calibration_fraction", "seed")
-GROUPING = ("by", "bin", "pool_small", "adaptive")
+GROUPING = ("by", "flat", "bin", "pool_small", "adaptive")
 OVERLAYS = ("boundaries", "zones", "zone_error")
 GATES = ("model_version", "max_radius", "max_abstention")
 OUTPUT = ("formats", "overwrite", "tiles", "tiles_credit", "map_columns", "map_anonymous")
@@ -107,20 +107,21 @@ def add_calibration(parser: ArgumentParser) -> None:
     add(
         "--calibration-fraction",
         metavar="F",
-        help="the share of rows that calibrates, up to 100%% (default: half, or all of a small locale)",
+        help="the share of rows that calibrates, up to 100%% (default: half, but at least 100)",
     )
     add("--seed", type=int, metavar="N", help=f"for the split (default: {DEFAULT_SEED})")
 
 
 def add_grouping(parser: ArgumentParser) -> None:
     """The flags of `GROUPING`."""
-    add = parser.add_argument_group("beyond one radius per locale").add_argument
+    add = parser.add_argument_group("groups within a locale").add_argument
     add(
         "--by",
         action="append",
         metavar="COLUMN",
-        help="a radius for each value, such as tier; repeatable",
+        help="a radius for each value, as for the geocoder's tier by default; repeatable",
     )
+    add("--flat", action="store_true", help="no radius for each tier, though the input has tiers")
     add(
         "--bin",
         action="append",

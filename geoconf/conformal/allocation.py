@@ -7,17 +7,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from geoconf.arrays import Bools, Floats, Ints
-from geoconf.conformal import ranks, split
+from geoconf.arrays import Floats, Ints
+from geoconf.conformal import ranks
 from geoconf.conformal.intervals import true_coverage_range
+from geoconf.conformal.split import SplitRule
 
-# The chance that a group, whose share of its locale's split is random, gets the calibration rows it needs.
-SURE = Fraction(99, 100)
 # Beyond the fewest rows, so that a few skipped labels starve nothing.
 SPARE = 1.25
 # Coverage is known to within 1/√n, and this power of their sizes minimises its mean over all rows.
 SIZE_POWER = 2 / 3
-MOST_ROWS = 10**9
 LONGEST_TOOTH = 100
 
 
@@ -27,36 +25,11 @@ class Rule:
 
     levels: tuple[Fraction, ...]
     confidence: Fraction | None
-    # None is half, or all of a stratum with fewer than `halved_from` labels.
-    fraction: Fraction | None
-    halved_from: int
-    # Whether strata share a split with others, as the groups of a locale do.
-    shares_split: bool
-
-    def calibrating(self, labels: Ints) -> Ints:
-        """How many of these labels calibrate; on average, where the split is shared."""
-        shares = split.share_of(labels, self.fraction or split.HALF)
-        if self._spares_small:
-            return np.where(labels < self.halved_from, labels, shares)
-        return shares
-
-    def labels_for(self, n_calibration: int) -> int:
-        """The fewest labels that give this many calibration rows."""
-        fraction = self.fraction or split.HALF
-        if self._spares_small and n_calibration < self.halved_from:
-            return n_calibration
-        fewest = math.ceil(n_calibration / fraction)
-        if not self.shares_split or fraction == 1:
-            return fewest
-
-        def suffices(labels: int) -> bool:
-            return ranks.rank(labels, fraction, 1 - SURE) > n_calibration
-
-        return bisect_left(range(MOST_ROWS), True, lo=fewest, key=suffices)
+    split: SplitRule
 
     def labels_to_bound(self, level: Fraction) -> int:
         """The fewest labels that give a finite radius at this level."""
-        return self.labels_for(ranks.fewest_rows(level, self.confidence))
+        return self.split.labels_for(ranks.fewest_rows(level, self.confidence))
 
     def labels_for_margin(self, margin: Fraction) -> int:
         """The fewest labels from which on true coverage lies this near the primary level, 9 times in 10."""
@@ -69,7 +42,7 @@ class Rule:
             return bool(low.min() >= level - margin and high.max() <= level + margin)
 
         fewest = ranks.fewest_rows(max(self.levels), self.confidence)
-        return self.labels_for(bisect_left(range(10**7), True, lo=fewest, key=suffices))
+        return self.split.labels_for(bisect_left(range(10**7), True, lo=fewest, key=suffices))
 
     def true_coverage(self, n_calibration: Ints) -> tuple[Floats, Floats]:
         """The 5th and 95th percentiles of what the primary radius covers; NaN if it is unbounded."""
@@ -78,20 +51,11 @@ class Rule:
         is_starved = rank > n_calibration
         return np.where(is_starved, np.nan, low), np.where(is_starved, np.nan, high)
 
-    def is_wasteful(self, labels: Ints) -> Bools:
-        """Whether so many labels, being halved, calibrate on no more rows than fewer labels would."""
-        is_halved = labels >= self.halved_from
-        return self._spares_small & is_halved & (labels < 2 * self.halved_from)
-
-    @property
-    def _spares_small(self) -> bool:
-        return self.fraction is None and not self.shares_split
-
 
 def allocate(budget: int, sizes: Ints, labelled: Ints, free: Ints, rule: Rule) -> Ints:
     """How many of its `free` rows each stratum gets, on top of those `labelled`.
 
-    >>> rule = Rule((Fraction("0.95"),), None, None, halved_from=38, shares_split=False)
+    >>> rule = Rule((Fraction("0.95"),), None, SplitRule(19))
     >>> sizes = np.array([90_000, 500, 20, 5])
     >>> allocate(300, sizes, np.zeros(4, int), sizes, rule).tolist()
     [256, 24, 20, 0]
@@ -109,7 +73,7 @@ def allocate(budget: int, sizes: Ints, labelled: Ints, free: Ints, rule: Rule) -
     caps = np.where(is_bounded, most, floors)
     if caps.sum() < total:
         return _spread(total, sizes, caps, most) - labelled
-    return _spread_without_waste(total, sizes, floors, caps, rule) - labelled
+    return _spread(total, sizes, floors, caps) - labelled
 
 
 def _raised(counts: Ints, targets: Ints, sizes: Ints, total: int) -> Ints:
@@ -121,20 +85,6 @@ def _raised(counts: Ints, targets: Ints, sizes: Ints, total: int) -> Ints:
     raised = counts.copy()
     raised[chosen] += costs[chosen]
     return raised
-
-
-def _spread_without_waste(total: int, sizes: Ints, floors: Ints, caps: Ints, rule: Rule) -> Ints:
-    """Hold strata just short of being halved, the smaller ones first, while others can use their rows."""
-    unhalved = rule.halved_from - 1
-    while True:
-        counts = _spread(total, sizes, floors, caps)
-        wasteful = np.flatnonzero(rule.is_wasteful(counts) & (floors <= unhalved))
-        smallest_first = wasteful[np.argsort(sizes[wasteful], kind="stable")]
-        lowered = caps.copy()
-        lowered[smallest_first[: len(wasteful) // 4 + 1]] = unhalved
-        if not len(wasteful) or lowered.sum() < total:
-            return counts
-        caps = lowered
 
 
 def _spread(total: int, sizes: Ints, floors: Ints, caps: Ints) -> Ints:

@@ -9,12 +9,14 @@ from typing import Self
 
 import numpy as np
 
-from geoconf.arrays import Floats, Ints, starts_of
+from geoconf.arrays import Bools, Floats, Ints, starts_of
 
 # Below this many rows, a binomial tail can equal a typed confidence exactly, which floats would misjudge.
 EXACT_TAILS_UP_TO = 60
 # The chance that a quantile lies beyond either end of its 95% interval.
 TAIL = Fraction(1, 40)
+# Sums of weights are floats, and must not miss a target that they reach exactly.
+WEIGHT_TOLERANCE = 1e-7
 
 
 def rank(n: int, level: Fraction, confidence: Fraction | None = None) -> int:
@@ -78,46 +80,129 @@ def thresholds(
 
 
 @dataclass(frozen=True)
+class Strata:
+    """How each of some scores was drawn."""
+
+    # Numbered from 0.
+    number: Ints
+    # The rows that it stands for.
+    weight: Floats
+    # The share of its stratum's draws that are at hand. The others count as infinite scores.
+    present: Floats
+
+    def at(self, chosen: Bools | Ints) -> "Strata":
+        """Of these scores only."""
+        return Strata(self.number[chosen], self.weight[chosen], self.present[chosen])
+
+
+@dataclass(frozen=True)
 class OrderedScores:
-    """Calibration scores, sorted within each group."""
+    """Calibration scores, sorted within each group, from which split-conformal thresholds are read.
+
+    A stratum that holds the share q of a group's rows, and has n scores, puts the weight q / (n + 1)
+    on each score and on infinity. The threshold at level c is the c-quantile of all those weights
+    (Wieczorek, 2023, on design-based conformal prediction). Weights are scaled so that a group's
+    largest is 1. With one stratum all are 1, and the threshold is exactly score number `rank`.
+    """
 
     ordered: Floats
     sizes: Ints
+    weights: Floats
+    # Each group's whole weight, that on infinity included.
+    totals: Floats
 
     @classmethod
     def of(cls, scores: Floats, groups: Ints, n_groups: int) -> Self:
-        """`groups` holds each score's group, numbered from 0."""
-        by_score = np.argsort(scores)
-        # NumPy sorts narrow integers by radix, in one pass.
-        narrow = groups[by_score].astype(np.min_scalar_type(n_groups))
-        order = by_score[np.argsort(narrow, kind="stable")]
+        """For a simple random sample of each group. `groups` holds each score's, numbered from 0."""
         sizes = np.bincount(groups, minlength=n_groups)
-        return cls(scores[order], sizes)
+        return cls.of_sorted(scores[_order(scores, groups, n_groups)], sizes)
+
+    @classmethod
+    def of_sorted(cls, ordered: Floats, sizes: Ints) -> Self:
+        """As `of`, for scores that are already in order, group after group."""
+        return cls(ordered, sizes, np.ones(len(ordered)), sizes + 1.0)
+
+    @classmethod
+    def stratified(
+        cls, scores: Floats, groups: Ints, calibrates: Bools, strata: Strata, undrawn: Floats
+    ) -> Self:
+        """For a stratified sample. `undrawn` has, for each group, its rows in strata with no score.
+
+        All the drawn rows are given, since their weights tell how much of a group each stratum holds.
+        Here 3 scores stand for 90 rows and 3 for 30, so the median is not the fourth of the six.
+
+        >>> strata = Strata(np.repeat([0, 1], 3), np.repeat([30.0, 10], 3), np.ones(6))
+        >>> everything = np.zeros(6, int), np.ones(6, bool)
+        >>> scores = OrderedScores.stratified(np.arange(1.0, 7), *everything, strata, np.zeros(1))
+        >>> scores.thresholds((Fraction("0.5"),), None).item()
+        3.0
+        """
+        n_groups = len(undrawn)
+        _, cell = np.unique(strata.number * n_groups + groups, return_inverse=True)
+        n_rows = np.bincount(cell, strata.weight)[cell]
+        n_draws = np.bincount(cell, calibrates / strata.present)[cell]
+        weights = (n_rows / (n_draws + 1))[calibrates]
+        totals = np.bincount(groups, strata.weight, n_groups) + undrawn
+
+        scores, groups = scores[calibrates], groups[calibrates]
+        largest = np.zeros(n_groups)
+        np.maximum.at(largest, groups, weights)
+        totals = np.divide(totals, largest, out=np.ones(n_groups), where=largest > 0).round(9)
+        weights = weights / largest[groups]
+        order = _order(scores, groups, n_groups)
+        return cls(scores[order], np.bincount(groups, minlength=n_groups), weights[order], totals)
+
+    @property
+    def effective_sizes(self) -> Ints:
+        """The size of a simple random sample whose scores each weigh as much as the group's heaviest.
+
+        Intervals and `confidence` go by it. It is exact for one stratum. For several it is a cautious
+        heuristic, which tests/conformal/test_stratified.py simulates.
+        """
+        return np.floor(self.totals - 1).astype(np.int64)
 
     def thresholds(self, levels: tuple[Fraction, ...], confidence: Fraction | None) -> Floats:
-        """Shaped (groups, levels); infinite where starved."""
-        return self._at(self._ranks(levels, confidence))
+        """Shaped (groups, levels); infinite where too much weight lies on infinity."""
+        if confidence is not None:
+            return self._at_ranks(self._ranks(levels, confidence))
+        totals, which = np.unique(self.totals, return_inverse=True)
+        targets = [[float(Fraction(total) * level) for level in levels] for total in totals]
+        return self._reaching(np.array(targets)[which])
 
     def intervals(self, levels: tuple[Fraction, ...]) -> tuple[Floats, Floats]:
-        """The exact 95% interval for each level's true quantile, whatever the scores' distribution.
+        """The 95% interval for each level's true quantile, whatever the scores' distribution.
 
-        An end that the sample cannot give is 0 or infinite.
+        Its ends are order statistics. An end that the sample cannot give is 0 or infinite.
 
-        >>> scores = OrderedScores(np.arange(1.0, 101), np.array([100]))
+        >>> scores = OrderedScores.of_sorted(np.arange(1.0, 101), np.array([100]))
         >>> [end.item() for end in scores.intervals((Fraction("0.5"),))]
         [40.0, 61.0]
         """
         low = self._ranks(levels, TAIL) - 1
         high = self._ranks(levels, 1 - TAIL)
-        return self._at(low), self._at(high)
+        return self._at_ranks(low), self._at_ranks(high)
 
-    def _ranks(self, levels: tuple[Fraction, ...], confidence: Fraction | None) -> Ints:
-        return np.column_stack([ranks(self.sizes, level, confidence) for level in levels])
+    def _ranks(self, levels: tuple[Fraction, ...], confidence: Fraction) -> Ints:
+        sizes = self.effective_sizes
+        return np.column_stack([ranks(sizes, level, confidence) for level in levels])
 
-    def _at(self, chosen: Ints) -> Floats:
-        starts = starts_of(self.sizes)
-        places = starts[:, None] + chosen - 1
-        is_starved = chosen > self.sizes[:, None]
-        places[is_starved] = len(self.ordered)
-        scores = np.append(self.ordered, np.inf)[places]
-        return np.where(chosen > 0, scores, 0.0)
+    def _at_ranks(self, chosen: Ints) -> Floats:
+        weight_of_a_rank = self.totals / (self.effective_sizes + 1)
+        return np.where(chosen > 0, self._reaching(chosen * weight_of_a_rank[:, None]), 0.0)
+
+    def _reaching(self, targets: Floats) -> Floats:
+        """For each group and target, the first score at which the weights add up to it."""
+        reached = np.append(0.0, np.cumsum(self.weights))
+        starts = starts_of(self.sizes)[:, None]
+        places = np.searchsorted(reached, reached[starts] + targets - WEIGHT_TOLERANCE) - 1
+        places = np.maximum(places, starts)
+        places[places >= starts + self.sizes[:, None]] = len(self.ordered)
+        return np.append(self.ordered, np.inf)[places]
+
+
+def _order(scores: Floats, groups: Ints, n_groups: int) -> Ints:
+    """By group, and then by score."""
+    by_score = np.argsort(scores)
+    # NumPy sorts narrow integers by radix, in one pass.
+    narrow = groups[by_score].astype(np.min_scalar_type(n_groups))
+    return by_score[np.argsort(narrow, kind="stable")]

@@ -1,43 +1,54 @@
-"""The random split into calibration and test rows."""
+"""The random split of a group's labels into calibration and test rows."""
 
+import math
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from geoconf.arrays import Ints, Words, positions_within, scramble, starts_of
+from geoconf.arrays import Ints, Words, scramble
 
-# A sort key holds the stratum in its top bits, and chance in the rest.
-STRATUM_BITS = 24
-# The share that calibrates, unless the user says otherwise.
-HALF = Fraction(1, 2)
+# Labels are dear, so by default this many calibrate before any is held out to test.
+FEWEST_CALIBRATING = 100
 
 
-def draws(words: Words, sizes: Ints, seed: int) -> Ints:
-    """A random permutation of each of the consecutive strata of these sizes. Each row has a word for its content.
-
-    The seed and a digest of the stratum's words fix its permutation. With the seed alone, the same positions of
-    sorted rows would always be drawn, and those are no random sample.
-    """
-    firsts = starts_of(sizes)
-    digests = np.add.reduceat(scramble(words), firsts)
+def random_order(names: Words, seed: int) -> Words:
+    """A sort key for each row that depends only on the seed and on the number that names the row."""
     seed_word = np.array([seed % 2**64], dtype=np.uint64)
-    starts = scramble(digests + scramble(seed_word))
-    positions = positions_within(sizes)
-    counters = np.repeat(starts, sizes) + positions.astype(np.uint64)
-    chance = scramble(counters) >> np.uint64(STRATUM_BITS)
-    strata = np.arange(len(sizes), dtype=np.uint64) << np.uint64(64 - STRATUM_BITS)
-    keys = np.repeat(strata, sizes) | chance
-    order = np.argsort(keys)
-    # A stable sort takes five times as long, and is needed only to order ties alike on every processor.
-    if not np.diff(keys[order]).all():
-        order = np.argsort(keys, kind="stable")
-    return positions[order]
+    return scramble(scramble(names) ^ scramble(seed_word))
 
 
-def share_of(sizes: Ints, fraction: Fraction) -> Ints:
-    """How many rows of each stratum to take, rounded down exactly.
+@dataclass(frozen=True)
+class SplitRule:
+    """How many of a group's labels calibrate. They are the first in `random_order`."""
 
-    >>> share_of(np.array([17, 18, 100]), Fraction("0.29")).tolist()
-    [4, 5, 29]
-    """
-    return np.array([int(size * fraction) for size in sizes.tolist()], dtype=np.int64)
+    # The calibration rows that the highest level needs.
+    needed: int
+    # None is half, but never fewer than `FEWEST_CALIBRATING` or than are `needed`.
+    fraction: Fraction | None = None
+
+    def calibrating(self, labels: Ints) -> Ints:
+        """For groups with these numbers of labels.
+
+        >>> SplitRule(19).calibrating(np.array([18, 150, 301])).tolist()
+        [18, 100, 150]
+        >>> SplitRule(19, Fraction("0.29")).calibrating(np.array([17, 18, 100])).tolist()
+        [4, 5, 29]
+        """
+        if self.fraction is None:
+            return np.minimum(labels, np.maximum(labels // 2, self._fewest))
+        return np.array([int(count * self.fraction) for count in labels.tolist()], dtype=np.int64)
+
+    def labels_for(self, n_calibration: int) -> int:
+        """The fewest labels of which this many calibrate.
+
+        >>> [SplitRule(19).labels_for(n) for n in (19, 100, 101)]
+        [19, 100, 202]
+        """
+        if self.fraction is not None:
+            return math.ceil(n_calibration / self.fraction)
+        return n_calibration if n_calibration <= self._fewest else 2 * n_calibration
+
+    @property
+    def _fewest(self) -> int:
+        return max(FEWEST_CALIBRATING, self.needed)

@@ -6,9 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from geoconf.arrays import Bools, Floats, Ints
+from geoconf.arrays import Bools, Floats, Ints, owners_of
 from geoconf.conformal import ranks
 from geoconf.conformal.bins import bin_starts, inner_edges
+from geoconf.conformal.split import SplitRule
 
 SLICES = 10
 
@@ -21,6 +22,7 @@ class Binned:
     # One for each bin, then one for the rows whose value is blank. Infinite where starved.
     radii: Floats
     n_placed: Ints
+    # How many labelled rows would calibrate in an audit with these bins, if fewer than do here.
     n_calibration: Ints
     worst_coverage: float | None
 
@@ -59,6 +61,8 @@ class Sample:
     errors: Floats
     calibrates: Bools
     tests: Bools
+    # How the rows that calibrate or test were drawn, in their order, unless all alike.
+    strata: ranks.Strata | None = None
 
     @property
     def known(self) -> Floats:
@@ -88,9 +92,14 @@ class Sample:
         return len(tried)
 
     def sweep(
-        self, most: int, quantile: bool, level: Fraction, confidence: Fraction | None
+        self,
+        most: int,
+        quantile: bool,
+        level: Fraction,
+        confidence: Fraction | None,
+        rule: SplitRule,
     ) -> Iterator[Binned]:
-        """1 to `most` bins, with the edges and radii that an audit would give them."""
+        """1 to `most` bins, with the edges that an audit would give them, all on the locale's one split."""
         scores = self.errors[self.calibrates]
         held_out = self.errors[self.tests]
         scores_before = _count_before(self.calibrates)
@@ -100,9 +109,34 @@ class Sample:
             starts = np.append(bin_starts(self.known, edges), len(self.values))
             n_calibration = np.diff(scores_before[starts])
             n_test = np.diff(tests_before[starts])
-            radii = _radii(scores, n_calibration, level, confidence)
+            n_labelled = n_calibration + n_test
+            ordered = self._ordered(scores, n_calibration, n_labelled)
+            radii = ordered.thresholds((level,), confidence)[:, 0]
             is_covered = held_out <= np.repeat(radii, n_test)
-            yield Binned(edges, radii, np.diff(starts), n_calibration, _worst_coverage(is_covered))
+            n_sure = np.minimum(ordered.effective_sizes, rule.calibrating(n_labelled))
+            worst = _worst_coverage(is_covered, self._test_weights)
+            yield Binned(edges, radii, np.diff(starts), n_sure, worst)
+
+    @property
+    def _test_weights(self) -> Floats:
+        if self.strata is None:
+            return np.ones(np.count_nonzero(self.tests))
+        return self.strata.weight[self.tests[self.calibrates | self.tests]]
+
+    def _ordered(
+        self, scores: Floats, n_calibration: Ints, n_labelled: Ints
+    ) -> ranks.OrderedScores:
+        """The calibration `scores`, which lie bin after bin."""
+        if self.strata is None:
+            # Sorting each bin by itself is several times faster than grouping all the scores afresh.
+            by_bin = np.split(scores, np.cumsum(n_calibration)[:-1])
+            ordered = np.concatenate([np.sort(part) for part in by_bin])
+            return ranks.OrderedScores.of_sorted(ordered, n_calibration)
+        drawn = self.calibrates | self.tests
+        bins, undrawn = owners_of(n_labelled), np.zeros(len(n_labelled))
+        return ranks.OrderedScores.stratified(
+            self.errors[drawn], bins, self.calibrates[drawn], self.strata, undrawn
+        )
 
 
 def _count_before(chosen: Bools) -> Ints:
@@ -110,18 +144,9 @@ def _count_before(chosen: Bools) -> Ints:
     return np.append(0, np.cumsum(chosen))
 
 
-def _radii(scores: Floats, sizes: Ints, level: Fraction, confidence: Fraction | None) -> Floats:
-    """Each bin's radius, where the scores lie bin after bin."""
-    # Sorting each bin by itself is several times faster than grouping all the scores afresh.
-    by_bin = np.split(scores, np.cumsum(sizes)[:-1])
-    ordered = np.concatenate([np.sort(part) for part in by_bin])
-    thresholds = ranks.OrderedScores(ordered, sizes).thresholds((level,), confidence)
-    return thresholds[:, 0]
-
-
-def _worst_coverage(is_covered: Bools) -> float | None:
+def _worst_coverage(is_covered: Bools, weights: Floats) -> float | None:
     """The slices are the same for every number of bins, so that their coverages compare."""
     cuts = np.arange(1, SLICES) * len(is_covered) // SLICES
-    slices = np.split(is_covered, cuts)
-    shares = [np.count_nonzero(part) / len(part) for part in slices if len(part)]
+    slices = zip(np.split(is_covered, cuts), np.split(weights, cuts), strict=True)
+    shares = [float(np.average(part, weights=weight)) for part, weight in slices if len(part)]
     return min(shares, default=None)

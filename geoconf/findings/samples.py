@@ -64,7 +64,7 @@ def _short_of_rows(radii: pl.DataFrame, fitted: Fitted) -> Iterator[Finding]:
     if loose.is_empty():
         return
     enough = _enough_rows(method.levels[0], method.confidence)
-    lacking = labelled_rows_lacking(enough, fitted)
+    lacking = labelled_rows_lacking(loose, enough, fitted)
     for line in loose.with_columns(rows_needed=lacking.clip(1)).iter_rows(named=True):
         yield _loosely_known(line, method)
 
@@ -76,8 +76,6 @@ def _starved(line: RadiiLine, method: Method) -> Finding:
         miss_rate = 1 - float(method.levels[0])
         n_affected = math.ceil(n_affected * miss_rate)
     needed = counted(line["rows_needed"], "more labelled row")
-    if method.grouped:
-        needed = f"about {needed}"
     placed = counted(line["n_placed"], "placed row")
     text = f"no {level_text(line['coverage'])} radius for {placed}; it needs {needed}."
     return _finding(Kind.STARVED, line, method, n_affected, text)
@@ -87,7 +85,7 @@ def _loosely_known(line: RadiiLine, method: Method) -> Finding:
     level = line["coverage"]
     lowest = line["true_coverage_low"]
     n_affected = math.ceil(line["n_placed"] * (level - lowest))
-    calibrating = counted(line["n_calibration"], "calibration row")
+    calibrating = counted(line["n_effective"], "calibration row")
     needed = counted(line["rows_needed"], "more labelled row")
     text = (
         f"with {calibrating}, the {level_text(level)} radius may really cover as little as {lowest:.0%}; "

@@ -10,11 +10,11 @@ import polars as pl
 from geoconf import progress
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.batches import Batch, Input, Part
-from geoconf.inputs.checks.repeats import repeat_notices
 from geoconf.inputs.checks.review import Review
 from geoconf.inputs.containers.opening import open_table
 from geoconf.inputs.containers.table import RESPONSE, RESULT, Table
 from geoconf.inputs.digests import CONTENT_DIGEST, ID_DIGEST
+from geoconf.inputs.digests import of_ids as id_digests
 from geoconf.inputs.digests import written as written_digests
 from geoconf.inputs.identity import identified
 from geoconf.inputs.joins.gazetteer import Gazetteer, open_gazetteer
@@ -47,10 +47,10 @@ __all__ = [
     "Review",
     "Rows",
     "as_rows",
+    "id_digests",
     "preview",
     "read",
     "read_polygons",
-    "repeat_notices",
     "with_named_locales",
     "written_digests",
 ]

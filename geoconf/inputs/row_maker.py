@@ -61,6 +61,8 @@ class RowMaker:
             rows = rows.with_columns(ranks.alias(RANK))
         if self.truth:
             rows = rows.with_columns(true[PARTNER])
+        if self.truth and self.truth.design:
+            rows = rows.hstack(self.truth.design.of_lines(true[PARTNER]))
         return rows.drop(PROBLEM, strict=False)
 
     @property

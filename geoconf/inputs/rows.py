@@ -18,6 +18,7 @@ from geoconf.inputs.provenance import Provenance
 from geoconf.inputs.roles.gathering import gather_columns
 from geoconf.inputs.uniform import UniformSchema
 from geoconf.options import Reading
+from geoconf.table.design import SamplingDesign
 from geoconf.table.fields import TRUE, UNKNOWN
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.number_types import compacted
@@ -105,10 +106,10 @@ class Rows:
         return is_large and not self.source.ranked
 
     @property
-    def strata(self) -> pl.DataFrame | None:
-        """What a sheet of `sample` says of each line of the truth. Rows then keep their `PARTNER`."""
+    def design(self) -> SamplingDesign | None:
+        """How the labels were drawn, if by `sample`. Rows then have its `LINE_TYPES` and their `PARTNER`."""
         truth = self._inputs[0].maker.truth
-        return truth.strata if truth else None
+        return truth.design if truth else None
 
     def with_digests(self) -> "Rows":
         """The same rows, each with its two digests and its `PARTNER` in any truth file."""
@@ -187,7 +188,7 @@ class Rows:
         )
         if self._keeps_digests:
             return schema.with_digests()
-        return schema if self.strata is None else schema.with_partner()
+        return schema if self.design is None else schema.with_design()
 
     @property
     def _has_parts(self) -> bool:

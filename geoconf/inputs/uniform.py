@@ -9,6 +9,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.checks.queries import geocoder_of
 from geoconf.inputs.digests import CONTENT_DIGEST, ID_DIGEST
 from geoconf.inputs.joins.truth import PARTNER
+from geoconf.table.design import LINE_TYPES
 from geoconf.table.fields import COORDINATES, INPUT
 from geoconf.table.input_columns import InputColumns
 from geoconf.table.schema import OTHER_LATS, OTHER_LONS, RANK, ROW_TYPES
@@ -49,14 +50,14 @@ class UniformSchema:
         """The schema of the lines that hold further candidates."""
         return replace(self, types=self.types | {RANK: pl.Int64})
 
-    def with_partner(self) -> Self:
-        """The schema of rows that keep their line of the truth file."""
-        return replace(self, types=self.types | {PARTNER: pl.UInt64})
+    def with_design(self) -> Self:
+        """The schema of rows that keep their line of the truth file, and how it was drawn."""
+        return replace(self, types=self.types | {PARTNER: pl.UInt64} | LINE_TYPES)
 
     def with_digests(self) -> Self:
         """The schema of rows that are to be sampled."""
         added = dict.fromkeys((CONTENT_DIGEST, ID_DIGEST), pl.UInt64)
-        return replace(self, types=self.types | added).with_partner()
+        return replace(self, types=self.types | added).with_design()
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`rows` with exactly these columns. Those that it lacks are null."""

@@ -10,7 +10,6 @@ from geoconf import progress
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.named_columns import require_columns
 from geoconf.inputs.read import Batch, Review, Rows
-from geoconf.jobs import proportion
 from geoconf.jobs.checks import check_apply, radii_after
 from geoconf.layers.centers import with_center_ids
 from geoconf.layers.judged import Judged
@@ -70,7 +69,6 @@ class Run:
         """Judge and summarise the rows on this machine."""
         progress.report("Applying the radii")
         judged, review = self.judge_of(rows).gather(rows.batches())
-        proportion.refuse_drift_test(judged, rows)
         summary = self.summarise(rows, review, judged.tally)
         return judged.under(summary.fitted), summary
 

@@ -9,13 +9,14 @@ import polars as pl
 
 from geoconf import findings, progress
 from geoconf.calibration import fitting
+from geoconf.calibration.grouping import with_tier_as_group
 from geoconf.calibration.nearness import require_near
 from geoconf.calibration.overlays import Overlays
 from geoconf.findings import tiers
-from geoconf.inputs.read import Rows, as_rows, repeat_notices
-from geoconf.jobs import proportion
+from geoconf.inputs.read import Rows, as_rows
 from geoconf.jobs.apply import Result
 from geoconf.jobs.checks import check_audit, radii_after
+from geoconf.jobs.checks.labels import drawn_rows, label_notices
 from geoconf.jobs.overlays import measure_zones, read_overlays
 from geoconf.layers.judged import Judged
 from geoconf.layers.radii import radii_table
@@ -35,6 +36,7 @@ def audit(
     calibration_fraction: Share | None = None,
     earth: str = "sphere",
     by: Names = (),
+    flat: bool = False,
     bin: Names = (),
     pool_small: bool = False,
     confidence: Share | None = None,
@@ -60,11 +62,13 @@ def audit(
     seed : int, default 20260607
         For the random split into calibration and test rows.
     calibration_fraction : float or str, optional
-        The share of labelled rows that calibrates, up to "100%". By default half, or all of a small locale.
+        The share of labelled rows that calibrates, up to "100%". By default half of a group, but at least 100.
     earth : {"sphere", "wgs84"}, default "sphere"
         For both the distances and the circles.
     by : str or list of str, optional
-        Columns whose values each get a radius of their own, such as the geocoder's tier.
+        Columns whose values each get a radius of their own. The geocoder's tier is always one, if it has any.
+    flat : bool, default False
+        Do not group by the tier.
     bin : str or list of str, optional
         "COLUMN:B" or "COLUMN:B:quantile": a radius for each of B bins of a numeric column.
     pool_small : bool, default False
@@ -123,6 +127,7 @@ def audit(
         calibration_fraction=calibration_fraction,
         earth=earth,
         by=by,
+        flat=flat,
         bin=bin,
         pool_small=pool_small,
         confidence=confidence,
@@ -140,23 +145,23 @@ def audit(
 def _audit(
     rows: Rows, method: Method, overlays: Overlays, gates: Gates, model_version: str | None
 ) -> Result:
+    method = with_tier_as_group(method, rows.columns)
     on_geocoders = rows.check_geocoder_mix(method.by)
     labelled = rows.labelled()
     require_near(overlays, labelled)
-    fitted, table = fitting.fit(labelled, rows.columns, method, model_version, overlays)
-    uneven = proportion.uneven_groups(table, rows, method.by)
-    proportion.refuse_lacking_flags(uneven, rows)
+    fitted, table = fitting.fit(
+        labelled, rows.columns, method, model_version, overlays, rows.design
+    )
     progress.checkpoint()
     fitted, table = measure_zones(fitted, table, rows.columns)
     judged = Judged.gather([table], fitted, rows.columns)
     radii = radii_table(judged.tally, fitted)
     checked = check_audit(fitted, judged.tally, radii, gates)
-    checked = proportion.with_withdrawals(checked, uneven, fitted)
     unchecked, fitted = fitted, replace(fitted, withdrawn=checked.withdrawn)
     radii = radii_after(radii, judged.tally, unchecked, fitted)
     notices = (
         *rows.whole.notices,
-        *repeat_notices(table),
+        *label_notices(table, radii, rows.design),
         *on_geocoders,
         *overlays.notices,
         *column_notices(rows.columns, fitted.zone_trust),
@@ -172,6 +177,7 @@ def _audit(
         radii=radii,
         notices=notices,
         failures=tuple(checked.failures),
+        drawn=drawn_rows(table) if rows.design else None,
         search=Deferred(partial(findings.find, table, rows.columns, fitted, radii)),
     )
     return Result(summary, _judged=judged.under(fitted), _further=rows.whole.further)

@@ -51,9 +51,8 @@ def apply(
         summary = run.summarise(rows, reduce(add, reviews), reduce(add, tallies))
         numbers = reduce(add, evidence)
         newly_doubted = summary.fitted.doubted_locales - run.saved.doubted_locales
-        has_lost_trust = summary.fitted.zone_trust and newly_doubted
         types_differ = any(own.types != numbers.types for own in evidence)
-        if has_lost_trust or types_differ:
+        if newly_doubted or types_differ:
             # Some parts were written on less knowledge than all the rows give.
             rewrite = partial(tasks.write_rows, checked=summary.fitted, numbers=numbers)
             _map(client, rewrite, parts, "rows again")

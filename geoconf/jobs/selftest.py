@@ -94,9 +94,8 @@ def _is_within(coverage: float, level: float, tolerance: float) -> bool:
 def _realized_on_scores(random: np.random.Generator, seed: int) -> dict[float, float]:
     # Sorted, so that a split that takes the first rows fails too.
     scores = np.sort(random.lognormal(7, 1.5, SCORES))
-    sizes = np.array([SCORES])
-    draws = split.draws(scores.view(np.uint64), sizes, seed)
-    calibrates = draws < split.share_of(sizes, Fraction(1, 2))
+    order = split.random_order(np.arange(SCORES, dtype=np.uint64), seed)
+    calibrates = order < np.median(order)
     one_group = np.zeros(calibrates.sum(), np.int64)
     (radii,) = ranks.thresholds(scores[calibrates], one_group, 1, LEVELS)
     held_out = scores[~calibrates]

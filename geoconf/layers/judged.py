@@ -78,7 +78,8 @@ class Judged:
         if self.fitted.zone_trust:
             fields += ZONE_FIELDS
         radii = levels.further_radii(self.fitted)
-        parts = partial(self._whole_rows, is_placed, [*fields, *radii], **radii)
+        derived = radii | {"guarantee": self.fitted.guarantee_at(0)}
+        parts = partial(self._whole_rows, is_placed, [*fields, *derived], **derived)
         return Layer("placed", parts, point_at("resolved"))
 
     def _truth(self) -> Layer:

@@ -1,22 +1,18 @@
 """The radii table: a line for each locale, group and level."""
 
-from fractions import Fraction
-
 import numpy as np
 import polars as pl
 
 from geoconf.arrays import Floats, Ints
+from geoconf.calibration import guarantees
 from geoconf.calibration.fitted import UNCERTAINTY_TYPES, Fitted
 from geoconf.calibration.gross import gross_limit
-from geoconf.calibration.splitting import fewest_rows_to_halve
+from geoconf.calibration.splitting import split_rule
 from geoconf.conformal import intervals, ranks
-from geoconf.conformal.split import HALF
 from geoconf.layers.tally import Tally
 from geoconf.regions.cut import Cut
-from geoconf.table.fields import GROUP_KEY, POOL
+from geoconf.table.fields import GROUP_KEY
 
-NEVER_CALIBRATED = "none: never calibrated"
-STARVED = "none: too few calibration rows"
 RADII_FIELDS = [
     *GROUP_KEY,
     "coverage",
@@ -39,21 +35,20 @@ RADII_FIELDS = [
     "median_m",
     "gross_share",
     "n_invalid",
+    "n_skipped",
 ]
 ADAPTIVE_FIELDS = ["n_training", "max_radius_m", "mean_area_km2"]
 CUT_FIELDS = ["n_training", "mean_area_km2", "outside_weight", "area_saved"]
-# Keeps the arithmetic on a calibration fraction within 64 bits.
-LARGEST_DENOMINATOR = 10**6
 
 is_bounded = pl.col("threshold").is_not_null()
 n_placed = pl.col("n_rows") - pl.col("n_abstained")
 
 
 def radii_table(tally: Tally, fitted: Fitted) -> pl.DataFrame:
-    """With working columns that `RADII_FIELDS` leaves out, such as `level_no`, `n_covered` and `rank`.
+    """With working columns that `RADII_FIELDS` leaves out, such as `level_no`.
 
-    The radius is score number `rank` of `n_calibration`. For a pooled locale that counts the whole pool, and
-    `n_own_calibration` its own rows.
+    For intervals and tests, weighted and repeated rows count as a smaller random sample: the radius
+    is then score number `rank` of `n_effective`, and covers `n_covered` of `n_tested`.
     """
     groups = _groups(tally, fitted)
     levels = range(len(fitted.method.levels))
@@ -72,7 +67,7 @@ def public(radii: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
         fields += ADAPTIVE_FIELDS
     if isinstance(fitted.region, Cut):
         fields += [name for name in CUT_FIELDS if name not in fields]
-    return radii.with_columns(n_calibration="n_own_calibration").select(fields)
+    return radii.select(fields)
 
 
 def is_set_by_gross_errors() -> pl.Expr:
@@ -84,63 +79,35 @@ def is_set_by_gross_errors() -> pl.Expr:
     return is_gross & median.is_not_null()
 
 
-def labelled_rows_lacking(calibration_rows: int, fitted: Fitted) -> pl.Expr:
-    """How many more placed rows with a true point bring a group up to this many calibration rows.
-
-    Exact for a locale that geoconf split. A group's share of the split is random, so there it is the
-    expected number.
-    """
-    method = fitted.method
-    fraction = method.calibration_fraction or HALF
-    fraction = fraction.limit_denominator(LARGEST_DENOMINATOR)
-    fraction = max(fraction, Fraction(1, LARGEST_DENOMINATOR))
-
-    n_labelled = pl.col("n_labelled")
-    lacking = calibration_rows - pl.col("n_calibration")
-    taken = pl.col("n_own_calibration") + pl.col("n_training")
-    on_average = _rows_to_deal(lacking, fraction)
-    to_split_anew = _rows_to_deal(taken + lacking, fraction) - n_labelled
-
-    needed = on_average
-    if not method.grouped:
-        is_pooled = pl.col("group_name") == POOL
-        was_dealt = n_labelled * fraction.numerator // fraction.denominator == taken
-        # Whoever gave the split can let every new row calibrate.
-        alone = pl.when(was_dealt).then(to_split_anew).otherwise(lacking)
-        needed = pl.when(is_pooled).then(on_average).otherwise(alone)
-    if method.calibration_fraction is None:
-        is_unsplit = pl.col("n_locale_test") == 0
-        stays_unsplit = pl.col("n_locale_labelled") + lacking < fewest_rows_to_halve(method)
-        if_unsplit = pl.when(stays_unsplit).then(lacking).otherwise(to_split_anew)
-        needed = pl.when(is_unsplit).then(if_unsplit).otherwise(needed)
-    return needed.clip(0)
-
-
-def _rows_to_deal(calibrating: pl.Expr, fraction: Fraction) -> pl.Expr:
-    """The fewest labelled rows of which this many calibrate: a division, rounded up."""
-    return (calibrating * fraction.denominator + fraction.numerator - 1) // fraction.numerator
+def labelled_rows_lacking(lines: pl.DataFrame, n_effective: int, fitted: Fitted) -> pl.Expr:
+    """For these lines of the radii table, how many more labels would calibrate on so many rows."""
+    rule = split_rule(fitted.method)
+    lacking = (n_effective - lines["n_effective"]).clip(0)
+    taken = lines["n_calibration"] + lines["n_training"]
+    labelled = lines["n_labelled"]
+    in_all = pl.Series([rule.labels_for(count) for count in taken + lacking], dtype=pl.Int64)
+    was_dealt = taken == pl.Series(rule.calibrating(labelled.to_numpy()))
+    # Whoever gave the split can let every new row calibrate.
+    return pl.when(was_dealt).then(in_all - labelled).otherwise(lacking).clip(0)
 
 
 def _groups(tally: Tally, fitted: Fitted) -> pl.DataFrame:
-    """This run's groups, each with what the calibration knows of it and of its locale."""
-    n_labelled = pl.sum_horizontal("n_training", "n_calibration", "n_test")
+    """This run's groups, each with what the calibration knows of it."""
+    from_the_audit = ["n_training", "n_calibration", "n_skipped"]
     saved = fitted.groups.select(
-        "n_training",
+        *from_the_audit,
+        "n_effective",
+        "highest_level",
         "median_scale",
         *UNCERTAINTY_TYPES,
-        n_labelled=n_labelled,
-        n_calibration=fitted.n_ranked,
-        n_own_calibration="n_calibration",
+        n_labelled=pl.sum_horizontal("n_training", "n_calibration", "n_test"),
     )
-    locales = fitted.groups.group_by("locale").agg(
-        n_locale_labelled=n_labelled.sum(),
-        n_locale_test=pl.sum("n_test"),
-    )
+    n_weighted = (pl.col("sum_of_test_weights") / pl.col("max_test_weight")).round(6)
     return (
-        tally.groups.drop("n_training", "n_calibration")
+        tally.groups.drop(from_the_audit)
         .join(saved.with_row_index("group_no"), "group_no", "left")
-        .join(locales, "locale", "left")
         .join(tally.invalid, GROUP_KEY, "left")
+        .with_columns(n_tested=pl.min_horizontal(n_weighted.cast(pl.Int64), "n_test_points"))
         .with_columns(pl.col("^n_.*$").fill_null(0))
     )
 
@@ -152,21 +119,21 @@ def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
         level_no=level + 1,
         coverage=float(coverage),
         threshold=fitted.threshold(level),
-        rank=ranks.ranks(groups["n_calibration"].to_numpy(), coverage, confidence),
-        n_covered=f"n_covered_{level}",
+        rank=ranks.ranks(groups["n_effective"].to_numpy(), coverage, confidence),
+        realized=pl.col(f"sum_of_covered_weights_{level}") / pl.col("sum_of_test_weights"),
     )
     lines = _with_coverage(lines)
     lines = _with_sizes(lines, fitted, level)
     lines = _with_cuts(lines, fitted, level)
 
     end_to_end = pl.col("realized") * n_placed / pl.col("n_rows")
-    lacking = labelled_rows_lacking(ranks.fewest_rows(coverage, confidence), fitted)
-    is_unseen = pl.col("group_no") == len(fitted.groups)
-    why_unbounded = pl.when(is_unseen).then(pl.lit(NEVER_CALIBRATED)).otherwise(pl.lit(STARVED))
+    lacking = labelled_rows_lacking(lines, ranks.fewest_rows(coverage, confidence), fitted)
+    is_skipped = fitted.guarantee_at(level) == guarantees.SKIPPED
+    lacking = pl.when(is_skipped).then(pl.max_horizontal(lacking, "n_skipped")).otherwise(lacking)
     return lines.with_columns(
         end_to_end=pl.when(is_bounded).then(end_to_end).otherwise(0.0),
-        rows_needed=pl.when(is_bounded).then(0).otherwise(lacking),
-        guarantee=pl.when(is_bounded).then(fitted.guarantee()).otherwise(why_unbounded),
+        rows_needed=pl.when(is_bounded).then(0).otherwise(lacking.clip(1)),
+        guarantee=fitted.guarantee_at(level),
         model_version=pl.lit(fitted.model_version, pl.String),
     )
 
@@ -186,14 +153,15 @@ def _with_cuts(lines: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
 
 def _with_coverage(lines: pl.DataFrame) -> pl.DataFrame:
     """The coverage that test rows show, and the range that the rank allows."""
-    covered: Ints = lines["n_covered"].to_numpy()
-    tested: Ints = lines["n_test"].to_numpy()
-    rank = lines["rank"].to_numpy()
-    n_ranked = lines["n_calibration"].to_numpy()
-    realized = covered / np.where(tested > 0, tested, np.nan)
+    realized = lines["realized"].to_numpy()
+    tested: Ints = lines["n_tested"].to_numpy()
+    covered = np.nan_to_num(realized * tested).round().astype(np.int64)
     realized_low, realized_high = intervals.proportion_interval(covered, tested)
-    true_low, true_high = intervals.true_coverage_range(rank, n_ranked)
+    true_low, true_high = intervals.true_coverage_range(
+        *lines.select("rank", "n_effective").to_numpy().T
+    )
     return lines.with_columns(
+        n_covered=covered,
         realized=_where_bounded(realized),
         realized_low=_where_bounded(realized_low),
         realized_high=_where_bounded(realized_high),

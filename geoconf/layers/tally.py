@@ -5,6 +5,7 @@ from typing import Self
 
 import polars as pl
 
+from geoconf.calibration.copies import true_point_key
 from geoconf.calibration.covariate_shift.profile import UNLABELLED_KEY
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.fitting import row_counts
@@ -17,8 +18,8 @@ BINS_PER_DECADE = 10
 NUMBERED_GROUP = [*GROUP_KEY, "group_no"]
 TOTALS = [
     pl.col("^n_.*$").sum(),
-    pl.col("sum_of_squared_scales").sum(),
-    pl.col("max_scale").max(),
+    pl.col("^sum_of_.*$").sum(),
+    pl.col("^max_.*$").max(),
 ]
 ROW_COUNT = pl.len().cast(pl.Int64)
 
@@ -27,7 +28,7 @@ ROW_COUNT = pl.len().cast(pl.Int64)
 class Tally:
     """What the radii table and the checks need to know of a run's rows."""
 
-    # Readable rows by locale and group: how they divide, and how many test rows each level covers.
+    # Readable rows by locale and group: how they divide, and the weight of test rows that each level covers.
     groups: pl.DataFrame
     # Rows by locale and tenth of a decade of error, from 1 m up.
     errors: pl.DataFrame
@@ -81,20 +82,29 @@ class Tally:
             "placed": total["n_rows"] - total["n_abstained"],
             "abstained": total["n_abstained"],
             "invalid": self.n_invalid,
-            "checked": sum(total[name] for name in labelled),
+            "checked": sum(total[name] for name in labelled) - total["n_skipped"],
         }
 
 
 def _by_group(readable: pl.LazyFrame, fitted: Fitted) -> pl.LazyFrame:
     is_test = pl.col("split") == Split.TEST
     is_copy = pl.col("split") == Split.COPY
-    covered = {}
+    # A pool is promised only for its labelled mix.
+    weight = pl.when(fitted.grouping.is_pool()).then(1.0).otherwise("weight")
+    weights = {"sum_of_test_weights": pl.when(is_test).then(weight)}
     for level in range(len(fitted.method.levels)):
-        is_covered = is_test & fitted.covers(level)
-        covered[f"n_covered_{level}"] = is_covered.cast(pl.Int64)
-    rows = readable.with_columns(**covered, scale=pl.when(is_placed).then("scale"))
+        weights[f"sum_of_covered_weights_{level}"] = pl.when(is_test & fitted.covers(level)).then(
+            weight
+        )
+    rows = readable.with_columns(
+        **weights,
+        scale=pl.when(is_placed).then("scale"),
+        test_point=pl.when(is_test).then(true_point_key()),
+    )
     return rows.group_by(NUMBERED_GROUP).agg(
-        pl.col(list(covered)).sum(),
+        pl.col(list(weights)).sum(),
+        max_test_weight=pl.max("sum_of_test_weights"),
+        n_test_points=pl.col("test_point").drop_nulls().n_unique().cast(pl.Int64),
         **row_counts(),
         n_copies=is_copy.sum().cast(pl.Int64),
         max_scale=pl.col("scale").max(),

@@ -21,7 +21,6 @@ class Circle(Region):
         """The score is the distance from the pin."""
         ends = [rows[name].to_numpy() for name in (*RESOLVED, *TRUE)]
         errors = pl.Series(self.earth.distance(*ends), nan_to_null=True)
-        # Later candidates play no part, so they must not keep two rows from being copies.
         rows = rows.drop(OTHER_LATS, OTHER_LONS, strict=False)
         return rows.with_columns(error_m=errors, score=errors)
 

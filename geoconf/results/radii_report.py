@@ -6,8 +6,9 @@ from typing import Any
 import polars as pl
 
 from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.guarantees import NEVER_CALIBRATED
 from geoconf.export.report import Cell, Line, Report
-from geoconf.layers.radii import NEVER_CALIBRATED, is_set_by_gross_errors
+from geoconf.layers.radii import is_set_by_gross_errors
 from geoconf.regions.cut import Cut
 from geoconf.table.fields import GROUP_KEY, POOL
 from geoconf.units import counted, distance_text, level_text, share_text

@@ -23,6 +23,7 @@ from geoconf.options import DEFAULT_OUT, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
 from geoconf.results.printed import Printed
+from geoconf.table.design import NOT_FOUND
 from geoconf.table.fields import SAMPLE_ID
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Sample(Printed):
     @property
     def to_label(self) -> "pd.DataFrame":
         """What to-label.csv holds. With `true_lat` and `true_lon` filled in, it is a `truth` for `read`."""
-        return self._sheet.to_pandas()
+        return self._sheet.to_pandas().astype({NOT_FOUND: object})
 
     @property
     def plan(self) -> "pd.DataFrame":

@@ -3,7 +3,6 @@
 import polars as pl
 
 from geoconf.calibration.fitted import Fitted
-from geoconf.layers.radii import STARVED
 from geoconf.table.fields import GROUP_KEY
 
 
@@ -17,14 +16,16 @@ def metadata_of(fitted: Fitted) -> dict[str, str]:
 def saved_radii(fitted: Fitted) -> pl.DataFrame:
     """A line for each locale, group and level. An adaptive radius is the median of the audited rows'."""
     levels = [float(level) for level in fitted.method.levels]
-    lines = fitted.groups.with_columns(coverage=pl.lit(levels))
-    lines = lines.explode("coverage", "thresholds")
-    radius = pl.col("thresholds") * pl.col("median_scale")
-    guarantee = pl.when(radius.is_null()).then(pl.lit(STARVED)).otherwise(fitted.guarantee())
-    return lines.select(
-        *GROUP_KEY,
-        "coverage",
-        radius.alias("radius_m"),
-        "n_calibration",
-        guarantee.alias("guarantee"),
-    )
+    groups = fitted.groups.with_row_index("group_no")
+    lines = [
+        groups.select(
+            "group_no",
+            *GROUP_KEY,
+            coverage=pl.lit(coverage),
+            radius_m=fitted.threshold(level) * pl.col("median_scale"),
+            n_calibration="n_calibration",
+            guarantee=fitted.guarantee_at(level),
+        )
+        for level, coverage in enumerate(levels)
+    ]
+    return pl.concat(lines).sort("group_no", maintain_order=True).drop("group_no")

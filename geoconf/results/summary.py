@@ -25,6 +25,7 @@ from geoconf.layers.layer import Layer, table_layer
 from geoconf.layers.tally import Tally
 from geoconf.results.radii_report import RadiiReport
 from geoconf.results.zones import zones_report
+from geoconf.table import design
 from geoconf.threads import Deferred
 from geoconf.zones.summary import ZoneSummary
 
@@ -46,6 +47,8 @@ class Summary:
     failures: tuple[str, ...]
     # An audit's findings. They are slow to find, and an export can write its large layers meanwhile.
     search: Deferred[Findings] | None = None
+    # The rows of an audit that `sample` drew, with what its design says of each.
+    drawn: pl.DataFrame | None = None
     # Where the radii were loaded from.
     calibration_files: tuple[Path, ...] = ()
 
@@ -138,6 +141,8 @@ class Summary:
             reopen.SUMMARY: text_file(lambda: json_text(self.document())),
             "summary.md": text_file(partial(self._markdown, map_columns)),
         }
+        if self.drawn is not None:
+            writers[design.FILE_NAME] = partial(spreadsheet.write, table_layer("drawn", self.drawn))
         if self.zones:
             writers["zones.csv"] = partial(spreadsheet.write, self.zone_counts)
         return writers

@@ -39,7 +39,8 @@ def chosen_cut(rows: pl.DataFrame, whole: Region, polygons: Polygons, method: Me
 
     The adaptive model plays no part: it would flatter the very rows that it was trained on.
     """
-    training = rows.filter(pl.col("split") == Split.TRAINING).sort(*GROUP_KEY, "draw")
+    training = rows.filter(pl.col("split") == Split.TRAINING, ~pl.col("is_skipped"))
+    training = training.sort(*GROUP_KEY, "draw")
     levels = np.array([float(level) for level in method.levels])
     levels = np.union1d(levels, min(levels.min(), STEADY_LEVEL))
     lines = []

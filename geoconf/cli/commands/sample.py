@@ -12,7 +12,7 @@ from geoconf.options import DEFAULT_SEED
 
 USAGE = "INPUT... --rows N | --margin 3%%"
 SUMMARY = "choose the rows to label"
-PLANNED = ("by", "coverage", "confidence", "calibration_fraction")
+PLANNED = ("by", "flat", "coverage", "confidence", "calibration_fraction")
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -31,10 +31,13 @@ def add_flags(parser: ArgumentParser) -> None:
     shared.add_inputs(parser)
     add = parser.add_argument_group("the audit to plan for").add_argument
     add("--by", action="append", metavar="COLUMN", help="a radius for each value; repeatable")
+    add("--flat", action="store_true", help="no radius for each tier, though the input has tiers")
     add("--coverage", metavar="LEVELS", help="like 0.9,0.95 (the default)")
     add("--confidence", metavar="P", help="reach the coverage with this probability")
     add(
-        "--calibration-fraction", metavar="F", help="100%% needs half the labels, and tests nothing"
+        "--calibration-fraction",
+        metavar="F",
+        help="with 100%%, every label calibrates and none tests",
     )
     shared.add_folder(
         parser, overwrite="no effect here: files that may hold labels are always kept"
@@ -54,8 +57,7 @@ def run(flags: Flags) -> list[str]:
         return []
     sheet = result.export(flags["out"])
     steps.show(result, flags)
-    planned = flags | given(result.audit_options, "calibration_fraction")
-    steps.remark(_next_steps(sheet, planned), flags)
+    steps.remark(_next_steps(sheet, flags), flags)
     return []
 
 
@@ -67,7 +69,8 @@ def _next_steps(sheet: Path, flags: Flags) -> list[str]:
         )
     return [
         *lines,
-        "Give each row its true point in either file, without looking at the geocoder's pin. Then run:",
+        "From the top down, give each row its true point in either file, without looking at the geocoder's pin.",
+        "You may stop anywhere, but a row that you pass over or mark not_found counts as a miss. Then run:",
         f"  {_audit_command(sheet, flags)}",
     ]
 
@@ -78,5 +81,7 @@ def _audit_command(sheet: Path, flags: Flags) -> str:
     words = ["geoconf", "audit", *flags["inputs"]]
     for name, values in wanted.items():
         for value in values if isinstance(values, list) else [values]:
-            words += ["--" + name.replace("_", "-"), str(value)]
+            words.append("--" + name.replace("_", "-"))
+            if value is not True:
+                words.append(str(value))
     return shlex.join(words)

@@ -100,6 +100,7 @@ AUDIT = (
     FRACTION,
     Count("CANDIDATES", "Candidates whose circles are joined", advanced=True),
     Control("BIN", "A radius for each bin, like population:4:quantile", advanced=True),
+    Switch("FLAT", "One radius for all tiers", advanced=True),
     Switch("POOL_SMALL", "Pool groups with too few labels", advanced=True),
     Fields("ADAPTIVE", "Scale radii by a model of", advanced=True, several=True, joined=True),
     EARTH,

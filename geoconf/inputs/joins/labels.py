@@ -11,20 +11,16 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.inputs import digests
 from geoconf.inputs.containers.opening import open_table
 from geoconf.inputs.containers.table import Table
-from geoconf.inputs.joins.truth import PARTNER, Truth
+from geoconf.inputs.joins.sheet import has_strata
+from geoconf.inputs.joins.truth import IS_GIVEN, IS_LABELLED, PARTNER, Truth
 from geoconf.inputs.roles.points import points_in
 from geoconf.options import Reading
 from geoconf.table import headings
 from geoconf.table.cells import repeated
 from geoconf.table.fields import INPUT, SAMPLE_ID, TRUE
-from geoconf.table.strata import STRATUM_FIELDS
-from geoconf.units import counted
 
 # About 11 m: two points for one row may differ by rounding.
 SAME_DEGREES = 1e-4
-IS_GIVEN = pl.col("absence").is_null()
-IS_LABELLED = IS_GIVEN & pl.col("problem").is_null()
-ANY_STRATUM_FIELD = pl.selectors.by_name(STRATUM_FIELDS, require_all=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +59,7 @@ class Labels(Truth):
                 "drawn from, unchanged and with the same --column flags, or name the columns to "
                 "join on with --column id=NAME --column truth_id=NAME."
             )
-        notices = self._skipped_notices() + super().unused_notices(partners)
+        notices = super().unused_notices(partners)
         is_unused = pl.Series(self._uses(partners) == 0)
         if self._points.filter(is_unused, "is_drawn")["digest"].count():
             notices.append(
@@ -71,18 +67,6 @@ class Labels(Truth):
                 "are left are no random sample: audit the input that they were drawn from."
             )
         return notices
-
-    def _skipped_notices(self) -> list[str]:
-        drawn = self._points.filter("is_drawn")
-        n_skipped = len(drawn.filter(~IS_LABELLED))
-        if not n_skipped:
-            return []
-        return [
-            f"{n_skipped:,} of {counted(len(drawn), 'drawn row')} came back unlabelled. Rows that are "
-            "hard to find get skipped, and often have the largest errors, so radii without them may be "
-            "too small: they hold only for rows that could be labelled. Label those too; drawing "
-            "others in their place is no cure."
-        ]
 
 
 def read_truth(given: Any, reading: Reading) -> Truth:
@@ -107,15 +91,23 @@ def _drawn_key(table: Table, reading: Reading) -> str | None:
 
 
 def _gathered(tables: Sequence[Table], reading: Reading) -> Labels:
-    truths, lines = [], []
+    truths, lines, draws, notices = [], [], [], []
     for table in tables:
         key = _drawn_key(table, reading)
+        if key and not has_strata(table):
+            notices.append(
+                f"{table.name} has lost its stratum or stratum_rows column, so its labels count as "
+                "drawn evenly in each locale. If they were drawn by tier or group, restore both."
+            )
         for truth in _readings(table, reading, key):
             truths.append(truth)
             lines.append(_lines_of(truth, key))
+            if truth.draws is not None:
+                digest = lines[-1]["digest"].gather(truth.draws["line"])
+                draws.append(truth.draws.drop("line").with_columns(digest))
     name = listed((table.name for table in tables), 3)
     points = _one_for_each_row(pl.concat(lines, how="diagonal"), name)
-    strata = points.select(ANY_STRATUM_FIELD)
+    positions = points.select("digest").with_row_index("line")
     first = truths[0]
     return Labels(
         name=name,
@@ -124,9 +116,9 @@ def _gathered(tables: Sequence[Table], reading: Reading) -> Labels:
         locale=None,
         key=first.key,
         ids=points.select(pl.col("id").alias(first.key)),
-        _points=points.drop(ANY_STRATUM_FIELD).with_row_index(PARTNER),
-        notices=[notice for truth in truths for notice in truth.notices],
-        strata=strata if strata.width else None,
+        _points=points.with_row_index(PARTNER),
+        notices=notices + [notice for truth in truths for notice in truth.notices],
+        draws=pl.concat(draws).join(positions, "digest") if draws else None,
     )
 
 
@@ -138,12 +130,12 @@ def _readings(table: Table, reading: Reading, drawn_key: str | None) -> list[Tru
     typed = [point for point in points if point.columns == tuple(TRUE)]
     placed = [point for point in points if point.is_geometry_of(table)]
     found = [
-        Truth.of_table(table, _with_true_point(reading, point.columns), may_be_blank=True)
+        Truth.of_table(table, _with_true_point(reading, point.columns), is_drawn=True)
         for point in placed + typed
     ]
     is_named = any(role.startswith("true_") for role in reading.columns)
     if is_named or not found:
-        return [Truth.of_table(table, reading)]
+        return [Truth.of_table(table, reading, is_drawn=True)]
     return found
 
 
@@ -159,8 +151,6 @@ def _lines_of(truth: Truth, drawn_key: str | None) -> pl.DataFrame:
         digest = digests.parsed(drawn_ids).fill_null(digest)
         ids = ids.fill_null(drawn_ids)
     lines = truth._points.drop(PARTNER)
-    if truth.strata is not None:
-        lines = lines.hstack(truth.strata)
     return lines.with_columns(id=ids, digest=digest, is_drawn=drawn_key is not None)
 
 
@@ -168,10 +158,7 @@ def _one_for_each_row(lines: pl.DataFrame, name: str) -> pl.DataFrame:
     """Of the lines that name one row, the labelled one. Lines that name no row are kept, to be reported."""
     named = lines.drop_nulls("digest")
     _refuse_rival_points(named.filter(IS_LABELLED), name)
-    named = named.with_columns(
-        pl.col("is_drawn").any().over("digest"),
-        ANY_STRATUM_FIELD.drop_nulls().first().over("digest"),
-    )
+    named = named.with_columns(pl.col("is_drawn").any().over("digest"))
     best_first = named.sort(IS_LABELLED, IS_GIVEN, descending=True, maintain_order=True)
     best = best_first.unique("digest", keep="first", maintain_order=True)
     nameless = lines.filter(pl.col("digest").is_null(), IS_GIVEN)

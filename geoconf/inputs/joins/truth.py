@@ -17,6 +17,7 @@ from geoconf.inputs.checks.shapes import shape_notices
 from geoconf.inputs.containers.table import Table
 from geoconf.inputs.joins.keys import Keys
 from geoconf.inputs.joins.lines import points_of
+from geoconf.inputs.joins.sheet import has_strata, sheet_fields
 from geoconf.inputs.roles.ids import truth_id_columns
 from geoconf.inputs.roles.locales import truth_locale_column
 from geoconf.inputs.roles.points import Point
@@ -25,14 +26,17 @@ from geoconf.options import Reading
 from geoconf.quoting import Quoting
 from geoconf.table import headings
 from geoconf.table.cells import as_key, as_text, repeated
+from geoconf.table.design import NOT_FOUND, STRATUM, SamplingDesign, draws_of_sheet
 from geoconf.table.fields import INPUT
 from geoconf.table.schema import NO_TEXT
-from geoconf.table.strata import STRATUM_FIELDS, strata_in
 from geoconf.units import counted
 
 # On a joined row, the position of its true point in `Truth`.
 PARTNER = "partner"
 CURE = "Name the true point with --column true_lat=NAME --column true_lon=NAME."
+
+IS_GIVEN = pl.col("absence").is_null()
+IS_LABELLED = IS_GIVEN & pl.col("problem").is_null()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,32 +52,35 @@ class Truth:
     ids: pl.DataFrame
     _points: pl.DataFrame
     notices: list[str]
-    # The `STRATUM_FIELDS` of each line, if `sample` wrote them.
-    strata: pl.DataFrame | None
+    # What sheets of `sample` say of the draw, as `SamplingDesign.of` takes it. None for other files.
+    draws: pl.DataFrame | None
     # Whether the input has a line for each id and geocoder.
     is_shared: bool = False
 
     @classmethod
-    def of_table(cls, table: Table, reading: Reading, may_be_blank: bool = False) -> Self:
-        """With its likeliest key."""
+    def of_table(cls, table: Table, reading: Reading, is_drawn: bool = False) -> Self:
+        """With its likeliest key. A table that `is_drawn` by `sample` may still be blank."""
         id_columns = truth_id_columns(table, reading)
         locale = truth_locale_column(table)
         point = named_point(table, reading, "true") or only_point(table, headings.TRUE_WORDS, CURE)
         point = point.with_crs(table, reading.crs)
 
-        has_strata = set(STRATUM_FIELDS).issubset(table.columns)
-        ids, batches, strata = [], [], []
+        is_sheet = is_drawn or has_strata(table)
+        ids, batches, fields = [], [], []
         for batch in table.every_batch():
             ids.append(pl.DataFrame({name: as_key(batch[INPUT + name]) for name in id_columns}))
             locales = as_text(batch[INPUT + locale]) if locale else NO_TEXT
             batches.append(points_of(batch, point).with_columns(locale=locales))
-            if has_strata:
-                strata.append(strata_in(batch))
+            if is_sheet:
+                fields.append(sheet_fields(batch, table))
         points = pl.concat(batches).with_row_index(PARTNER)
         refuse_misread_point(points, point, table.name)
-        if points["absence"].null_count() or not may_be_blank:
+        if points["absence"].null_count() or not is_drawn:
             _refuse_unreadable(points, point, table.name)
         points = points.with_columns(problem="in the truth file, " + pl.col("problem"))
+        draws = None
+        if is_sheet:
+            points, draws = _with_draws(points, pl.concat(fields))
         return cls(
             name=table.name,
             paths=table.paths,
@@ -83,8 +90,18 @@ class Truth:
             ids=pl.concat(ids),
             _points=points,
             notices=shape_notices(table, point),
-            strata=pl.concat(strata) if strata else None,
+            draws=draws,
         )
+
+    @cached_property
+    def design(self) -> SamplingDesign | None:
+        """How the lines were drawn, if any of them come from a sheet of `sample`."""
+        if self.draws is None:
+            return None
+        lines = self._points.select(
+            "locale", is_labelled=IS_LABELLED, is_unreadable=IS_GIVEN & ~IS_LABELLED
+        )
+        return SamplingDesign.of(lines, self.draws)
 
     def refuse_duplicates(self) -> None:
         """Stop unless the key names each true point once."""
@@ -139,6 +156,17 @@ class Truth:
 
     def _uses(self, partners: Ints) -> Ints:
         return np.bincount(partners, minlength=len(self._points))
+
+
+def _with_draws(points: pl.DataFrame, fields: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The points of a sheet, less the guesses on lines that are marked as not found, and its draws."""
+    not_found = fields[NOT_FOUND]
+    lines = fields.hstack(points.select("locale", line=PARTNER, is_tried=IS_GIVEN | not_found))
+    points = points.with_columns(
+        pl.when(~not_found).then(pl.col("lat", "lon", "problem")),
+        absence=pl.when(not_found).then(pl.lit(NOT_FOUND)).otherwise("absence"),
+    )
+    return points, draws_of_sheet(lines.drop_nulls(STRATUM))
 
 
 def _refuse_unreadable(points: pl.DataFrame, point: Point, name: str) -> None:

@@ -5,9 +5,10 @@ from difflib import get_close_matches
 import polars as pl
 
 from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.guarantees import NEVER_CALIBRATED
 from geoconf.errors import listed
 from geoconf.jobs.checks.lines import MOST_NAMED, RadiiLine, has_placed_rows, is_primary, name_of
-from geoconf.layers.radii import NEVER_CALIBRATED, is_set_by_gross_errors
+from geoconf.layers.radii import is_set_by_gross_errors
 from geoconf.quoting import Quoting
 from geoconf.table.fields import ALL
 from geoconf.units import counted, level_text, share_text

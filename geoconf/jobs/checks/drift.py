@@ -41,7 +41,7 @@ def _combined_drop(primary: pl.DataFrame) -> tuple[list[str], list[str]]:
         return [], []
     if intervals.combined_p_value(primary["p"].to_numpy()) >= FALSE_ALARM_OVERALL:
         return [], []
-    n_covered, n_test = primary.select("n_covered", "n_test").sum().row(0)
+    n_covered, n_test = primary.select("n_covered", "n_tested").sum().row(0)
     realized = share_text(n_covered / n_test)
     failure = f"Coverage has dropped across the locales and groups together, to {realized}. {CURE}"
     return _locales_of(primary), [failure]
@@ -49,9 +49,9 @@ def _combined_drop(primary: pl.DataFrame) -> tuple[list[str], list[str]]:
 
 def _drop_text(line: RadiiLine, fitted: Fitted) -> str:
     name = "the pooled locales" if line["locale"] is None else name_of(line, fitted)
-    realized = share_text(line["n_covered"] / line["n_test"])
+    realized = share_text(line["n_covered"] / line["n_tested"])
     level = level_text(line["coverage"])
-    return f"{name} ({realized} of {line['n_test']:,} at {level})"
+    return f"{name} ({realized} of {line['n_tested']:,} at {level})"
 
 
 def refutation(radii: pl.DataFrame, fitted: Fitted) -> tuple[list[str], list[str]]:
@@ -79,11 +79,11 @@ def _tested(radii: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
         lines = lines.with_columns(pl.when(stands_alone).then("locale"))
     promises = lines.group_by(*GROUP_KEY, "level_no", maintain_order=True).agg(
         "members",
-        pl.sum("n_covered", "n_test"),
-        pl.first("coverage", "rank", "n_calibration"),
+        pl.sum("n_covered", "n_tested"),
+        pl.first("coverage", "rank", "n_effective"),
     )
-    tested = promises.filter(pl.col("n_test") > 0)
-    counts = tested.select("n_covered", "n_test", "rank", "n_calibration")
+    tested = promises.filter(pl.col("n_tested") > 0)
+    counts = tested.select("n_covered", "n_tested", "rank", "n_effective")
     p_values = intervals.shortfall_p_value(*counts.to_numpy().T)
     return tested.with_columns(p=p_values)
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from geoconf import progress
-from geoconf.conformal.allocation import Rule
+from geoconf.calibration.grouping import with_tier_as_group
 from geoconf.errors import GeoconfError, listed
 from geoconf.inputs.read import Rows, as_rows
 from geoconf.jobs.sample.census import STRATUM, Census
@@ -17,8 +17,8 @@ from geoconf.jobs.sample.wording import plan_notices, report_of
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method, Names
 from geoconf.progress import OnProgress
 from geoconf.results.sample import Sample
+from geoconf.table.design import kind_of
 from geoconf.table.fields import TRUE
-from geoconf.table.strata import kind_of
 from geoconf.units import Share, level_text
 
 
@@ -29,6 +29,7 @@ def sample(
     margin: Share | None = None,
     unanswered: bool = False,
     by: Names = (),
+    flat: bool = False,
     coverage: Levels = DEFAULT_COVERAGE,
     confidence: Share | None = None,
     calibration_fraction: Share | None = None,
@@ -36,7 +37,7 @@ def sample(
     on_progress: OnProgress | None = None,
     cancel: Event | None = None,
 ) -> Sample:
-    """Draw the placed rows to label, at random within each locale or group. Large files are read in batches.
+    """Draw the placed rows to label, at random within each locale, tier or group. Large files are read in batches.
 
     Parameters
     ----------
@@ -48,7 +49,7 @@ def sample(
         In place of `n_rows`: draw enough for true coverage this near the primary level, like "3%".
     unanswered : bool, default False
         Draw rows without a pin too, in their share of all rows, as `scorecard` needs.
-    by, coverage, confidence, calibration_fraction
+    by, flat, coverage, confidence, calibration_fraction
         As the audit will be given them.
     seed : int, default 20260607
         For the draw.
@@ -76,6 +77,7 @@ def sample(
     goal = Goal.parse(n_rows, margin)
     method = Method.parse(
         by=by,
+        flat=flat,
         coverage=coverage,
         confidence=confidence,
         calibration_fraction=calibration_fraction,
@@ -86,6 +88,8 @@ def sample(
 
 
 def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
+    audit_options = _audit_options(method)
+    method = with_tier_as_group(method, rows.columns)
     rows.columns.refuse_truth(method.by, "--by")
     rule = rule_of(method)
     census = Census.of(rows, method, goal.most_in_a_stratum(rule))
@@ -97,11 +101,11 @@ def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
     pinless = census.leaders.clear()
     if unanswered:
         pinless, goal = draw_unanswered(rows, census, goal, method)
-    plan, rule = planned(census.strata, goal, rule)
+    plan = planned(census.strata, goal, rule)
     progress.report("Drawing")
     quotas = plan.select(*STRATUM, "n_drawn")
     drawn = census.leaders.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
-    drawn = drawn.join(named_strata(census.strata, kind_of(method.by)), STRATUM)
+    drawn = drawn.join(named_strata(census.strata, kind_of(method.by), rows.design), STRATUM)
     sheet = sheet_of(pl.concat([drawn, pinless], how="diagonal"), rows)
     notices = census.notices + plan_notices(plan, goal, rule)
     notices += _own_truth_notices(rows) + _label_notices(rows, sheet)
@@ -109,20 +113,22 @@ def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
         _inputs=rows.source.paths,
         _plan=plan,
         _sheet=sheet,
-        _audit_options=_audit_options(method, rule),
+        _audit_options=audit_options,
         _report=report_of(plan, rule, census.n_rows, len(pinless), notices),
     )
 
 
-def _audit_options(method: Method, rule: Rule) -> dict[str, Any]:
+def _audit_options(method: Method) -> dict[str, Any]:
     options: dict[str, Any] = {
         "coverage": list(map(level_text, method.levels)),
         "by": list(method.by),
     }
     if method.confidence:
         options["confidence"] = level_text(method.confidence)
-    if rule.fraction:
-        options["calibration_fraction"] = level_text(rule.fraction)
+    if method.flat:
+        options["flat"] = True
+    if method.calibration_fraction:
+        options["calibration_fraction"] = level_text(method.calibration_fraction)
     return options
 
 

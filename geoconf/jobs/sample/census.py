@@ -18,11 +18,12 @@ from geoconf.table.spelling import Spellings
 
 STRATUM = ["locale", "group_name"]
 MOST_STRATA = 10_000
+ALL_REPEATS = 2**32 - 1
 
 
 @dataclass(frozen=True)
 class Census:
-    """All that a plan and a draw need to know of the rows. Its size does not grow with theirs."""
+    """All that a plan and a draw need to know of the rows."""
 
     # A line for each stratum, with `n_placed`, `n_labelled` and `n_free`, which stops at the most asked for.
     strata: pl.DataFrame
@@ -33,92 +34,77 @@ class Census:
 
     @classmethod
     def of(cls, rows: Rows, method: Method, most: int, among: pl.Expr = is_placed) -> Self:
-        """Keeps `most` distinct rows of each stratum. The rows counted as placed are those `among`."""
-        keys = ["locale", *(f"by_{at}" for at in range(len(method.by)))]
-        review, n_rows = Review(), 0
-        sizes: list[pl.DataFrame] = []
-        leaders: list[pl.DataFrame] = []
-        labelled: list[pl.DataFrame] = []
+        """Keeps `most` rows of each stratum. The rows counted as placed are those `among`."""
+        review, n_rows, parts = Review(), 0, []
         for batch in rows.batches():
             review += batch.review
             n_rows += len(batch.rows)
-            placed = _narrowed(batch.rows, rows, method).filter(among)
-            sizes = [_summed([*sizes, placed.group_by(keys).agg(n_placed=pl.len())], keys)]
-            _refuse_too_many(sizes[0])
-            free = placed.filter(~pl.col("is_earlier"))
-            leaders = [_leading(pl.concat([*leaders, free]), keys, most)]
-            labelled.append(placed.filter("is_earlier", "has_truth"))
+            parts.append(_narrowed(batch.rows.filter(among), rows, method))
         notices = rows.notices_from(review)
+        placed = _with_chances(_with_strata(pl.concat(parts), rows), method.seed)
 
-        namer = _Namer.of(rows, pl.concat([*leaders, *labelled]), sizes[0], keys)
-        leading = _leading(namer.named(leaders[0]), STRATUM, most)
-        earlier = namer.named(pl.concat(labelled)).unique(CONTENT_DIGEST)
-        strata = _summed([namer.named(sizes[0])], STRATUM)
-        strata = _with_count(strata, earlier, "n_labelled")
-        strata = _with_count(strata, leading, "n_free")
-        leading = leading.with_columns(turn=pl.col("chance").rank("ordinal").over(STRATUM))
-        return cls(strata.sort(STRATUM), leading, n_rows, notices)
-
-
-@dataclass(frozen=True)
-class _Namer:
-    """Gives strata, as typed, the names that an audit would."""
-
-    locales: Spellings
-    values: dict[str, Spellings]
-
-    @classmethod
-    def of(cls, rows: Rows, kept: pl.DataFrame, sizes: pl.DataFrame, keys: list[str]) -> Self:
-        typed = pl.concat([kept.select(keys), sizes.select(keys)])
-        values = {key: Spellings().with_commonest(typed[key]) for key in keys[1:]}
-        return cls(rows.spellings().with_commonest(typed["locale"]), values)
-
-    def named(self, table: pl.DataFrame) -> pl.DataFrame:
-        parts = [known.unify(table[key], BLANK) for key, known in self.values.items()]
-        group_name = pl.lit(ALL)
-        if parts:
-            group_name = pl.concat_str(map(pl.lit, parts), separator=SEPARATOR)
-        locale = self.locales.unify(table["locale"], UNKNOWN)
-        return table.with_columns(locale=locale, group_name=group_name)
+        is_free = pl.col("repeat_no") >= pl.col("n_earlier")
+        strata = placed.group_by(STRATUM).agg(
+            n_placed=pl.len(),
+            n_labelled=(~is_free & pl.col("has_truth")).sum(),
+            n_free=is_free.sum().clip(upper_bound=most),
+        )
+        as_text_keys = pl.col(STRATUM).cast(pl.String)
+        strata = strata.with_columns(as_text_keys, pl.col("^n_.*$").cast(pl.Int64))
+        turn = pl.col("chance").rank("ordinal").over(STRATUM).cast(pl.Int64)
+        free = placed.filter(is_free).select(*STRATUM, CONTENT_DIGEST, ID_DIGEST, turn=turn)
+        leaders = free.filter(pl.col("turn") <= most).with_columns(as_text_keys)
+        return cls(strata.sort(STRATUM), leaders, n_rows, notices)
 
 
 def _narrowed(batch: pl.DataFrame, rows: Rows, method: Method) -> pl.DataFrame:
-    """A row's `chance` comes from its content and the seed alone, so its copies share it."""
-    seed = scramble(np.array([method.seed % 2**64], np.uint64))
-    chance = scramble(batch[CONTENT_DIGEST].to_numpy() + seed)
+    """The few bytes of each row that are held until all are read."""
     values = {}
     for at, name in enumerate(method.by):
-        values[f"by_{at}"] = as_text(rows.columns.values(batch, name, "--by"))
+        values[f"by_{at}"] = as_text(rows.columns.values(batch, name, "--by")).cast(pl.Categorical)
+    # An earlier sheet says how many repeats of a row it drew. Any other truth file covers them all.
+    times_drawn = pl.col("times_drawn").clip(1).fill_null(ALL_REPEATS)
     return batch.select(
-        "outcome",
-        "locale",
+        pl.col("locale").cast(pl.Categorical),
         CONTENT_DIGEST,
         ID_DIGEST,
-        chance=pl.Series(chance),
-        is_earlier=pl.col(PARTNER).is_not_null(),
+        n_earlier=pl.when(pl.col(PARTNER).is_null()).then(0).otherwise(times_drawn).cast(pl.UInt32),
         has_truth=pl.col(TRUE.lat).is_not_null(),
         **values,
     )
 
 
-def _leading(free: pl.DataFrame, keys: list[str], most: int) -> pl.DataFrame:
-    distinct = free.unique("chance", keep="first", maintain_order=True)
-    return distinct.filter(pl.col("chance").rank("ordinal").over(keys) <= most)
+def _with_strata(placed: pl.DataFrame, rows: Rows) -> pl.DataFrame:
+    """With the `locale` and `group_name` that an audit would give, however the cells were typed."""
+    keys = ["locale", *(name for name in placed.columns if name.startswith("by_"))]
+    typed = placed.select(keys).unique()
+    _refuse_too_many(typed)
+    texts = typed.cast(pl.String)
+    parts = [Spellings().with_commonest(texts[key]).unify(texts[key], BLANK) for key in keys[1:]]
+    group_name = pl.concat_str(map(pl.lit, parts), separator=SEPARATOR) if parts else pl.lit(ALL)
+    locale = rows.spellings().with_commonest(texts["locale"]).unify(texts["locale"], UNKNOWN)
+    named = typed.with_columns(
+        name=locale.cast(pl.Categorical), group_name=group_name.cast(pl.Categorical)
+    )
+    placed = placed.join(named, keys, nulls_equal=True)
+    return placed.drop(keys).rename({"name": "locale"})
 
 
-def _summed(sizes: list[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
-    wide = [each.cast({"n_placed": pl.Int64}) for each in sizes]
-    return pl.concat(wide).group_by(keys).agg(pl.col("n_placed").sum())
+def _with_chances(placed: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """A row's `chance` comes from the seed, its content and its `repeat_no`, so each repeat has its own."""
+    digest = pl.col(CONTENT_DIGEST)
+    placed = placed.sort(digest)
+    position = pl.int_range(pl.len(), dtype=pl.UInt32)
+    first_alike = pl.when(digest.ne_missing(digest.shift())).then(position).forward_fill()
+    placed = placed.with_columns(repeat_no=position - first_alike)
+    names = placed[CONTENT_DIGEST].to_numpy() + placed["repeat_no"].to_numpy()
+    return placed.with_columns(
+        chance=scramble(names + scramble(np.array([seed % 2**64], np.uint64)))
+    )
 
 
-def _with_count(strata: pl.DataFrame, rows: pl.DataFrame, name: str) -> pl.DataFrame:
-    counts = rows.group_by(STRATUM).len(name)
-    joined = strata.join(counts, STRATUM, "left")
-    return joined.with_columns(pl.col(name).fill_null(0).cast(pl.Int64))
-
-
-def _refuse_too_many(sizes: pl.DataFrame) -> None:
-    if len(sizes) > MOST_STRATA:
+def _refuse_too_many(strata: pl.DataFrame) -> None:
+    if len(strata) > MOST_STRATA:
         raise GeoconfError(
             f"The rows fall into over {MOST_STRATA:,} locales or groups, the limit for a sample. "
             "Name a column with fewer values in --by or --column locale=NAME."

@@ -1,13 +1,13 @@
 """How many rows each stratum gets, and what they will buy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from geoconf.calibration.splitting import fewest_rows_to_halve
+from geoconf.calibration.splitting import split_rule
 from geoconf.conformal.allocation import Rule, allocate
 from geoconf.errors import GeoconfError
 from geoconf.options import Method
@@ -53,33 +53,12 @@ class Goal:
 
 
 def rule_of(method: Method) -> Rule:
-    """The split that an audit with this method makes."""
-    return Rule(
-        levels=method.levels,
-        confidence=method.confidence,
-        fraction=method.calibration_fraction,
-        halved_from=fewest_rows_to_halve(method),
-        shares_split=bool(method.by),
-    )
+    """What labels buy in an audit with this method."""
+    return Rule(method.levels, method.confidence, split_rule(method))
 
 
-def planned(strata: pl.DataFrame, goal: Goal, rule: Rule) -> tuple[pl.DataFrame, Rule]:
-    """The plan, and its split: all rows calibrate where that bounds groups that a half might starve."""
-    plan = _plan(strata, goal, rule)
-    if not rule.shares_split or rule.fraction is not None:
-        return plan, rule
-    unsplit = replace(rule, fraction=Fraction(1))
-    unsplit_plan = _plan(strata, goal, unsplit)
-    if _n_bounded(unsplit_plan) > _n_bounded(plan):
-        return unsplit_plan, unsplit
-    return plan, rule
-
-
-def _n_bounded(plan: pl.DataFrame) -> int:
-    return int(plan["bounded_levels"].list.len().sum())
-
-
-def _plan(strata: pl.DataFrame, goal: Goal, rule: Rule) -> pl.DataFrame:
+def planned(strata: pl.DataFrame, goal: Goal, rule: Rule) -> pl.DataFrame:
+    """The strata of a census, each with `n_drawn` and what that buys."""
     labelled = strata["n_labelled"].to_numpy()
     free = strata["n_free"].to_numpy()
     most = goal.most_in_a_stratum(rule)
@@ -89,7 +68,7 @@ def _plan(strata: pl.DataFrame, goal: Goal, rule: Rule) -> pl.DataFrame:
         drawn = np.clip(most - labelled, 0, free)
 
     labels = labelled + drawn
-    n_calibration = rule.calibrating(labels)
+    n_calibration = rule.split.calibrating(labels)
     low, high = rule.true_coverage(n_calibration)
     needs = {float(level): rule.labels_to_bound(level) for level in rule.levels}
     bounded = [_levels_within(count, needs) for count in labels]

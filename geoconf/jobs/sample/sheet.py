@@ -4,19 +4,28 @@ import polars as pl
 
 from geoconf.inputs.read import CONTENT_DIGEST, ID_DIGEST, RESPONSE, RESULT, Rows, written_digests
 from geoconf.jobs.sample.census import STRATUM
-from geoconf.table import headings
+from geoconf.table import design, headings
+from geoconf.table.design import DRAW_NO, NOT_FOUND, STRATUM_ROWS, SamplingDesign
 from geoconf.table.fields import INPUT, SAMPLE_ID, TRUE
-from geoconf.table.strata import NUMBER_SIGN, STRATUM_NAME, STRATUM_ROWS
 
 # A decimal number, or JSON.
 MAY_HOLD_A_POINT = r"\d\.\d|^[\[{]"
 NO_NUMBER = pl.lit(None, pl.Float64)
 
 
-def named_strata(strata: pl.DataFrame, kind: str) -> pl.DataFrame:
-    """A census's strata, with the two fields that the sheet gives each."""
-    name = pl.concat_str(pl.lit(kind + NUMBER_SIGN), pl.int_range(pl.len()) + 1)
-    return strata.select(*STRATUM, name.alias(STRATUM_NAME), pl.col("n_placed").alias(STRATUM_ROWS))
+def named_strata(strata: pl.DataFrame, kind: str, earlier: SamplingDesign | None) -> pl.DataFrame:
+    """A census's strata, each with its name and size on the sheet, and the number of its last draw so far."""
+    name = pl.format("{} #{}", pl.lit(kind.lower()), pl.int_range(pl.len()) + 1)
+    named = strata.select(
+        *STRATUM, name.alias(design.STRATUM), pl.col("n_placed").alias(STRATUM_ROWS)
+    )
+    last = (
+        dict(earlier.strata.select(design.STRATUM, "last_draw_no").iter_rows()) if earlier else {}
+    )
+    keys = named.select(design.stratum_key()).to_series()
+    return named.with_columns(
+        last_draw_no=pl.Series([last.get(key, 0) for key in keys], dtype=pl.Int64)
+    )
 
 
 def sheet_of(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
@@ -26,7 +35,9 @@ def sheet_of(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
     is_sole_owner = pl.len().over(ID_DIGEST) == 1
     own_digest = pl.when(is_sole_owner).then(ID_DIGEST)
     found = found.with_columns(digest=pl.coalesce(own_digest, CONTENT_DIGEST))
-    lines = drawn.join(found, CONTENT_DIGEST).sort(*STRATUM, "turn")
+    # The strata take turns, so that wherever the labellers stop, each has had its share.
+    progress = (pl.col("turn") - 0.5) / pl.len().over(design.STRATUM)
+    lines = drawn.join(found, CONTENT_DIGEST).sort(progress, *STRATUM, design.STRATUM)
     sample_ids = written_digests(lines["digest"])
     return lines.select(
         pl.coalesce("id", sample_ids).alias("id"),
@@ -34,9 +45,11 @@ def sheet_of(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
         "locale",
         NO_NUMBER.alias(TRUE.lat),
         NO_NUMBER.alias(TRUE.lon),
+        pl.lit(None, pl.Boolean).alias(NOT_FOUND),
         sample_ids.alias(SAMPLE_ID),
-        STRATUM_NAME,
+        design.STRATUM,
         STRATUM_ROWS,
+        (pl.col("last_draw_no") + pl.col("turn")).alias(DRAW_NO),
     )
 
 

@@ -9,15 +9,15 @@ from geoconf.jobs.sample.census import STRATUM, Census
 from geoconf.jobs.sample.plan import Goal, planned, rule_of
 from geoconf.jobs.sample.sheet import named_strata
 from geoconf.options import Method
+from geoconf.table.design import UNANSWERED
 from geoconf.table.schema import is_placed
-from geoconf.table.strata import UNANSWERED
 
 
 def draw_unanswered(
     rows: Rows, placed: Census, goal: Goal, method: Method
 ) -> tuple[pl.DataFrame, Goal]:
     """Enough to make up their share of all labels, and the goal that is left for the placed rows."""
-    plan, _ = planned(placed.strata, goal, rule_of(method))
+    plan = planned(placed.strata, goal, rule_of(method))
     n_placed, n_labelled, n_drawn = plan.select("n_placed", "n_labelled", "n_drawn").sum().row(0)
     n_unanswered = placed.n_rows - n_placed
     if n_unanswered == 0:
@@ -36,7 +36,7 @@ def draw_unanswered(
         sampled_share, -pl.col("n_placed"), "locale"
     )
     drawn = queue.head(max(0, due - n_earlier)).select(census.leaders.columns)
-    drawn = drawn.join(named_strata(census.strata, UNANSWERED), STRATUM)
+    drawn = drawn.join(named_strata(census.strata, UNANSWERED, rows.design), STRATUM)
     if goal.n_rows:
         goal = replace(goal, n_rows=goal.n_rows - len(drawn))
     return drawn, goal

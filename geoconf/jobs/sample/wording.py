@@ -8,6 +8,7 @@ from geoconf.conformal.allocation import Rule
 from geoconf.errors import listed
 from geoconf.export.report import Cell, Line, Report
 from geoconf.jobs.sample.plan import Goal
+from geoconf.table.fields import ALL
 from geoconf.units import counted, level_text
 
 HEADERS = ["placed", "labelled", "to label", "calibrate", "bounded at", "true coverage"]
@@ -18,7 +19,7 @@ def report_of(
 ) -> Report:
     """What each stratum gets, and what that buys."""
     n_drawn, n_placed = plan.select("n_drawn", "n_placed").sum().row(0)
-    noun = "group" if rule.shares_split else "locale"
+    noun = "group" if (plan["group_name"] != ALL).any() else "locale"
     n_bounded = len(plan) - len(_starved(plan, rule))
     facts = [
         f"Drew {counted(n_drawn)} at random from the {n_placed:,} placed, of {counted(n_rows)}.",
@@ -30,9 +31,7 @@ def report_of(
         f"True coverage is what the {level_text(rule.levels[0])} radius will really cover, 9 times in 10, "
         "if every drawn row is labelled."
     )
-    if rule.shares_split and rule.fraction != 1:
-        key += " Groups share their locale's split, so their calibration rows are an average."
-    lines = [_line(stratum, rule) for stratum in plan.iter_rows(named=True)]
+    lines = [_line(stratum) for stratum in plan.iter_rows(named=True)]
     wordy = frozenset({0, 5})
     return Report(
         "Rows to label", facts, [noun, *HEADERS], lines, key, "--json", wordy, notices=notices
@@ -40,11 +39,11 @@ def report_of(
 
 
 def plan_notices(plan: pl.DataFrame, goal: Goal, rule: Rule) -> list[str]:
-    """Where the plan falls short, and how the audit must be run."""
+    """Where the plan falls short."""
     notices = []
     starved = _starved(plan, rule)
     if len(starved):
-        names = [_name(stratum, rule) for stratum in starved.iter_rows(named=True)]
+        names = [_name(stratum) for stratum in starved.iter_rows(named=True)]
         need = rule.labels_to_bound(max(rule.levels))
         notices.append(
             f"Too few labels for a radius at every level, which takes {need:,}: {listed(names)}. "
@@ -52,14 +51,9 @@ def plan_notices(plan: pl.DataFrame, goal: Goal, rule: Rule) -> list[str]:
         )
     n_drawn = int(plan["n_drawn"].sum())
     if goal.n_rows and n_drawn < goal.n_rows:
-        notices.append(f"Only {counted(n_drawn, 'distinct placed row')} could be drawn.")
+        notices.append(f"Only {counted(n_drawn, 'placed row')} could be drawn.")
     if goal.margin:
         notices += _margin_notices(plan, float(goal.margin), rule)
-    if rule.shares_split:
-        notices.append(
-            "Groups were drawn at different rates, so audit with the same --by: "
-            "one radius for their mix would not hold."
-        )
     return notices
 
 
@@ -73,7 +67,7 @@ def _margin_notices(plan: pl.DataFrame, margin: float, rule: Rule) -> list[str]:
     notice = (
         f"Too few rows calibrate to reach the margin in {listed(loose['locale'].unique().sort())}."
     )
-    if rule.fraction != 1:
+    if rule.split.fraction != 1:
         notice += " With --calibration-fraction 100%, all labels do."
     return [notice]
 
@@ -82,13 +76,13 @@ def _starved(plan: pl.DataFrame, rule: Rule) -> pl.DataFrame:
     return plan.filter(pl.col("bounded_levels").list.len() < len(rule.levels))
 
 
-def _name(stratum: dict[str, Any], rule: Rule) -> str:
-    if rule.shares_split:
+def _name(stratum: dict[str, Any]) -> str:
+    if stratum["group_name"] != ALL:
         return f"{stratum['locale']} / {stratum['group_name']}"
     return str(stratum["locale"])
 
 
-def _line(stratum: dict[str, Any], rule: Rule) -> Line:
+def _line(stratum: dict[str, Any]) -> Line:
     counts = [
         f"{stratum[name]:,}" for name in ("n_placed", "n_labelled", "n_drawn", "n_calibration")
     ]
@@ -96,5 +90,5 @@ def _line(stratum: dict[str, Any], rule: Rule) -> Line:
     coverage = "–"
     if stratum["coverage_low"] is not None:
         coverage = f"{stratum['coverage_low']:.1%} to {stratum['coverage_high']:.1%}"
-    texts = [_name(stratum, rule), *counts, levels or "none", coverage]
+    texts = [_name(stratum), *counts, levels or "none", coverage]
     return Line(stratum["locale"], list(map(Cell, texts)), stratum["n_placed"])

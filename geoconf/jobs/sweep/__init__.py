@@ -1,22 +1,25 @@
 """The price of finer groups: one to many bins over a column."""
 
+from dataclasses import replace
 from threading import Event
 from typing import Any
 
 import polars as pl
 
 from geoconf import limits, progress
+from geoconf.calibration.copies import with_skipped_as_misses, with_weights
 from geoconf.calibration.named_columns import numeric
-from geoconf.calibration.splitting import fewest_calibration_rows, with_split
+from geoconf.calibration.splitting import split_rule, with_draws, with_split
+from geoconf.calibration.thresholds import strata_of
 from geoconf.conformal.sweeping import Sample
 from geoconf.errors import GeoconfError
 from geoconf.inputs.read import Rows, as_rows
-from geoconf.jobs import proportion
 from geoconf.jobs.sweep import tables
 from geoconf.jobs.sweep.locales import Over, SweptLocale
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method
 from geoconf.regions.kinds import region_for
 from geoconf.results.sweep import Sweep
+from geoconf.table.design import STRATUM, SamplingDesign
 from geoconf.table.fields import ALL, Split
 from geoconf.table.schema import is_placed
 from geoconf.units import Share
@@ -81,17 +84,21 @@ def sweep(
 
 
 def _sweep(rows: Rows, over: Over, max_bins: int, method: Method) -> Sweep:
+    # The bins take the place of the tiers, as the audit that follows must be told.
+    method = replace(method, flat="tier" in rows.columns.roles)
     placed = _placed_rows(rows, over.column, method)
     progress.report("Sweeping")
-    fewest = fewest_calibration_rows(method)
+    rule = split_rule(method)
     locales = []
     for (name,), local in placed.group_by("locale"):
-        sample = _sample(local)
+        sample = _sample(local, rows.design)
         tried = []
-        for binned in sample.sweep(max_bins, over.by_quantile, method.levels[0], method.confidence):
+        for binned in sample.sweep(
+            max_bins, over.by_quantile, method.levels[0], method.confidence, rule
+        ):
             progress.checkpoint()
             tried.append(binned)
-        locales.append(SweptLocale.of(name, sample, tried, fewest))
+        locales.append(SweptLocale.of(name, sample, tried, rule.needed))
     locales.sort(key=lambda locale: locale.name)
     return Sweep(
         _source=rows.source,
@@ -108,14 +115,15 @@ def _placed_rows(rows: Rows, column: str, method: Method) -> pl.DataFrame:
     """Scored and split as an audit would, each with the column's `value`."""
     rows.columns.refuse_truth([column], "--over")
     rows.check_geocoder_mix(by=())
-    scored = region_for(method).scored(rows.labelled())
-    table = with_split(scored, method).with_columns(group_name=pl.lit(ALL))
-    proportion.refuse_sweep(proportion.uneven_groups(table, rows, by=()), rows)
+    scored = with_skipped_as_misses(with_weights(region_for(method).scored(rows.labelled())))
+    table = with_split(with_draws(scored, method.seed).with_columns(group_name=pl.lit(ALL)), method)
     placed = table.select(
         "locale",
         "outcome",
         "score",
         "draw",
+        STRATUM,
+        "weight",
         value=numeric(table, rows.columns, column, "--over"),
         calibrates=pl.col("split").eq_missing(Split.CALIBRATION),
         tests=pl.col("split").eq_missing(Split.TEST),
@@ -127,11 +135,13 @@ def _placed_rows(rows: Rows, column: str, method: Method) -> pl.DataFrame:
     return placed
 
 
-def _sample(rows: pl.DataFrame) -> Sample:
+def _sample(rows: pl.DataFrame, design: SamplingDesign | None) -> Sample:
     rows = rows.sort("value", "draw", nulls_last=True)
+    drawn = rows.filter(pl.col("calibrates") | pl.col("tests")).with_columns(sample=0)
     return Sample(
         values=rows["value"].to_numpy(),
         errors=rows["score"].to_numpy(),
         calibrates=rows["calibrates"].to_numpy(),
         tests=rows["tests"].to_numpy(),
+        strata=strata_of(drawn, design, is_plain=pl.lit(False)) if design else None,
     )

@@ -9,12 +9,14 @@ from geoconf.units import level_text, parse_share
 
 
 def audit_flags(over: Over, method: Method) -> str:
-    """`--bin`, and what an audit needs for the same split and ranks: the flags that are not at their defaults."""
+    """`--bin`, and what an audit needs for the same counts: the flags that are not at their defaults."""
     words = ["--bin", f"{over.column}:B{over.suffix}"]
     defaults = _settings(Method.parse())
     for flag, value in _settings(method).items():
         if value != defaults[flag]:
             words += [flag, value]
+    if method.flat:
+        words.append("--flat")
     return shlex.join(words)
 
 

@@ -102,7 +102,7 @@ def _safe_cells(locale: SweptLocale) -> list[Cell]:
 def _chart(locale: SweptLocale) -> dict[str, Any]:
     sample = locale.sample
     known = sample.known
-    tested = np.flatnonzero(sample.tests[: len(known)])
+    tested = np.flatnonzero((sample.tests & np.isfinite(sample.errors))[: len(known)])
     step = 1 + len(tested) // SCATTER_POINTS
     shown = tested[::step]
     drawn = locale.tried
