@@ -61,7 +61,7 @@ class Trust:
         is_drawn = pl.col("is_wrong_zone").is_not_null() | pl.coalesce(
             pl.col("^is_skipped$"), False
         )
-        needed = rows.select(*KIND, *TRUE, "edge_m", "^weight$", "is_wrong_zone")
+        needed = rows.select(*KIND, *TRUE, "edge_m", "weight", "is_wrong_zone")
         labels = needed.filter(rows.select(is_drawn & has_radius).to_series())
         steps = np.searchsorted(DISTANCES, labels["edge_m"].to_numpy(), side="right") - 1
         counts = label_sums(labels.with_columns(from_m=DISTANCES[steps]).lazy(), CLASS_KEY)
@@ -118,8 +118,8 @@ def label_sums(labels: pl.LazyFrame, key: list[str]) -> pl.DataFrame:
     """
     is_skipped = pl.col("is_wrong_zone").is_null()
     weight = pl.col("weight")
-    labels = labels.with_columns(weight=pl.coalesce(pl.col("^weight$"), 1.0))
-    relative = labels.with_columns(weight / weight.max().over(KIND))
+    # A repeat that was not itself drawn has no weight.
+    relative = labels.drop_nulls("weight").with_columns(weight / weight.max().over(KIND))
     sums = relative.group_by(key).agg(
         n_labelled=pl.struct(TRUE).filter(~is_skipped).n_unique() + is_skipped.sum(),
         weight=weight.sum(),

@@ -25,7 +25,7 @@ def tiered():
 
 
 @pytest.mark.parametrize(
-    ("column", "options"), [("tier", {}), ("tier", {"by": "tier"}), ("feed", {"by": "feed"})]
+    ("column", "options"), [("tier", {}), ("tier", {"flat": True}), ("feed", {"by": "feed"})]
 )
 def test_a_bad_tier_or_group_does_not_hide_among_good_ones(column, options, tmp_path):
     rows = tiered().rename(columns={"tier": column})
@@ -47,9 +47,8 @@ def test_the_summary_withholds_the_names_of_groups(tmp_path):
 
 
 def test_new_rows_without_the_audits_tier_are_doubtful():
-    result = geoconf.audit(tiered(), zones=ZONES).calibration.apply(
-        unlabelled(tiered()), zones=ZONES
-    )
+    calibration = geoconf.audit(tiered(), zones=ZONES, flat=True).calibration
+    result = calibration.apply(unlabelled(tiered()), zones=ZONES)
     assert not trusted(result).any()
     assert any("these rows have no tier" in notice for notice in result.notices)
 
@@ -67,9 +66,9 @@ def with_ids(*parts):
 
 
 def test_one_pair_of_points_under_many_ids_is_one_label():
-    result = geoconf.audit(with_ids(*[scattered(8, error_m=10)] * 40), zones=ZONES)
+    result = geoconf.audit(with_ids(*[scattered(25, error_m=1)] * 40), zones=ZONES)
     assert not trusted(result).any()
-    assert result.summary["zones"]["classes"][0]["labels_needed"] == 29 - 8
+    assert result.summary["zones"]["classes"][0]["labels_needed"] == 29 - 25
 
 
 def test_a_wrong_pair_weighs_as_often_as_it_occurs():

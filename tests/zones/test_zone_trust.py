@@ -49,9 +49,10 @@ def test_copies_count_once():
 
 def test_trust_reaches_no_nearer_an_edge_than_the_labels_nor_outside():
     calibration = geoconf.audit(deep_inside(200), zones=ZONES).calibration
-    pins = np.array([[1.125, 1.125], [1.01, 1.125], [5, 5]])
-    placed = calibration.apply(unlabelled(rows_at(pins, pins)), zones=ZONES).placed
-    assert placed.zone_status.tolist() == ["trusted", "doubtful", "doubtful"]
+    strays = np.array([[1.01, 1.125], [5, 5]])
+    rows = pd.concat([deep_inside(200), rows_at(strays, strays)])
+    placed = calibration.apply(unlabelled(rows), zones=ZONES).placed
+    assert placed.zone_status.tolist() == ["trusted"] * 200 + ["doubtful"] * 2
 
 
 def test_pins_that_gross_errors_put_outside_are_doubtful():
@@ -103,6 +104,22 @@ def test_a_region_cut_at_the_zones_edge_is_not_clear():
 def test_a_users_own_weight_column_is_not_read():
     rows = deep_inside(40).assign(weight=[1000] + [1] * 39, is_skipped=True)
     assert statuses(geoconf.audit(rows, zones=ZONES)) == {"trusted"}
+
+
+@pytest.mark.parametrize(("n_skipped", "status"), [(0, "trusted"), (14, "doubtful")])
+def test_rows_that_the_labellers_skipped_count_against_trust(n_skipped, status, tmp_path):
+    rows = deep_inside(1000).assign(id=range(1000))
+    unlabelled(rows).assign(id=rows.id).to_csv(tmp_path / "rows.csv", index=False)
+    geoconf.sample(tmp_path / "rows.csv", 200).export(tmp_path / "drawn")
+    sheet = pd.read_csv(tmp_path / "drawn" / "to-label.csv")
+    truth = ["true_lat", "true_lon"]
+    sheet[truth] = rows.loc[sheet.id, truth].to_numpy()
+    sheet.loc[sheet.index < n_skipped, truth] = np.nan
+    sheet.to_csv(tmp_path / "truth.csv", index=False)
+    labelled = geoconf.read(tmp_path / "rows.csv", truth=tmp_path / "truth.csv")
+    result = geoconf.audit(labelled, zones=ZONES, coverage=0.8)
+    assert result.placed.radius_m.notna().all()
+    assert statuses(result) == {status}
 
 
 def test_a_row_known_to_be_in_the_wrong_zone_is_doubtful():
