@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from geoconf.arrays import Bools, Floats, Ints, starts_of
+from geoconf.arrays import Bools, Floats, Ints, owners_of, starts_of
 
 # Below this many rows, a binomial tail can equal a typed confidence exactly, which floats would misjudge.
 EXACT_TAILS_UP_TO = 60
@@ -180,7 +180,10 @@ class OrderedScores:
         """
         low = self._ranks(levels, TAIL) - 1
         high = self._ranks(levels, 1 - TAIL)
-        return self._at_ranks(low), self._at_ranks(high)
+        # The weight on infinity can only raise a quantile, so the lower end leaves it out.
+        on_scores = np.bincount(owners_of(self.sizes), self.weights, len(self.sizes))
+        targets = low * (on_scores / np.maximum(self.effective_sizes, 1))[:, None]
+        return np.where(low > 0, self._reaching(targets), 0.0), self._at_ranks(high)
 
     def _ranks(self, levels: tuple[Fraction, ...], confidence: Fraction) -> Ints:
         sizes = self.effective_sizes
@@ -188,7 +191,7 @@ class OrderedScores:
 
     def _at_ranks(self, chosen: Ints) -> Floats:
         weight_of_a_rank = self.totals / (self.effective_sizes + 1)
-        return np.where(chosen > 0, self._reaching(chosen * weight_of_a_rank[:, None]), 0.0)
+        return self._reaching(chosen * weight_of_a_rank[:, None])
 
     def _reaching(self, targets: Floats) -> Floats:
         """For each group and target, the first score at which the weights add up to it."""

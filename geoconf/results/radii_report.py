@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from geoconf.calibration.fitted import Fitted
-from geoconf.calibration.guarantees import NEVER_CALIBRATED
+from geoconf.calibration.guarantees import NEVER_CALIBRATED, SKIPPED
 from geoconf.export.report import Cell, Line, Report
 from geoconf.layers.radii import is_set_by_gross_errors
 from geoconf.regions.cut import Cut
@@ -76,10 +76,20 @@ class RadiiReport:
 
     def _by_group(self) -> list[list[RadiiLine]]:
         """The lines of each group: one for each level."""
-        abstention = pl.col("n_abstained") / pl.col("n_rows")
-        saved = self.fitted.groups.select(*GROUP_KEY, resolved_before=1 - abstention)
-        radii = self.radii.join(saved, GROUP_KEY, "left", maintain_order="left")
-        radii = radii.with_columns(is_gross=is_set_by_gross_errors())
+        abstention = pl.sum("n_abstained") / pl.sum("n_rows")
+        saved = self.fitted.groups.group_by("locale").agg(resolved_before=1 - abstention)
+        radii = self.radii.join(saved, "locale", "left", maintain_order="left")
+        # Rows with no answer have no tier, so their share is the locale's, and they get no line of their own.
+        is_primary = pl.col("level_no") == 1
+        n_placed = pl.col("n_rows") - pl.col("n_abstained")
+        n_all = pl.col("n_rows") + pl.col("n_invalid")
+        radii = radii.with_columns(
+            is_gross=is_set_by_gross_errors(),
+            resolved=(n_placed.filter(is_primary).sum() / n_all.filter(is_primary).sum()).over(
+                "locale"
+            ),
+        )
+        radii = radii.filter((n_placed > 0) | (pl.col("resolved") == 0))
         by_group = radii.rows_by_key(GROUP_KEY, named=True, include_key=True)
         return list(by_group.values())
 
@@ -104,8 +114,7 @@ class RadiiReport:
         return Line(first["locale"], cells, first["n_rows"])
 
     def _resolved_cell(self, line: RadiiLine) -> Cell:
-        n_placed = line["n_rows"] - line["n_abstained"]
-        resolved = share_text(n_placed / _n_all(line))
+        resolved = share_text(line["resolved"])
         before = line["resolved_before"]
         if self.is_audit or before is None:
             return Cell(resolved)
@@ -157,6 +166,8 @@ class RadiiReport:
 
     def _legend(self, promised: pl.DataFrame) -> list[str]:
         sentences = []
+        if self.fitted.method.grouped:
+            sentences.append("Resolved is the share of the whole locale.")
         if promised["realized"].count():
             sentences.append("In brackets is the share of test rows covered.")
         if promised["radius_low_m"].count():
@@ -229,6 +240,8 @@ def _unbounded_cell(line: RadiiLine) -> Cell:
         return Cell("∞", aside="none placed")
     if line["guarantee"] == NEVER_CALIBRATED:
         return Cell("∞", aside="never calibrated")
+    if line["guarantee"] == SKIPPED:
+        return Cell("∞", aside=f"{line['n_skipped']:,} skipped")
     return Cell("∞", aside=f"needs {line['rows_needed']:,} more")
 
 
