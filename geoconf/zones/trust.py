@@ -58,9 +58,7 @@ class Trust:
 
         A row that was drawn for labelling and skipped counts as wrong, since the hard rows are the ones skipped.
         """
-        is_drawn = pl.col("is_wrong_zone").is_not_null() | pl.coalesce(
-            pl.col("^is_skipped$"), False
-        )
+        is_drawn = pl.col("is_wrong_zone").is_not_null() | pl.col("is_skipped")
         needed = rows.select(*KIND, *TRUE, "edge_m", "weight", "is_wrong_zone")
         labels = needed.filter(rows.select(is_drawn & has_radius).to_series())
         steps = np.searchsorted(DISTANCES, labels["edge_m"].to_numpy(), side="right") - 1

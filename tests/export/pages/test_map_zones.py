@@ -99,4 +99,4 @@ def test_the_table_names_each_tier_and_has_no_column_for_a_single_group(visit):
     rows = pd.read_csv(CALLOUTS).assign(tier=["rooftop", "street"] * 600)
     mapped(rows, {"zones": DEPOTS})
     groups = visit("out/map.html").locator("#zones td:first-child").all_inner_texts()
-    assert set(groups) == {"all (rooftop)", "all (street)"}
+    assert set(groups) == {"rooftop", "street"}
