@@ -14,20 +14,18 @@ from geoconf.errors import GeoconfError
 from geoconf.version import __version__
 
 if TYPE_CHECKING:
+    from geoconf.comparing.compare import Comparison, compare
+    from geoconf.comparing.scorecard import Scorecard, scorecard
     from geoconf.inputs.read import Rows, read
     from geoconf.jobs.apply import Calibration, Result
     from geoconf.jobs.audit import audit
-    from geoconf.jobs.compare import compare
     from geoconf.jobs.inspect import inspect
     from geoconf.jobs.qgis_plugin import qgis_plugin
     from geoconf.jobs.sample import sample
-    from geoconf.jobs.scorecard import scorecard
     from geoconf.jobs.selftest import self_test
     from geoconf.jobs.sweep import sweep
     from geoconf.jobs.verify import verify
-    from geoconf.results.comparison import Comparison
     from geoconf.results.sample import Sample
-    from geoconf.results.scorecard import Scorecard
     from geoconf.results.sweep import Sweep
 
 __all__ = [
@@ -55,19 +53,19 @@ __all__ = [
 # Loaded on first use, so that `geoconf --help` imports no library.
 _HOMES = {
     "Calibration": "jobs.apply",
-    "Comparison": "results.comparison",
+    "Comparison": "comparing.compare",
     "Result": "jobs.apply",
     "Rows": "inputs.read",
     "Sample": "results.sample",
-    "Scorecard": "results.scorecard",
+    "Scorecard": "comparing.scorecard",
     "Sweep": "results.sweep",
     "audit": "jobs.audit",
-    "compare": "jobs.compare",
+    "compare": "comparing.compare",
     "inspect": "jobs.inspect",
     "qgis_plugin": "jobs.qgis_plugin",
     "read": "inputs.read",
     "sample": "jobs.sample",
-    "scorecard": "jobs.scorecard",
+    "scorecard": "comparing.scorecard",
     "self_test": "jobs.selftest",
     "sweep": "jobs.sweep",
     "verify": "jobs.verify",

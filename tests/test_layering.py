@@ -9,12 +9,14 @@ from samples import ROOT
 
 LAYERS = [
     "cli",
+    "comparing",
     "jobs",
     "results",
     "export",
     "findings",
     "layers",
     "calibration",
+    "zones",
     "regions",
     "inputs",
     "table",

@@ -44,7 +44,10 @@ class Exported:
         return any((self.path / file).exists() for file in files)
 
     def layer(self, name: str, types: dict[str, Any]) -> pl.DataFrame:
-        """These fields of a layer; any that it lacks are null."""
+        """These fields of a layer; any that it lacks are null.
+
+        So is a cell that is not of its field's type: the layer `invalid` keeps cells as they were typed.
+        """
         from pyogrio.errors import DataLayerError, DataSourceError
 
         try:
@@ -56,7 +59,7 @@ class Exported:
         missing = pl.repeat(None, len(frame), eager=True)
         columns = {}
         for field, kind in types.items():
-            columns[field] = frame.get_column(field, default=missing).cast(kind)
+            columns[field] = frame.get_column(field, default=missing).cast(kind, strict=False)
         return pl.DataFrame(columns)
 
     def _read(self, name: str, fields: list[str]) -> pl.DataFrame:

@@ -133,8 +133,9 @@ def test_paired_intervals_hold_the_true_change():
         old = rng.lognormal(0, 1, 500)
         scores = np.where(rng.random((500, 2)) < 0.5, np.column_stack([old, old * 0.8]), np.nan)
         each_alone = np.arange(500)
-        radius = paired.radius_shift(scores[:, 0], scores[:, 1], each_alone, NINETY, None)
-        share = paired.share_shift(
+        before, after = (paired.WeightedErrors.of(own, np.ones(500)) for own in scores.T)
+        radius = paired.radius_difference(before, after, each_alone, NINETY, None)
+        share = paired.share_difference(
             rng.random(500) < 0.7, rng.random(500) < 0.8, np.ones(500), each_alone
         )
         holds.append(

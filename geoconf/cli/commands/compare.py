@@ -19,6 +19,16 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--fail-if-worse", action="store_true", help="exit 1 if a locale is worse or mixed"
     )
+    parser.add_argument(
+        "--within",
+        metavar="DISTANCES",
+        help="like 20m,100m (default: round distances that suit the errors)",
+    )
+    parser.add_argument(
+        "--clustered-by",
+        metavar="COLUMN",
+        help="the labels were drawn in whole towns or routes, which this column names",
+    )
     shared.add_output(parser, of_rows=False)
 
 
@@ -27,7 +37,8 @@ def run(flags: Flags) -> list[str]:
     from geoconf.export.pages.map.of_changes import HOLDS
 
     shared.check_early(flags)
-    result = geoconf.compare(flags["old"], flags["new"], **given(flags, "fail_if_worse"))
+    options = given(flags, "fail_if_worse", "within", "clustered_by")
+    result = geoconf.compare(flags["old"], flags["new"], **options)
     output = given(flags, *OUTPUT)
     result.export(flags["out"], **output)
     failures = steps.conclude(result, flags, to_open=["compare.html", "compare.qgz"])

@@ -26,7 +26,14 @@ def add_flags(parser: ArgumentParser) -> None:
         metavar="DISTANCES",
         help="like 20m,100m (default: round distances that suit the errors)",
     )
-    add("--releases", action="store_true", help="the inputs are releases, oldest first")
+    add(
+        "--releases", action="store_true", help="the inputs are releases: numbered, or oldest first"
+    )
+    add(
+        "--clustered-by",
+        metavar="COLUMN",
+        help="the labels were drawn in whole towns or routes, which this column names",
+    )
     add("--coverage", metavar="LEVEL", help="of the radius (default: 0.9)")
     add("--earth", choices=EARTHS, type=str.lower, help="for distances (default: sphere)")
     add(
@@ -39,7 +46,7 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(flags: Flags) -> list[str]:
     """Rank and export. Returns what failed."""
     shared.check_early(flags)
-    options = given(flags, "within", "releases", "coverage", "earth")
+    options = given(flags, "within", "releases", "clustered_by", "coverage", "earth")
     result = geoconf.scorecard(*flags["inputs"], **options, **shared.reading_keywords(flags))
     steps.remark(result.descriptions, flags)
     result.export(flags["out"], **given(flags, "formats", "overwrite"))

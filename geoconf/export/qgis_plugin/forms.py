@@ -142,7 +142,10 @@ SCORECARD = (
     TRUTH,
     LOCALE,
     Control("WITHIN", "Distances, like 20m,100m"),
-    Switch("RELEASES", "The inputs are releases, oldest first"),
+    Switch("RELEASES", "The inputs are releases: numbered, or oldest first"),
+    Control(
+        "CLUSTERED_BY", "Field of the towns or routes, if whole ones were labelled", advanced=True
+    ),
     _role("geocoder", "Geocoder field, in one table of them all"),
     *READING,
     Control("COVERAGE", "Coverage of the radius, like 90% (the default)", advanced=True),

@@ -21,10 +21,13 @@ from geoconf.inputs.roles.locales import default_locales, truth_locale_column
 from geoconf.inputs.row_maker import RowMaker
 from geoconf.inputs.rows import Rows
 from geoconf.options import Reading
+from geoconf.table.cells import as_text
 from geoconf.table.fields import ALL, COORDINATES, INPUT
+from geoconf.table.schema import NO_TEXT
+from geoconf.table.spelling import keys_of
 from geoconf.units import counted
 
-FIELDS = ("row_no", "id", "label", "locale", "reason", *COORDINATES)
+FIELDS = ("row_no", "id", "label", "locale", "outcome", "reason", *COORDINATES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +37,12 @@ class Answers:
     name: str
     # The file or folder, as the user named it.
     source: str
-    # `FIELDS`, `outcome`, `is_copy`, `line`, and `own_locale`, which the truth file has no say in.
+    # `FIELDS`, `line`, `cluster`, and the `weight` and `is_skipped` of the sampling design, if any.
     # Rows of any geocoder that share a `line`, of the truth file or of a wide table, are one query.
     rows: pl.DataFrame
     paths: Sequence[Path]
     description: str
-    notices: Sequence[str] = ()
-    model_version: str | None = None
+    notices: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,16 @@ class AnswerReader:
     _reading: Reading
     _gazetteer: Gazetteer | None
     _truth: Truth | None
+    clustered_by: str | None
 
     @classmethod
-    def open(cls, reading: Reading, gazetteer: Any, truth: Any) -> "AnswerReader":
+    def open(
+        cls, reading: Reading, gazetteer: Any, truth: Any, clustered_by: str | None
+    ) -> "AnswerReader":
         """Either of `gazetteer` and `truth` may be None."""
         places = None if gazetteer is None else open_gazetteer(gazetteer, reading)
         true_points = None if truth is None else read_truth(truth, reading)
-        return cls(reading, places, true_points)
+        return cls(reading, places, true_points, clustered_by)
 
     def read(self, given: Any, name: str | None, is_alone: bool) -> list[Answers]:
         """The geocoders in a file or frame. Only an input that `is_alone` can be a wide table.
@@ -70,7 +75,7 @@ class AnswerReader:
         if is_alone and readings:
             return _in_locale(name, list(self._of_wide(table, readings)))
         opened = self._input(table, self._reading)
-        rows = Rows([opened]).with_digests()
+        rows = self._rows(opened)
         lines = rows.labelled()
         parts = self._parts(opened, lines)
         if parts:
@@ -85,10 +90,22 @@ class AnswerReader:
         """The truth file, as messages name it."""
         return self._truth.name if self._truth else None
 
-    @property
-    def strata(self) -> pl.DataFrame | None:
-        """What a sheet of `sample` says of each `line`."""
-        return self._truth.strata if self._truth else None
+    def truth_rows(self) -> pl.DataFrame | None:
+        """The `line` of each true point in the truth file, with the fields that describe its row."""
+        truth = self._truth
+        if truth is None:
+            return None
+        points = truth._points.with_columns(id=truth.ids[truth.key])
+        usable = points.drop_nulls(["id", "lat", "lon"]).filter(pl.col("problem").is_null())
+        return usable.select(
+            "id",
+            "locale",
+            label=NO_TEXT,
+            cluster=NO_TEXT,
+            true_lat="lat",
+            true_lon="lon",
+            line=pl.col(PARTNER).cast(pl.Int64),
+        )
 
     def unused_notices(self, answers: Sequence[Answers]) -> list[str]:
         """Say which rows of the truth file no geocoder was asked about."""
@@ -101,13 +118,13 @@ class AnswerReader:
         names = ", ".join(name for name, _ in readings)
         for name, reading in readings:
             opened = self._input(replace(table, name=f"{table.name} ({name})"), reading)
-            rows = Rows([opened]).with_digests()
+            rows = self._rows(opened)
             answers = self._answers(name, opened, rows, rows.labelled())
             (facts,) = rows.source.inputs
             sentence = replace(facts, name=table.name, resolved=f"of each of {names}").sentence
             lines = answers.rows
             if self._truth is None:
-                lines = lines.with_columns(line="row_no")
+                lines = lines.with_columns(line=pl.col("row_no").cast(pl.Int64))
             yield replace(answers, source=table.name, rows=lines, description=sentence)
 
     def _parts(self, opened: Input, lines: pl.DataFrame) -> dict[str, pl.DataFrame]:
@@ -148,25 +165,39 @@ class AnswerReader:
         maker = RowMaker(table.name, table.columns, assignment, locale, self._gazetteer, truth)
         return identified(table, maker, reading)
 
-    def _own_locale(self, opened: Input) -> pl.Expr:
-        """The locale that the input itself gives each row, labelled or not."""
-        if not (self._truth and self._truth.locale):
-            return pl.col("locale")
-        roles = opened.maker.assignment.roles
-        column = roles.get("locale") or truth_locale_column(opened.table)
-        return pl.col(INPUT + column).cast(pl.String) if column else pl.lit(ALL)
+    def _rows(self, opened: Input) -> Rows:
+        """Rows know their line of the truth file only with their digests, which are slow to make."""
+        return Rows([opened]) if self._truth is None else Rows([opened]).with_digests()
+
+    def _with_truth(self, opened: Input, lines: pl.DataFrame) -> pl.DataFrame:
+        """Adds each row's `line` of the truth file, and blanks for the sampling design if there is none."""
+        truth = self._truth
+        line = pl.col(PARTNER) if truth else pl.lit(None)
+        lines = lines.with_columns(line=line.cast(pl.Int64))
+        if truth is None or truth.design is None:
+            lines = lines.with_columns(
+                weight=pl.lit(None, pl.Float64), is_skipped=pl.lit(None, pl.Boolean)
+            )
+        if not (truth and truth.locale):
+            return lines
+        # Rows outside the truth file tell the size of its locales only if they name the same ones.
+        column = opened.maker.assignment.roles.get("locale") or truth_locale_column(opened.table)
+        own = pl.col(INPUT + column).cast(pl.String) if column else NO_TEXT
+        has_line = lines["line"].is_not_null()
+        lines = lines.with_columns(locale=pl.when(has_line).then("locale").otherwise(own))
+        labelled = keys_of(lines["locale"].filter(has_line).unique())
+        others = keys_of(lines["locale"].filter(~has_line).unique())
+        return lines if others.is_in(labelled.implode()).any() else lines.filter(has_line)
 
     def _answers(self, name: str, opened: Input, rows: Rows, lines: pl.DataFrame) -> Answers:
         maker = opened.maker
         on_points = pair_notices(count_pairs(lines), maker.name, maker.crs)
-        contents = pl.struct(*COORDINATES, pl.selectors.starts_with(INPUT))
-        kept = lines.select(
-            *FIELDS,
-            pl.col("outcome").cast(pl.String),
-            own_locale=self._own_locale(opened),
-            is_copy=~contents.is_first_distinct(),
-            line=pl.col(PARTNER).cast(pl.Int64),
+        column = f"{INPUT}{self.clustered_by}"
+        cluster = (
+            as_text(lines[column]) if self.clustered_by and column in lines.columns else NO_TEXT
         )
+        lines = self._with_truth(opened, lines.with_columns(cluster=cluster))
+        kept = lines.select(*FIELDS, "line", "cluster", "weight", "is_skipped")
         return Answers(
             name=name,
             source=opened.table.name,

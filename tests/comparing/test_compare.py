@@ -3,7 +3,6 @@
 import pickle
 from dataclasses import FrozenInstanceError
 from pathlib import Path
-from types import SimpleNamespace
 
 import geopandas as gpd
 import numpy as np
@@ -11,8 +10,6 @@ import pytest
 from samples import ANSWER, errors_of, sample
 
 import geoconf
-from geoconf.conformal.paired import Evidence
-from geoconf.jobs.compare import verdicts
 
 OLD = sample(3000, locales=["FR"], abstain=0.02)
 
@@ -52,7 +49,8 @@ def test_shrinking_the_radius_by_abstaining_is_worse(cli):
     assert line.radius_m_change_high < 0
     assert line.verdict == "worse"
     assert line.abstention_change == pytest.approx(worst.mean())
-    assert line.end_to_end_change_low < -0.9 * worst.mean() < line.end_to_end_change_high < 0
+    assert line.end_to_end_change == pytest.approx(-0.9 * worst.mean(), abs=0.03)
+    assert line.end_to_end_change_high < 0
     assert (
         sorted(comparison.changes.query("change == 'newly_abstained'").id) == OLD.id[worst].tolist()
     )
@@ -77,15 +75,6 @@ def test_unpaired_rows_are_reported_when_both_folders_have_one_name():
     )
 
 
-@pytest.mark.parametrize(
-    ("new", "cause"),
-    [(sample(3000, seed=1), "not audits of the same rows"), (OLD.assign(id="x"), "duplicate ids")],
-)
-def test_rows_that_cannot_be_paired_are_refused(new, cause):
-    with pytest.raises(geoconf.GeoconfError, match=cause):
-        compared(new)
-
-
 @pytest.mark.parametrize("method", [{"coverage": 0.8}, {"earth": "wgs84"}, {"confidence": 0.9}])
 def test_unlike_methods_are_refused(method):
     geoconf.audit(OLD).export("old", formats="csv")
@@ -93,27 +82,6 @@ def test_unlike_methods_are_refused(method):
     (name,) = method
     with pytest.raises(geoconf.GeoconfError, match=f"differ in their .*--{name}"):
         geoconf.compare("old", "new")
-
-
-@pytest.mark.parametrize(
-    ("placing", "nearness", "tail", "verdict"),
-    [
-        (1.9, -1.9, 0, "no clear change"),
-        (2, 0, 0, "better"),
-        (0, 2, 0, "better"),
-        (0, 0, 2, "better"),
-        (-2, 0, 0, "worse"),
-        (0, -2, 0, "worse"),
-        (0, 0, -2, "worse"),
-        (-2, 2, 0, "trade-off"),
-        (2, -2, 0, "mixed"),
-        (0, 2, -2, "mixed"),
-        (-2, 2, -2, "mixed"),
-    ],
-)
-def test_each_pattern_of_evidence_has_its_verdict(placing, nearness, tail, verdict):
-    tests = verdicts.Tests(*(Evidence(lean, most=9) for lean in (placing, nearness, tail)))
-    assert verdicts.verdict_of(tests, bar=2) == verdict
 
 
 def test_a_comparison_is_immutable_and_can_be_pickled():
@@ -136,7 +104,29 @@ def test_the_gate_fails_a_worse_release_and_still_writes(cli):
     assert cli("compare", "new", "old", "--fail-if-worse", "--out", "back").code == 0
 
 
-def test_only_worse_and_mixed_fail_the_gate():
-    judgements = {each.name: SimpleNamespace(verdict=each) for each in verdicts.Verdict}
-    failed = [failure.split(":")[0] for failure in verdicts.failures(judgements)]
-    assert failed == ["WORSE", "MIXED"]
+def test_audits_of_other_rows_are_refused():
+    with pytest.raises(geoconf.GeoconfError, match="true points of new differ"):
+        compared(sample(3000, seed=1))
+
+
+@pytest.mark.parametrize("formats", ["gpkg", "csv"])
+def test_text_in_a_coordinate_is_no_answer(formats):
+    new = OLD.astype({"resolved_lat": object})
+    new.loc[OLD.resolved_lat.first_valid_index(), "resolved_lat"] = "pending"
+    assert compared(new, formats=formats).changes.change.tolist() == ["newly_abstained"]
+    assert geoconf.scorecard("old", "new").table.n_invalid.max() == 1
+
+
+@pytest.mark.parametrize("fate", ["unlabelled", "absent", "relabelled"])
+def test_more_or_better_labels_are_no_better_release(fate):
+    old = OLD.copy()
+    if fate == "absent":
+        old = old[150:]
+    elif fate == "unlabelled":
+        old.loc[:149, ["true_lat", "true_lon"]] = np.nan
+    else:
+        old.loc[:149, "true_lat"] += 1
+    assert compared(OLD, old).table.verdict.tolist() == ["no clear change"]
+    card = geoconf.scorecard("old", "new")
+    assert card.best == ["old", "new"]
+    assert set(card.table.n_rows) == {2850}

@@ -9,7 +9,6 @@ import pytest
 from contests import contest
 
 import geoconf
-from geoconf.conformal.ranking import ranks_of
 
 TRUE = ["true_lat", "true_lon"]
 
@@ -181,7 +180,7 @@ def test_a_large_group_with_no_label_leaves_the_verdict_open():
     labels.loc[labels.stratum_rows > 100, TRUE] = np.nan
     card = geoconf.scorecard(inputs, truth=labels, within=100)
     assert card.verdict.startswith("The labels cannot tell")
-    assert "90.0% of the rows lie in groups" in repr(card)
+    assert "No label stands for 90.0% of the rows" in repr(card)
 
 
 def test_grouped_labels_of_answers_alone_cannot_tell_until_the_unanswered_are_drawn():
@@ -222,7 +221,9 @@ def test_notes_are_sent_on_without_ids_or_paths(tmp_path):
         assert tmp_path.name not in text.replace("\\", "")
 
 
-def test_ranks_are_competition_ranks():
-    beats = np.zeros((4, 4), bool)
-    beats[0, 3] = True
-    assert ranks_of(beats, np.array([4, 3, 2, 1])).tolist() == [1, 1, 1, 4]
+def test_skipped_rows_are_mentioned():
+    inputs, truth = shy_and_bold()
+    labels = labelled(inputs["bold"], truth, 300)
+    labels.loc[:9, TRUE] = np.nan
+    notices = geoconf.scorecard(inputs, truth=labels).summary["notices"]
+    assert any("skipped 10 drawn rows, and the shares leave them out" in each for each in notices)

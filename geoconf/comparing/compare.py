@@ -1,6 +1,6 @@
-"""What `compare` returns."""
+"""`compare`: two audits of the same rows, and what it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -9,17 +9,26 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from geoconf import progress
+from geoconf.comparing import distances
+from geoconf.comparing.compare_tables import Changes, changed_rows, verdict_of
+from geoconf.comparing.distances import Distances
+from geoconf.comparing.pairing import pair
+from geoconf.comparing.runs import Audit
+from geoconf.comparing.standings import standings_of
+from geoconf.comparing.weighting import cautions
+from geoconf.errors import GeoconfError
 from geoconf.export.dataset import Dataset
 from geoconf.export.folder import Folder, text_file
 from geoconf.export.formats import spreadsheet
 from geoconf.export.pages.map.of_changes import content_of
 from geoconf.export.report import Report
-from geoconf.layers.extent import Box
+from geoconf.layers.extent import Box, box_around
 from geoconf.layers.layer import Layer, point_at, table_layer
 from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Method, Names, Output, PathLike
 from geoconf.paths import user_path
 from geoconf.results.printed import Printed
-from geoconf.table.fields import TRUE
+from geoconf.table.fields import ALL, TRUE
+from geoconf.units import level_text
 
 if TYPE_CHECKING:
     import folium
@@ -34,6 +43,7 @@ class Comparison(Printed):
     """What changed from one audit to another, for each locale and each row. `geoconf.compare` makes one."""
 
     _table: pl.DataFrame
+    _verdict: str
     _changed: pl.DataFrame
     _report: Report
     _method: Method
@@ -46,6 +56,11 @@ class Comparison(Printed):
     def table(self) -> "pd.DataFrame":
         """What compare.csv holds: each locale's verdict, and its figures before and after."""
         return self._table.to_pandas()
+
+    @property
+    def verdict(self) -> str:
+        """Over all locales together: `better`, `worse`, `mixed`, `trade-off` or `no clear change`."""
+        return self._verdict
 
     @property
     def changes(self) -> "gpd.GeoDataFrame":
@@ -63,6 +78,7 @@ class Comparison(Printed):
         return {
             "job": "compare",
             **self._versions,
+            "verdict": self.verdict,
             "passed": not self.failures,
             "failures": self.failures,
             "notices": list(self._report.notices),
@@ -180,3 +196,98 @@ class Comparison(Printed):
             label="label",
             metadata={name: version for name, version in self._versions.items() if version},
         )
+
+
+def compare(
+    old: PathLike,
+    new: PathLike,
+    *,
+    fail_if_worse: bool = False,
+    within: Distances | None = None,
+    clustered_by: str | None = None,
+    on_progress: progress.OnProgress | None = None,
+    cancel: Event | None = None,
+) -> Comparison:
+    """Say what changed between two audits of the same rows, and whether chance could explain it.
+
+    This is the comparison of `scorecard`, for two runs: McNemar's test of the share of rows within each
+    distance, on the rows that both audits have.
+
+    Parameters
+    ----------
+    old, new : path
+        The audits' output folders. Rows are paired by id, or without ids by their true point.
+    fail_if_worse : bool, default False
+        Fail if any verdict is `worse` or `mixed`, or `new` lacks over 1% of a locale's placed rows.
+    within : str, float or a list of them, optional
+        The distances to judge at, like `"20m,100m"`. By default, round ones that suit each locale's errors.
+    clustered_by : str, optional
+        The column that names the town or route of each row, if labels were drawn in whole ones.
+    on_progress : callable, optional
+        Called with a few words as each step starts.
+    cancel : threading.Event, optional
+        Once it is set, the call stops with `concurrent.futures.CancelledError`.
+
+    Returns
+    -------
+    Comparison
+        A verdict for each locale, and the rows that changed. A failed gate is in `failures`, and is not raised.
+
+    Raises
+    ------
+    GeoconfError
+        If the audits are of other rows, or differ in their primary coverage, earth or confidence.
+
+    Examples
+    --------
+    >>> for version in ("v1", "v2"):
+    ...     rows = geoconf.read(f"examples/synthetic/dump-{version}.json", gazetteer="examples/synthetic/gazetteer.db")
+    ...     folder = geoconf.audit(rows).export(version, formats="csv")
+    >>> "better" in geoconf.compare("v1", "v2").table.verdict.tolist()
+    True
+    """
+    asked = None if within is None else distances.parsed(within)
+    with progress.watched(on_progress, cancel):
+        progress.report("Reading both audits")
+        before, after = (Audit.open(Path(folder), clustered_by) for folder in (old, new))
+        _refuse_unlike_methods(before, after)
+        progress.report("Comparing")
+        paired = pair([before, after], before.fitted.method.earth, clustered_by)
+        standings = standings_of(paired, asked)
+        changes = Changes(before, after, paired, standings, changed_rows(paired))
+        table = changes.table()
+    report = changes.report(table, [*cautions(paired.rows), *map(str, paired.notices)])
+    figures = pl.selectors.float()
+    return Comparison(
+        _table=table.with_columns(pl.when(figures.is_finite()).then(figures)),
+        _verdict=verdict_of(standings[ALL]).value,
+        _changed=changes.changed,
+        _report=replace(report, failures=changes.failures() if fail_if_worse else []),
+        _method=after.fitted.method,
+        _withdrawn=list(after.fitted.withdrawn),
+        _versions={
+            "old_model_version": before.fitted.model_version,
+            "new_model_version": after.fitted.model_version,
+        },
+        _box=box_around(paired.rows[TRUE.lat].to_numpy(), paired.rows[TRUE.lon].to_numpy()),
+    )
+
+
+def _refuse_unlike_methods(old: Audit, new: Audit) -> None:
+    before = _settings(old.fitted.method)
+    after = _settings(new.fitted.method)
+    for flag, setting in before.items():
+        if setting != after[flag]:
+            raise GeoconfError(
+                f"{old.source} and {new.source} differ in their {flag} ({setting} and {after[flag]}). "
+                "Audit both alike."
+            )
+
+
+def _settings(method: Method) -> dict[str, str]:
+    """What two audits must share for their radii to mean the same."""
+    return {
+        "primary --coverage": level_text(method.levels[0]),
+        "--earth": method.earth,
+        "--confidence": level_text(method.confidence) if method.confidence else "none",
+    }

@@ -9,8 +9,10 @@ from samples import EXAMPLES, GLOBE, ROOT, sample
 
 import geoconf
 from geoconf import GeoconfError
-from geoconf.jobs.scorecard.entries import gather
-from geoconf.jobs.scorecard.suspects import suspect_labels
+from geoconf.comparing.pairing import pair
+from geoconf.comparing.runs import read_runs
+from geoconf.inputs.read import AnswerReader
+from geoconf.options import Reading
 
 N = 60
 PIN = ["resolved_lat", "resolved_lon"]
@@ -61,8 +63,16 @@ def audits(far=FAR):
     return [near, geoconf.audit(far, model_version="2").export("Far", formats="parquet")]
 
 
+def gather(inputs, truth=None):
+    reader = AnswerReader.open(Reading(), None, truth, None)
+    return pair(read_runs(inputs, reader, False), "sphere", None, reader.truth_rows())
+
+
 def lines(entries, name):
-    return entries.rows.filter(geocoder=name)
+    """One geocoder's answers, in the order of `TRUTH`."""
+    rows = entries.rows.hstack(entries.answers[entries.names.index(name)])
+    order = dict(zip(TRUTH.true_lat, range(N), strict=True))
+    return rows.sort(rows["true_lat"].replace_strict(order, default=N))
 
 
 FORMS = {
@@ -90,8 +100,6 @@ def test_every_form_gives_the_same_rows(form):
     near, far = lines(entries, "Near"), lines(entries, "Far")
     assert entries.names == ["Near", "Far"]
     assert entries.notices == []
-    assert entries.are_releases == (form == "audits")
-    assert far["query_no"].to_list() == list(range(N))
     assert far["locale"].to_list() == TRUTH.locale.tolist()
     assert near["error_m"].to_list() == pytest.approx([20] * N, abs=0.05)
     assert far["outcome"][:5].to_list() == ["abstained"] * 5
@@ -105,7 +113,6 @@ def test_each_file_is_read_in_its_own_dialect():
     assert entries.names == ["census", "google", "qgis"]
     assert lines(entries, "google")["outcome"].to_list().count("invalid") == 1
     assert lines(entries, "qgis")["error_m"].count() == 40
-    assert folder / "truth.csv" in entries.paths
 
 
 def test_a_name_before_a_table_of_several_is_its_locale():
@@ -121,13 +128,13 @@ def test_a_wide_table_may_keep_a_geocoders_own_columns():
 
 def test_a_stored_audit_opens():
     folder = ROOT / "tests/stored/v1/folder"
-    assert len(gather([{"a": folder, "b": folder}]).rows) == 2 * 45
+    assert len(gather([{"a": folder, "b": folder}]).rows) == 45
 
 
 @pytest.mark.parametrize("prepared", [pd.DataFrame.copy, without_ids])
 def test_a_missing_line_counts_as_unanswered(prepared):
     entries = gather([{"short": prepared(NEAR[10:]), "whole": prepared(NEAR)}])
-    assert lines(entries, "short")["outcome"].to_list().count("abstained") == 10
+    assert lines(entries, "short")["outcome"].null_count() == 10
     assert entries.notices == ["Counted as unanswered, since short has no line for them: 10 rows."]
 
 
@@ -142,29 +149,17 @@ def test_an_invalid_answer_keeps_its_query(is_audited):
     assert "row 8: resolved_lat" in entries.notices[0]
 
 
-@pytest.mark.parametrize("prepared", [pd.DataFrame.copy, without_ids])
-def test_copies_count_once_and_rows_left_out_are_counted(prepared):
-    table = pd.concat([wide(), wide()[:8]], ignore_index=True)
-    table.loc[20:22, TRUE] = None
-    entries = gather([prepared(table)])
-    assert len(lines(entries, "Far")) == N - 3
-    assert entries.notices == [
-        "Not scored, with no true point that can be read: 3 rows.",
-        "Left out, as copies of another row: 8 rows.",
-    ]
-
-
 def test_a_copy_in_one_file_is_not_held_against_another():
     twice = pd.concat([NEAR, NEAR[:8]])
     entries = gather([{"a": without_ids(twice), "b": without_ids(NEAR)}])
-    assert entries.rows["outcome"].to_list() == ["placed"] * 2 * N
+    assert lines(entries, "b")["outcome"].to_list() == ["placed"] * N
 
 
 def test_ids_that_start_again_in_each_locale_are_told_apart():
     ids = TRUTH.groupby("locale").cumcount()
     entries = gather([NEAR.assign(id=ids), FAR.assign(id=ids)[::-1]])
     assert entries.names == ["geocoder 1", "geocoder 2"]
-    assert len(entries.rows) == 2 * N
+    assert len(entries.rows) == N
 
 
 def test_files_of_one_name_go_by_their_folders():
@@ -176,7 +171,7 @@ def test_files_of_one_name_go_by_their_folders():
 
 def test_the_truth_files_locale_outranks_a_geocoders():
     entries = gather([NEAR.assign(locale="DE"), FAR], truth=TRUTH)
-    assert entries.rows["locale"][:N].to_list() == TRUTH.locale.tolist()
+    assert lines(entries, "geocoder 1")["locale"].to_list() == TRUTH.locale.tolist()
 
 
 @pytest.mark.parametrize(
@@ -223,7 +218,7 @@ def test_an_audit_of_several_geocoders_points_to_the_scorecard(table):
 
 
 def suspects(geocoders, truth):
-    return suspect_labels(gather([geocoders], truth=truth)).to_pandas()
+    return geoconf.scorecard(geocoders, truth=truth).suspect_labels
 
 
 def mislabelled(degrees):
@@ -264,3 +259,12 @@ def test_hard_rows_with_right_labels_seldom_raise_a_doubt():
     errors = rng.lognormal(4, 1.3, 3000) * rng.lognormal(0, 0.6, (6, 3000))
     geocoders = {str(seed): answers(errors[seed], seed, truth) for seed in range(6)}
     assert len(suspects(geocoders, truth)) <= 3
+
+
+@pytest.mark.parametrize("prepared", [pd.DataFrame.copy, without_ids])
+def test_repeats_keep_their_weight_and_rows_left_out_are_counted(prepared):
+    table = pd.concat([wide(), wide()[:8]], ignore_index=True)
+    table.loc[20:22, TRUE] = None
+    entries = gather([prepared(table)])
+    assert entries.rows["is_labelled"].sum() == N + 8 - 3
+    assert entries.notices == ["Not scored, with no true point that can be read: 3 rows."]

@@ -1,4 +1,4 @@
-"""What docs/checks.md says of compare, by simulation on synthetic towns."""
+"""What docs/compare.md says, by simulation on synthetic towns."""
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,7 @@ def resolved(rows, seed, kind="gazetteer", scale=1.0, abstain=0.05):
     else:
         pins = rows[["true_lat", "true_lon"]].to_numpy().T + size * rng.normal(size=(2, len(town)))
     pins[:, rng.random(len(town)) < abstain * rng.exponential(1, towns)[town]] = np.nan
-    return rows[["id", "locale", "true_lat", "true_lon"]].assign(
+    return rows[["id", "locale", "town", "true_lat", "true_lon"]].assign(
         resolved_lat=pins[0], resolved_lon=pins[1]
     )
 
@@ -56,32 +56,6 @@ def without(rows, lost):
 
 def errors(rows):
     return np.hypot(rows.true_lat - rows.resolved_lat, rows.true_lon - rows.resolved_lon)
-
-
-@pytest.mark.parametrize("kind", ["gazetteer", "rooftop"])
-def test_equally_good_resolvers_get_no_verdict_in_a_whole_table(kind):
-    tables = []
-    for seed, (locales, rows, towns) in enumerate([(100, 12, 4), (60, 300, 8), (60, 300, 40)]):
-        truth = homes(seed, locales, rows, towns)
-        tables.append(
-            compared(resolved(truth, 10 + seed, kind), resolved(truth, 20 + seed, kind)).table
-        )
-    assert set(pd.concat(tables).verdict) == {"no clear change"}
-    table = pd.concat(tables[1:])
-    for measure in ("radius_m", "abstention", "end_to_end", "within_old_radius"):
-        excludes_zero = (table[f"{measure}_change_low"] > 0) | (table[f"{measure}_change_high"] < 0)
-        assert excludes_zero.mean() <= 0.1, measure
-
-
-@pytest.mark.parametrize("kind", ["gazetteer", "rooftop"])
-def test_equally_good_resolvers_seldom_get_a_verdict_from_a_few_large_towns(kind):
-    verdicts = []
-    for seed in range(12):
-        truth = homes(seed, towns=3 + seed % 6)
-        verdicts += compared(
-            resolved(truth, 100 + seed, kind), resolved(truth, 200 + seed, kind)
-        ).table.verdict.tolist()
-    assert verdicts.count("no clear change") >= 11
 
 
 @pytest.mark.parametrize("kind", ["gazetteer", "rooftop"])
@@ -119,11 +93,11 @@ def test_a_release_that_places_a_lost_town_again_is_better_despite_a_few_slips()
     assert compared(without(rows, truth.town == 0), new).table.verdict.tolist() == ["better"]
 
 
-def test_accuracy_that_is_paid_for_with_abstentions_is_a_trade_off_and_the_reverse_is_mixed():
+def test_accuracy_that_is_paid_for_with_abstentions_is_a_trade_off_and_passes_the_gate():
     truth = homes(0, rows=1500, towns=100)
     old, new = resolved(truth, 1, scale=3), resolved(truth, 2, abstain=0.3)
     assert compared(old, new).table.verdict.tolist() == ["trade-off"]
-    assert geoconf.compare("new", "old").table.verdict.tolist() == ["mixed"]
+    assert geoconf.compare("old", "new", fail_if_worse=True).failures == []
 
 
 def test_nearer_pins_with_more_gross_errors_are_mixed():
@@ -131,6 +105,8 @@ def test_nearer_pins_with_more_gross_errors_are_mixed():
     new = resolved(truth, 1, "rooftop", scale=0.2)
     new.loc[::5, "resolved_lat"] += 1
     assert compared(resolved(truth, 1, "rooftop"), new).table.verdict.tolist() == ["mixed"]
+    assert geoconf.compare("old", "new", fail_if_worse=True).failures
+    assert geoconf.scorecard("old", "new").verdict == "The best depends on the distance."
 
 
 @pytest.mark.parametrize("new_method", [{}, {"calibration_fraction": "100%"}])
@@ -157,14 +133,6 @@ def test_the_old_radius_does_not_favour_the_rows_that_set_it():
     assert table.within_old_radius_change.mean() == pytest.approx(0, abs=0.02)
 
 
-def test_copies_count_once():
-    truth = homes(0, rows=3, towns=1)
-    old, new = (resolved(truth, 1, "rooftop", scale, 0).drop(columns="id") for scale in (1, 0.1))
-    comparison = compared(pd.concat([old] * 30), pd.concat([new] * 30))
-    assert comparison.table.verdict.tolist() == ["no clear change"]
-    assert "too few towns" in comparison.summary["notices"][0]
-
-
 def test_the_table_shows_like_for_like_within_100_columns():
     truth = homes(0, locales=2)
     lines = repr(compared(resolved(truth, 1), resolved(truth, 2, scale=2000, abstain=0.3))).split(
@@ -185,9 +153,54 @@ def test_a_lost_locale_fails_the_gate(fate):
     assert failure.startswith("L1: ")
 
 
-def test_a_town_on_the_lines_of_the_grid_counts_once():
-    truth = homes(0, towns=4)
-    scatter = np.random.default_rng(0).normal(0, 0.02, (len(truth), 2))
-    truth[["true_lat", "true_lon"]] = 2 * truth[["town"]].to_numpy() + 39.887 + scatter
-    old, new = (resolved(truth, 1, "rooftop", scale, 0) for scale in (1, 0.1))
-    assert compared(old, new).table.verdict.tolist() == ["no clear change"]
+def test_labels_of_whole_towns_need_clustered_by(cli):
+    truth = homes(0, locales=30, rows=300, towns=12)
+    assert set(compared(resolved(truth, 1), resolved(truth, 2)).table.verdict) > {"no clear change"}
+    table = geoconf.compare("old", "new", clustered_by="town").table
+    assert set(table.verdict) == {"no clear change"}
+    for measure in ("radius_m", "abstention", "end_to_end", "within_old_radius"):
+        excludes_zero = (table[f"{measure}_change_low"] > 0) | (table[f"{measure}_change_high"] < 0)
+        assert excludes_zero.mean() <= 0.1, measure
+    assert "No clear winner" in cli("scorecard", "old", "new", "--clustered-by", "town").said
+    assert cli("compare", "old", "new", "--clustered-by", "twon").code == 2
+
+
+def test_one_lost_town_fails_the_gate():
+    truth = homes(0)
+    old = resolved(truth, 1)
+    compared(old, old.assign(resolved_lat=old.resolved_lat + 2.5 * (truth.town == 0)))
+    assert geoconf.compare("old", "new", fail_if_worse=True).failures
+
+
+def test_a_small_loss_in_every_locale_fails_the_gate():
+    old = resolved(homes(0, locales=20, rows=50), 1, abstain=0)
+    comparison = compared(old, without(old, old.index[::25]))
+    assert set(comparison.table.verdict) == {"no clear change"}
+    (failure,) = geoconf.compare("old", "new", fail_if_worse=True).failures
+    assert failure.startswith("All locales together: the verdict is worse")
+
+
+def test_both_commands_agree_in_every_locale():
+    truth = homes(0, locales=30, rows=300, towns=4)
+    table = compared(resolved(truth, 1), resolved(truth, 2)).table.set_index("locale")
+    card = geoconf.scorecard("old", "new").table
+    first = card.query("rank == 1").groupby("locale").geocoder.agg(lambda own: "".join(sorted(own)))
+    expected = {"better": "new", "worse": "old", "mixed": "newold", "no clear change": "newold"}
+    verdicts = table.verdict[table.verdict != "trade-off"]
+    assert set(verdicts) == set(expected)
+    assert first[verdicts.index].tolist() == verdicts.map(expected).tolist()
+
+
+def test_a_locales_line_does_not_depend_on_anothers_rows():
+    truth = homes(0, locales=2)
+    old, new = resolved(truth, 1), resolved(truth, 2)
+    before = compared(old, new).table
+    new.loc[new.locale == "L0", "resolved_lat"] += 3
+    pd.testing.assert_frame_equal(compared(old, new).table[1:], before[1:])
+
+
+def test_abstention_is_judged_on_unlabelled_rows_too():
+    old = resolved(homes(0, rows=2000), 1)
+    old.loc[200:, ["true_lat", "true_lon"]] = np.nan
+    assert compared(old, without(old, old.index[-50:])).verdict == "worse"
+    assert geoconf.scorecard("old", "new").best == ["old"]

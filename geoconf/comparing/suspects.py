@@ -4,8 +4,8 @@ from itertools import combinations
 
 import polars as pl
 
+from geoconf.comparing.pairing import Paired
 from geoconf.geodesy.earth import SPHERE
-from geoconf.jobs.scorecard.entries import Entries
 from geoconf.layers.layer import Layer, point_at, table_layer
 from geoconf.table.fields import RESOLVED, TRUE
 
@@ -25,11 +25,9 @@ ERROR = pl.col("error_m")
 N_SERVICES = pl.col("service").n_unique()
 
 
-def suspect_labels(entries: Entries) -> Layer:
+def suspect_labels(paired: Paired) -> Layer:
     """The layer `suspect_labels`: a point at each doubtful label, the furthest first."""
-    pins = entries.rows.drop_nulls("error_m")
-    service = pl.col("geocoder").replace_strict(_services(entries), return_dtype=pl.String)
-    pins = _with_far_pins_marked(pins.with_columns(service=service))
+    pins = _pins_of_doubtful_rows(paired)
     groups = _largest_groups(pins.filter("is_far"))
     support = _support_for_labels(groups, pins)
     suspects = groups.join(support, "query_no", "left")
@@ -51,28 +49,47 @@ def suspect_labels(entries: Entries) -> Layer:
     return table_layer("suspect_labels", table, point_at("true"))
 
 
-def _services(entries: Entries) -> dict[str, str]:
-    """For each geocoder, the first one that mostly gives the same pins."""
-    n_queries = len(entries.rows) // len(entries.names)
-    step = max(1, n_queries // QUERIES_SAMPLED)
-    sampled = entries.rows.filter(pl.col("query_no") % step == 0)
-    pins = {name: sampled.filter(geocoder=name) for name in entries.names}
-    services = {name: name for name in entries.names}
-    for earlier, later in combinations(entries.names, 2):
+def _pins_of_doubtful_rows(paired: Paired) -> pl.DataFrame:
+    """A line for each pin of the rows that enough geocoders miss by far, with whether it `is_far`."""
+    errors = pl.DataFrame({str(at): own["error_m"] for at, own in enumerate(paired.answers)})
+    typical = (
+        errors.with_columns(paired.rows["locale"])
+        .group_by("locale")
+        .agg(typical=pl.concat(pl.col(name) for name in errors.columns).median())
+    )
+    rows = paired.rows.select("id", "label", "locale", *TRUE).with_row_index("query_no")
+    rows = rows.join(typical, "locale", "left", maintain_order="left")
+    far_m = (FAR_ERRORS * rows["typical"]).clip(LEAST_FAR_M)
+    n_far = pl.select(pl.sum_horizontal(own > far_m for own in errors)).to_series()
+    is_doubtful = n_far >= FEWEST_SERVICES
+
+    found = []
+    for name, service, own in zip(paired.names, _services(paired), paired.answers, strict=True):
+        pins = rows.hstack(own.select(*RESOLVED, "error_m")).with_columns(
+            far_m=far_m, is_doubtful=is_doubtful
+        )
+        doubtful = pins.filter("is_doubtful").select(RESOLVED)
+        pins = pins.join(doubtful, RESOLVED, "semi", maintain_order="left").drop_nulls("error_m")
+        is_unshared = pl.len().over(RESOLVED) == 1
+        usual = ERROR.quantile(0.5, "lower").over(RESOLVED)
+        is_unusual = FAR_ERRORS_OF_SHARED_PIN * usual < ERROR
+        is_far = (pl.col("far_m") < ERROR) & (is_unshared | is_unusual)
+        pins = pins.with_columns(is_far=is_far, geocoder=pl.lit(name), service=pl.lit(service))
+        found.append(pins.filter("is_doubtful"))
+    return pl.concat(found)
+
+
+def _services(paired: Paired) -> list[int]:
+    """For each geocoder, the position of the first one that mostly gives the same pins."""
+    labelled = paired.rows["is_labelled"].arg_true()
+    sampled = labelled.gather_every(max(1, len(labelled) // QUERIES_SAMPLED))
+    pins = [own.select(RESOLVED)[sampled] for own in paired.answers]
+    services = list(range(len(pins)))
+    for earlier, later in combinations(range(len(pins)), 2):
         is_same = _metres_apart(pins[earlier], pins[later]).drop_nulls() <= SAME_PIN_M
         if is_same.sum() * 2 > len(is_same):
             services[later] = services[earlier]
     return services
-
-
-def _with_far_pins_marked(pins: pl.DataFrame) -> pl.DataFrame:
-    typical = ERROR.median().over("locale")
-    is_far = pl.max_horizontal(FAR_ERRORS * typical, LEAST_FAR_M) < ERROR
-    pin = ["geocoder", *RESOLVED]
-    is_unshared = pl.len().over(pin) == 1
-    usual = ERROR.quantile(0.5, "lower").over(pin)
-    is_unusual = FAR_ERRORS_OF_SHARED_PIN * usual < ERROR
-    return pins.with_columns(is_far=is_far & (is_unshared | is_unusual))
 
 
 def _largest_groups(far: pl.DataFrame) -> pl.DataFrame:

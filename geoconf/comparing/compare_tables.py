@@ -1,0 +1,262 @@
+"""What changed between two audits: each locale's verdict and figures, the report, and the changed rows."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from geoconf import progress
+from geoconf.arrays import Bools, Floats
+from geoconf.comparing.pairing import Paired
+from geoconf.comparing.runs import Audit
+from geoconf.comparing.standings import FALSE_VERDICTS, Evidence, Standing
+from geoconf.comparing.wording import Wording
+from geoconf.conformal.paired import (
+    Difference,
+    WeightedErrors,
+    holm,
+    mcnemar,
+    radius_difference,
+    share_difference,
+)
+from geoconf.export.report import Cell, Line, Report
+from geoconf.options import Method
+from geoconf.regions.cut import Cut
+from geoconf.table.fields import ALL, RESOLVED, TRUE, Change, Split, Status
+from geoconf.table.schema import is_placed
+from geoconf.units import counted, distance_text, level_text, share_text
+
+OLD, NEW = 0, 1
+# A row is better or worse once its error has moved by more than both of these.
+SAME_SHARE = 0.1
+SAME_M = 1.0
+# The gate fails if the new audit lacks more than this share of a locale's placed rows.
+MOST_ABSENT = 0.01
+# The endings of a measure's columns, in the order of `Difference`.
+PARTS = ("old", "new", "change", "change_low", "change_high")
+KEY = (
+    "Within the old radius is the share of labelled rows, abstentions included, placed within that same "
+    "distance; in brackets is a 95% interval for its change. The verdict looks at several distances, and "
+    "equally good resolvers get one anywhere in the table in at most 5% of comparisons."
+)
+
+
+class Verdict(StrEnum):
+    """What the evidence says of a locale."""
+
+    BETTER = "better"
+    WORSE = "worse"
+    # More accurate, and abstains more.
+    TRADE_OFF = "trade-off"
+    # Any other gain together with a loss.
+    MIXED = "mixed"
+    UNCLEAR = "no clear change"
+
+
+def verdict_of(standing: Standing) -> Verdict:
+    """The scorecard's standing of two runs, in one word."""
+    gains = standing.ahead_somewhere[NEW, OLD]
+    if gains and standing.answers_more[OLD, NEW] and not _pins_got_worse(standing):
+        return Verdict.TRADE_OFF
+    if standing.beats[NEW, OLD]:
+        return Verdict.BETTER
+    if standing.beats[OLD, NEW]:
+        return Verdict.WORSE
+    return Verdict.MIXED if gains else Verdict.UNCLEAR
+
+
+def _pins_got_worse(standing: Standing) -> bool:
+    """Whether the rows that both place show a loss, which abstention then does not explain."""
+    evidence = standing.evidence
+    hits = evidence.hits(standing.distances) & evidence.is_answered.all(axis=0)
+    p_values = mcnemar(hits[OLD], hits[NEW], evidence.weights, evidence.clusters)
+    return bool(holm(p_values[OLD], FALSE_VERDICTS).any())
+
+
+def changed_rows(paired: Paired) -> pl.DataFrame:
+    """The rows with a `change`, and what the layer and the map show of each."""
+    old, new = paired.answers
+    was_placed, is_now_placed = map(pl.Series, paired.where(is_placed))
+    gap = new["error_m"] - old["error_m"]
+    larger = pl.max_horizontal(old["error_m"], new["error_m"])
+    is_notable = pl.lit(gap).abs() > pl.max_horizontal(SAME_SHARE * larger, SAME_M)
+    change = (
+        pl.when(was_placed & ~is_now_placed)
+        .then(pl.lit(Change.NEWLY_ABSTAINED.value))
+        .when(is_now_placed & ~was_placed)
+        .then(pl.lit(Change.NEWLY_PLACED.value))
+        .when(is_notable & (gap < 0))
+        .then(pl.lit(Change.BETTER.value))
+        .when(is_notable)
+        .then(pl.lit(Change.WORSE.value))
+    )
+    rows = paired.rows.select("id", "label", "locale", *TRUE, old_error_m=old["error_m"])
+    latest = pl.col("row_no", "reason", "radius_m", "error_m", *RESOLVED).name.prefix("new_")
+    rows = rows.hstack(new.select(latest)).with_columns(change=change)
+    return rows.drop_nulls("change").sort("new_row_no")
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Two audits, and the one comparison of them."""
+
+    old: Audit
+    new: Audit
+    paired: Paired
+    standings: dict[str, Standing]
+    changed: pl.DataFrame
+
+    @property
+    def _locales(self) -> dict[str, Standing]:
+        return {
+            name: each for name, each in self.standings.items() if name != ALL
+        } or self.standings
+
+    def table(self) -> pl.DataFrame:
+        """A line for each locale. What is unknown is NaN, and what is unbounded is infinite."""
+        calibrates = self.paired.where(pl.col("split").is_in([Split.CALIBRATION, Split.TRAINING]))
+        is_held_out = self.paired.where((pl.col("split") == Split.TEST) | ~is_placed)
+        is_covered = self.paired.where(pl.col("status") == Status.COVERED)
+        counts = self.changed.group_by("locale", "change").len()
+        n_changed = {(locale, kind): count for locale, kind, count in counts.iter_rows()}
+        records = []
+        for locale, standing in self._locales.items():
+            progress.checkpoint()
+            rows, evidence = standing.rows, standing.evidence
+            radius, within = _radius_changes(evidence, calibrates[:, rows], self.old.fitted.method)
+            measures = {
+                "radius_m": radius,
+                "abstention": _difference(~evidence.is_answered, evidence.answer_weights, evidence),
+                "end_to_end": _difference(
+                    is_covered[:, rows], _held_out_weights(evidence, is_held_out[:, rows]), evidence
+                ),
+                "within_old_radius": within,
+            }
+            record: dict[str, Any] = {
+                "locale": locale,
+                "verdict": verdict_of(standing).value,
+                "n_paired": len(evidence.weights),
+            }
+            for measure, difference in measures.items():
+                record |= zip([f"{measure}_{part}" for part in PARTS], difference, strict=True)
+            records.append(
+                record | {f"n_{kind}": n_changed.get((locale, kind), 0) for kind in Change}
+            )
+        return pl.DataFrame(records, infer_schema_length=None)
+
+    def report(self, table: pl.DataFrame, notices: list[str]) -> Report:
+        """For the terminal, compare.md and the map."""
+        title = f"From {self.old.title} to {self.new.title}"
+        level = level_text(self.old.fitted.method.levels[0])
+        pairs = counted(len(self.paired.rows), "paired row")
+        counts = dict(self.changed["change"].value_counts().iter_rows())
+        changes = [f"{counts.get(kind, 0):,} {kind.replace('_', ' ')}" for kind in Change]
+        overall = Wording(self.standings[ALL], ["the old one", "the new one"]).change(OLD)
+        return Report(
+            title=title,
+            facts=[
+                f"{title}, of {pairs}: {', '.join(changes)}.",
+                f"Over all rows, the new audit {overall}.",
+            ],
+            headers=["locale", f"{level} radius", "abstention", "within the old radius", "verdict"],
+            lines=list(map(_line, table.to_dicts())),
+            key=KEY,
+            table_file="compare.csv",
+            wordy=frozenset({0, 4}),
+            notices=notices + self._on_radii(),
+        )
+
+    def failures(self) -> list[str]:
+        """A sentence for each locale that fails `--fail-if-worse`, or else for all rows together."""
+        failed = _failed(self._locales) or _failed({"All locales together": self.standings[ALL]})
+        absent = self.paired.unpaired[OLD].filter(is_placed).group_by("locale").len("n_absent")
+        kept = self.paired.rows.select("locale").filter(self.paired.where(is_placed)[OLD])
+        counts = absent.join(kept.group_by("locale").len(), "locale", "left").fill_null(0)
+        for locale, n_absent, n_kept in counts.sort("locale").iter_rows():
+            if n_absent > MOST_ABSENT * (n_absent + n_kept):
+                placed = counted(n_absent + n_kept, "placed row")
+                failed.append(
+                    f"{locale}: the new audit lacks {n_absent:,} of {placed} (--fail-if-worse)."
+                )
+        return failed
+
+    def _on_radii(self) -> list[str]:
+        both = (self.old.fitted, self.new.fitted)
+        if any(isinstance(fitted.region, Cut) for fitted in both):
+            return [
+                "The radii here are of plain circles, one per locale, recomputed from each audit's errors. "
+                "Only the end-to-end share rests on the regions that were cut to boundaries."
+            ]
+        if any(fitted.method.grouped or fitted.scale is not None for fitted in both):
+            return [
+                "The radii here are one per locale, recomputed from each audit's calibration rows."
+            ]
+        return []
+
+
+def _failed(standings: dict[str, Standing]) -> list[str]:
+    verdicts = {locale: verdict_of(standing) for locale, standing in standings.items()}
+    return [
+        f"{locale}: the verdict is {verdict} (--fail-if-worse)."
+        for locale, verdict in verdicts.items()
+        if verdict in (Verdict.WORSE, Verdict.MIXED)
+    ]
+
+
+def _difference(hits: Bools, weights: Floats, evidence: Evidence) -> Difference:
+    return share_difference(hits[OLD], hits[NEW], weights, evidence.clusters)
+
+
+def _radius_changes(
+    evidence: Evidence, calibrates: Bools, method: Method
+) -> tuple[Difference, Difference]:
+    """In the radius, and in the share within the old one. No row is judged by a radius that it helped to set."""
+    level, confidence = method.levels[0], method.confidence
+    weights = evidence.weights
+    old, new = (
+        WeightedErrors.of(errors, weights * is_used)
+        for errors, is_used in zip(evidence.errors, calibrates, strict=True)
+    )
+    clusters = np.arange(len(weights)) if evidence.clusters is None else evidence.clusters
+    radius = radius_difference(old, new, clusters, level, confidence)
+    old_radii = np.full(len(weights), radius.old)
+    old_radii[old.positions] = old.radii_without_each(level, confidence)
+    if not np.isfinite(old_radii).all():
+        return radius, Difference()
+    return radius, _difference(evidence.errors <= old_radii, weights, evidence)
+
+
+def _held_out_weights(evidence: Evidence, is_held_out: Bools) -> Floats:
+    """Weights by which the rows that test both audits stand for all. They are 0 if some kind of row has none."""
+    # A row's chance of being held out depends on which of the audits place it.
+    kind = evidence.is_answered[OLD] + 2 * evidence.is_answered[NEW]
+    # A row that neither places is a miss for both, with or without a label.
+    weights = np.where(kind == 0, 1, evidence.weights) * is_held_out.all(axis=0)
+    sizes = np.bincount(kind, evidence.answer_weights)
+    held_out = np.bincount(kind, weights)
+    if (held_out[sizes > 0] == 0).any():
+        return np.zeros(len(kind))
+    return np.asarray(weights * (sizes / np.where(held_out > 0, held_out, 1))[kind])
+
+
+def _line(record: dict[str, Any]) -> Line:
+    def from_to(measure: str, text: Callable[[float], str]) -> Cell:
+        old, new = record[f"{measure}_old"], record[f"{measure}_new"]
+        return Cell("–") if math.isnan(old) else Cell(text(new), before=text(old))
+
+    within = from_to("within_old_radius", share_text)
+    low, high = (100 * record[f"within_old_radius_change_{end}"] for end in ("low", "high"))
+    if not math.isnan(low):
+        within = replace(within, aside=f"{low:+.1f} to {high:+.1f}".replace("-", "−"))
+    cells = [
+        Cell(record["locale"]),
+        from_to("radius_m", distance_text),
+        from_to("abstention", share_text),
+        within,
+        Cell(record["verdict"]),
+    ]
+    return Line(record["locale"], cells, record["n_paired"])

@@ -1,0 +1,192 @@
+"""The runs to compare: a file, a frame or an audit's folder for each, or one table of them all."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from geoconf.calibration import storage
+from geoconf.calibration.fitted import Fitted
+from geoconf.errors import GeoconfError, listed
+from geoconf.export.reopen import SUMMARY, Exported
+from geoconf.inputs.read import AnswerReader, Answers, with_named_locales
+from geoconf.paths import user_path
+from geoconf.table.design import SamplingDesign
+from geoconf.table.fields import COORDINATES, RESOLVED, TRUE, Outcome, Split, Status
+from geoconf.table.schema import NO_TEXT, ROW_TYPES
+
+FORMS = (
+    "Give a file or an audit's folder for each, one table with a geocoder column (--column "
+    "geocoder=NAME), or one table with columns such as google_lat, google_lon, here_lat and here_lon."
+)
+AUDIT_FIELDS: dict[str, Any] = {
+    "row_no": pl.Int64,
+    **dict.fromkeys(("id", "locale", "reason"), pl.String),
+    **dict.fromkeys(("radius_m", "error_m", *COORDINATES), pl.Float64),
+    "group_name": pl.Categorical,
+    "split": pl.Enum(Split),
+    "status": pl.Enum(Status),
+}
+VERSION_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+# Such a date may start with the day or the month, and sorts by neither.
+YEAR_LAST = re.compile(r"(?<![\d.])\d\d?[-_./]?\d\d?[-_./](19|20)\d\d(?!\d)")
+ORDER_CURE = "Number them from the oldest, as in 1=FILE 2=FILE."
+
+
+@dataclass(frozen=True, eq=False)
+class Audit(Answers):
+    """A run that was read back from an audit's folder. Its rows have `AUDIT_FIELDS` too."""
+
+    fitted: Fitted
+
+    @classmethod
+    def open(cls, path: Path, clustered_by: str | None, name: str | None = None) -> Self:
+        """Read the few fields that a comparison needs, in the input's order."""
+        folder = Exported.open(path)
+        if folder.summary["job"] != "audit":
+            raise GeoconfError(
+                f"{path} is the output of apply, which calibrates nothing. Give two audits."
+            )
+        fitted = storage.load(folder.path / storage.FILE_NAME)
+        layers = [_layer(folder, outcome, clustered_by) for outcome in Outcome]
+        rows = pl.concat(layer for layer in layers if layer is not None).sort("row_no")
+        folder_name = folder.path.resolve().name
+        return cls(
+            name=name or folder_name,
+            source=str(path),
+            rows=_with_design(rows, SamplingDesign.load(folder.path), fitted).drop("group_name"),
+            paths=sorted(folder.path.iterdir()),
+            description=f"Read the audit {_with_version(folder_name, fitted)}.",
+            notices=(),
+            fitted=fitted,
+        )
+
+    @property
+    def title(self) -> str:
+        """Its name, with the geocoder's version if it has one."""
+        return _with_version(self.name, self.fitted)
+
+
+def read_runs(inputs: Sequence[Any], reader: AnswerReader, releases: bool) -> list[Answers]:
+    """At least two runs, each with a name of its own. Releases come oldest first, and others as given."""
+    named = list(with_named_locales(inputs))
+    runs: list[Answers] = []
+    for name, given in named:
+        if not (_is_path(given) and (user_path(given) / SUMMARY).exists()):
+            runs += reader.read(given, name, is_alone=len(named) == 1)
+        elif reader.truth_name:
+            raise GeoconfError(
+                f"--truth cannot replace the true points of the audit {given}. "
+                "Leave it out, or give the file that was audited."
+            )
+        else:
+            runs.append(Audit.open(user_path(given), reader.clustered_by, name))
+    if len(runs) < 2:
+        raise GeoconfError(
+            f"A scorecard needs two geocoders or more, and found {len(runs)}. {FORMS}"
+        )
+    runs = [_with_a_name(run, runs) for run in runs]
+    shared = [name for name, count in Counter(run.name for run in runs).items() if count > 1]
+    if shared:
+        raise GeoconfError(
+            f"Several geocoders are called {listed(shared)}. Give each once, or name them, as in NAME=FILE."
+        )
+    if not releases:
+        return runs
+    are_bare_paths = len(named) > 1 and all(_is_path(given) and not name for name, given in named)
+    return _oldest_first(runs, are_bare_paths)
+
+
+def version_order(names: Sequence[str]) -> list[int] | None:
+    """The positions of the names from the lowest version, if they differ only in their numbers.
+
+    >>> version_order(["v10", "v9.1", "v9"]), version_order(["1.0", "1.0-rc1"])
+    ([2, 1, 0], None)
+    """
+    patterns = {VERSION_NUMBER.sub("#", name) for name in names}
+    numbers = [tuple(map(int, re.findall(r"\d+", name))) for name in names]
+    if len(patterns) > 1 or len(set(numbers)) < len(names) or any(map(YEAR_LAST.search, names)):
+        return None
+    return sorted(range(len(names)), key=numbers.__getitem__)
+
+
+def _oldest_first(runs: list[Answers], are_bare_paths: bool) -> list[Answers]:
+    names = [run.name for run in runs]
+    order = version_order(names)
+    if are_bare_paths:
+        versions = [(run.fitted.model_version if isinstance(run, Audit) else "") for run in runs]
+        by_version = version_order([version or "" for version in versions])
+        if order and by_version and order != by_version:
+            raise GeoconfError(
+                f"The names of {listed(names, 5)} give one order of the releases, and their model "
+                f"versions another. {ORDER_CURE}"
+            )
+        order = order or by_version
+        sources = [run.source for run in runs]
+        if not order and sources in (sorted(sources), sorted(sources, key=str.casefold)):
+            raise GeoconfError(
+                f"The releases {listed(names, 5)} are in alphabetical order, as a shell lists files, "
+                f"and their names do not say which is the latest. {ORDER_CURE}"
+            )
+    return [runs[at] for at in order] if order else runs
+
+
+def _layer(folder: Exported, outcome: Outcome, clustered_by: str | None) -> pl.DataFrame | None:
+    if outcome == Outcome.INVALID and not folder.has_layer(outcome.value):
+        return None
+    texts = {"label": folder.summary["label_column"], "cluster": clustered_by}
+    types = {column: pl.String for column in texts.values() if column} | AUDIT_FIELDS
+    rows = folder.layer(outcome.value, types).select(
+        *AUDIT_FIELDS,
+        **{
+            field: pl.col(column).cast(pl.String) if column else NO_TEXT
+            for field, column in texts.items()
+        },
+        outcome=pl.lit(outcome.value, ROW_TYPES["outcome"]),
+        line=pl.lit(None, pl.Int64),
+    )
+    if outcome == Outcome.INVALID:
+        # These are the cells as they were typed.
+        return rows.with_columns(pl.lit(None, pl.Float64).alias(axis) for axis in RESOLVED)
+    return rows
+
+
+def _with_design(rows: pl.DataFrame, design: SamplingDesign | None, fitted: Fitted) -> pl.DataFrame:
+    if design is not None:
+        drawn = design.lines.select(pl.col("row_no").cast(pl.Int64), "weight", "is_skipped")
+        return rows.join(drawn, "row_no", "left", maintain_order="left")
+    weight = pl.lit(None, pl.Float64)
+    if fitted.method.by:
+        # Folders of 0.2.0 record no design. Their labels were drawn by the groups of --by.
+        has_label = pl.col(TRUE.lat).is_not_null()
+        in_group = (pl.len() / has_label.sum()).over("locale", "group_name", "outcome")
+        weight = pl.when(has_label).then(in_group)
+    return rows.with_columns(weight=weight, is_skipped=pl.lit(None, pl.Boolean))
+
+
+def _with_version(name: str, fitted: Fitted) -> str:
+    return f"{name} (version {fitted.model_version})" if fitted.model_version else name
+
+
+def _is_path(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _with_a_name(run: Answers, runs: list[Answers]) -> Answers:
+    """Frames are numbered. `google/out.csv` and `here/out.csv` go by their folders."""
+    if not run.name:
+        return replace(run, name=f"geocoder {runs.index(run) + 1}")
+    namesakes = [each for each in runs if each.name == run.name]
+    folders = {_folder_of(each) for each in namesakes}
+    if len(namesakes) > 1 and len(folders) == len(namesakes):
+        return replace(run, name=f"{_folder_of(run)}/{run.name}")
+    return run
+
+
+def _folder_of(run: Answers) -> str:
+    return Path(run.source).absolute().parent.name

@@ -1,0 +1,88 @@
+"""How many rows each label stands for, and how many rows no label stands for."""
+
+import polars as pl
+
+from geoconf.table.fields import TRUE
+from geoconf.units import counted, share_text
+
+is_labelled = pl.col("is_labelled")
+is_paired = pl.col("is_paired")
+
+
+def with_weights(rows: pl.DataFrame, answers: list[pl.DataFrame]) -> pl.DataFrame:
+    """Add these fields to rows that have `locale`, `is_labelled` and `is_paired`.
+
+    - `weight`: the rows that a label stands for, and 0 without one. It is that of the sampling design
+      or, in a locale without one, that of a simple random sample.
+    - `answer_weight`: the row's weight in the share of rows that get an answer. That share needs no
+      label, so where every run has all of a locale's rows, each counts once.
+    - `unseen`: the share of the locale's rows that no drawn row stands for.
+    - `is_skipped`: whether the row was drawn, and then passed over.
+    """
+    source = max(answers, key=lambda own: _fit_of_design(own, rows["is_labelled"]))
+    design = rows.select(
+        "locale",
+        "is_labelled",
+        "is_paired",
+        drawn_weight=source["weight"],
+        is_skipped=source["is_skipped"],
+        is_in_source=source["outcome"].is_not_null(),
+        is_in_all=pl.all_horizontal(own["outcome"].is_not_null() for own in answers),
+    )
+    # A label that the design does not know stands for itself alone.
+    designed = pl.col("drawn_weight").fill_null(is_labelled.cast(pl.Float64))
+    is_scored = is_labelled & is_paired
+    is_undrawn = is_paired & ~is_labelled & pl.col("is_skipped").is_null()
+    locales = design.group_by("locale").agg(
+        has_design=pl.col("drawn_weight").count() > 0,
+        has_labels=is_scored.any(),
+        even_weight=is_paired.sum() / is_scored.sum(),
+        seen=designed.sum() / pl.col("is_in_source").sum(),
+        is_whole=is_undrawn.any() & (~is_undrawn | pl.col("is_in_all")).all(),
+    )
+    design = design.join(locales, "locale", "left", maintain_order="left")
+    weight = pl.when("has_design").then(designed).otherwise("even_weight")
+    weight = pl.when(is_labelled).then(weight).otherwise(0.0)
+    seen = pl.when(~pl.col("has_labels")).then(0).when("has_design").then("seen").otherwise(1)
+    return rows.hstack(
+        design.select(
+            weight=weight,
+            answer_weight=pl.when("is_whole").then(1.0).otherwise(weight),
+            unseen=(1 - seen).round(9).clip(0),
+            is_skipped=pl.col("is_skipped").fill_null(False),
+        )
+    )
+
+
+def cautions(rows: pl.DataFrame) -> list[str]:
+    """What a reader of the verdict must know about the labels."""
+    found = []
+    if (rows["weight"] > 1).any():
+        n_rows = max(len(rows), round(rows["weight"].sum()))
+        found.append(f"The labels are weighted to stand for all {counted(n_rows)}.")
+    if n_skipped := int(rows["is_skipped"].sum()):
+        found.append(
+            f"Labellers skipped {counted(n_skipped, 'drawn row')}, and the shares leave them out. "
+            "Skipped rows are often the hard ones, so every share may be too high."
+        )
+    if unseen := float(rows["unseen"].sum()):
+        found.append(
+            f"No label stands for {share_text(unseen / len(rows))} of the rows. The figures take "
+            "answers there to be like the others, and a verdict is given only if it holds whatever "
+            "they are. Draw such rows with `geoconf sample --unanswered`."
+        )
+    return found
+
+
+def _fit_of_design(own: pl.DataFrame, is_scored: pl.Series) -> tuple[bool, float, float]:
+    """Of several audits' designs, the best is a recorded one, and then the one that loses fewest labels.
+
+    An audit of 0.2.0 records only its groups. The labels came from the one whose groups they follow
+    least evenly.
+    """
+    weights = own["weight"]
+    if not weights.count():
+        return False, 0, 0
+    kept = weights.filter(is_scored)
+    share_kept = len(kept) / max(1, own[TRUE.lat].count())
+    return own["is_skipped"].count() > 0, share_kept, float((kept**2).sum())
