@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 from typing import Self
@@ -161,6 +161,10 @@ class OrderedScores:
         """
         return np.floor(self.totals - 1).astype(np.int64)
 
+    def less_one(self) -> Self:
+        """For judging a calibration score by the others: it is covered if within these thresholds."""
+        return replace(self, totals=np.maximum(self.totals - 1, 1))
+
     def thresholds(self, levels: tuple[Fraction, ...], confidence: Fraction | None) -> Floats:
         """Shaped (groups, levels); infinite where too much weight lies on infinity."""
         if confidence is not None:
@@ -180,10 +184,12 @@ class OrderedScores:
         """
         low = self._ranks(levels, TAIL) - 1
         high = self._ranks(levels, 1 - TAIL)
-        # The weight on infinity can only raise a quantile, so the lower end leaves it out.
+        # The weight on infinity can only raise a quantile, so the lower end leaves it out, and rounds down.
         on_scores = np.bincount(owners_of(self.sizes), self.weights, len(self.sizes))
         targets = low * (on_scores / np.maximum(self.effective_sizes, 1))[:, None]
-        return np.where(low > 0, self._reaching(targets), 0.0), self._at_ranks(high)
+        return np.where(
+            low > 0, self._reaching(targets - 1 + 2 * WEIGHT_TOLERANCE), 0.0
+        ), self._at_ranks(high)
 
     def _ranks(self, levels: tuple[Fraction, ...], confidence: Fraction) -> Ints:
         sizes = self.effective_sizes

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import NDArray
 
-from geoconf.arrays import Bools, Floats, Ints, owners_of
+from geoconf.arrays import Bools, Floats, Ints, Scalar, Words, owners_of
 from geoconf.conformal import ranks
 from geoconf.conformal.bins import bin_starts, inner_edges
 from geoconf.conformal.split import SplitRule
@@ -22,7 +23,6 @@ class Binned:
     # One for each bin, then one for the rows whose value is blank. Infinite where starved.
     radii: Floats
     n_placed: Ints
-    # How many labelled rows would calibrate in an audit with these bins, if fewer than do here.
     n_calibration: Ints
     worst_coverage: float | None
 
@@ -61,6 +61,8 @@ class Sample:
     errors: Floats
     calibrates: Bools
     tests: Bools
+    # For each row that calibrates or tests, its key in the split's order. None if the user gave the split.
+    draws: Words | None = None
     # How the rows that calibrate or test were drawn, in their order, unless all alike.
     strata: ranks.Strata | None = None
 
@@ -99,44 +101,52 @@ class Sample:
         confidence: Fraction | None,
         rule: SplitRule,
     ) -> Iterator[Binned]:
-        """1 to `most` bins, with the edges that an audit would give them, all on the locale's one split."""
-        scores = self.errors[self.calibrates]
-        held_out = self.errors[self.tests]
-        scores_before = _count_before(self.calibrates)
-        tests_before = _count_before(self.tests)
+        """1 to `most` bins, with the edges, split and radii that an audit would give them.
+
+        Coverage is always of the rows that test under one bin. Where finer bins make such a row
+        calibrate, it is judged by the radius of the others (leave-one-out).
+        """
+        is_scored = self.calibrates | self.tests
+        scores, held_out = self.errors[is_scored], self.tests[is_scored]
+        weights = self.strata.weight if self.strata else np.ones(len(scores))
+        scored_before = _count_before(is_scored)
         for bins in range(1, most + 1):
             edges = inner_edges(self.known, bins, quantile)
             starts = np.append(bin_starts(self.known, edges), len(self.values))
-            n_calibration = np.diff(scores_before[starts])
-            n_test = np.diff(tests_before[starts])
-            n_labelled = n_calibration + n_test
-            ordered = self._ordered(scores, n_calibration, n_labelled)
-            radii = ordered.thresholds((level,), confidence)[:, 0]
-            is_covered = held_out <= np.repeat(radii, n_test)
-            n_sure = np.minimum(ordered.effective_sizes, rule.calibrating(n_labelled))
-            worst = _worst_coverage(is_covered, self._test_weights)
-            yield Binned(edges, radii, np.diff(starts), n_sure, worst)
+            sizes = np.diff(scored_before[starts])
+            calibrates = ~held_out if self.draws is None else _dealt(self.draws, sizes, rule)
+            ordered = self._ordered(scores, sizes, calibrates)
+            radii, without_one = (
+                each.thresholds((level,), confidence)[:, 0]
+                for each in (ordered, ordered.less_one())
+            )
+            limits = np.where(calibrates, np.repeat(without_one, sizes), np.repeat(radii, sizes))
+            worst = _worst_coverage((scores <= limits)[held_out], weights[held_out])
+            yield Binned(edges, radii, np.diff(starts), ordered.effective_sizes, worst)
 
-    @property
-    def _test_weights(self) -> Floats:
-        if self.strata is None:
-            return np.ones(np.count_nonzero(self.tests))
-        return self.strata.weight[self.tests[self.calibrates | self.tests]]
+    def _ordered(self, scores: Floats, sizes: Ints, calibrates: Bools) -> ranks.OrderedScores:
+        """The calibration scores among `scores`, which lie in bins of these sizes."""
+        if self.strata:
+            bins, undrawn = owners_of(sizes), np.zeros(len(sizes))
+            return ranks.OrderedScores.stratified(scores, bins, calibrates, self.strata, undrawn)
+        # Sorting each bin by itself is several times faster than grouping all the scores afresh.
+        by_bin = zip(_in_bins(scores, sizes), _in_bins(calibrates, sizes), strict=True)
+        parts = [np.sort(part[chosen]) for part, chosen in by_bin]
+        return ranks.OrderedScores.of_sorted(np.concatenate(parts), np.array(list(map(len, parts))))
 
-    def _ordered(
-        self, scores: Floats, n_calibration: Ints, n_labelled: Ints
-    ) -> ranks.OrderedScores:
-        """The calibration `scores`, which lie bin after bin."""
-        if self.strata is None:
-            # Sorting each bin by itself is several times faster than grouping all the scores afresh.
-            by_bin = np.split(scores, np.cumsum(n_calibration)[:-1])
-            ordered = np.concatenate([np.sort(part) for part in by_bin])
-            return ranks.OrderedScores.of_sorted(ordered, n_calibration)
-        drawn = self.calibrates | self.tests
-        bins, undrawn = owners_of(n_labelled), np.zeros(len(n_labelled))
-        return ranks.OrderedScores.stratified(
-            self.errors[drawn], bins, self.calibrates[drawn], self.strata, undrawn
-        )
+
+def _dealt(draws: Words, sizes: Ints, rule: SplitRule) -> Bools:
+    """Which rows calibrate, when each bin is split by itself."""
+    by_bin = zip(_in_bins(draws, sizes), rule.calibrating(sizes), strict=True)
+    chosen = [
+        part <= np.partition(part, n - 1)[n - 1] if n else np.zeros(len(part), bool)
+        for part, n in by_bin
+    ]
+    return np.concatenate(chosen)
+
+
+def _in_bins(values: NDArray[Scalar], sizes: Ints) -> list[NDArray[Scalar]]:
+    return np.split(values, np.cumsum(sizes)[:-1])
 
 
 def _count_before(chosen: Bools) -> Ints:

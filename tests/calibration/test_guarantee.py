@@ -15,7 +15,7 @@ TOWNS = pd.DataFrame({
     "resolved_lon": np.tile([2.0, 3.0, 4.0], 4),
     "spread": np.geomspace(0.003, 0.03, 12),
     "population": np.geomspace(500, 50_000, 12).round(),
-    "tier": np.repeat(["village", "town", "city"], 4),
+    "kind": np.repeat(["village", "town", "city"], 4),
 })  # fmt: skip
 
 
@@ -44,7 +44,7 @@ def on_fresh_rows(result, fresh):
 
 
 @pytest.mark.parametrize("towns", [TOWNS, TOWNS[:1]], ids=["twelve towns", "one town"])
-@pytest.mark.parametrize(("size", "fraction"), [(18, 0.5), (38, None), (9, None), (39, "100%")])
+@pytest.mark.parametrize(("size", "fraction"), [(18, 0.5), (19, None), (9, None), (39, "100%")])
 def test_small_locales_are_covered_as_promised(towns, size, fraction):
     radii = geoconf.audit(
         country(800, size, towns=towns), coverage=0.9, calibration_fraction=fraction
@@ -56,7 +56,7 @@ def test_small_locales_are_covered_as_promised(towns, size, fraction):
 
 
 def test_the_split_ignores_the_locales_name():
-    rows = country(1, 80)
+    rows = country(1, 300)
     assert geoconf.audit(rows).placed.split.equals(
         geoconf.audit(rows.assign(locale="FR")).placed.split
     )
@@ -70,7 +70,7 @@ def test_a_users_split_stands_in_a_small_locale():
 
 
 def test_the_airports_have_97_bounded_locales():
-    radii = geoconf.audit(EXAMPLES / "airports.csv").radii
+    radii = geoconf.audit(EXAMPLES / "airports.csv", flat=True).radii
     assert radii.query("coverage == 0.9").radius_m.count() == 97
 
 
@@ -108,7 +108,7 @@ def test_a_saved_calibration_keeps_its_method_and_its_intervals(fraction):
     loaded = geoconf.Calibration.load("saved.json")
     fields = ["radius_low_m", "radius_m", "radius_high_m", "median_m", "gross_share"]
     assert loaded._fitted.method == result.calibration._fitted.method
-    assert loaded._fitted.stored_version == 2
+    assert loaded._fitted.stored_version == 3
     assert loaded._fitted.locale_errors.equals(result.calibration._fitted.locale_errors)
     assert loaded.apply(country(3, 5, seed=1)).radii[fields].equals(result.radii[fields])
 
@@ -117,7 +117,7 @@ def test_a_version_1_calibration_is_still_known_as_one_when_saved_again():
     stored = ROOT / "tests/stored/v1"
     geoconf.Calibration.load(stored / "plain.json").save("again.json")
     again = geoconf.Calibration.load("again.json")
-    assert json.loads(Path("again.json").read_bytes())["format_version"] == 2
+    assert json.loads(Path("again.json").read_bytes())["format_version"] == 3
     assert again._fitted.stored_version == 1
     assert again._fitted.method.calibration_fraction == 0.5
     assert (
@@ -128,39 +128,34 @@ def test_a_version_1_calibration_is_still_known_as_one_when_saved_again():
 def test_two_rows_repeated_nine_times_earn_no_radius():
     result = geoconf.audit(pd.concat([country(1, 2)] * 9), coverage=0.9)
     assert result.radii.radius_m.isna().all()
-    assert result.placed.split.tolist() == ["calibration"] * 2 + ["copy"] * 16
-    assert result.summary["counts"]["checked"] == len(result.layer("truth")) == 18
-    assert any("16 labelled rows" in notice for notice in result.notices)
+    assert result.radii.rows_needed.tolist() == [7]
+    assert any("2 distinct true points" in notice for notice in result.notices)
 
 
-def test_copies_and_their_order_change_no_radius():
-    rows = country(2, 90)
-    copied = pd.concat([rows, *[rows[:30]] * 4]).sample(frac=1, random_state=0)
-    assert radii_of(geoconf.audit(copied)) == radii_of(geoconf.audit(rows))
+def test_repeats_keep_their_weight_in_any_order():
+    rows = country(1, 60)
+    far = with_errors(rows[:1], 90_000)
+    log = pd.concat([rows, *[far] * 15, *[rows[:30]] * 7])
+    radii = radii_of(geoconf.audit(log))
+    assert radii == radii_of(geoconf.audit(log.sample(frac=1, random_state=0)))
+    assert geoconf.audit(pd.concat([rows, *[far] * 15])).radii.radius_m[0] == pytest.approx(90_000)
 
 
-def test_rows_that_differ_in_any_column_are_not_copies():
-    rows = pd.concat([country(1, 2)] * 9).assign(order=range(18))
-    assert geoconf.audit(rows).radii.n_calibration[0] == 18
-
-
-def test_copies_of_one_miss_raise_no_drift_alarm():
+def test_a_batch_that_is_repeated_whole_raises_no_drift_alarm():
     calibration = geoconf.audit(country(1, 400)).calibration
-    miss = with_errors(country(1, 1), 90_000)
-    later = calibration.apply(pd.concat([country(1, 200, seed=1), *[miss] * 80]))
-    assert later.radii.n_test[0] == 201
-    assert not later.failures
+    batch = pd.concat([country(1, 8, seed=1), with_errors(country(1, 2), 90_000)])
+    assert not calibration.apply(pd.concat([batch] * 100)).failures
 
 
-@pytest.mark.parametrize("method", [{"by": "tier"}, {"bin": "population:3:quantile"}])
+@pytest.mark.parametrize("method", [{"by": "kind"}, {"bin": "population:3:quantile"}])
 def test_each_group_is_covered(method):
     result = geoconf.audit(country(200, 150), coverage=0.9, **method)
-    by_tier = on_fresh_rows(result, country(200, 150, seed=1)).groupby("tier").covered.mean()
-    assert by_tier.between(0.885, 0.94).all()
+    by_kind = on_fresh_rows(result, country(200, 150, seed=1)).groupby("kind").covered.mean()
+    assert by_kind.between(0.885, 0.94).all()
 
 
 def test_confidence_holds_for_nearly_every_calibration():
-    radii = geoconf.audit(country(600, 92), coverage=0.9, confidence=0.95).radii
+    radii = geoconf.audit(country(600, 46), coverage=0.9, confidence=0.95).radii
     assert 0.02 < np.mean(true_coverage(radii.radius_m) < 0.9) < 0.07
 
 
@@ -172,8 +167,8 @@ def test_adaptive_radii_cover_the_locale():
 @pytest.mark.parametrize("pool_small", [False, True])
 def test_adaptive_radii_starve_no_group(pool_small):
     rows = country(60, 130)
-    plain = geoconf.audit(rows, by="tier", pool_small=pool_small).radii
-    adaptive = geoconf.audit(rows, by="tier", pool_small=pool_small, adaptive="population").radii
+    plain = geoconf.audit(rows, by="kind", pool_small=pool_small).radii
+    adaptive = geoconf.audit(rows, by="kind", pool_small=pool_small, adaptive="population").radii
     assert adaptive.n_training.sum() > 0
     assert adaptive.radius_m.isna().equals(plain.radius_m.isna())
 
@@ -195,19 +190,19 @@ def test_starved_locales_share_the_pools_radius():
 
 def test_a_pool_covers_only_about_its_target():
     """The hard group is pooled just when the sample holds too few of it, so the pool sees too little of it."""
-    towns = TOWNS.assign(tier=[*"abcdefghijk", "hard"], spread=[0.003] * 11 + [0.1])
+    towns = TOWNS.assign(kind=[*"abcdefghijk", "hard"], spread=[0.003] * 11 + [0.1])
     where = {"towns": towns, "weights": [3] * 11 + [11]}
     result = geoconf.audit(
         country(600, 44, **where),
         coverage=0.9,
-        by="tier",
+        by="kind",
         pool_small=True,
         calibration_fraction="100%",
     )
     pooled = on_fresh_rows(result, country(600, 100, seed=1, **where)).query(
         "group_name == 'other'"
     )
-    with_the_hard = pooled.groupby("locale").filter(lambda rows: (rows.tier == "hard").any())
+    with_the_hard = pooled.groupby("locale").filter(lambda rows: (rows.kind == "hard").any())
     assert pooled.covered.mean() == pytest.approx(0.9, abs=0.015)
     assert 0.85 < with_the_hard.covered.mean() < 0.89
-    assert pooled.query("tier == 'hard'").covered.mean() < 0.7
+    assert pooled.query("kind == 'hard'").covered.mean() < 0.7

@@ -68,7 +68,7 @@ def test_confidence_is_unbounded_with_too_few_rows_and_exact_at_a_tie():
 def test_every_row_is_equally_likely_to_calibrate():
     chosen = np.array(
         [
-            split.draws(np.arange(7, dtype=np.uint64), np.array([7]), seed) < 3
+            split.random_order(np.arange(7, dtype=np.uint64), seed).argsort().argsort() < 3
             for seed in range(4000)
         ]
     )
@@ -110,17 +110,10 @@ def test_p_values_combine_by_fishers_method():
 
 
 def test_an_interval_end_that_few_scores_cannot_give_is_zero_or_infinite():
-    scores = ranks.OrderedScores(np.array([7.0, 1, 2, 3]), np.array([1, 3]))
+    scores = ranks.OrderedScores.of_sorted(np.array([7.0, 1, 2, 3]), np.array([1, 3]))
     low, high = scores.intervals((Fraction("0.5"),))
     assert low.ravel().tolist() == [0, 0]
     assert high.ravel().tolist() == [np.inf, np.inf]
-
-
-def test_each_stratum_is_shuffled_within_itself():
-    sizes = np.array([5, 300, 40])
-    drawn = split.draws(np.arange(345, dtype=np.uint64), sizes, seed=1)
-    for stratum in np.split(drawn, sizes.cumsum()[:-1]):
-        assert sorted(stratum) == list(range(len(stratum)))
 
 
 def test_no_bin_lies_below_the_smallest_value():

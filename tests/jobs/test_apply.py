@@ -119,7 +119,7 @@ def test_a_calibration_lists_the_radii_of_its_audit(method):
     ("spoil", "cause"),
     [
         (lambda text: text[:200], "not a whole"),
-        (lambda text: text.replace('"format_version": 2', '"format_version": 9'), "Upgrade"),
+        (lambda text: text.replace('"format_version": 3', '"format_version": 9'), "Upgrade"),
         (lambda text: text.replace('"thresholds": [\n    ', '"thresholds": [-'), "damaged"),
         (lambda text: text.replace('"seed"', '"sead"'), "damaged"),
     ],

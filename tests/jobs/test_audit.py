@@ -14,7 +14,7 @@ import pyogrio
 import pyproj
 import pytest
 import shapely
-from samples import errors_of, radii_of, sample, with_errors
+from samples import errors_of, sample, with_errors
 
 import geoconf
 
@@ -22,7 +22,7 @@ SPATIAL = ["circles", "placed", "truth", "misses", "abstained"]
 
 
 def test_radii_are_the_exact_order_statistics():
-    result = geoconf.audit(sample(600), coverage="90%,0.56")
+    result = geoconf.audit(sample(900), coverage="90%,0.56")
     placed = result.placed
     assert placed.error_m.to_numpy() == pytest.approx(errors_of(placed), abs=1e-6)
     for line in result.radii.itertuples():
@@ -48,13 +48,20 @@ def test_a_known_answer_with_the_users_split():
     assert radii.realized.tolist() == [0.5, 0.75]
 
 
-def test_the_split_depends_only_on_the_seed_and_the_locales_coordinates():
-    rows = pd.concat([sample(), sample(40).assign(id=lambda rows: "again" + rows.id)])
-    whole = geoconf.audit(rows)
-    other = rows.sample(frac=1, random_state=1).query("locale != 'US'").drop(columns="population")
-    splits = [result.placed.set_index("id").split for result in (whole, geoconf.audit(other))]
-    assert splits[0][splits[1].index].equals(splits[1])
-    assert radii_of(geoconf.audit(rows, seed=1)) != radii_of(whole)
+@pytest.mark.parametrize("ids", ["own", "none"])
+def test_the_split_depends_on_no_order_pin_or_other_locale(ids):
+    rows = sample(900, abstain=0)
+    if ids == "none":
+        rows = rows.drop(columns="id")
+    other = rows.sample(frac=1, random_state=1).query("locale != 'US'")
+    other = other.assign(resolved_lat=other.resolved_lat + other.index * 1e-5)
+
+    def sides(table, **options):
+        return geoconf.audit(table, **options).placed.set_index("address").split
+
+    assert sides(rows)[other.address].tolist() == sides(other).tolist()
+    assert not sides(rows, seed=1).equals(sides(rows))
+    assert (sides(rows)[rows.address[:-1]] != sides(rows[:-1])).sum() <= 1
 
 
 @pytest.mark.parametrize(
@@ -66,7 +73,8 @@ def test_the_split_depends_only_on_the_seed_and_the_locales_coordinates():
         (8, None, 8, [1, 11]),
         (18, None, 18, [0, 1]),
         (37, None, 37, [0, 0]),
-        (38, None, 19, [0, 0]),
+        (150, None, 100, [0, 0]),
+        (203, None, 101, [0, 0]),
         (8, "100%", 8, [1, 11]),
         (90, "100%", 90, [0, 0]),
     ],

@@ -64,5 +64,5 @@ def test_the_table_fits_100_columns():
     rows = sample(3000).assign(
         tier=pd.Series(np.resize(["interpolated on the street", "roof"], 3000))
     )
-    for method in ({}, {"by": "tier"}, {"coverage": [0.8, 0.9, 0.95]}):
+    for method in ({"flat": True}, {}, {"coverage": [0.8, 0.9, 0.95], "flat": True}):
         assert max(map(len, repr(geoconf.audit(rows, **method)).splitlines())) <= 100

@@ -77,44 +77,41 @@ def labelled_audit(rows, drawn):
         (19, [19, 0, 0, 0]),
         (50, [22, 19, 9, 0]),
         (150, [105, 36, 9, 0]),
-        (200, [154, 37, 9, 0]),
+        (200, [142, 49, 9, 0]),
         (900, [500, 100, 12, 3]),
     ],
 )
 def test_the_budget_bounds_locales_first_and_small_ones_give_the_rest_back(n_rows, expected):
     rows = unlabelled(world(AA=500, BB=100, CC=12, DD=3))
-    assert geoconf.sample(rows, n_rows).plan.n_drawn.tolist() == expected
+    assert geoconf.sample(rows, n_rows, flat=True).plan.n_drawn.tolist() == expected
 
 
 @pytest.mark.parametrize("options", [{}, {"confidence": 0.8}, {"calibration_fraction": 0.3}])
 def test_the_plan_is_what_the_audit_finds(options):
     rows = world(AA=2000, BB=400, CC=60, DD=12)
     drawn = geoconf.sample(unlabelled(rows), 250, **options)
-    radii = labelled_audit(rows, drawn).radii
-    bounded = radii.groupby("locale").radius_m.count()
-    assert (
-        radii.groupby("locale").n_calibration.first().tolist() == drawn.plan.n_calibration.tolist()
-    )
+    groups = labelled_audit(rows, drawn).radii.groupby(["locale", "group_name"])
+    bounded = groups.radius_m.count()
+    assert groups.n_calibration.first().tolist() == drawn.plan.n_calibration.tolist()
     assert bounded.tolist() == drawn.plan.bounded_levels.map(len).tolist()
 
 
 def test_a_margin_is_reached_and_not_by_far():
-    n = geoconf.sample(unlabelled(world(AA=2000)), margin="3%").plan.n_drawn.item() // 2
+    n = geoconf.sample(unlabelled(world(AA=2000)), margin="3%", flat=True).plan.n_drawn.item() // 2
     rank = int(np.ceil(0.9 * (n + 1)))
     low, high = stats.beta.ppf([0.05, 0.95], rank, n + 1 - rank)
     assert 0.87 <= low < 0.873
     assert high <= 0.93
 
 
-def test_the_draw_is_uniform_over_distinct_placed_rows():
+def test_the_draw_is_uniform_over_placed_rows_and_their_repeats():
     rows = unlabelled(world(AA=44))
     rows.loc[40:, ["resolved_lat", "resolved_lon"]] = None
-    read = geoconf.read(pd.concat([rows, *[rows[:5]] * 9]))
-    draws = [geoconf.sample(read, 20, seed=seed).to_label.id for seed in range(40)]
-    counts = pd.concat(draws).value_counts()
-    assert all(draw.is_unique for draw in draws)
-    assert sorted(counts.index) == rows.id[:40].tolist()
-    assert counts.between(9, 31).all()
+    read = geoconf.read(pd.concat([rows, *[rows[:5]] * 8]))
+    draws = [geoconf.sample(read, 20, flat=True, seed=seed).to_label.id for seed in range(40)]
+    counts = pd.concat(draws).value_counts().sort_index()
+    assert counts.index.tolist() == rows.id[:40].tolist()
+    assert stats.chisquare(counts, [90] * 5 + [10] * 35).pvalue > 0.01
 
 
 def test_the_draw_is_the_same_in_any_order_and_batching(monkeypatch):
@@ -179,7 +176,7 @@ def test_labels_serve_another_release_and_leave_its_locale_alone():
     rows = world(AA=300).drop(columns="locale")
     truth = filled(geoconf.sample(unlabelled(rows), 30).to_label, rows)
     moved = unlabelled(rows).assign(resolved_lat=rows.resolved_lat + 0.001)
-    radii = geoconf.audit(geoconf.read(moved, truth=truth)).radii
+    radii = geoconf.audit(geoconf.read(moved, truth=truth), flat=True).radii
     assert radii[["locale", "n_rows", "n_calibration"]].iloc[0].tolist() == ["all", 300, 30]
 
 
@@ -205,8 +202,8 @@ def test_a_top_up_repeats_no_row_and_keeps_earlier_labels(cli):
     second.to_csv("geoconf-out/to-label-3.csv", index=False)
     audit = cli(*shlex.split(advised)[1:], "--overwrite")
     assert len({*first.id, *second.id}) == 80
-    assert "7 of 80 drawn rows came back unlabelled" in audit.said
-    assert pd.read_csv("geoconf-out/radii.csv").n_calibration[0] == 73 // 2
+    assert "7 of the 80 drawn rows that were reached" in audit.said
+    assert pd.read_csv("geoconf-out/radii.csv").query("coverage == 0.9").n_calibration.sum() == 80
     assert path.read_bytes() == saved
 
 
@@ -263,13 +260,9 @@ def test_refusals_give_the_cure(cli, command, message):
     assert message in run.said
 
 
-def test_groups_get_a_margin_or_else_calibrate_on_all(cli):
-    unlabelled(world(AA=1000, BB=600)).to_csv("rows.csv", index=False)
-    tight = cli("sample", "rows.csv", "--rows", 100, "--by", "tier")
-    ample = geoconf.sample("rows.csv", 300, by="tier")
-    assert "audit rows.csv --by tier --calibration-fraction 100%" in tight.said
-    assert "calibration_fraction" not in ample.audit_options
-    assert stats.binom.cdf(18, ample.plan.n_drawn.min(), 0.5) < 0.01
+def test_the_next_command_keeps_flat(cli):
+    unlabelled(world(AA=100)).to_csv("rows.csv", index=False)
+    assert "audit rows.csv --flat --truth" in cli("sample", "rows.csv", "--rows", 30, "--flat").said
 
 
 def real_coverage(rows, result):
@@ -278,12 +271,12 @@ def real_coverage(rows, result):
     return np.mean((errors_of(rows) <= placed.radius_m.to_numpy())[is_fresh])
 
 
-@pytest.mark.parametrize("by", [[], ["tier"]])
-def test_the_loop_covers_and_withdraws_nothing(by):
+@pytest.mark.parametrize("flat", [False, True])
+def test_the_loop_covers_and_withdraws_nothing(flat):
     coverages = []
     for seed in range(15):
         rows = world(seed, AA=2000, BB=500)
-        result = labelled_audit(rows, geoconf.sample(unlabelled(rows), 160, by=by, seed=seed))
+        result = labelled_audit(rows, geoconf.sample(unlabelled(rows), 160, flat=flat, seed=seed))
         assert result.failures == []
         coverages.append(real_coverage(rows, result))
     assert 0.875 < np.mean(coverages) < 0.94

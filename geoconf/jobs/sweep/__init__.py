@@ -91,7 +91,7 @@ def _sweep(rows: Rows, over: Over, max_bins: int, method: Method) -> Sweep:
     rule = split_rule(method)
     locales = []
     for (name,), local in placed.group_by("locale"):
-        sample = _sample(local, rows.design)
+        sample = _sample(local, rows)
         tried = []
         for binned in sample.sweep(
             max_bins, over.by_quantile, method.levels[0], method.confidence, rule
@@ -135,7 +135,8 @@ def _placed_rows(rows: Rows, column: str, method: Method) -> pl.DataFrame:
     return placed
 
 
-def _sample(rows: pl.DataFrame, design: SamplingDesign | None) -> Sample:
+def _sample(rows: pl.DataFrame, source: Rows) -> Sample:
+    design = source.design
     rows = rows.sort("value", "draw", nulls_last=True)
     drawn = rows.filter(pl.col("calibrates") | pl.col("tests")).with_columns(sample=0)
     return Sample(
@@ -143,5 +144,6 @@ def _sample(rows: pl.DataFrame, design: SamplingDesign | None) -> Sample:
         errors=rows["score"].to_numpy(),
         calibrates=rows["calibrates"].to_numpy(),
         tests=rows["tests"].to_numpy(),
+        draws=None if "split" in source.columns.roles else drawn["draw"].to_numpy(),
         strata=strata_of(drawn, design, is_plain=pl.lit(False)) if design else None,
     )
