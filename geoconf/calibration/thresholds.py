@@ -50,7 +50,7 @@ def with_thresholds(
         scores = _stratified(
             scored, groups.with_columns(is_pool=grouping.is_pool()), samples, method, design
         )
-    distinct = calibrating.select("sample", "point").unique()
+    distinct = calibrating.select("sample", "locale", "point").unique()
     n_distinct = np.bincount(distinct["sample"].to_numpy(), minlength=n_samples)
 
     def thresholds_at(levels: tuple[Fraction, ...]) -> Floats:

@@ -10,7 +10,6 @@ import shapely
 from samples import radii_of, sample, with_errors
 
 import geoconf
-from geoconf.conformal import split
 
 
 def tiered(n=600, seed=0, shares=(0.6, 0.3, 0.04, 0.03, 0.03)):
@@ -23,12 +22,11 @@ def tiered(n=600, seed=0, shares=(0.6, 0.3, 0.04, 0.03, 0.03)):
     return with_errors(rows, np.ceil(rng.pareto(1.5, n) * 4.0**tier), seed)
 
 
-def test_each_group_has_its_own_order_statistic_on_the_locales_split():
+def test_each_group_has_its_own_order_statistic():
     rows = tiered()
     rows.loc[:40, "tier"] = None
     rows.loc[100:200, "tier"] = rows.tier.str.upper() + " "
     result = geoconf.audit(rows, by="Tier", coverage=0.9)
-    assert result.placed.split.equals(geoconf.audit(rows).placed.split)
     assert set(result.radii.group_name) == {"(blank)", "roof", "street", "zip", "town", "state"}
     for line in result.radii.itertuples():
         scores = [
@@ -40,7 +38,7 @@ def test_each_group_has_its_own_order_statistic_on_the_locales_split():
             np.nan,
         ]
         assert line.radius_m == pytest.approx(scores[-(-9 * len(scores) // 10) - 1], nan_ok=True)
-        assert line.rows_needed == 2 * max(0, 9 - line.n_calibration)
+        assert line.rows_needed == max(0, 9 - line.n_calibration)
 
 
 def test_bin_edges_ignore_errors_and_later_values_go_to_the_end_bins():
@@ -66,7 +64,7 @@ def test_bin_edges_ignore_errors_and_later_values_go_to_the_end_bins():
 
 
 def test_small_groups_are_pooled_and_the_guarantee_says_so():
-    result = geoconf.audit(tiered(), by="tier", pool_small=True)
+    result = geoconf.audit(tiered(300), pool_small=True)
     assert result.radii.group_name.unique().tolist() == ["roof", "street", "other"]
     assert result.radii.radius_m.notna().all()
     for table in (result.radii, result.circles):
@@ -75,10 +73,10 @@ def test_small_groups_are_pooled_and_the_guarantee_says_so():
     assert later.radius_m.notna().tolist() == [True, False, False]
 
 
-def test_a_plain_audit_points_out_uneven_tiers():
-    assert any("--by tier" in notice for notice in geoconf.audit(tiered()).notices)
+def test_a_flat_audit_points_out_uneven_tiers():
+    assert any("--flat" in notice for notice in geoconf.audit(tiered(), flat=True).notices)
     shuffled = tiered().assign(tier=lambda rows: rows.tier[::-1].to_numpy())
-    assert not any("--by" in notice for notice in geoconf.audit(shuffled).notices)
+    assert not any("--flat" in notice for notice in geoconf.audit(shuffled, flat=True).notices)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +84,7 @@ def test_a_plain_audit_points_out_uneven_tiers():
     [
         {"by": "tier"},
         {"by": "tier", "pool_small": True},
-        {"bin": "population:3:quantile"},
+        {"bin": "population:3:quantile", "flat": True},
         {"adaptive": "tier"},
     ],
 )
@@ -95,9 +93,8 @@ def test_coverage_over_many_calibrations_lies_within_its_bounds(method):
     rows = tiered(90_000, shares=(0.6, 0.2, 0.08, 0.06, 0.06)).assign(
         locale=np.arange(90_000) // 300
     )
-    radii = geoconf.audit(rows, coverage=0.9, **method).radii.dropna(
-        subset=["radius_m", "realized"]
-    )
+    radii = geoconf.audit(rows, coverage=0.9, calibration_fraction=0.5, **method).radii
+    radii = radii.dropna(subset=["radius_m", "realized"])
     for _, lines in radii.groupby("group_name") if "by" in method else [(None, radii)]:
         noise = 3.5 * lines.realized.std() / len(lines) ** 0.5
         upper = 0.9 + (1 / (lines.n_calibration + 1)).mean() + 0.02  # ties add a little
@@ -136,16 +133,9 @@ def test_adaptive_circles_are_smaller_even_and_nested():
     assert "evenness only measured" in adaptive.radii.guarantee[0]
 
 
-def test_only_training_rows_shape_the_adaptive_model(monkeypatch):
+def test_only_training_rows_shape_the_adaptive_model():
     rows = sample(1500, abstain=0, growth=0.5)
     first = geoconf.audit(rows, adaptive="population")
-    # The move changes the errors, and any model fitted on them. The split is held as it was.
-    words = []
-    draws = split.draws
-    monkeypatch.setattr(
-        split, "draws", lambda given, *rest: words.append(given) or draws(words[0], *rest)
-    )
-    geoconf.audit(rows)
     for part, same in (("calibration", True), ("test", True), ("training", False)):
         moved = rows.assign(resolved_lat=rows.resolved_lat + 0.02 * (first.placed.split == part))
         second = geoconf.audit(moved, adaptive="population")
@@ -163,6 +153,12 @@ def test_columns_derived_from_the_truth_are_refused(column):
         )
 
 
+def is_held_by_the_others(row, placed):
+    is_other = (placed.group_name == row.group_name) & (placed.id != row.id)
+    scores = [*sorted(placed.error_m[is_other & (placed.split == "calibration")]), np.inf]
+    return row.error_m <= scores[-(-9 * len(scores) // 10) - 1]
+
+
 @pytest.mark.parametrize("kind", ["", ":quantile"])
 def test_a_sweep_agrees_with_the_audit_at_each_number_of_bins(kind):
     rows = sample(900, locales=["FR"], growth=0.5).assign(
@@ -170,9 +166,11 @@ def test_a_sweep_agrees_with_the_audit_at_each_number_of_bins(kind):
     )
     swept = geoconf.sweep(rows, "size" + kind, max_bins=50)
     table = swept.table.set_index("bins")
+    test_ids = geoconf.audit(rows).placed.query("split == 'test'").id
     for bins in (1, 3, 11, 50):
         placed = geoconf.audit(rows, bin=f"size:{bins}{kind}").placed
-        held = (placed.query("split == 'test'").sort_values("size").status != "missed").to_numpy()
+        tested = placed[placed.id.isin(test_ids)].sort_values("size")
+        held = np.array([is_held_by_the_others(row, placed) for row in tested.itertuples()])
         worst = min(part.mean() for part in np.split(held, np.arange(1, 10) * len(held) // 10))
         expected = [worst, placed.radius_m.isna().mean(), placed.radius_m.mean()]
         assert table.loc[bins].tolist()[1:] == pytest.approx(expected)

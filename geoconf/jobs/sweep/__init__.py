@@ -19,7 +19,7 @@ from geoconf.jobs.sweep.locales import Over, SweptLocale
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method
 from geoconf.regions.kinds import region_for
 from geoconf.results.sweep import Sweep
-from geoconf.table.design import STRATUM, SamplingDesign
+from geoconf.table.design import STRATUM
 from geoconf.table.fields import ALL, Split
 from geoconf.table.schema import is_placed
 from geoconf.units import Share
