@@ -106,7 +106,8 @@ def pair(
         for run, own in zip(runs, answers, strict=True)
     ]
     for run, own, left_out in zip(runs, answers, unpaired, strict=True):
-        notices += _notices(run, own.filter(rows["is_labelled"]), left_out)
+        notices += _on_unpaired(run, left_out["locale"], rows["locale"])
+        notices += _on_unanswered(run, own.filter(rows["is_labelled"]))
     return Paired([run.name for run in runs], rows, answers, unpaired, notices)
 
 
@@ -255,11 +256,21 @@ def _with_errors(run: Answers, own: pl.DataFrame, rows: pl.DataFrame, earth: str
     return own.with_columns(error_m=pl.when(is_placed & rows["is_labelled"]).then("error_m"))
 
 
-def _notices(run: Answers, labelled: pl.DataFrame, unpaired: pl.DataFrame) -> list[str]:
+def _on_unpaired(run: Answers, left_out: pl.Series, kept: pl.Series) -> list[str]:
+    """From the locales of its rows that are left out, and of those that are compared."""
+    if left_out.is_empty():
+        return []
+    name = run.title if isinstance(run, Audit) else run.name
+    notices = [f"{counted(len(left_out))} of {name} found no partner, and are left out."]
+    if lost := sorted(set(left_out.unique()) - set(kept.unique())):
+        notices.append(
+            f"No row of {name} in {listed(lost, 5)} has a partner, so nothing there is compared."
+        )
+    return notices
+
+
+def _on_unanswered(run: Answers, labelled: pl.DataFrame) -> list[str]:
     notices = []
-    if len(unpaired):
-        name = run.title if isinstance(run, Audit) else run.name
-        notices.append(f"{counted(len(unpaired))} of {name} found no partner, and are left out.")
     if n_missing := labelled["outcome"].null_count():
         notices.append(
             f"Counted as unanswered, since {run.name} has no line for them: {counted(n_missing)}."
