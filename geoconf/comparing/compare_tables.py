@@ -23,6 +23,7 @@ from geoconf.conformal.paired import (
     radius_difference,
     share_difference,
 )
+from geoconf.errors import listed
 from geoconf.export.report import Cell, Line, Report
 from geoconf.options import Method
 from geoconf.regions.cut import Cut
@@ -167,7 +168,7 @@ class Changes:
             key=KEY,
             table_file="compare.csv",
             wordy=frozenset({0, 4}),
-            notices=notices + self._on_radii(),
+            notices=notices + self._on_unlabelled() + self._on_radii(),
         )
 
     def failures(self) -> list[str]:
@@ -183,6 +184,10 @@ class Changes:
                     f"{locale}: the new audit lacks {n_absent:,} of {placed} (--fail-if-worse)."
                 )
         return failed
+
+    def _on_unlabelled(self) -> list[str]:
+        bare = [name for name, each in self._locales.items() if not each.evidence.weights.any()]
+        return [f"Only abstention is compared in {listed(bare, 5)}, with no label."] if bare else []
 
     def _on_radii(self) -> list[str]:
         both = (self.old.fitted, self.new.fitted)

@@ -99,7 +99,9 @@ class Wording:
         highest = share_text(shares[leaders[0]])
         lowest = share_text(shares[leaders[-1]])
         figures = highest if lowest == highest else f"{lowest} to {highest}"
-        if leads.all():
+        if self.standing.is_open and len(leaders) > 1:
+            who = "the labels cannot tell"
+        elif leads.all():
             who = "no clear difference"
         elif len(leaders) == 1:
             who = f"{self._named(leaders)} leads"

@@ -204,3 +204,11 @@ def test_abstention_is_judged_on_unlabelled_rows_too():
     old.loc[200:, ["true_lat", "true_lon"]] = np.nan
     assert compared(old, without(old, old.index[-50:])).verdict == "worse"
     assert geoconf.scorecard("old", "new").best == ["old"]
+
+
+def test_a_locale_with_no_label_is_named_and_hides_no_loss_elsewhere():
+    old = resolved(homes(0, locales=2), 1)
+    old.loc[old.locale == "L1", ["true_lat", "true_lon"]] = np.nan
+    comparison = compared(old, old.assign(resolved_lat=old.resolved_lat + (old.id < 100)))
+    assert comparison.table.verdict.tolist() == ["worse", "no clear change"]
+    assert "Only abstention is compared in L1, with no label." in comparison.summary["notices"]

@@ -227,3 +227,12 @@ def test_skipped_rows_are_mentioned():
     labels.loc[:9, TRUE] = np.nan
     notices = geoconf.scorecard(inputs, truth=labels).summary["notices"]
     assert any("skipped 10 drawn rows, and the shares leave them out" in each for each in notices)
+
+
+def test_an_audit_with_no_record_of_its_draw_is_weighted_by_its_groups():
+    inputs, truth, errors = common_and_rare()
+    plain = truth.loc[np.r_[:200, 5400:6000]].reset_index()
+    for name, rows in inputs.items():
+        geoconf.audit(geoconf.read(rows, truth=plain), by="kind").export(name, formats="parquet")
+    card = geoconf.scorecard("x", "y", within=100)
+    assert overall(card).within_100.tolist() == pytest.approx((errors < 100).mean(1), abs=0.06)
