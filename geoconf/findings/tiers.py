@@ -1,4 +1,4 @@
-"""Whether one radius serves a geocoder's tiers evenly."""
+"""Whether the one radius of `--flat` serves a geocoder's tiers evenly."""
 
 from typing import Any
 
@@ -32,11 +32,10 @@ def advice(rows: pl.DataFrame, columns: InputColumns) -> list[str]:
     tier = worst["value"] or BLANK
     coverage = 1 - worst["rate"]
     elsewhere = 1 - worst["elsewhere"]
-    flag = column if column.isidentifier() else f'"{column}"'
     return [
         f"Coverage differs by tier: in {worst['locale']}, {column} = {tier} is covered "
         f"{coverage:.0%} of the time, and other rows {elsewhere:.0%}. "
-        f"Add --by {flag} to give each tier its own radius."
+        "Leave out --flat to give each tier its own radius."
     ]
 
 

@@ -61,15 +61,17 @@ def test_values_dealt_to_towns_at_random_are_rarely_reported():
 
 def test_tiers_dealt_to_towns_at_random_rarely_bring_advice():
     rows, town = country()
-    results = [geoconf.audit(rows.assign(tier=dealt(town, seed, 4))) for seed in range(20)]
-    assert sum("--by tier" in " ".join(result.notices) for result in results) <= 1
+    results = [
+        geoconf.audit(rows.assign(tier=dealt(town, seed, 4)), flat=True) for seed in range(20)
+    ]
+    assert sum("--flat" in " ".join(result.notices) for result in results) <= 1
 
 
 def test_a_tier_that_is_worse_in_town_after_town_is_found():
     rows, town = country(alike=True)
     rows = rows.assign(tier=np.where(town % 10 == 9, "rough", "fine")).dropna()
     result = geoconf.audit(
-        with_errors(rows, errors_of(rows) * np.where(rows.tier == "rough", 4, 1))
+        with_errors(rows, errors_of(rows) * np.where(rows.tier == "rough", 4, 1)), flat=True
     )
     assert "tier = rough" in " ".join(result.notices)
     assert result.findings.value[0] == "rough"
