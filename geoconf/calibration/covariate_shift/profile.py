@@ -61,7 +61,9 @@ class Profile:
         counts = cls(covariates, grids)._sums(
             judged, is_labelled, columns, n_rows=count, n_missed=count * is_missed, weight=weight
         )
-        counts = counts.cast(COUNT_TYPES).with_columns(pl.col(pl.Float64).round_sig_figs(7))
+        counts = counts.cast(pl.Schema(COUNT_TYPES)).with_columns(
+            pl.col(pl.Float64).round_sig_figs(7)
+        )
         return cls(covariates, grids, counts.sort(UNLABELLED_KEY))
 
     def count_unlabelled(self, judged: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
@@ -92,7 +94,7 @@ class Profile:
         stored = document["predictors" if "predictors" in document else "covariates"]
         covariates = [Covariate(each["column"], each["edges"], each["digests"]) for each in stored]
         lists = joined.with_columns(pl.col(JOINED).str.split(" "))
-        counts = lists.explode(JOINED).select(list(COUNT_TYPES)).cast(COUNT_TYPES)
+        counts = lists.explode(JOINED).select(list(COUNT_TYPES)).cast(pl.Schema(COUNT_TYPES))
         grids = {locale: int(grid) for locale, grid in document["grids"].items()}
         is_sound = pl.all_horizontal(
             pl.col("n_missed").is_between(0, "n_rows"),
