@@ -109,9 +109,8 @@ def test_a_tier_without_labels_loses_the_guarantee_and_groups_may_change_their_m
         rows, errors_of(rows) * rows.tier.map({"roof": 0.01, "street": 0.1, "town": 1})
     )
     production = rows[3000:].drop(columns=TRUE)
-    (failure,) = (
-        geoconf.audit(rows[:3000].query("tier != 'town'")).calibration.apply(production).failures
-    )
+    flat = geoconf.audit(rows[:3000].query("tier != 'town'"), flat=True)
+    (failure,) = flat.calibration.apply(production).failures
     assert "tier" in failure
     assert (
         geoconf.audit(rows[:3000], by="tier")
@@ -119,6 +118,32 @@ def test_a_tier_without_labels_loses_the_guarantee_and_groups_may_change_their_m
         .failures
         == []
     )
+
+
+@pytest.mark.parametrize("flat", [True, False])
+def test_labels_that_sample_drew_at_uneven_rates_are_no_alarm(flat):
+    """The rare tier is the accurate one, so unweighted labels would look far too kind."""
+    rows = country(3, 6000)
+    rows["tier"] = np.where(rows.population < rows.population.quantile(0.05), "roof", "town")
+    rows = with_errors(rows, errors_of(rows) * np.where(rows.tier == "roof", 0.01, 1))
+    unlabelled = rows.drop(columns=TRUE)
+    for seed in range(3):
+        sheet = geoconf.sample(unlabelled, 400, by="tier", seed=seed).to_label
+        sheet = sheet.drop(columns=TRUE).merge(rows[["id", *TRUE]], on="id")
+        result = geoconf.audit(geoconf.read(unlabelled, truth=sheet), flat=flat)
+        for run in (result, result.calibration.apply(unlabelled)):
+            assert run.failures == []
+            assert not any("labelled rows differ" in notice for notice in run.notices)
+
+
+def test_rows_that_lack_the_tier_are_told_of_flat():
+    rows = country(3, 600).assign(tier=np.resize(["roof", "street"], 600))
+    calibration = geoconf.audit(rows).calibration
+    new = rows.drop(columns=TRUE)
+    for lacking in (new.drop(columns="tier"), new.assign(tier=None)):
+        with pytest.raises(geoconf.GeoconfError, match="--flat"):
+            calibration.apply(lacking)
+        assert geoconf.audit(rows, flat=True).calibration.apply(lacking).failures == []
 
 
 def test_a_withdrawn_guarantee_is_gone_from_every_output(cli):

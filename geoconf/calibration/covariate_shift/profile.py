@@ -55,7 +55,7 @@ class Profile:
         if not grids:
             return cls()
         covariates = find_covariates(_searched(judged, is_labelled), columns, method)
-        weight = pl.coalesce(pl.col("^weight$"), 1.0)
+        weight = pl.col("weight")
         count = weight / weight.max().over(GROUP_KEY)
         is_missed = (pl.col("status") == Status.MISSED) | pl.col("score").is_infinite()
         counts = cls(covariates, grids)._sums(
