@@ -12,7 +12,7 @@ FOR_A_KIND = {
     Kind.OFF_CENTRE: "Check the point in suggested_centroids, and move the centroid there.",
     Kind.NAMESAKE: "Add the other town if the gazetteer lacks it, and tell the two apart by postcode or region.",
     Kind.FALLBACK: "Do not move this point. Add what the queries ask for, or treat this answer as no match.",
-    Kind.STARVED: "Label more of its rows, drawn at random by geoconf sample, or pass --pool-small.",
+    Kind.STARVED: "Label any skipped rows. If there are none, draw more with geoconf sample, or pass --pool-small.",
     Kind.LOOSELY_KNOWN: "Label more of its rows, drawn at random by geoconf sample.",
 }
 

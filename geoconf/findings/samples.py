@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from geoconf.calibration import guarantees
 from geoconf.calibration.fitted import Fitted
 from geoconf.conformal import intervals, ranks
 from geoconf.findings.finding import Finding
@@ -77,6 +78,8 @@ def _starved(line: RadiiLine, method: Method) -> Finding:
         n_affected = math.ceil(n_affected * miss_rate)
     needed = counted(line["rows_needed"], "more labelled row")
     placed = counted(line["n_placed"], "placed row")
+    if line["guarantee"] == guarantees.SKIPPED:
+        needed = f"true points for drawn rows that were skipped ({line['n_skipped']:,})"
     text = f"no {level_text(line['coverage'])} radius for {placed}; it needs {needed}."
     return _finding(Kind.STARVED, line, method, n_affected, text)
 

@@ -102,8 +102,18 @@ def test_the_rows_asked_for_are_enough():
         sample(60 + needed["loosely_known"], locales=["NA"], abstain=0),
     ]
     radii = geoconf.audit(pd.concat(more), coverage=0.9).radii
-    assert radii.n_calibration[0] == 9
+    assert radii.n_calibration[0] == 19
     assert radii.true_coverage_low[1] >= 0.87
+
+
+def test_skipped_rows_are_asked_for_rather_than_new_ones():
+    true = ["true_lat", "true_lon"]
+    rows = sample(1000, locales=["FR"], abstain=0)
+    sheet = geoconf.sample(rows.drop(columns=true), 200).to_label
+    sheet = sheet.drop(columns=true).merge(rows[["id", *true]], on="id")
+    sheet.loc[:39, true] = np.nan
+    found = geoconf.audit(geoconf.read(rows.drop(columns=true), truth=sheet)).findings
+    assert "rows that were skipped" in found.set_index("kind").sentence["starved"]
 
 
 def test_rows_nearest_to_a_later_candidate_do_not_move_the_first():
