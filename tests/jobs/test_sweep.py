@@ -72,12 +72,12 @@ def test_it_says_what_limits_each_locale():
 
 
 def test_finer_bins_even_out_coverage_until_they_starve():
-    rows = sample(3000, locales=["FR"], towns=300, growth=0.5)
-    table = geoconf.sweep(rows, "population:quantile", max_bins=200).table.set_index("bins")
+    rows = sample(3000, locales=["FR"], towns=600, growth=0.5)
+    table = geoconf.sweep(rows, "population:quantile", max_bins=400).table.set_index("bins")
     assert table.worst_coverage[1] < 0.65
     assert table.worst_coverage[10] > 0.8
     assert table.unbounded_share[10] == 0
-    assert table.unbounded_share[200] > 0.5
+    assert table.unbounded_share[400] > 0.5
 
 
 @pytest.mark.parametrize("method", [{}, {"confidence": 0.8}])
