@@ -32,8 +32,8 @@ def with_thresholds(
     for it, since one address says no more by being repeated.
     """
     samples = sample_numbers(groups, method)
-    scored = rows.lazy().filter(is_scored())
-    scored = scored.select(
+    lazily = rows.lazy().filter(is_scored())
+    scored = lazily.select(
         "locale",
         STRATUM,
         "weight",
@@ -45,7 +45,9 @@ def with_thresholds(
     calibrating = scored.filter("calibrates")
     n_samples = len(groups) + 1
     if design is None:
-        scores = OrderedScores.of(*_arrays(calibrating, "score", "sample"), n_samples)
+        scores = OrderedScores.of(
+            calibrating["score"].to_numpy(), calibrating["sample"].to_numpy(), n_samples
+        )
     else:
         scores = _stratified(
             scored, groups.with_columns(is_pool=grouping.is_pool()), samples, method, design
@@ -127,7 +129,8 @@ def _undrawn_rows(
         n_in_draw=pl.col(STRATUM_ROWS).filter(pl.col("kind") != UNANSWERED).max(),
         is_mixed=pl.col("kind").is_in([*mixed_kinds, UNANSWERED]).fill_null(False).all(),
     )
-    stood_for = np.bincount(*_arrays(scored, "sample", "weight"), len(groups) + 1)[:-1]
+    sample, weight = _arrays(scored, "sample", "weight")
+    stood_for = np.bincount(sample, weight, len(groups) + 1)[:-1]
     n_placed = pl.col("n_rows") - pl.col("n_abstained")
     undrawn = pl.min_horizontal(
         n_placed - pl.Series(stood_for), n_placed.sum().over("locale") - pl.col("n_in_draw")

@@ -120,7 +120,7 @@ class OrderedScores:
     @classmethod
     def of_sorted(cls, ordered: Floats, sizes: Ints) -> Self:
         """As `of`, for scores that are already in order, group after group."""
-        return cls(ordered, sizes, np.ones(len(ordered)), sizes + 1.0)
+        return cls(ordered, sizes, np.ones(len(ordered)), sizes.astype(np.float64) + 1)
 
     @classmethod
     def stratified(
@@ -206,7 +206,8 @@ class OrderedScores:
         places = np.searchsorted(reached, reached[starts] + targets - WEIGHT_TOLERANCE) - 1
         places = np.maximum(places, starts)
         places[places >= starts + self.sizes[:, None]] = len(self.ordered)
-        return np.append(self.ordered, np.inf)[places]
+        found: Floats = np.append(self.ordered, np.inf)[places]
+        return found
 
 
 def _order(scores: Floats, groups: Ints, n_groups: int) -> Ints:

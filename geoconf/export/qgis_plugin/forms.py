@@ -36,6 +36,7 @@ TRUTH = Layers("TRUTH", "True points, joined by id")
 LOCALE = _role("locale", "Locale field", advanced=False)
 COVERAGE = Control("COVERAGE", "Coverage levels, like 90%,95% (the default)")
 BY = Fields("BY", "A radius for each value of", several=True)
+FLAT = Switch("FLAT", "One radius for all tiers", advanced=True)
 CONFIDENCE = Control("CONFIDENCE", "Reach the coverage with this probability", advanced=True)
 FRACTION = Control("CALIBRATION_FRACTION", "Share of rows that calibrates", advanced=True)
 SEED = Count("SEED", "Seed", advanced=True)
@@ -100,7 +101,7 @@ AUDIT = (
     FRACTION,
     Count("CANDIDATES", "Candidates whose circles are joined", advanced=True),
     Control("BIN", "A radius for each bin, like population:4:quantile", advanced=True),
-    Switch("FLAT", "One radius for all tiers", advanced=True),
+    FLAT,
     Switch("POOL_SMALL", "Pool groups with too few labels", advanced=True),
     Fields("ADAPTIVE", "Scale radii by a model of", advanced=True, several=True, joined=True),
     EARTH,
@@ -130,6 +131,7 @@ SAMPLE = (
     LOCALE,
     COVERAGE,
     BY,
+    FLAT,
     Switch("UNANSWERED", "Draw rows without a pin too, for a scorecard"),
     *READING,
     CONFIDENCE,
