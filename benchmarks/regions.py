@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import geoconf
-from geoconf.inputs.read import read_polygons
+from geoconf.reading.read import read_polygons
 
 TRUTH = ["true_lon", "true_lat"]
 

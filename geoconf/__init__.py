@@ -14,19 +14,19 @@ from geoconf.errors import GeoconfError
 from geoconf.version import __version__
 
 if TYPE_CHECKING:
+    from geoconf.auditing.apply import Calibration, Result
+    from geoconf.auditing.audit import audit
     from geoconf.comparing.compare import Comparison, compare
     from geoconf.comparing.scorecard import Scorecard, scorecard
-    from geoconf.inputs.read import Rows, read
-    from geoconf.jobs.apply import Calibration, Result
-    from geoconf.jobs.audit import audit
-    from geoconf.jobs.inspect import inspect
-    from geoconf.jobs.qgis_plugin import qgis_plugin
-    from geoconf.jobs.sample import sample
-    from geoconf.jobs.selftest import self_test
-    from geoconf.jobs.sweep import sweep
-    from geoconf.jobs.verify import verify
-    from geoconf.results.sample import Sample
-    from geoconf.results.sweep import Sweep
+    from geoconf.plugin.packaging import qgis_plugin
+    from geoconf.reading.inspect import inspect
+    from geoconf.reading.read import Rows, read
+    from geoconf.sampling.result import Sample
+    from geoconf.sampling.sample import sample
+    from geoconf.sweeping.result import Sweep
+    from geoconf.sweeping.sweep import sweep
+    from geoconf.verifying.selftest import self_test
+    from geoconf.verifying.verify import verify
 
 __all__ = [
     "Calibration",
@@ -52,23 +52,23 @@ __all__ = [
 
 # Loaded on first use, so that `geoconf --help` imports no library.
 _HOMES = {
-    "Calibration": "jobs.apply",
+    "Calibration": "auditing.apply",
     "Comparison": "comparing.compare",
-    "Result": "jobs.apply",
-    "Rows": "inputs.read",
-    "Sample": "results.sample",
+    "Result": "auditing.apply",
+    "Rows": "reading.read",
+    "Sample": "sampling.result",
     "Scorecard": "comparing.scorecard",
-    "Sweep": "results.sweep",
-    "audit": "jobs.audit",
+    "Sweep": "sweeping.result",
+    "audit": "auditing.audit",
     "compare": "comparing.compare",
-    "inspect": "jobs.inspect",
-    "qgis_plugin": "jobs.qgis_plugin",
-    "read": "inputs.read",
-    "sample": "jobs.sample",
+    "inspect": "reading.inspect",
+    "qgis_plugin": "plugin.packaging",
+    "read": "reading.read",
+    "sample": "sampling.sample",
     "scorecard": "comparing.scorecard",
-    "self_test": "jobs.selftest",
-    "sweep": "jobs.sweep",
-    "verify": "jobs.verify",
+    "self_test": "verifying.selftest",
+    "sweep": "sweeping.sweep",
+    "verify": "verifying.verify",
 }
 
 

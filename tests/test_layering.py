@@ -9,18 +9,21 @@ from samples import ROOT
 
 LAYERS = [
     "cli",
+    "plugin",
     "comparing",
-    "jobs",
-    "results",
-    "export",
+    "sampling",
+    "sweeping",
+    "verifying",
+    "auditing",
+    "sharing",
     "findings",
-    "layers",
     "calibration",
     "zones",
+    "writing",
     "regions",
-    "inputs",
-    "table",
-    "conformal",
+    "reading",
+    "model",
+    "stats",
     "geodesy",
 ]
 
@@ -29,7 +32,7 @@ def name_of(path):
     return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
 
 
-PLUGIN = sorted((ROOT / "geoconf" / "export" / "qgis_plugin").glob("*.py"))
+PLUGIN = sorted((ROOT / "geoconf" / "plugin" / "in_qgis").glob("*.py"))
 MODULES = {name_of(path): path for path in (ROOT / "geoconf").rglob("*.py") if path not in PLUGIN}
 
 
@@ -95,12 +98,12 @@ def test_no_import_goes_in_a_circle():
 
 
 def test_inputs_have_one_door():
-    outside = (name for name in IMPORTS if room_of(name) != "inputs")
-    used = {module for name in outside for module in IMPORTS[name] if room_of(module) == "inputs"}
-    assert used == {"geoconf.inputs.read"}
+    outside = (name for name in IMPORTS if room_of(name) != "reading")
+    used = {module for name in outside for module in IMPORTS[name] if room_of(module) == "reading"}
+    assert used == {"geoconf.reading.read", "geoconf.reading.inspect"}
 
 
-@pytest.mark.parametrize("room", ["conformal", "geodesy"])
+@pytest.mark.parametrize("room", ["stats", "geodesy"])
 def test_the_core_knows_no_tables(room):
     for path in (ROOT / "geoconf" / room).glob("*.py"):
         assert "polars" not in path.read_text("utf-8")

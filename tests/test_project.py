@@ -16,8 +16,8 @@ import geoconf
 from geoconf import limits
 from geoconf.cli.parser import build_parser
 from geoconf.findings.kinds import Kind
+from geoconf.model.fields import Reason
 from geoconf.options import ROLES
-from geoconf.table.fields import Reason
 
 PAGES = {
     path.name: path.read_text("utf-8")

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from geoconf.inputs.read import PARTNER
-from geoconf.table.design import STRATUM
-from geoconf.table.fields import RESOLVED, TRUE, Split
+from geoconf.model.design import STRATUM
+from geoconf.model.fields import RESOLVED, TRUE, Split
+from geoconf.reading.read import PARTNER
 
 
 def with_weights(rows: pl.DataFrame) -> pl.DataFrame:

@@ -5,8 +5,8 @@ import polars as pl
 from geoconf.calibration.copies import is_evidence
 from geoconf.calibration.fitted import ERROR_TYPES
 from geoconf.calibration.gross import gross_limit
+from geoconf.model.fields import GROUP_KEY
 from geoconf.options import Method
-from geoconf.table.fields import GROUP_KEY
 
 
 def of_locales(groups: pl.DataFrame, rows: pl.DataFrame, method: Method) -> pl.DataFrame:

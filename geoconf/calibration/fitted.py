@@ -20,12 +20,12 @@ from geoconf.calibration.covariate_shift.profile import Profile
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
+from geoconf.model.fields import GROUP_KEY, POOL, Split, Status
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.schema import is_placed
 from geoconf.options import Method
 from geoconf.regions.cut import Cut
 from geoconf.regions.region import Region
-from geoconf.table.fields import GROUP_KEY, POOL, Split, Status
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.schema import is_placed
 from geoconf.zones.trust import Trust
 
 GROUP_TYPES: dict[str, Any] = {

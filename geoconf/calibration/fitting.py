@@ -10,10 +10,7 @@ from geoconf.calibration.boundaries.savings import with_savings
 from geoconf.calibration.boundaries.weights import chosen_cut, for_scale_model
 from geoconf.calibration.copies import with_skipped_as_misses, with_weights
 from geoconf.calibration.covariate_shift.profile import Profile
-from geoconf.calibration.fitted import (
-    Fitted,
-    with_group_numbers,
-)
+from geoconf.calibration.fitted import Fitted, with_group_numbers
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
@@ -25,13 +22,13 @@ from geoconf.calibration.splitting import (
     with_training,
 )
 from geoconf.calibration.thresholds import with_thresholds
+from geoconf.model.design import SamplingDesign
+from geoconf.model.fields import GROUP_KEY, Split
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.schema import is_abstained, is_placed, is_readable
 from geoconf.options import Method
 from geoconf.regions.cut import Cut
 from geoconf.regions.kinds import region_for
-from geoconf.table.design import SamplingDesign
-from geoconf.table.fields import GROUP_KEY, Split
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.schema import is_abstained, is_placed, is_readable
 
 
 def fit(

@@ -10,13 +10,13 @@ import polars as pl
 
 from geoconf.calibration.copies import true_point_key
 from geoconf.calibration.named_columns import numeric
-from geoconf.conformal.bins import bin_of, inner_edges
+from geoconf.model.cells import as_text
+from geoconf.model.fields import ALL, BLANK, GROUP_KEY, POOL, Split
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.schema import is_placed
+from geoconf.model.spelling import Spellings
 from geoconf.options import Binning, Method
-from geoconf.table.cells import as_text
-from geoconf.table.fields import ALL, BLANK, GROUP_KEY, POOL, Split
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.schema import is_placed
-from geoconf.table.spelling import Spellings
+from geoconf.stats.bins import bin_of, inner_edges
 
 # Between the parts of a group's name, one for each column.
 SEPARATOR = " / "

@@ -3,10 +3,10 @@
 import polars as pl
 
 from geoconf.errors import GeoconfError
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.numbers import numbers
+from geoconf.model.schema import is_invalid
 from geoconf.options import Method
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.numbers import numbers
-from geoconf.table.schema import is_invalid
 
 
 def require_columns(columns: InputColumns, method: Method) -> None:

@@ -8,7 +8,7 @@ from geoconf.arrays import Bools, Floats
 from geoconf.calibration.overlays import Overlays
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.polygons import NOWHERE, Polygons
-from geoconf.table.fields import TRUE
+from geoconf.model.fields import TRUE
 
 NEAR_KM = 100
 NEAR_DEGREES = NEAR_KM / 111

@@ -11,12 +11,12 @@ from geoconf.arrays import Floats
 from geoconf.calibration import tree_text
 from geoconf.calibration.named_columns import is_text, numeric
 from geoconf.errors import GeoconfError, optional_module
+from geoconf.model.cells import as_text
+from geoconf.model.fields import BLANK, Split
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.schema import is_placed
+from geoconf.model.spelling import keys_of
 from geoconf.options import Method
-from geoconf.table.cells import as_text
-from geoconf.table.fields import BLANK, Split
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.schema import is_placed
-from geoconf.table.spelling import keys_of
 
 FLAG = "--adaptive"
 MOST_CATEGORIES = 250

@@ -5,12 +5,12 @@ import polars as pl
 
 from geoconf.arrays import Words, scramble
 from geoconf.calibration.copies import is_scored, only_copies, split_named
-from geoconf.conformal import ranks
-from geoconf.conformal.split import SplitRule, random_order
 from geoconf.errors import GeoconfError
-from geoconf.inputs.read import id_digests
+from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, PointColumns, Split
 from geoconf.options import Method
-from geoconf.table.fields import GROUP_KEY, RESOLVED, TRUE, PointColumns, Split
+from geoconf.reading.read import id_digests
+from geoconf.stats import ranks
+from geoconf.stats.split import SplitRule, random_order
 
 TRAINING_SHARE = 0.4
 FEWEST_TRAINING_ROWS = 50

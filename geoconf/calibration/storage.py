@@ -25,10 +25,10 @@ from geoconf.calibration.grouping import Bins, Grouping
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel
 from geoconf.errors import GeoconfError
+from geoconf.model.fields import GROUP_KEY, POOL
 from geoconf.options import Method
 from geoconf.paths import user_path
 from geoconf.regions.kinds import region_for
-from geoconf.table.fields import GROUP_KEY, POOL
 from geoconf.version import __version__
 from geoconf.zones.trust import Trust
 

@@ -9,10 +9,10 @@ from geoconf.arrays import ROUNDING_GUARD, Floats, Ints
 from geoconf.calibration.copies import is_scored, true_point_key
 from geoconf.calibration.fitted import sample_numbers
 from geoconf.calibration.grouping import Grouping
-from geoconf.conformal.ranks import OrderedScores, Strata, fewest_rows
+from geoconf.model.design import STRATUM, STRATUM_ROWS, UNANSWERED, SamplingDesign, columns_of
+from geoconf.model.fields import Split
 from geoconf.options import Method
-from geoconf.table.design import STRATUM, STRATUM_ROWS, UNANSWERED, SamplingDesign, columns_of
-from geoconf.table.fields import Split
+from geoconf.stats.ranks import OrderedScores, Strata, fewest_rows
 
 PERCENTS = tuple(Fraction(percent, 100) for percent in range(1, 100))
 

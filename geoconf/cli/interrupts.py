@@ -33,7 +33,7 @@ class OutputWatch:
 
     def fate(self) -> str:
         """A sentence on what has become of them."""
-        from geoconf.export.folder.swap import Swap
+        from geoconf.writing.folder.swap import Swap
 
         if self._folder is None:
             return "Nothing was written."

@@ -30,8 +30,8 @@ def read_overlays(
     rows: "geoconf.Rows", flags: Flags, calibration: "geoconf.Calibration | None" = None
 ) -> Flags:
     """Read the polygon layers, and say how. Returns the keywords of `OVERLAYS`."""
-    from geoconf.jobs.apply import overlays_of
-    from geoconf.jobs.overlays import read_layer
+    from geoconf.auditing.apply import overlays_of
+    from geoconf.auditing.overlays import read_layer
 
     audited = overlays_of(calibration) if calibration else None
     keywords = given(flags, *OVERLAYS)

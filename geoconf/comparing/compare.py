@@ -10,6 +10,7 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.comparing import distances
+from geoconf.comparing.changes_map import content_of
 from geoconf.comparing.compare_tables import Changes, changed_rows, verdict_of
 from geoconf.comparing.distances import Distances
 from geoconf.comparing.pairing import pair
@@ -17,18 +18,17 @@ from geoconf.comparing.runs import Audit
 from geoconf.comparing.standings import standings_of
 from geoconf.comparing.weighting import cautions
 from geoconf.errors import GeoconfError
-from geoconf.export.dataset import Dataset
-from geoconf.export.folder import Folder, text_file
-from geoconf.export.formats import spreadsheet
-from geoconf.export.pages.map.of_changes import content_of
-from geoconf.export.report import Report
-from geoconf.layers.extent import Box, box_around
-from geoconf.layers.layer import Layer, point_at, table_layer
+from geoconf.geodesy.extent import Box, box_around
+from geoconf.model.fields import ALL, TRUE
+from geoconf.model.layer import Layer, point_at, table_layer
+from geoconf.model.printed import Printed
+from geoconf.model.report import Report
 from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Method, Names, Output, PathLike
 from geoconf.paths import user_path
-from geoconf.results.printed import Printed
-from geoconf.table.fields import ALL, TRUE
 from geoconf.units import level_text
+from geoconf.writing.dataset import Dataset
+from geoconf.writing.folder import Folder, text_file
+from geoconf.writing.formats import spreadsheet
 
 if TYPE_CHECKING:
     import folium

@@ -15,7 +15,13 @@ from geoconf.comparing.pairing import Paired
 from geoconf.comparing.runs import Audit
 from geoconf.comparing.standings import FALSE_VERDICTS, Evidence, Standing
 from geoconf.comparing.wording import Wording
-from geoconf.conformal.paired import (
+from geoconf.errors import listed
+from geoconf.model.fields import ALL, RESOLVED, TRUE, Change, Split, Status
+from geoconf.model.report import Cell, Line, Report
+from geoconf.model.schema import is_placed
+from geoconf.options import Method
+from geoconf.regions.cut import Cut
+from geoconf.stats.paired import (
     Difference,
     WeightedErrors,
     holm,
@@ -23,12 +29,6 @@ from geoconf.conformal.paired import (
     radius_difference,
     share_difference,
 )
-from geoconf.errors import listed
-from geoconf.export.report import Cell, Line, Report
-from geoconf.options import Method
-from geoconf.regions.cut import Cut
-from geoconf.table.fields import ALL, RESOLVED, TRUE, Change, Split, Status
-from geoconf.table.schema import is_placed
 from geoconf.units import counted, distance_text, level_text, share_text
 
 OLD, NEW = 0, 1

@@ -11,12 +11,12 @@ from geoconf.comparing.runs import Audit
 from geoconf.comparing.weighting import with_weights
 from geoconf.errors import GeoconfError, listed
 from geoconf.geodesy.earth import BY_NAME, SPHERE
-from geoconf.inputs.read import Answers
+from geoconf.model.cells import as_key, as_text, repeated
+from geoconf.model.fields import ALL, COORDINATES, RESOLVED, TRUE, UNKNOWN
+from geoconf.model.schema import is_invalid, is_placed
+from geoconf.model.spelling import Spellings
 from geoconf.quoting import Quoting
-from geoconf.table.cells import as_key, as_text, repeated
-from geoconf.table.fields import ALL, COORDINATES, RESOLVED, TRUE, UNKNOWN
-from geoconf.table.schema import is_invalid, is_placed
-from geoconf.table.spelling import Spellings
+from geoconf.reading.read import Answers
 from geoconf.units import counted
 
 # The fields that describe the row itself, whichever run answers it.

@@ -13,12 +13,12 @@ import polars as pl
 from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import GeoconfError, listed
-from geoconf.export.reopen import SUMMARY, Exported
-from geoconf.inputs.read import AnswerReader, Answers, with_named_locales
+from geoconf.model.design import SamplingDesign
+from geoconf.model.fields import COORDINATES, RESOLVED, TRUE, Outcome, Split, Status
+from geoconf.model.schema import NO_TEXT, ROW_TYPES
 from geoconf.paths import user_path
-from geoconf.table.design import SamplingDesign
-from geoconf.table.fields import COORDINATES, RESOLVED, TRUE, Outcome, Split, Status
-from geoconf.table.schema import NO_TEXT, ROW_TYPES
+from geoconf.reading.read import AnswerReader, Answers, with_named_locales
+from geoconf.writing.reopen import SUMMARY, Exported
 
 FORMS = (
     "Give a file or an audit's folder for each, one table with a geocoder column (--column "

@@ -19,17 +19,11 @@ from geoconf.comparing.standings import standings_of
 from geoconf.comparing.suspects import suspect_labels
 from geoconf.comparing.weighting import cautions
 from geoconf.errors import GeoconfError
-from geoconf.export.dataset import Dataset
-from geoconf.export.folder import Folder, text_file
-from geoconf.export.formats import spreadsheet
-from geoconf.export.pages.scorecard.page import Sheet
-from geoconf.export.report import Report
-from geoconf.export.sharing.aliases import Aliases, aliases_of
-from geoconf.export.sharing.naming import Naming
-from geoconf.export.sharing.scrubbing import scrubbed_of
-from geoconf.inputs.read import AnswerReader, Answers
-from geoconf.layers.extent import Box, box_around
-from geoconf.layers.layer import Layer, table_layer
+from geoconf.geodesy.extent import Box, box_around
+from geoconf.model.fields import ALL, TRUE
+from geoconf.model.layer import Layer, table_layer
+from geoconf.model.printed import Printed
+from geoconf.model.report import Report
 from geoconf.options import (
     DEFAULT_COVERAGE,
     DEFAULT_FORMATS,
@@ -41,9 +35,15 @@ from geoconf.options import (
     Reading,
 )
 from geoconf.paths import user_path
-from geoconf.results.printed import Printed
-from geoconf.table.fields import ALL, TRUE
+from geoconf.reading.read import AnswerReader, Answers
+from geoconf.sharing.aliases import Aliases, aliases_of
+from geoconf.sharing.naming import Naming
+from geoconf.sharing.scrubbing import scrubbed_of
 from geoconf.units import Share
+from geoconf.writing.dataset import Dataset
+from geoconf.writing.folder import Folder, text_file
+from geoconf.writing.formats import spreadsheet
+from geoconf.writing.web.scorecard.page import Sheet
 
 if TYPE_CHECKING:
     import geopandas as gpd

@@ -11,14 +11,14 @@ from geoconf.calibration.gross import gross_limit
 from geoconf.comparing.pairing import Paired
 from geoconf.comparing.standings import Standing
 from geoconf.comparing.wording import Wording, in_words
-from geoconf.conformal.paired import WeightedErrors
-from geoconf.export.pages.scorecard.charts import Errors
-from geoconf.export.pages.scorecard.page import Locale, Row, Sheet
-from geoconf.export.report import Cell, Line, Report
-from geoconf.export.sharing.aliases import Aliases
-from geoconf.table.fields import ALL
-from geoconf.table.schema import is_invalid
+from geoconf.model.fields import ALL
+from geoconf.model.report import Cell, Line, Report
+from geoconf.model.schema import is_invalid
+from geoconf.sharing.aliases import Aliases
+from geoconf.stats.paired import WeightedErrors
 from geoconf.units import counted, distance_text, level_text, share_text
+from geoconf.writing.web.scorecard.charts import Errors
+from geoconf.writing.web.scorecard.page import Locale, Row, Sheet
 
 # A geocoder that leaves this share of rows unanswered gets a word of warning.
 NOTABLE_ABSTENTION = 0.05

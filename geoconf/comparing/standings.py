@@ -13,9 +13,9 @@ from geoconf import progress
 from geoconf.arrays import Bools, Floats, Ints
 from geoconf.comparing.distances import Distance, suited_to
 from geoconf.comparing.pairing import Paired
-from geoconf.conformal.paired import holm, mcnemar
-from geoconf.table.fields import ALL
-from geoconf.table.schema import is_placed
+from geoconf.model.fields import ALL
+from geoconf.model.schema import is_placed
+from geoconf.stats.paired import holm, mcnemar
 
 # The chance that equally good runs are told apart anywhere in a table.
 FALSE_VERDICTS = 0.05

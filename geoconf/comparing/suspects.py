@@ -6,8 +6,8 @@ import polars as pl
 
 from geoconf.comparing.pairing import Paired
 from geoconf.geodesy.earth import SPHERE
-from geoconf.layers.layer import Layer, point_at, table_layer
-from geoconf.table.fields import RESOLVED, TRUE
+from geoconf.model.fields import RESOLVED, TRUE
+from geoconf.model.layer import Layer, point_at, table_layer
 
 FEWEST_SERVICES = 3
 # A pin is far from a label beyond this many typical errors of its locale, and beyond `LEAST_FAR_M`.

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from geoconf.table.fields import TRUE
+from geoconf.model.fields import TRUE
 from geoconf.units import counted, share_text
 
 is_labelled = pl.col("is_labelled")

@@ -12,7 +12,7 @@ from geoconf.findings.addresses import with_addresses
 from geoconf.findings.evidence import at_distinct_true_points
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding
 from geoconf.findings.ranking import ranked
-from geoconf.table.input_columns import InputColumns
+from geoconf.model.input_columns import InputColumns
 
 
 @dataclass(frozen=True)

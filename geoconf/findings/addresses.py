@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from geoconf.table import headings
-from geoconf.table.cells import as_text
-from geoconf.table.fields import INPUT
-from geoconf.table.input_columns import InputColumns
+from geoconf.model import headings
+from geoconf.model.cells import as_text
+from geoconf.model.fields import INPUT
+from geoconf.model.input_columns import InputColumns
 
 # How geocoders' names for it end, best first.
 ENDINGS = (

@@ -1,7 +1,7 @@
 """What to do about each kind of finding. It names no value, so it may always be sent on."""
 
 from geoconf.findings.kinds import Kind
-from geoconf.table.fields import BLANK
+from geoconf.model.fields import BLANK
 
 FOR_A_BLANK = "Fill in this column before geocoding, or let the resolver do without it."
 FOR_A_KIND = {

@@ -10,7 +10,7 @@ from geoconf.findings.finding import MOST_OF_A_KIND, Finding
 from geoconf.findings.kinds import Kind
 from geoconf.findings.places import MEMBERS, PLACE_KEY, Place, finding_about, may_be_at
 from geoconf.geodesy.earth import SPHERE, wrapped
-from geoconf.table.fields import RESOLVED, TRUE
+from geoconf.model.fields import RESOLVED, TRUE
 from geoconf.units import counted, distance_text
 
 FEWEST_ADDRESSES = 6

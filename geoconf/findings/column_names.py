@@ -2,7 +2,7 @@
 
 import re
 
-from geoconf.table import headings
+from geoconf.model import headings
 
 TOWN_WORD = re.compile(
     "city|town|village|locality|municipality|commune|ville|stadt|ort|ortschafts?|gemeinde|gemeente|woonplaats"

@@ -17,7 +17,7 @@ from geoconf.findings.slice_findings import findings_of
 from geoconf.findings.suspects import Significance, Suspect, notable_rate
 from geoconf.findings.town_names import TownNames
 from geoconf.findings.towns import POINTS, Towns
-from geoconf.table.input_columns import InputColumns
+from geoconf.model.input_columns import InputColumns
 
 # A slice is news when over this share of its hits are in no stronger finding.
 FRESH = 0.25

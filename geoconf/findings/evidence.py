@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from geoconf.table.fields import GROUP_KEY, TRUE
-from geoconf.table.schema import is_readable
+from geoconf.model.fields import GROUP_KEY, TRUE
+from geoconf.model.schema import is_readable
 
 
 def at_distinct_true_points(rows: pl.DataFrame) -> pl.DataFrame:

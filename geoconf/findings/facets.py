@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from geoconf.conformal.bins import bin_of, inner_edges
 from geoconf.findings.column_names import is_place_name
-from geoconf.table.cells import as_text
-from geoconf.table.fields import BLANK, INPUT, RESOLVED, TRUE
-from geoconf.table.input_columns import InputColumns
+from geoconf.model.cells import as_text
+from geoconf.model.fields import BLANK, INPUT, RESOLVED, TRUE
+from geoconf.model.input_columns import InputColumns
+from geoconf.stats.bins import bin_of, inner_edges
 
 SAMPLE = 20_000
 MOST_NUMBERS_AS_CATEGORIES = 12

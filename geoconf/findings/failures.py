@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from geoconf.findings.kinds import Kind
-from geoconf.table.fields import RESOLVED, TRUE, PointColumns, Status
-from geoconf.table.schema import is_abstained
+from geoconf.model.fields import RESOLVED, TRUE, PointColumns, Status
+from geoconf.model.schema import is_abstained
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from geoconf.findings.places import (
     finding_about,
     may_be_at,
 )
-from geoconf.table.fields import TRUE
+from geoconf.model.fields import TRUE
 from geoconf.units import counted, distance_text
 
 FEWEST_QUERIES = 5

@@ -7,7 +7,7 @@ import polars as pl
 
 from geoconf.findings.advice import advice_on
 from geoconf.findings.kinds import Kind
-from geoconf.layers.extent import Box
+from geoconf.geodesy.extent import Box
 
 MOST_OF_A_KIND = 300
 

@@ -5,9 +5,9 @@ import re
 import polars as pl
 
 from geoconf.findings.facets import MOST_NUMBERS_AS_CATEGORIES
-from geoconf.table.cells import as_text
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.numbers import is_failure_word
+from geoconf.model.cells import as_text
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.numbers import is_failure_word
 
 OUTCOME_NAME = re.compile(
     "status|outcome|match|found|error|fail|success|result|resolved|geocoded|placed|abstain|candidate|reason",

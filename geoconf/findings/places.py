@@ -9,8 +9,8 @@ import polars as pl
 from geoconf.arrays import Ints
 from geoconf.findings.finding import Finding, Quote
 from geoconf.findings.kinds import Kind
-from geoconf.layers.extent import box_around
-from geoconf.table.fields import RESOLVED, TRUE, PointColumns
+from geoconf.geodesy.extent import box_around
+from geoconf.model.fields import RESOLVED, TRUE, PointColumns
 from geoconf.units import counted
 
 PLACE_KEY = ["locale", *RESOLVED]

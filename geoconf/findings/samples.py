@@ -12,12 +12,12 @@ import polars as pl
 
 from geoconf.calibration import guarantees
 from geoconf.calibration.fitted import Fitted
-from geoconf.conformal import intervals, ranks
+from geoconf.calibration.radii import labelled_rows_lacking
 from geoconf.findings.finding import Finding
 from geoconf.findings.kinds import Kind
-from geoconf.layers.radii import labelled_rows_lacking
+from geoconf.model.fields import GROUP_KEY, RESOLVED
 from geoconf.options import Method
-from geoconf.table.fields import GROUP_KEY, RESOLVED
+from geoconf.stats import intervals, ranks
 from geoconf.units import counted, level_text
 
 # How far short of the target true coverage may fall in a sound radius.

@@ -13,8 +13,8 @@ from geoconf.findings.finding import Finding, Quote
 from geoconf.findings.suspects import Suspect
 from geoconf.findings.town_names import TownNames
 from geoconf.geodesy.earth import SPHERE
-from geoconf.layers.extent import box_around
-from geoconf.table.fields import RESOLVED, TRUE
+from geoconf.geodesy.extent import box_around
+from geoconf.model.fields import RESOLVED, TRUE
 from geoconf.units import counted
 
 NEAR_M = 50_000

@@ -5,7 +5,7 @@ import polars as pl
 from scipy.special import xlogy
 
 from geoconf.arrays import Floats, Ints
-from geoconf.conformal.intervals import excess_p_value
+from geoconf.stats.intervals import excess_p_value
 
 FEWEST_HITS = 5
 

@@ -13,7 +13,7 @@ from geoconf.findings.finding import MOST_OF_A_KIND
 from geoconf.findings.outcomes import restates_outcome
 from geoconf.findings.slice_counts import SliceCounter
 from geoconf.findings.slices import scored_slices
-from geoconf.table.input_columns import InputColumns
+from geoconf.model.input_columns import InputColumns
 
 # The chance that an audit with no real concentration reports any, over all slices (Bonferroni).
 FALSE_ALARM = 0.002

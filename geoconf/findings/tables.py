@@ -6,7 +6,7 @@ import polars as pl
 
 from geoconf.findings import Findings, town_names
 from geoconf.findings.finding import Finding
-from geoconf.layers.layer import Layer, late_layer, point_at
+from geoconf.model.layer import Layer, late_layer, point_at
 
 FIELDS = {
     "kind": pl.String,

@@ -9,9 +9,9 @@ from geoconf.findings.failures import MISS
 from geoconf.findings.slice_counts import SliceCounter
 from geoconf.findings.slices import scored_slices
 from geoconf.findings.towns import POINTS, Towns
-from geoconf.table.cells import as_text
-from geoconf.table.fields import BLANK
-from geoconf.table.input_columns import InputColumns
+from geoconf.model.cells import as_text
+from geoconf.model.fields import BLANK
+from geoconf.model.input_columns import InputColumns
 
 FALSE_ALARM = 0.01
 # A smaller gap in coverage is not worth a notice.

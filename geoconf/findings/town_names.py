@@ -3,10 +3,10 @@
 import polars as pl
 
 from geoconf.findings.column_names import is_town_name
-from geoconf.table.cells import as_text
-from geoconf.table.fields import INPUT, TRUE
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.schema import is_abstained
+from geoconf.model.cells import as_text
+from geoconf.model.fields import INPUT, TRUE
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.schema import is_abstained
 
 HOUSE_NUMBER = r"(?:^|\s)\d{1,3}\p{L}?(?:\s|$)"
 WORD_WITH_A_DIGIT = r"\S*\d\S*"

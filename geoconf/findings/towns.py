@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from geoconf.arrays import Bools
-from geoconf.conformal.intervals import exact_excess_p_value
 from geoconf.findings.failures import MISS, Failure
-from geoconf.table.fields import RESOLVED, TRUE, PointColumns
+from geoconf.model.fields import RESOLVED, TRUE, PointColumns
+from geoconf.stats.intervals import exact_excess_p_value
 
 POINTS = (*TRUE, *RESOLVED)
 # Wide enough to hold most of a city, and narrow enough that neighbours are of one town.

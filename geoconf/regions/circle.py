@@ -6,9 +6,9 @@ import polars as pl
 
 from geoconf.geodesy.circles import circles as circle_shapes
 from geoconf.geodesy.shapes import Shapes
+from geoconf.model.fields import RESOLVED, TRUE
+from geoconf.model.schema import OTHER_LATS, OTHER_LONS
 from geoconf.regions.region import Region
-from geoconf.table.fields import RESOLVED, TRUE
-from geoconf.table.schema import OTHER_LATS, OTHER_LONS
 
 
 @dataclass(frozen=True)

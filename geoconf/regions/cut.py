@@ -13,8 +13,8 @@ from geoconf.geodesy.circles import joined
 from geoconf.geodesy.cuts import cut_circles
 from geoconf.geodesy.polygons import Polygons
 from geoconf.geodesy.shapes import Shapes
+from geoconf.model.fields import GROUP_KEY, TRUE, PointColumns
 from geoconf.regions.region import Region
-from geoconf.table.fields import GROUP_KEY, TRUE, PointColumns
 
 WEIGHTS = ("outside_weight", "bare_weight")
 CUT_TYPES: dict[str, Any] = {

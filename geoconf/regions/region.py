@@ -10,7 +10,7 @@ import polars as pl
 
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.shapes import Shapes
-from geoconf.table.fields import RESOLVED, PointColumns
+from geoconf.model.fields import RESOLVED, PointColumns
 
 
 @dataclass(frozen=True)

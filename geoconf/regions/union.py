@@ -9,9 +9,9 @@ import polars as pl
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.circles import unions
 from geoconf.geodesy.shapes import Shapes
+from geoconf.model.fields import RESOLVED, TRUE, PointColumns
+from geoconf.model.schema import OTHER_LATS, OTHER_LONS, is_placed
 from geoconf.regions.region import Region
-from geoconf.table.fields import RESOLVED, TRUE, PointColumns
-from geoconf.table.schema import OTHER_LATS, OTHER_LONS, is_placed
 
 NEAREST = PointColumns("nearest_lat", "nearest_lon")
 

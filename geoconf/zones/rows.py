@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from geoconf.table.cells import as_text
-from geoconf.table.fields import BLANK, RESOLVED, ZONE_FIELDS, ZoneStatus
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.schema import has_radius, is_placed
-from geoconf.table.spelling import keys_of
+from geoconf.model.cells import as_text
+from geoconf.model.fields import BLANK, RESOLVED, ZONE_FIELDS, ZoneStatus
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.schema import has_radius, is_placed
+from geoconf.model.spelling import keys_of
 from geoconf.zones import lists
 from geoconf.zones.atlas import Atlas
 from geoconf.zones.trust import Trust

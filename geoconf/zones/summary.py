@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from geoconf.table.fields import ZoneStatus
+from geoconf.model.fields import ZoneStatus
 from geoconf.units import counted, distance_text, level_text, share_text
 from geoconf.zones.lists import MOST_LISTED
 from geoconf.zones.tally import ZoneTally

@@ -248,7 +248,7 @@ def test_a_column_that_is_as_blank_on_the_labelled_rows_passes(method):
 def test_blanks_are_judged_over_all_the_batches_of_a_stream(monkeypatch):
     rows = sized(9)
     calibration = geoconf.audit(rows, by="size").calibration
-    monkeypatch.setattr("geoconf.inputs.containers.table.BATCH_CELLS", 1)
+    monkeypatch.setattr("geoconf.reading.containers.table.BATCH_CELLS", 1)
     rows = pd.concat([rows] * 10, ignore_index=True).assign(id=range(10_000))
     for n_blank, name in [(3000, "few.parquet"), (7000, "most.parquet")]:
         new = rows.drop(columns=TRUE).assign(size=rows["size"].mask(rows.index < n_blank))

@@ -8,8 +8,8 @@ import pytest
 from samples import sample
 
 import geoconf
-from geoconf.inputs.containers.opening import open_table
 from geoconf.options import Reading
+from geoconf.reading.containers.opening import open_table
 
 NAMES = ["new!rows", "a;b", "zip:rows", "file:rows", "-a #?%20[1]*|'é東", "~draft"]
 

@@ -17,7 +17,7 @@ pty = pytest.importorskip("pty")
 HELD_UP = """
 import faulthandler, sys, time
 from geoconf import cli, progress
-from geoconf.export.formats import spreadsheet
+from geoconf.writing.formats import spreadsheet
 
 def write_forever(layer, path):
     path.write_text("half")

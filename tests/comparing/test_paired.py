@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from geoconf.comparing import distances, standings
-from geoconf.conformal import ranks
-from geoconf.conformal.paired import WeightedErrors, holm, mcnemar
+from geoconf.stats import ranks
+from geoconf.stats.paired import WeightedErrors, holm, mcnemar
 
 NINETY = Fraction("0.9")
 RUNS = 4000

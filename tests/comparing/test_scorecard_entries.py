@@ -11,8 +11,8 @@ import geoconf
 from geoconf import GeoconfError
 from geoconf.comparing.pairing import pair
 from geoconf.comparing.runs import read_runs
-from geoconf.inputs.read import AnswerReader
 from geoconf.options import Reading
+from geoconf.reading.read import AnswerReader
 
 N = 60
 PIN = ["resolved_lat", "resolved_lon"]

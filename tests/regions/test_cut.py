@@ -12,7 +12,7 @@ import shapely
 from samples import GLOBE, errors_of
 
 import geoconf
-from geoconf.layers import remembered, spool
+from geoconf.auditing.layers import remembered, spool
 
 SIDE = 0.04
 GRID = 12

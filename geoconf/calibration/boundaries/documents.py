@@ -4,9 +4,9 @@ from typing import Any
 
 import polars as pl
 
+from geoconf.model.fields import GROUP_KEY
 from geoconf.regions.cut import CUT_TYPES, WEIGHTS, Cut
 from geoconf.regions.region import Region
-from geoconf.table.fields import GROUP_KEY
 
 
 def to_document(region: Region) -> list[dict[str, Any]] | None:

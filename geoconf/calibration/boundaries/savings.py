@@ -5,10 +5,10 @@ from dataclasses import replace
 import polars as pl
 
 from geoconf.calibration.fitted import Fitted
+from geoconf.model.fields import GROUP_KEY, RESOLVED
+from geoconf.model.schema import is_placed
 from geoconf.regions.cut import CUT_TYPES, WEIGHTS, Cut
 from geoconf.regions.region import Region
-from geoconf.table.fields import GROUP_KEY, RESOLVED
-from geoconf.table.schema import is_placed
 
 MEASURED_ROWS = 1000
 FEWEST_IN_A_GROUP = 100

@@ -11,10 +11,10 @@ from geoconf.arrays import Floats
 from geoconf.calibration.splitting import FEWEST_CHOOSING_ROWS
 from geoconf.geodesy.earth import wrapped
 from geoconf.geodesy.polygons import Polygons
+from geoconf.model.fields import GROUP_KEY, RESOLVED, Split
 from geoconf.options import Method
 from geoconf.regions.cut import CUT_TYPES, Cut
 from geoconf.regions.region import Region
-from geoconf.table.fields import GROUP_KEY, RESOLVED, Split
 
 # The first stays unless a later one is clearly better.
 TRIED = (4.0, 2.0, 8.0)

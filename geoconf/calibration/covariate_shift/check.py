@@ -17,9 +17,9 @@ from geoconf.calibration.covariate_shift.covariates import BLANK_STRATUM, GRIDS,
 from geoconf.calibration.covariate_shift.profile import AREA, UNLABELLED_KEY, Profile
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.named_columns import cure_for_lacking
-from geoconf.conformal.shift import Strata
 from geoconf.errors import GeoconfError, listed
-from geoconf.table.fields import GROUP_KEY
+from geoconf.model.fields import GROUP_KEY
+from geoconf.stats.shift import Strata
 from geoconf.units import counted
 
 # The level of each of the two tests, over all groups together.

@@ -9,14 +9,14 @@ import polars as pl
 from scipy import special
 
 from geoconf.arrays import Floats, Ints
-from geoconf.conformal.bins import bin_of
+from geoconf.model.cells import as_text
+from geoconf.model.fields import GROUP_KEY, RESOLVED
+from geoconf.model.headings import words
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.numbers import numbers
+from geoconf.model.spelling import keys_of
 from geoconf.options import Method
-from geoconf.table.cells import as_text
-from geoconf.table.fields import GROUP_KEY, RESOLVED
-from geoconf.table.headings import words
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.numbers import numbers
-from geoconf.table.spelling import keys_of
+from geoconf.stats.bins import bin_of
 
 # Grid 0 has cells of 1/32°. Each further grid joins four by four cells of the one before.
 FINEST_PER_DEGREE = 32

@@ -12,11 +12,11 @@ from geoconf.calibration.covariate_shift.covariates import (
     grid_for,
     pin_cell,
 )
+from geoconf.model import headings
+from geoconf.model.fields import GROUP_KEY, TRUE, Split, Status
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.schema import is_placed
 from geoconf.options import Method
-from geoconf.table import headings
-from geoconf.table.fields import GROUP_KEY, TRUE, Split, Status
-from geoconf.table.input_columns import InputColumns
-from geoconf.table.schema import is_placed
 
 # A facet is one way to divide rows: by a covariate, whose position it is, or by cell.
 AREA = -1

@@ -29,7 +29,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Flags) -> list[str]:
     """Apply and export. Returns the gates and checks that failed."""
-    from geoconf.jobs.apply import check_folder
+    from geoconf.auditing.apply import check_folder
 
     shared.check_early(flags)
     calibration = geoconf.Calibration.load(flags["calibration"])

@@ -34,7 +34,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Flags) -> list[str]:
     """Compare and export. Returns what failed."""
-    from geoconf.export.pages.map.of_changes import HOLDS
+    from geoconf.comparing.changes_map import HOLDS
 
     shared.check_early(flags)
     options = given(flags, "fail_if_worse", "within", "clustered_by")

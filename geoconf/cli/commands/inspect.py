@@ -20,7 +20,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Flags) -> list[str]:
     """Describe the file. If it is refused, first show what can be seen of it."""
-    from geoconf.jobs.inspect import glimpse
+    from geoconf.reading.inspect import glimpse
 
     reading = reading_keywords(flags)
     try:

@@ -1,0 +1,1 @@
+"""`audit` and `apply`: calibrate, put the radii on rows, check them, and give the result."""

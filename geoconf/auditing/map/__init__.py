@@ -1,0 +1,1 @@
+"""What the map of an audit or an apply shows."""

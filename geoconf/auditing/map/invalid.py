@@ -1,0 +1,41 @@
+"""Invalid rows, for the map's list and search."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from geoconf import limits
+from geoconf.auditing.layers.judged import Judged
+from geoconf.model.fields import INPUT, Reason
+from geoconf.model.schema import is_invalid
+
+# A row's own reason quotes its cells, which a page for sharing withholds.
+UNREADABLE = "unreadable"
+QUOTES_A_CELL = r'^[^:;]* ".*" '
+
+_is_service_error = pl.col("reason").str.starts_with(Reason.SERVICE_ERROR)
+
+
+def invalid_rows(judged: Judged, extras: Sequence[pl.Expr]) -> pl.DataFrame | None:
+    """The first of them that a map can hold, or None if there are none.
+
+    Where cells may have slid, a row's label could be any column's value, so it keeps only its number,
+    and its id if that comes first.
+    """
+    if not judged.tally.n_invalid:
+        return None
+    names = list(judged.columns.types)
+    has_one_bad_cell = pl.col("reason").str.contains(QUOTES_A_CELL)
+    reaches_last_column = pl.col(INPUT + names[-1]).is_not_null()
+    is_in_place = _is_service_error | (has_one_bad_cell & reaches_last_column)
+    id_is_first = judged.columns.roles.get("id") == names[:1]
+    service_error = pl.lit(Reason.SERVICE_ERROR.value)
+    reason = pl.when(_is_service_error).then(service_error).otherwise(pl.lit(UNREADABLE))
+    wanted = [
+        pl.col("row_no"),
+        reason.alias("reason"),
+        pl.when(is_in_place | id_is_first).then("id"),
+        *(pl.when(is_in_place).then(text) for text in (pl.col("label"), *extras)),
+    ]
+    batches = [batch.filter(is_invalid).select(wanted) for batch in judged.rows]
+    return pl.concat(batches).head(limits.MAP_ROWS).collect()

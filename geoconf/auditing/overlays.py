@@ -1,0 +1,78 @@
+"""The keywords `boundaries`, `zones` and `zone_error`, as `Overlays`."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from geoconf import progress
+from geoconf.auditing.layers.centers import with_center_ids
+from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.overlays import Overlays
+from geoconf.geodesy.polygons import Polygons
+from geoconf.model.input_columns import InputColumns
+from geoconf.options import parse_zone_error
+from geoconf.reading.read import Rows, read_polygons
+from geoconf.units import Share
+from geoconf.zones.atlas import Atlas
+from geoconf.zones.rows import needs_tiers, with_tiers, with_zones
+from geoconf.zones.trust import Trust
+
+
+def read_overlays(
+    rows: Rows,
+    boundaries: Any,
+    zones: Any,
+    zone_error: Share | None,
+    audited: Overlays | None = None,
+) -> Overlays:
+    """Read the layers, with the `layer`, `crs` and `columns` that the rows were read with."""
+    return Overlays(
+        zone_error=parse_zone_error(zone_error, has_zones=zones is not None),
+        boundaries=read_layer("boundaries", boundaries, rows, audited),
+        zones=read_layer("zones", zones, rows, audited),
+    )
+
+
+def with_overlays(
+    saved: Fitted, rows: Rows, boundaries: Any, zones: Any, zone_error: Share | None
+) -> Fitted:
+    """Saved radii with the layers that they were audited with. Any others are refused."""
+    given = read_overlays(rows, boundaries, zones, zone_error, saved.overlays)
+    overlays = saved.overlays.with_layers(given)
+    if zone_error is not None and saved.zone_trust:
+        overlays = replace(overlays, zone_error=given.zone_error)
+        trust = replace(saved.zone_trust, limit=float(given.zone_error))
+        saved = replace(saved, zone_trust=trust)
+    return saved.with_overlays(overlays)
+
+
+def measure_zones(
+    fitted: Fitted, rows: pl.DataFrame, columns: InputColumns
+) -> tuple[Fitted, pl.DataFrame]:
+    """For an audit: the radii with the trust that these rows earn, and the rows with their zones."""
+    if fitted.overlays.zones is None:
+        return fitted, rows
+    progress.report("Finding zones")
+    atlas = Atlas(fitted.overlays.zones, fitted.region)
+    located = atlas.located(with_center_ids(rows, fitted))
+    tiered = with_tiers(located, columns, needs_tiers(columns, fitted.method.by))
+    evidence = tiered.filter(~fitted.is_pool_of_groups())
+    trust = Trust.measure(evidence, float(fitted.overlays.zone_error))
+    return replace(fitted, zone_trust=trust), with_zones(located, columns, atlas, trust)
+
+
+def read_layer(kind: str, given: Any, rows: Rows, audited: Overlays | None) -> Polygons | None:
+    """The boundaries or the zones. A copy in another CRS gets the edges of the layer that was `audited`."""
+    if given is None or isinstance(given, Polygons):
+        return given
+    read = partial(read_polygons, given, rows.reading, named=kind == "zones")
+    mark = audited.marks.get(kind) if audited else None
+    if mark is None:
+        return read()
+    layer = read(drawn_in=mark.drawn_in)
+    if layer.digest == mark.digest:
+        return layer
+    # Either layer may have been made from the other, and a change of datum is not quite its own inverse.
+    return read(drawn_in=mark.drawn_in, made_from_it=True)

@@ -1,0 +1,259 @@
+"""The table of radii as people read it, with the sentence that says what it promises."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.guarantees import NEVER_CALIBRATED, SKIPPED
+from geoconf.calibration.radii import is_set_by_gross_errors
+from geoconf.model.fields import GROUP_KEY, POOL
+from geoconf.model.report import Cell, Line, Report
+from geoconf.regions.cut import Cut
+from geoconf.units import counted, distance_text, level_text, share_text
+
+RadiiLine = dict[str, Any]
+
+SET_BY_GROSS = "!"
+# The columns that a narrow terminal leaves out, in this order.
+DISPENSABLE = ("gross", "median", "resolved")
+
+
+@dataclass(frozen=True)
+class RadiiReport:
+    """`radii` is from `radii_table`, and `counts` from the run's tally."""
+
+    is_audit: bool
+    title: str
+    fitted: Fitted
+    radii: pl.DataFrame
+    counts: dict[str, int]
+
+    def report(self, findings: list[str], notices: list[str], failures: list[str]) -> Report:
+        """The table, with these sentences below it."""
+        headers = self._headers()
+        wordy = {0, 1} if self.fitted.method.grouped else {0}
+        dispensable = [name for name in DISPENSABLE if name in headers]
+        return Report(
+            title=self.title,
+            facts=self._facts(),
+            headers=headers,
+            lines=list(map(self._line, self._by_group())),
+            key=" ".join(self._key()),
+            table_file="radii.csv",
+            wordy=frozenset(wordy),
+            findings=findings,
+            notices=notices,
+            failures=failures,
+            dispensable=tuple(map(headers.index, dispensable)),
+        )
+
+    @property
+    def _is_cut(self) -> bool:
+        region = self.fitted.region
+        return isinstance(region, Cut) and not region.is_plain
+
+    def _facts(self) -> list[str]:
+        facts = [_counts_text(self.counts)]
+        if self.fitted.model_version is not None:
+            facts.append(f"The radii belong to resolver version {self.fitted.model_version}.")
+        return facts
+
+    def _headers(self) -> list[str]:
+        method = self.fitted.method
+        headers = ["locale", "group"] if method.grouped else ["locale"]
+        headers += ["rows", "resolved"]
+        if self.is_audit:
+            headers += ["median", "gross"]
+        noun = "median radius" if method.adaptive else "radius"
+        headers += [f"{level_text(level)} {noun}" for level in method.levels]
+        if self._is_cut:
+            headers.append("area saved")
+        if self.is_audit:
+            headers.append("true coverage")
+        return headers
+
+    def _by_group(self) -> list[list[RadiiLine]]:
+        """The lines of each group: one for each level."""
+        abstention = pl.sum("n_abstained") / pl.sum("n_rows")
+        saved = self.fitted.groups.group_by("locale").agg(resolved_before=1 - abstention)
+        radii = self.radii.join(saved, "locale", "left", maintain_order="left")
+        # Rows with no answer have no tier, so their share is the locale's, and they get no line of their own.
+        is_primary = pl.col("level_no") == 1
+        n_placed = pl.col("n_rows") - pl.col("n_abstained")
+        n_all = pl.col("n_rows") + pl.col("n_invalid")
+        radii = radii.with_columns(
+            is_gross=is_set_by_gross_errors(),
+            resolved=(n_placed.filter(is_primary).sum() / n_all.filter(is_primary).sum()).over(
+                "locale"
+            ),
+        )
+        radii = radii.filter((n_placed > 0) | (pl.col("resolved") == 0))
+        by_group = radii.rows_by_key(GROUP_KEY, named=True, include_key=True)
+        return list(by_group.values())
+
+    def _line(self, levels: list[RadiiLine]) -> Line:
+        first = levels[0]
+        is_withdrawn = first["locale"] in self.fitted.withdrawn
+        cells = [Cell(first["locale"])]
+        if self.fitted.method.grouped:
+            cells.append(Cell(first["group_name"]))
+        cells.append(Cell(f"{_n_all(first):,}"))
+        cells.append(self._resolved_cell(first))
+        if self.is_audit:
+            cells += _error_cells(first)
+        for line in levels:
+            radius = self._radius_cell(line, is_withdrawn)
+            detail = _radius_detail(line, is_withdrawn)
+            cells.append(replace(radius, detail=detail))
+        if self._is_cut:
+            cells.append(_saving_cell(levels))
+        if self.is_audit:
+            cells.append(_coverage_cell(first, is_withdrawn))
+        return Line(first["locale"], cells, first["n_rows"])
+
+    def _resolved_cell(self, line: RadiiLine) -> Cell:
+        resolved = share_text(line["resolved"])
+        before = line["resolved_before"]
+        if self.is_audit or before is None:
+            return Cell(resolved)
+        return Cell(resolved, aside=f"was {share_text(before)}")
+
+    def _radius_cell(self, line: RadiiLine, is_withdrawn: bool) -> Cell:
+        if line["radius_m"] is None:
+            return _unbounded_cell(line)
+        radius = distance_text(line["radius_m"])
+        if line["is_gross"]:
+            radius += SET_BY_GROSS
+        if self._is_pooled_locale(line):
+            return Cell(radius, aside="pooled")
+        if line["realized"] is None or is_withdrawn:
+            return Cell(radius)
+        return Cell(radius, aside=share_text(line["realized"]))
+
+    def _is_pooled_locale(self, line: RadiiLine) -> bool:
+        return line["group_name"] == POOL and not self.fitted.method.grouped
+
+    def _key(self) -> list[str]:
+        fitted = self.fitted
+        level = level_text(fitted.method.levels[0])
+        bounded = self.radii.drop_nulls("radius_m")
+        is_withdrawn = pl.col("locale").is_in(list(fitted.withdrawn))
+        promised = bounded.filter(~is_withdrawn)
+        pooled = promised.filter(guarantee=fitted.guarantee_text(pooled=True))
+        sentences = []
+        if len(promised) > len(pooled):
+            within = f"within the {level} radius of their resolved point"
+            if self._is_cut:
+                within = f"in their {level} region"
+            sentences.append(
+                f"At least {level} of placed rows lie {within}, {fitted.guarantee_text()}."
+            )
+        if len(pooled):
+            pool = f"The pool '{POOL}'" if fitted.method.grouped else "A pooled radius"
+            sentences.append(
+                f"{pool} promises less: about {level}, for the pool as a whole and for no one member."
+            )
+        if len(promised) < len(bounded):
+            sentences.append(
+                "A radius marked 'no guarantee' promises nothing: its rows are unlike the labelled ones."
+            )
+        sentences += self._legend(promised)
+        if len(bounded) < len(self.radii):
+            sentences.append("∞ is unbounded: too few labelled rows for any guarantee.")
+        return sentences
+
+    def _legend(self, promised: pl.DataFrame) -> list[str]:
+        sentences = []
+        if self.fitted.method.grouped:
+            sentences.append("Resolved is the share of the whole locale.")
+        if promised["realized"].count():
+            sentences.append("In brackets is the share of test rows covered.")
+        if promised["radius_low_m"].count():
+            sentences.append("Under a radius is a 95% interval for what endless labels would give.")
+        if self._is_cut:
+            sentences.append(
+                "A cut region lies within its radius. Area saved is the audit's, at each level, against plain circles."
+            )
+        if self.is_audit and len(promised):
+            sentences.append("True coverage is the range that a sample of this size allows.")
+        if self.is_audit:
+            sentences.append("Gross errors are over 20 times the median error and over 1 km.")
+        if self.radii.select(is_set_by_gross_errors().any()).item():
+            sentences.append(f"{SET_BY_GROSS} marks a radius that gross errors set.")
+        return sentences
+
+
+def interval_text(low_m: float, high_m: float | None) -> str:
+    """A range of distances, with its unit once where both ends share it.
+
+    >>> interval_text(12_100, 15_000), interval_text(850, 1200), interval_text(19_000, None)
+    ('12.1–15 km', '850 m–1.2 km', '19 km–∞')
+    """
+    low, high = distance_text(low_m), distance_text(high_m)
+    figure, unit = low.split()
+    if high.endswith(f" {unit}"):
+        return f"{figure}–{high}"
+    return f"{low}–{high}"
+
+
+def _counts_text(counts: dict[str, int]) -> str:
+    placed = f"{counts['placed']:,} placed"
+    n_unchecked = counts["placed"] - counts["checked"]
+    if counts["checked"] and n_unchecked:
+        placed += f" ({n_unchecked:,} of them with no true point)"
+    rows = counted(counts["rows"])
+    return f"{rows}: {placed}, {counts['abstained']:,} abstained, {counts['invalid']:,} invalid."
+
+
+def _n_all(line: RadiiLine) -> int:
+    return int(line["n_rows"] + line["n_invalid"])
+
+
+def _error_cells(line: RadiiLine) -> list[Cell]:
+    median_m = line["median_m"]
+    median = "–" if median_m is None else distance_text(median_m)
+    gross = share_text(line["gross_share"])
+    return [Cell(median), Cell(gross)]
+
+
+def _saving_cell(levels: list[RadiiLine]) -> Cell:
+    if levels[0]["outside_weight"] in (None, 1):
+        return Cell("not cut")
+    shares = [line["area_saved"] for line in levels]
+    return Cell(", ".join("–" if share is None else f"{share:.0%}" for share in shares))
+
+
+def _radius_detail(line: RadiiLine, is_withdrawn: bool) -> str | None:
+    if line["radius_m"] is None:
+        return None
+    if is_withdrawn:
+        return "no guarantee"
+    if line["radius_low_m"] is None:
+        return None
+    return interval_text(line["radius_low_m"], line["radius_high_m"])
+
+
+def _unbounded_cell(line: RadiiLine) -> Cell:
+    if line["n_abstained"] == line["n_rows"]:
+        return Cell("∞", aside="none placed")
+    if line["guarantee"] == NEVER_CALIBRATED:
+        return Cell("∞", aside="never calibrated")
+    if line["guarantee"] == SKIPPED:
+        return Cell("∞", aside=f"{line['n_skipped']:,} skipped")
+    return Cell("∞", aside=f"needs {line['rows_needed']:,} more")
+
+
+def _coverage_cell(line: RadiiLine, is_withdrawn: bool) -> Cell:
+    if is_withdrawn:
+        return Cell("withdrawn")
+    low, high = line["true_coverage_low"], line["true_coverage_high"]
+    if low is None:
+        return Cell("–")
+    digits = 1 if high - low < 0.03 else 0
+    # No sample proves 100%, so rounding must not show it.
+    below_certain = 1 - 0.01 / 10**digits
+    low = min(low, below_certain)
+    high = min(high, below_certain)
+    return Cell(f"{low * 100:.{digits}f}–{high:.{digits}%}")

@@ -1,0 +1,190 @@
+"""The radii table: a line for each locale, group and level."""
+
+import numpy as np
+import polars as pl
+
+from geoconf.arrays import Floats, Ints
+from geoconf.calibration import guarantees
+from geoconf.calibration.fitted import UNCERTAINTY_TYPES, Fitted
+from geoconf.calibration.gross import gross_limit
+from geoconf.calibration.splitting import split_rule
+from geoconf.calibration.tally import Tally
+from geoconf.model.fields import GROUP_KEY
+from geoconf.regions.cut import Cut
+from geoconf.stats import intervals, ranks
+
+RADII_FIELDS = [
+    *GROUP_KEY,
+    "coverage",
+    "radius_m",
+    "n_rows",
+    "n_abstained",
+    "n_calibration",
+    "n_test",
+    "realized",
+    "realized_low",
+    "realized_high",
+    "end_to_end",
+    "true_coverage_low",
+    "true_coverage_high",
+    "rows_needed",
+    "guarantee",
+    "model_version",
+    "radius_low_m",
+    "radius_high_m",
+    "median_m",
+    "gross_share",
+    "n_invalid",
+    "n_skipped",
+]
+ADAPTIVE_FIELDS = ["n_training", "max_radius_m", "mean_area_km2"]
+CUT_FIELDS = ["n_training", "mean_area_km2", "outside_weight", "area_saved"]
+
+is_bounded = pl.col("threshold").is_not_null()
+n_placed = pl.col("n_rows") - pl.col("n_abstained")
+
+
+def radii_table(tally: Tally, fitted: Fitted) -> pl.DataFrame:
+    """With working columns that `RADII_FIELDS` leaves out, such as `level_no`.
+
+    For intervals and tests, weighted and repeated rows count as a smaller random sample: the radius
+    is then score number `rank` of `n_effective`, and covers `n_covered` of `n_tested`.
+    """
+    groups = _groups(tally, fitted)
+    levels = range(len(fitted.method.levels))
+    lines = pl.concat(_at_level(groups, fitted, level) for level in levels)
+    is_withdrawn = pl.col("locale").is_in(list(fitted.withdrawn))
+    true_coverage = pl.col("true_coverage_low", "true_coverage_high")
+    lines = lines.with_columns(pl.when(~is_withdrawn).then(true_coverage))
+    lines = lines.drop("threshold", "threshold_lows", "threshold_highs")
+    return lines.sort("locale", "group_no", "group_name", "level_no")
+
+
+def public(radii: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
+    """The table as users see it."""
+    fields = list(RADII_FIELDS)
+    if fitted.scale:
+        fields += ADAPTIVE_FIELDS
+    if isinstance(fitted.region, Cut):
+        fields += [name for name in CUT_FIELDS if name not in fields]
+    return radii.select(fields)
+
+
+def is_set_by_gross_errors() -> pl.Expr:
+    """For lines of the radii table."""
+    median = pl.col("median_m")
+    # A cut region's radius may be set by a true point outside its polygon, at only this distance.
+    distance = pl.col("radius_m") / pl.col("outside_weight")
+    is_gross = distance > gross_limit(median)
+    return is_gross & median.is_not_null()
+
+
+def labelled_rows_lacking(lines: pl.DataFrame, n_effective: int, fitted: Fitted) -> pl.Expr:
+    """For these lines of the radii table, how many more labels would calibrate on so many rows."""
+    rule = split_rule(fitted.method)
+    lacking = (n_effective - lines["n_effective"]).clip(0)
+    taken = lines["n_calibration"] + lines["n_training"]
+    labelled = lines["n_labelled"]
+    in_all = pl.Series([rule.labels_for(count) for count in taken + lacking], dtype=pl.Int64)
+    was_dealt = taken == pl.Series(rule.calibrating(labelled.to_numpy()))
+    # Whoever gave the split can let every new row calibrate.
+    return pl.when(was_dealt).then(in_all - labelled).otherwise(lacking).clip(0)
+
+
+def _groups(tally: Tally, fitted: Fitted) -> pl.DataFrame:
+    """This run's groups, each with what the calibration knows of it."""
+    from_the_audit = ["n_training", "n_calibration", "n_skipped"]
+    saved = fitted.groups.select(
+        *from_the_audit,
+        "n_effective",
+        "highest_level",
+        "median_scale",
+        *UNCERTAINTY_TYPES,
+        n_labelled=pl.sum_horizontal("n_training", "n_calibration", "n_test"),
+    )
+    n_weighted = (pl.col("sum_of_test_weights") / pl.col("max_test_weight")).round(6)
+    return (
+        tally.groups.drop(from_the_audit)
+        .join(saved.with_row_index("group_no"), "group_no", "left")
+        .join(tally.invalid, GROUP_KEY, "left")
+        .with_columns(n_tested=pl.min_horizontal(n_weighted.cast(pl.Int64), "n_test_points"))
+        .with_columns(pl.col("^n_.*$").fill_null(0))
+    )
+
+
+def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
+    coverage = fitted.method.levels[level]
+    confidence = fitted.method.confidence
+    lines = groups.with_columns(
+        level_no=level + 1,
+        coverage=float(coverage),
+        threshold=fitted.threshold(level),
+        rank=ranks.ranks(groups["n_effective"].to_numpy(), coverage, confidence),
+        realized=pl.col(f"sum_of_covered_weights_{level}") / pl.col("sum_of_test_weights"),
+    )
+    lines = _with_coverage(lines)
+    lines = _with_sizes(lines, fitted, level)
+    lines = _with_cuts(lines, fitted, level)
+
+    end_to_end = pl.col("realized") * n_placed / pl.col("n_rows")
+    lacking = labelled_rows_lacking(lines, ranks.fewest_rows(coverage, confidence), fitted)
+    is_skipped = fitted.guarantee_at(level) == guarantees.SKIPPED
+    lacking = pl.when(is_skipped).then(pl.max_horizontal(lacking, "n_skipped")).otherwise(lacking)
+    return lines.with_columns(
+        end_to_end=pl.when(is_bounded).then(end_to_end).otherwise(0.0),
+        rows_needed=pl.when(is_bounded).then(0).otherwise(lacking.clip(1)),
+        guarantee=fitted.guarantee_at(level),
+        model_version=pl.lit(fitted.model_version, pl.String),
+    )
+
+
+def _with_cuts(lines: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
+    """The weight of each group's cut, and the areas that the audit measured."""
+    if not isinstance(fitted.region, Cut):
+        return lines.with_columns(outside_weight=1.0)
+    cuts = fitted.region.groups.select(
+        *GROUP_KEY,
+        "outside_weight",
+        mean_area_km2=pl.col("mean_areas_km2").list.get(level, null_on_oob=True),
+        area_saved=pl.col("areas_saved").list.get(level, null_on_oob=True),
+    )
+    return lines.drop("mean_area_km2").join(cuts, GROUP_KEY, "left", maintain_order="left")
+
+
+def _with_coverage(lines: pl.DataFrame) -> pl.DataFrame:
+    """The coverage that test rows show, and the range that the rank allows."""
+    realized = lines["realized"].to_numpy()
+    tested: Ints = lines["n_tested"].to_numpy()
+    covered = np.nan_to_num(realized * tested).round().astype(np.int64)
+    realized_low, realized_high = intervals.proportion_interval(covered, tested)
+    true_low, true_high = intervals.true_coverage_range(
+        *lines.select("rank", "n_effective").to_numpy().T
+    )
+    return lines.with_columns(
+        n_covered=covered,
+        realized=_where_bounded(realized),
+        realized_low=_where_bounded(realized_low),
+        realized_high=_where_bounded(realized_high),
+        true_coverage_low=_where_bounded(true_low),
+        true_coverage_high=_where_bounded(true_high),
+    )
+
+
+def _where_bounded(values: Floats) -> pl.Expr:
+    return pl.when(is_bounded).then(pl.Series(values, nan_to_null=True))
+
+
+def _with_sizes(lines: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
+    """The typical radius with its interval, the largest radius, and the mean area."""
+    threshold = pl.col("threshold")
+    typical = pl.col("median_scale")
+    low = pl.col("threshold_lows").list.get(level, null_on_oob=True)
+    high = pl.col("threshold_highs").list.get(level, null_on_oob=True)
+    total_area = fitted.region.area_km2(threshold) * pl.col("sum_of_squared_scales")
+    return lines.with_columns(
+        radius_m=threshold * typical,
+        radius_low_m=low * typical,
+        radius_high_m=high * typical,
+        max_radius_m=threshold * pl.col("max_scale"),
+        mean_area_km2=(total_area / n_placed).fill_nan(None),
+    )

@@ -1,0 +1,102 @@
+"""The map content of a comparison: each changed row, with the later audit's point."""
+
+import polars as pl
+
+from geoconf.calibration.guarantees import WITHDRAWN
+from geoconf.comparing import error_pairs
+from geoconf.errors import GeoconfError
+from geoconf.model.fields import ALL, RESOLVED, TRUE, Change
+from geoconf.model.report import Report
+from geoconf.options import Method, Output
+from geoconf.regions.circle import Circle
+from geoconf.regions.kinds import region_for
+from geoconf.units import level_text
+from geoconf.writing.web.map.content import MapContent
+
+CATEGORIES = [
+    Change.BETTER.value,
+    Change.NEWLY_PLACED.value,
+    Change.WORSE.value,
+    Change.NEWLY_ABSTAINED.value,
+]
+HOLDS = "each changed row's id, label and exact points"
+FIRST_CANDIDATE_ONLY = "only with the circles round any other candidates, which this map leaves out"
+
+_NEW_LAT = f"new_{RESOLVED.lat}"
+_NEW_LON = f"new_{RESOLVED.lon}"
+
+
+def content_of(
+    changed: pl.DataFrame, method: Method, withdrawn: list[str], report: Report, output: Output
+) -> MapContent:
+    """The map of the rows of a comparison's `changes` layer."""
+    if output.map_columns or output.map_anonymous:
+        raise GeoconfError(
+            "A comparison's map shows single rows by id and label only, so it takes neither --map-columns nor "
+            "--map-anonymous. To leave the map out, pass --formats gpkg,geojson."
+        )
+    # A centre's scale carries its whole radius, so a group only says whether there is one.
+    key = ["locale", "bounded"]
+    rows = changed.with_columns(bounded=pl.col("new_radius_m").is_not_null())
+    groups = rows.select(key).unique().sort(key).with_row_index("group")
+    rows = rows.join(groups, key, maintain_order="left")
+    rows = _with_center_ids(rows)
+    return MapContent(
+        report=report,
+        earth=method.earth,
+        levels=[level_text(method.levels[0])],
+        categories=CATEGORIES,
+        groups=_described(groups, method, withdrawn),
+        centers=_centers(rows),
+        marks=_marks(rows),
+        extras=error_pairs.CAPTIONS,
+    )
+
+
+def _with_center_ids(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows with one circle share the position of the first of them."""
+    first = pl.col("index").min().over("group", _NEW_LAT, _NEW_LON, "new_radius_m")
+    has_point = pl.col(_NEW_LAT).is_not_null()
+    return rows.with_row_index().with_columns(center_id=pl.when(has_point).then(first))
+
+
+def _described(groups: pl.DataFrame, method: Method, withdrawn: list[str]) -> pl.DataFrame:
+    caveat = "" if isinstance(region_for(method), Circle) else FIRST_CANDIDATE_ONLY
+    threshold = pl.when("bounded").then(1.0)
+    is_withdrawn = pl.col("locale").is_in(withdrawn)
+    return groups.select(
+        "locale",
+        group_name=pl.lit(ALL),
+        thresholds=pl.concat_list(threshold),
+        guarantee=pl.when(is_withdrawn).then(pl.lit(WITHDRAWN)).otherwise(pl.lit(caveat)),
+    )
+
+
+def _centers(rows: pl.DataFrame) -> pl.DataFrame:
+    placed = rows.drop_nulls("center_id")
+    return placed.group_by("center_id").agg(
+        pl.first("group"),
+        pl.first(_NEW_LAT).alias(RESOLVED.lat),
+        pl.first(_NEW_LON).alias(RESOLVED.lon),
+        scale=pl.first("new_radius_m"),
+        place=pl.lit(None, pl.String),
+        n_rows=pl.len(),
+    )
+
+
+def _marks(rows: pl.DataFrame) -> pl.DataFrame:
+    category = pl.col("change").cast(pl.Enum(CATEGORIES))
+    return rows.select(
+        "center_id",
+        "group",
+        *TRUE,
+        "id",
+        "label",
+        category_0=category.to_physical(),
+        reason="new_reason",
+        row_no="new_row_no",
+        error_m="new_error_m",
+        old_error_m="old_error_m",
+        worsening_m=pl.col("new_error_m") - pl.col("old_error_m"),
+        **error_pairs.error_texts(pl.col("old_error_m"), pl.col("new_error_m")),
+    )

@@ -1,1 +1,0 @@
-"""The things that users ask for, each as one call."""

@@ -1,0 +1,1 @@
+"""The QGIS Processing plugin, and the command that packs it."""

@@ -1,0 +1,106 @@
+"""What a row's two points show together: that one has its axes swapped, is in another CRS, or is a copy."""
+
+import polars as pl
+
+from geoconf.errors import GeoconfError, listed
+from geoconf.model.fields import RESOLVED, TRUE, PointColumns
+from geoconf.reading.checks.rounding import share_of_rounded_copies
+from geoconf.units import counted
+
+FEW_SWAPPED = 5
+FEW_IDENTICAL = 10
+# Points nearer than this, in degrees, say nothing of a swap.
+NEAR = 0.05
+# Degrees. Points this close differ only by a change of format or a trip through another CRS.
+SAME = 1e-5
+# Degrees. No geocoder misses nearly every row by this much in one direction, but a wrong CRS does.
+FAR = 0.25
+FEW_SHIFTED = 3
+DIRECTIONS = ("north", "south", "east", "west")
+
+
+def count_pairs(rows: pl.DataFrame) -> pl.DataFrame:
+    """Counts for each locale, which add up over batches."""
+    apart = _degrees_from_truth(RESOLVED)
+    apart_if_swapped = _degrees_from_truth(PointColumns(RESOLVED.lon, RESOLVED.lat))
+    is_swapped = (apart > NEAR) & (apart_if_swapped * 10 < apart)
+    lat = pl.col(RESOLVED.lat)
+    is_varied = lat.max() > lat.min()
+    north = pl.col(TRUE.lat) - lat
+    east = pl.col(TRUE.lon) - pl.col(RESOLVED.lon)
+    return rows.group_by("locale").agg(
+        scored=apart.count(),
+        swapped=is_swapped.sum(),
+        identical=(apart < SAME).sum(),
+        rounded=apart.count().cast(pl.Float64) * share_of_rounded_copies(rows),
+        north=(north > FAR).sum(),
+        south=(north < -FAR).sum(),
+        east=(east > FAR).sum(),
+        west=(east < -FAR).sum(),
+        varied=is_varied.fill_null(False).cast(pl.UInt32),
+    )
+
+
+def pair_notices(counts: pl.DataFrame, name: str, crs: str | None) -> list[str]:
+    """Refuse, or remark on, what `count_pairs` found in the whole of one input. `crs` is `--crs`, if it was used."""
+    by_locale = counts.group_by("locale").sum().sort("locale")
+    total = by_locale.drop("locale").sum().row(0, named=True)
+    _refuse_swapped(by_locale, total, name)
+    _refuse_copy(total, name)
+    if crs:
+        _refuse_shifted(total, name, crs)
+    if total["swapped"] < FEW_SWAPPED:
+        return []
+    swapped = counted(total["swapped"])
+    return [
+        f"{swapped} of {name} may have latitude and longitude swapped in one point; they count as errors."
+    ]
+
+
+def _degrees_from_truth(point: PointColumns) -> pl.Expr:
+    north = pl.col(TRUE.lat) - pl.col(point.lat)
+    east = pl.col(TRUE.lon) - pl.col(point.lon)
+    return north.abs() + east.abs()
+
+
+def _refuse_swapped(by_locale: pl.DataFrame, total: dict[str, int], name: str) -> None:
+    swapped = pl.col("swapped")
+    turned = by_locale.filter(swapped * 2 > pl.col("scored"), swapped >= FEW_SWAPPED)
+    if turned.is_empty() and total["swapped"] * 2 <= total["scored"]:
+        return
+    where = ""
+    if 0 < len(turned) < len(by_locale):
+        where = f" for {listed(turned['locale'])}"
+    raise GeoconfError(
+        f"{name}: latitude and longitude look swapped in one of the two points{where}. "
+        f"In {counted(total['swapped'])} they lie far apart, and close together once swapped. "
+        "Swap the columns of the point that is wrong, or name them the other way round with --column."
+    )
+
+
+def _refuse_copy(total: dict[str, int], name: str) -> None:
+    scored = total["scored"]
+    if scored < FEW_IDENTICAL or not total["varied"]:
+        return
+    if total["identical"] == scored:
+        likeness = f"are the same in all {counted(scored)}"
+    elif total["rounded"] * 10 > scored * 9:
+        likeness = f"differ only by rounding in {round(total['rounded']):,} of {counted(scored)}"
+    else:
+        return
+    raise GeoconfError(
+        f"{name}: the true and the resolved point {likeness}, so one is a copy "
+        "of the other. Name different columns with --column, or pass the true points with --truth."
+    )
+
+
+def _refuse_shifted(total: dict[str, int], name: str, crs: str) -> None:
+    direction = max(DIRECTIONS, key=total.__getitem__)
+    n_shifted = total[direction]
+    is_nearly_all = n_shifted * 5 > total["scored"] * 4
+    if is_nearly_all and n_shifted >= FEW_SHIFTED and total["varied"]:
+        raise GeoconfError(
+            f"{name}: with --crs {crs[:80]}, the true point lies far {direction} of the resolved one in "
+            f"{n_shifted:,} of {counted(total['scored'])}, so that looks like the wrong system or zone. "
+            "Name the one that the coordinates were written in, or give them in degrees."
+        )

@@ -1,0 +1,76 @@
+"""Several answers to one query, which are never independent rows."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from geoconf.errors import GeoconfError, listed
+from geoconf.model.fields import INPUT, RESOLVED, TRUE
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.schema import NO_TEXT
+
+QUERY_NAME = pl.coalesce("id", "label")
+REPEATED_IDS_CURE = (
+    "If such lines are ranked candidates, pass --column rank=NAME. If they come from several "
+    "geocoders, pass --column geocoder=NAME. Otherwise give each line its own id, or keep one."
+)
+
+
+def geocoder_of(columns: Sequence[str]) -> pl.Expr:
+    """Each line's geocoder, from the columns that play that role."""
+    if not columns:
+        return NO_TEXT
+    names = pl.coalesce(pl.col(INPUT + name).cast(pl.String) for name in columns)
+    return names.str.strip_chars().str.to_lowercase()
+
+
+def refuse_rival_answers(rows: pl.DataFrame, apart: Sequence[pl.Expr], name: str) -> None:
+    """Stop if lines share an id and a true point but not a pin, unless `apart` tells them apart."""
+    labelled = rows.lazy().filter(pl.col(TRUE.lat).is_not_null(), QUERY_NAME.is_not_null())
+    parts = [part.alias(f"part_{at}") for at, part in enumerate(apart)]
+    query = pl.struct(QUERY_NAME, *TRUE, *parts).hash()
+    answers = labelled.select(QUERY_NAME, *RESOLVED, query=query).collect()
+    if answers["query"].n_unique() == len(answers):
+        return
+    answers = answers.unique(["query", *RESOLVED], maintain_order=True)
+    rivals = answers.filter(pl.col("query").is_duplicated())
+    if rivals.is_empty():
+        return
+    ids = rivals["id"].unique(maintain_order=True)
+    raise GeoconfError(
+        f"{name}: lines share an id and a true point but not a pin, so they are not independent "
+        f"rows: {listed(ids, 5)}. {REPEATED_IDS_CURE}"
+    )
+
+
+def mixed_geocoder_notices(
+    rows: pl.DataFrame, columns: InputColumns, by: Sequence[str]
+) -> list[str]:
+    """Refuse one radius for geocoders that answer the same queries; remark if they share them out."""
+    if "geocoder" not in columns.roles:
+        return []
+    column = columns.roles["geocoder"][0]
+    groups = [columns.expression(name, "--by").alias(f"by_{at}") for at, name in enumerate(by)]
+    lines = rows.select(
+        group=pl.struct("locale", *groups).hash(),
+        query=pl.struct(QUERY_NAME, *TRUE).hash(),
+        geocoder=geocoder_of(columns.roles["geocoder"]),
+    ).filter(rows[TRUE.lat].is_not_null())
+    if not _mixes_geocoders(lines, ["group"]):
+        return []
+    names = listed(lines["geocoder"].drop_nulls().unique().sort(), 5)
+    flag = f"--by {column}" if column.isidentifier() else f'--by "{column}"'
+    if _mixes_geocoders(lines, ["group", "query"]):
+        raise GeoconfError(
+            f"{columns.source} holds the answers of several geocoders ({names}) to the same "
+            "queries, and one radius for their mix would fit none. Keep the lines of one, or "
+            f"audit with {flag} to give each its own. To rank them, use `geoconf scorecard`."
+        )
+    return [
+        f"The column {column} has several values, and the radii hold only for this mix of them. "
+        f"If it names geocoders, pass {flag} to give each its own."
+    ]
+
+
+def _mixes_geocoders(lines: pl.DataFrame, within: list[str]) -> bool:
+    return lines.n_unique([*within, "geocoder"]) > lines.n_unique(within)

@@ -1,0 +1,148 @@
+"""GeoPackage, Shapefile and other GDAL layers."""
+
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyogrio
+
+from geoconf import gdal
+from geoconf.errors import GeoconfError, listed
+from geoconf.options import Reading
+from geoconf.reading.containers import table
+from geoconf.reading.containers.arrow import arrow_column
+from geoconf.reading.containers.geometry import crs_name, wkb_columns, wkb_holds_shapes
+from geoconf.reading.containers.source import Source
+from geoconf.reading.containers.table import Table
+
+FAILURES = (
+    pyogrio.errors.DataSourceError,
+    pyogrio.errors.DataLayerError,
+    OSError,
+    struct.error,
+)
+GDAL_OPTIONS = {
+    # The driver's own fast path garbles a batch in which a feature has no geometry.
+    "OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES",
+    "GML_DOWNLOAD_SCHEMA": "NO",
+}
+POINTER_TAGS = (b"<OGRVRTDataSource", b"<OGRWFSDataSource")
+SHAPEFILE_SUFFIXES = (".shp", ".dbf")
+GDAL_KEYS = ("fid", "OGC_FID", "ogc_fid")
+QGIS_TABLES = ("layer_styles", "qgis_projects")
+GEOMETRY = "geometry"
+
+
+def read_layer(source: Source, reading: Reading) -> Table:
+    """The file's only layer, or the one that `reading` names."""
+    with opened(source) as path:
+        layers = _layer_names(path)
+        layer = _chosen(layers, source, reading)
+        encoding = reading.encoding if _is_shapefile(path) else None
+        about, features = pyogrio.read_arrow(path, layer=layer, encoding=encoding, return_fids=True)
+        features.validate(full=True)
+        driver = pyogrio.read_info(path, layer=layer)["driver"]
+    columns, geometries = _columns(about, features)
+    has_shapes = geometries and wkb_holds_shapes(features[_geometry_field(about)])
+    return Table(
+        name=source.name,
+        form=f"{driver} (layer {layer})",
+        first=table.frame_of(columns, source.name),
+        geometries=geometries,
+        shaped=[GEOMETRY] if has_shapes else [],
+        layers=tuple(layers),
+    )
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[Path]:
+    """A path for GDAL to read. Its failures within the block become refusals."""
+    start = source.start()
+    if any(tag in start for tag in POINTER_TAGS):
+        raise GeoconfError(f"{source.name} only points at other data. Name the data file itself.")
+    with (
+        _refusals(source.name),
+        gdal.configured(GDAL_OPTIONS),
+        warnings.catch_warnings(action="ignore"),
+        # GDAL leaves a file beside any GML that it reads.
+        gdal.readable(source.path, copy=source.suffix == ".gml") as path,
+    ):
+        if _is_shapefile(path):
+            for part in filter(_is_shapefile, gdal.namesakes(source.path)):
+                _check_size(part)
+        yield path
+
+
+@contextmanager
+def _refusals(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowInvalid, UnicodeError) as error:
+        raise GeoconfError(
+            f"{name} holds text that is not UTF-8, and does not say what it is. "
+            "Name its encoding, like --encoding cp1252, or save it again as UTF-8."
+        ) from error
+    except FAILURES as error:
+        raise GeoconfError(
+            f"{name} is truncated or cannot be read ({error}). Export it again."
+        ) from error
+
+
+def _geometry_field(about: dict[str, Any]) -> str:
+    return str(about["geometry_name"] or "wkb_geometry")
+
+
+def _columns(
+    about: dict[str, Any], features: pa.Table
+) -> tuple[list[pl.Series], dict[str, str | None]]:
+    """The fields and the point, and the geometry's CRS."""
+    geometry = _geometry_field(about)
+    # A key that the user named, such as `id`, is data; GDAL's own is not.
+    skipped = {geometry, *GDAL_KEYS}.difference(about["fields"])
+    names = [name for name in features.column_names if name not in skipped]
+    columns = [arrow_column(name, features[name]) for name in names]
+    if geometry not in features.column_names:
+        return columns, {}
+    crs = crs_name(about["crs"])
+    columns += wkb_columns(GEOMETRY, features[geometry], crs)
+    return columns, {GEOMETRY: crs}
+
+
+def _is_shapefile(path: Path) -> bool:
+    return path.suffix.lower() in SHAPEFILE_SUFFIXES
+
+
+def _check_size(part: Path) -> None:
+    """GDAL reads a cut Shapefile as one with fewer rows, or with rows that have no point."""
+    with part.open("rb") as file:
+        header = file.read(28)
+    if part.suffix.lower() == ".shp":
+        (n_words,) = struct.unpack_from(">I", header, 24)
+        stated = 2 * n_words
+    else:
+        n_records, header_size, record_size = struct.unpack_from("<IHH", header, 4)
+        stated = header_size + n_records * record_size
+    if part.stat().st_size < stated:
+        raise OSError(f"{part.name} is shorter than its header says")
+
+
+def _layer_names(path: Path) -> list[str]:
+    return [str(name) for name, _ in pyogrio.list_layers(path) if name not in QGIS_TABLES]
+
+
+def _chosen(layers: list[str], source: Source, reading: Reading) -> str:
+    wanted = reading.layer or ""
+    for name in layers:
+        if name.casefold() == wanted.casefold():
+            return name
+    # `--layer` may have named a member of an archive, or a layer of the main input.
+    is_free_to_choose = reading.layer is None or source.wrapping or reading.is_side_file
+    if len(layers) == 1 and is_free_to_choose:
+        return layers[0]
+    problem = f"no layer {wanted}" if wanted else f"{len(layers)} layers"
+    raise GeoconfError(f"{source.name} has {problem}. Give --layer one of: {listed(layers, 30)}.")

@@ -1,0 +1,188 @@
+"""Records that are not rows: another header, units, totals and the tables that sum a table up."""
+
+from functools import cached_property
+
+import polars as pl
+
+from geoconf.errors import GeoconfError, listed
+from geoconf.model.cells import as_text
+from geoconf.model.numbers import is_failure_word
+from geoconf.reading.containers.header import Header
+from geoconf.reading.containers.table import PROBLEM
+
+SAMPLE_ROWS = 200
+# How far from the end a summary may start.
+SUMMARY_ROWS = 30
+NUMBER = r"^\s*[-−+]?\d+([.,]\d+)?\s*$"
+LONG_NUMBER = r"\d[.,]\d{3}|\d{5}|\d°"
+DASHES = r"^[-–—=_:+ ]+$"
+WORD = r"\p{L}{3}"
+AXIS = r"(^|[_ .])(lat|latitude|lon|lng|long|longitude)($|[_.])|^(x|y|easting|northing)$"
+UNIT = (
+    r"(?i)^[(\[]?(°[NE]?|deg|degrees?([ _]\w+)?|decimal degrees|dd|wgs ?84|k?m|met(re|er)s)[)\]]?$"
+)
+TOTAL_WORD = (
+    r"(?i)^((grand |sub)?totals?|sum|mean|average|avg|median|count|std|stdev|min(imum)?|max(imum)?"
+    r"|overall|summe|gesamt|mittelwert|moyenne|promedio|totale)"
+)
+PERCENT = r"^\d{1,2}([.,]\d+)? ?%$"
+TOTAL = TOTAL_WORD + r"( error| distance| rows)?( \(.*\))?:?$|" + PERCENT
+# A summary's columns have short names too, such as n, p90, 95% and <1km. N48 is a coordinate.
+HEADING = rf"{WORD}|^\p{{L}}{{1,2}}$|^[\p{{L}}--[NSEW]]\p{{L}}?\d{{1,2}}$|^[<>≤≥%]|{PERCENT}"
+STARTS_AS_TOTAL = TOTAL_WORD + r"\b"
+SUMMARY_TITLE = r"(?i)^(summary|statistics|summary statistics):?$"
+# Each record's cells, less the blank ones.
+FILLED = pl.concat_list(pl.all()).list.drop_nulls()
+N_FILLED = FILLED.list.len()
+
+
+class Strays:
+    """Finds them in a batch, and gives their positions."""
+
+    def __init__(self, records: pl.DataFrame, header: Header) -> None:
+        self._problems = records[PROBLEM]
+        self._cells = records.drop(PROBLEM)
+        self._names = [name.lower() for name in header.names]
+        sample = self._cells.head(SAMPLE_ROWS)
+        self._numeric = [cells.name for cells in sample if _is_numeric(cells)]
+        self._wordy = self._without_numbers()
+
+    @cached_property
+    def _words(self) -> pl.DataFrame:
+        """The records with no number in them, of which most batches have none."""
+        return _trimmed(self._cells[self._wordy])
+
+    def repeated_headers(self, source: str) -> pl.Series:
+        """Copies of the header. Any other header is refused, as it changes what the cells below mean."""
+        cell = pl.element().str.to_lowercase()
+        is_name = cell.is_in(self._names) | cell.str.contains(AXIS)
+        n_names = FILLED.list.filter(is_name).list.n_unique()
+        is_header = (n_names >= min(2, len(self._names))) & (2 * n_names >= N_FILLED)
+        positions = self._wordy_where(is_header)
+        if positions.is_empty():
+            return positions
+        problems = self._problems.gather(positions)
+        headers = _trimmed(self._cells[positions]).with_columns(problems)
+        for *cells, surplus in headers.unique(maintain_order=True).rows():
+            if surplus or not self._is_own_header(cells):
+                raise GeoconfError(
+                    f"{source} has a second header, with other columns or another order: "
+                    f"{listed(filter(None, cells), 12)}. Give each table as a file of its own."
+                )
+        return positions
+
+    def units(self) -> pl.Series:
+        """Lines that have a unit where rows have a number."""
+        if not self._numeric:
+            return self._wordy.clear()
+        is_unit = pl.col(self._numeric).str.contains(UNIT)
+        return self._wordy_where(pl.any_horizontal(is_unit))
+
+    def dashes(self) -> pl.Series:
+        """Lines that are only a rule, or a row of units with none to give."""
+        are_dashes = pl.all_horizontal(pl.all().str.contains(DASHES).fill_null(True))
+        return self._wordy_where(are_dashes)
+
+    def summary(self) -> pl.Series:
+        """Near the end: totals, and everything from the heading of another table on."""
+        n_records = len(self._cells)
+        halfway = (n_records + 1) // 2
+        start = max(n_records - SUMMARY_ROWS, halfway)
+        positions = self._positions()[start:]
+        labels = _labels(self._cells[start:])
+        # A word like Total that rows also have is a name.
+        names = _labels(self._cells[:start].head(SAMPLE_ROWS))
+        is_name = labels.is_in(names.implode())
+        is_total = labels.str.contains(TOTAL) & ~is_name
+        is_title = labels.str.contains(SUMMARY_TITLE)
+        is_heading = positions.is_in(self._headings().implode())
+        starts_summary = is_title | is_heading
+        is_figure = self._are_figures(self._cells[start:])
+        return positions.filter(is_total | is_figure | starts_summary.cum_max())
+
+    def _are_figures(self, records: pl.DataFrame) -> pl.Series:
+        """A total's name in place of a numbered id, or just words and a number where rows have text."""
+        cells = _trimmed(records)
+        first = cells[:, 0]
+        if first.name in self._numeric:
+            is_below_total = first.str.contains(STARTS_AS_TOTAL).fill_null(False).cum_max()
+            is_below_rows = ~first.str.contains(NUMBER).fill_null(False).cum_max(reverse=True)
+            is_labelled_figure = is_below_total & is_below_rows & first.is_not_null()
+            return first.str.contains(STARTS_AS_TOTAL) | is_labelled_figure
+        if cells.width < 3 or cells.columns[1] in self._numeric:
+            return pl.repeat(False, len(cells), eager=True)
+        is_pair = _each(cells, N_FILLED == 2)
+        return is_pair & first.str.contains(WORD) & cells[:, 1].str.contains(NUMBER)
+
+    def _headings(self) -> pl.Series:
+        """Lines with words of their own where rows have numbers; a failure's words repeat."""
+        if not self._numeric or self._words.is_empty():
+            return self._wordy.clear()
+        given = self._words.select(self._numeric)
+        own = pl.DataFrame(list(map(self._own_words, given)))
+        n_own = _each(own, FILLED.list.n_unique())
+        is_all_own = n_own == _each(given, N_FILLED)
+        # A lone word after a query is more likely the geocoder's complaint.
+        is_enough = n_own > 1
+        if self._cells.columns[0] in self._numeric:
+            has_several = _each(self._words, N_FILLED > 1)
+            is_below_rows = self._wordy >= self._end_of_numbers()
+            is_enough |= has_several & is_below_rows & own[:, 0].is_not_null()
+        return self._wordy.filter(is_all_own & is_enough)
+
+    def _end_of_numbers(self) -> int:
+        """The position after the last record that fills the table's last column of numbers."""
+        filled = self._cells[self._numeric[-1]].is_not_null().arg_true()
+        return int(filled[-1]) + 1
+
+    def _own_words(self, cells: pl.Series) -> pl.Series:
+        is_word = cells.str.contains(HEADING) & ~is_failure_word(cells)
+        is_name = cells.str.to_lowercase().is_in(self._names)
+        is_own = is_word & cells.is_unique() & ~is_name
+        return cells.set(~is_own.fill_null(False), None)
+
+    def _positions(self) -> pl.Series:
+        return pl.int_range(len(self._cells), dtype=pl.UInt32, eager=True)
+
+    def _is_own_header(self, cells: list[str | None]) -> bool:
+        pairs = zip(cells, self._names, strict=True)
+        return all(cell.lower() == name for cell, name in pairs if cell)
+
+    def _without_numbers(self) -> pl.Series:
+        """Narrowing a column at a time is fast, because the first with numbers nearly settles it."""
+        positions = self._positions()
+        if self._numeric:
+            first = self._cells[self._numeric[0]]
+            positions = first.cast(pl.Float64, strict=False).is_null().arg_true()
+        for cells in self._cells:
+            if positions.is_empty():
+                break
+            pattern = NUMBER if cells.name in self._numeric else LONG_NUMBER
+            is_number = cells.gather(positions).str.contains(pattern)
+            positions = positions.filter(~is_number.fill_null(False))
+        return positions
+
+    def _wordy_where(self, test: pl.Expr) -> pl.Series:
+        if self._wordy.is_empty():
+            return self._wordy
+        return self._wordy.filter(_each(self._words, test))
+
+
+def _each(records: pl.DataFrame, measure: pl.Expr) -> pl.Series:
+    return records.select(measure).to_series()
+
+
+def _labels(records: pl.DataFrame) -> pl.Series:
+    """What each record starts with, in its first two columns."""
+    starts = _trimmed(records[:, :2])
+    return _each(starts, pl.coalesce(pl.all(), pl.lit("")))
+
+
+def _is_numeric(cells: pl.Series) -> bool:
+    is_number = cells.str.contains(NUMBER)
+    return 2 * is_number.sum() > is_number.count()
+
+
+def _trimmed(cells: pl.DataFrame) -> pl.DataFrame:
+    """Files joined end to end keep their byte order marks, and the quotes that those hide."""
+    return pl.DataFrame([as_text(column.str.strip_chars('\ufeff"')) for column in cells])

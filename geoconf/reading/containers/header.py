@@ -1,0 +1,150 @@
+"""Where a table starts, among the first rows of a text file or sheet."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, compress
+from typing import NamedTuple
+
+from geoconf.errors import GeoconfError
+from geoconf.model.headings import ROLE_NAMES, point_pairs, squashed
+from geoconf.reading.containers.headerless import HEADERLESS, Headerless
+
+HEAD_ROWS = 100
+LONGEST_NAME = 99
+KNOWN_NAMES = frozenset(map(squashed, chain(*ROLE_NAMES.values())))
+NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
+# A number with as many decimals as a coordinate has.
+FINE_DECIMAL = r"^\s*[-−+]?\d+[.,]\d{3,}\s*$"
+COORDINATE = re.compile(r"\d[.,]\d{3}")
+# A title may state a place or two; more lines with coordinates are rows.
+MOST_PLACES_IN_TITLE = 2
+
+Row = Sequence[str]
+
+
+class Merit(NamedTuple):
+    """How much a row reads like a header. Recognised names count first, then width."""
+
+    recognised: int
+    width: int
+
+
+@dataclass(frozen=True)
+class Header:
+    """A table's column names, blank where it gives none."""
+
+    names: tuple[str, ...]
+    first_data_row: int
+    merit: Merit
+    headerless: Headerless | None = None
+    # Whether taking it for the header would lose rows: itself, or those above it.
+    hides_rows: bool = False
+
+    def require_real(self, source: str) -> None:
+        """Refuse a table whose first rows have no names above them."""
+        if self.hides_rows:
+            raise GeoconfError(
+                f"{source} has no header above its first rows. "
+                "Add a first line that names the columns, like id,lat,lon."
+            )
+
+    @property
+    def note(self) -> str:
+        """Words to add to a table's form, if its header is not its first row."""
+        if self.headerless:
+            return ", no header"
+        if self.first_data_row > 1:
+            return f", header on row {self.first_data_row}"
+        return ""
+
+    def named_among(self, columns: Sequence[str]) -> list[str]:
+        """Of a table's columns, those whose header cell is not blank."""
+        return list(compress(columns, self.names))
+
+
+def find_header(rows: Sequence[Row], asked_for: Collection[str]) -> Header | None:
+    """The row that reads most like column names. `asked_for` holds names that the user gave."""
+    filled = {number: row for number, row in enumerate(rows) if _filled_cells(row)}
+    if not filled:
+        return None
+    known = KNOWN_NAMES.union(map(squashed, asked_for))
+    merits = {number: _merit(row, known) for number, row in filled.items()}
+    best = max(merits, key=lambda number: merits[number])
+    best = _first_of_its_kind(best, filled)
+    names = tuple(cell.strip() for cell in rows[best])
+    if not point_pairs(names):
+        for form in HEADERLESS:
+            implied = _implied_header(form, filled)
+            if implied:
+                return implied
+    is_a_row = not merits[best].recognised and _has_coordinates(names, at_least=1)
+    rows_above = [row for row in rows[:best] if _has_coordinates(row, at_least=2)]
+    hides_rows = is_a_row or len(rows_above) > MOST_PLACES_IN_TITLE
+    return Header(names, best + 1, merits[best], hides_rows=hides_rows)
+
+
+def _first_of_its_kind(best: int, filled: Mapping[int, Row]) -> int:
+    """A later export's header may have more names, but the table starts at the first."""
+    names = set(map(squashed, _filled_cells(filled[best])))
+    for number, row in filled.items():
+        shared = names.intersection(map(squashed, row))
+        has_rows_below = number + 1 < best
+        if has_rows_below and len(shared) > max(1, len(names) / 2):
+            return number
+    return best
+
+
+def _has_coordinates(row: Row, at_least: int) -> bool:
+    return len(COORDINATE.findall(" ".join(row))) >= at_least
+
+
+def _filled_cells(row: Row) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def _merit(row: Row, known: frozenset[str]) -> Merit:
+    cells = _filled_cells(row)
+    names = list(filter(_could_be_name, cells))
+    if len(names) < 2 and len(cells) > 1:
+        return Merit(0, 0)
+    known_names = known.intersection(map(squashed, names))
+    recognised = 2 * len(point_pairs(names)) + len(known_names)
+    if recognised == 1:  # a lone `Country` above the table is a note, not the header
+        recognised = 0
+    return Merit(recognised, len(cells))
+
+
+def _could_be_name(cell: str) -> bool:
+    return len(cell) <= LONGEST_NAME and not NUMBER.fullmatch(cell)
+
+
+def _implied_header(form: Headerless, filled: Mapping[int, Row]) -> Header | None:
+    """The format's own names, if most rows are in that format."""
+    widths = [len(row) for row in filled.values() if _fits(form, row)]
+    if 2 * len(widths) <= len(filled):
+        return None
+    if not form.quoted and max(widths) != len(form.columns):
+        return None
+    width = max(*widths, form.fewest_columns)
+    unnamed = ("",) * (width - len(form.columns))
+    names = form.columns[:width] + unnamed
+    # A first row with an odd status is still a row; only a title or a header is passed over.
+    first = next(number for number, row in filled.items() if _is_data(row))
+    return Header(names, first, Merit(width, width), form)
+
+
+def _fits(form: Headerless, row: Row) -> bool:
+    at = form.telling_column
+    if not re.match(form.record_pattern, "\t".join(row)):
+        return False
+    return len(row) > at and form.tells(row[at]) and _has_digit(row)
+
+
+def _is_data(row: Row) -> bool:
+    given = [cell for cell in row if cell]
+    return len(given) > 1 and _has_digit(row)
+
+
+def _has_digit(row: Row) -> bool:
+    return any(character.isdigit() for character in "".join(row))

@@ -1,0 +1,94 @@
+"""Many JSON objects at once: a field of each, or the point that each describes."""
+
+import json
+from itertools import chain, repeat
+from typing import Any
+
+import polars as pl
+import shapely
+
+from geoconf.arrays import Floats
+from geoconf.model.cells import column_of
+from geoconf.model.numbers import decimals
+from geoconf.reading.containers.geometry import inner_points
+
+Objects = list[dict[str, Any]]
+
+GEOMETRY_KEYS = {"type", "coordinates"}
+POINT_TYPES = ("Point", "MultiPoint")
+SHAPE_TYPES = ("Polygon", "MultiPolygon", "LineString", "MultiLineString", "GeometryCollection")
+ESRI_KEYS = {"x", "y"}
+ESRI_OPTIONAL_KEYS = {"z", "m", "spatialReference"}
+# One object stands in for every missing one, to spare memory. Nothing writes to it.
+NO_OBJECT: dict[str, Any] = {}
+NO_POSITION = (None, None)
+
+
+def objects_among(values: list[Any]) -> Objects:
+    """The values, with an empty object for each that is none."""
+    return [value if isinstance(value, dict) else NO_OBJECT for value in values]
+
+
+def keys_of(objects: Objects) -> list[str]:
+    """Every key that any of the objects has, in the order first met."""
+    return list(dict.fromkeys(chain.from_iterable(objects)))
+
+
+def field_of(objects: Objects, key: str) -> list[Any]:
+    """Each object's value for a key, or None. `map` keeps the loop over rows out of Python."""
+    return list(map(dict.get, objects, repeat(key)))
+
+
+def points_of(objects: Objects) -> tuple[Floats, Floats] | None:
+    """The y and x of GeoJSON geometries or Esri points; None for any other objects."""
+    first = next(filter(None, objects), NO_OBJECT)
+    keys = set(first)
+    if keys >= GEOMETRY_KEYS and _are_geojson(field_of(objects, "type")):
+        return _geojson_points(objects)
+    if keys - ESRI_OPTIONAL_KEYS == ESRI_KEYS:
+        return esri_points(objects)
+    return None
+
+
+def are_shapes(objects: Objects) -> bool:
+    """Whether any of these geometries is a line or a polygon."""
+    return not _are_all(field_of(objects, "type"), (*POINT_TYPES, None))
+
+
+def esri_points(objects: Objects) -> tuple[Floats, Floats]:
+    """The fields `y` and `x`, as numbers."""
+    y = _numbers(field_of(objects, "y"))
+    x = _numbers(field_of(objects, "x"))
+    return y, x
+
+
+def _are_geojson(kinds: list[Any]) -> bool:
+    """A result's own `type`, such as `rooftop`, may stand beside `coordinates` too."""
+    return any(kind in kinds for kind in POINT_TYPES + SHAPE_TYPES) or _are_all(kinds, (None,))
+
+
+def _are_all(kinds: list[Any], allowed: tuple[str | None, ...]) -> bool:
+    """Without a set, which could not hold a type that is a list."""
+    return sum(map(kinds.count, allowed)) == len(kinds)
+
+
+def _geojson_points(objects: Objects) -> tuple[Floats, Floats]:
+    if not _are_all(field_of(objects, "type"), ("Point", None)):
+        texts = list(map(json.dumps, objects))
+        return inner_points(shapely.from_geojson(texts, on_invalid="ignore"))
+    return positions_of(field_of(objects, "coordinates"))
+
+
+def positions_of(given: list[Any]) -> tuple[Floats, Floats]:
+    """The y and x of lists that each hold an x and then a y."""
+    positions = [at if isinstance(at, list) and len(at) > 1 else NO_POSITION for at in given]
+    y = _numbers([position[1] for position in positions])
+    x = _numbers([position[0] for position in positions])
+    return y, x
+
+
+def _numbers(values: list[Any]) -> Floats:
+    column = column_of("", values)
+    if column.dtype == pl.String:
+        return decimals(column).to_numpy()
+    return column.cast(pl.Float64, strict=False).to_numpy()

@@ -1,0 +1,78 @@
+"""Numbers that name a row by its id or by its content, the same in every batching and release."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from geoconf.arrays import Words, positions_within, scramble, starts_of
+from geoconf.model.cells import as_key
+from geoconf.model.fields import INPUT
+from geoconf.reading.joins.keys import without_zeros
+
+# On a row: its two digests. That of the id is null where it has none.
+CONTENT_DIGEST = "content_digest"
+ID_DIGEST = "id_digest"
+# The letter keeps a spreadsheet from taking the digits for a number.
+PREFIX = "g"
+WRITTEN = rf"^{PREFIX}(\d{{20}})$"
+WORD_BYTES = 8
+
+
+def of_content(batch: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
+    """Equal for rows that are identical in all of these input columns."""
+    digests = np.ones(len(batch), np.uint64)
+    for name in sorted(columns):
+        digests = scramble(digests + _of_cells(batch[INPUT + name]))
+    return pl.Series(CONTENT_DIGEST, digests)
+
+
+def of_ids(ids: pl.Series) -> pl.Series:
+    """Equal for ids that differ only by what a spreadsheet does to a whole number.
+
+    >>> written(of_ids(pl.Series(["007", "7.0", None]))).n_unique()
+    2
+    """
+    keys = without_zeros(as_key(ids))
+    digests = pl.Series(ID_DIGEST, _of_cells(keys))
+    return digests.set(keys.is_null(), None)
+
+
+def written(digests: pl.Series) -> pl.Series:
+    """As text for a file."""
+    return PREFIX + digests.cast(pl.String).str.zfill(20)
+
+
+def parsed(cells: pl.Series) -> pl.Series:
+    """The digests that `written` wrote; null for any other cell."""
+    text = cells.cast(pl.String).str.strip_chars().str.to_lowercase()
+    return text.str.extract(WRITTEN).cast(pl.UInt64, strict=False)
+
+
+def _of_cells(cells: pl.Series) -> Words:
+    if cells.dtype.is_float():
+        numbers = cells.cast(pl.Float64).fill_null(np.inf).to_numpy()
+        return scramble(numbers.view(np.uint64))
+    return _of_texts(cells.cast(pl.String).fill_null(""))
+
+
+def _of_texts(texts: pl.Series) -> Words:
+    """Each text is read eight bytes at a time, and its words are mixed with their positions and summed."""
+    if texts.is_empty():
+        return np.empty(0, np.uint64)
+    lengths = texts.str.len_bytes().cast(pl.Int64).to_numpy()
+    joined = texts.str.join("").item().encode()
+    padded = joined + bytes(WORD_BYTES)
+    word_at_byte: Words = np.ndarray(len(joined) + 1, "<u8", padded, strides=(1,))
+
+    n_words = lengths // WORD_BYTES + 1
+    positions = positions_within(n_words)
+    starts = starts_of(lengths)
+    words = word_at_byte[np.repeat(starts, n_words) + WORD_BYTES * positions]
+    # A text's last word runs on into the next text.
+    ends = np.cumsum(n_words)
+    own_bits = (lengths % WORD_BYTES * 8).astype(np.uint64)
+    words[ends - 1] &= (np.uint64(1) << own_bits) - np.uint64(1)
+
+    mixed = scramble(scramble(words) + positions.astype(np.uint64))
+    return np.add.reduceat(mixed, ends - n_words)

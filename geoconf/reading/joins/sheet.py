@@ -1,0 +1,66 @@
+"""The fields in which a sheet of `sample` records its draw, as they come back from a spreadsheet."""
+
+import polars as pl
+
+from geoconf.errors import GeoconfError
+from geoconf.model import headings
+from geoconf.model.cells import as_text
+from geoconf.model.design import BY_LOCALE, DRAW_NO, NOT_FOUND, STRATUM, STRATUM_ROWS
+from geoconf.model.fields import INPUT
+from geoconf.model.numbers import decimals, plain_characters
+from geoconf.reading.containers.table import Table
+
+# Anything else in `not_found` marks the row.
+UNMARKED = ("0", "false", "no", "n")
+
+
+def has_strata(table: Table) -> bool:
+    """Whether the table names each line's stratum and its size."""
+    return len(headings.all_named(table.columns, [STRATUM, STRATUM_ROWS])) == 2
+
+
+def sheet_fields(batch: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """`stratum`, `stratum_rows`, `draw_no` and `not_found`. A sheet without strata has one a locale."""
+
+    def cells(field: str) -> pl.Series:
+        column = headings.first_named(table.columns, [field])
+        if column is None:
+            return pl.repeat(None, len(batch), dtype=pl.String, eager=True)
+        return as_text(batch[INPUT + column])
+
+    marks = cells(NOT_FOUND).str.to_lowercase()
+    fields = pl.DataFrame(
+        {
+            STRATUM: cells(STRATUM).str.to_lowercase(),
+            STRATUM_ROWS: _counts(cells(STRATUM_ROWS), STRATUM_ROWS, table),
+            DRAW_NO: _counts(cells(DRAW_NO), DRAW_NO, table),
+            NOT_FOUND: (~marks.is_in(UNMARKED)).fill_null(False),
+        }
+    )
+    if not has_strata(table):
+        return fields.with_columns(
+            pl.lit(BY_LOCALE).alias(STRATUM),
+            pl.lit(1, pl.Int64).alias(STRATUM_ROWS),
+            pl.lit(None, pl.Int64).alias(DRAW_NO),
+        )
+    if (fields[STRATUM].is_null() != fields[STRATUM_ROWS].is_null()).any():
+        raise _refusal(table, f"some lines have only one of {STRATUM} and {STRATUM_ROWS}")
+    return fields
+
+
+def _counts(cells: pl.Series, field: str, table: Table) -> pl.Series:
+    """Whole numbers from 1, so a mark before three digits can only part thousands."""
+    ungrouped = plain_characters(cells).str.replace_all(r"[,. '](\d{3})\b", "$1")
+    counts = decimals(ungrouped)
+    is_count = (counts.is_between(1, 2**53) & (counts == counts.round())).fill_null(False)
+    unread = cells.filter(~is_count).drop_nulls()
+    if len(unread):
+        raise _refusal(table, f'{field} holds "{unread[0][:40]}", which is no whole number')
+    return counts.cast(pl.Int64)
+
+
+def _refusal(table: Table, cause: str) -> GeoconfError:
+    return GeoconfError(
+        f"{table.name}: {cause}. The labels are weighted by these columns, so restore them as "
+        "`geoconf sample` wrote them."
+    )

@@ -1,0 +1,204 @@
+"""`read`: any number of inputs as one sequence of rows. This is the one door into `geoconf.reading`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+import polars as pl
+
+from geoconf import progress
+from geoconf.errors import GeoconfError, listed
+from geoconf.model.fields import INPUT
+from geoconf.options import Reading
+from geoconf.reading.batches import Batch, Input, Part
+from geoconf.reading.checks.review import Review
+from geoconf.reading.containers.opening import open_table
+from geoconf.reading.containers.table import RESPONSE, RESULT, Table
+from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST
+from geoconf.reading.digests import of_ids as id_digests
+from geoconf.reading.digests import written as written_digests
+from geoconf.reading.identity import identified
+from geoconf.reading.joins.gazetteer import Gazetteer, open_gazetteer
+from geoconf.reading.joins.labels import read_truth
+from geoconf.reading.joins.truth import PARTNER, Truth
+from geoconf.reading.polygons.reader import read_polygons
+from geoconf.reading.provenance import InputFacts, Provenance
+from geoconf.reading.rivals.answers import AnswerReader, Answers
+from geoconf.reading.roles import locales
+from geoconf.reading.roles.assignment import assign_roles
+from geoconf.reading.roles.locales import with_named_locales
+from geoconf.reading.row_maker import RowMaker
+from geoconf.reading.rows import Rows
+
+__all__ = [
+    "CONTENT_DIGEST",
+    "ID_DIGEST",
+    "PARTNER",
+    "RESPONSE",
+    "RESULT",
+    "AnswerReader",
+    "Answers",
+    "Batch",
+    "InputFacts",
+    "Part",
+    "Preview",
+    "Provenance",
+    "Review",
+    "Rows",
+    "as_rows",
+    "id_digests",
+    "preview",
+    "read",
+    "read_polygons",
+    "with_named_locales",
+    "written_digests",
+]
+
+
+def read(
+    *inputs: Any,
+    gazetteer: Any = None,
+    truth: Any = None,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    layer: str | None = None,
+    crs: Any = None,
+    encoding: str | None = None,
+    on_progress: progress.OnProgress | None = None,
+    cancel: Event | None = None,
+) -> Rows:
+    """Read a geocoder's output, and the true points that go with it.
+
+    Parameters
+    ----------
+    *inputs : path, DataFrame or GeoDataFrame
+        One or more, or lists of them. `"FR=fr.json"` or `{"FR": frame}` names an input's locale.
+    gazetteer : path or DataFrame, optional
+        The centroid of each place id, for output that has ids in place of points.
+    truth : path or DataFrame, or a list of them, optional
+        True points kept apart from the input. They are joined by id.
+    columns : dict, optional
+        The column for each role that its name does not make plain, like `{"true_lat": "gps_y"}`.
+    sheet : str, optional
+        Which sheet of a workbook to read.
+    layer : str, optional
+        Which layer of a GIS file to read.
+    crs : str, int or pyproj.CRS, optional
+        The system of coordinates that state none and are not degrees, like `"EPSG:2056"`.
+    encoding : str, optional
+        The encoding of a text file, like `"cp1251"`. By default it is detected.
+    on_progress : callable, optional
+        Called with a few words as each step starts.
+    cancel : threading.Event, optional
+        Once it is set, the call stops with `concurrent.futures.CancelledError`.
+
+    Returns
+    -------
+    Rows
+        What `audit`, `sweep` and `Calibration.apply` take. A large CSV or Parquet file is read by them.
+
+    Raises
+    ------
+    GeoconfError
+        If an input cannot be read, or it is not plain which column is what. The message gives the cure.
+
+    Examples
+    --------
+    >>> import geoconf
+    >>> rows = geoconf.read("examples/geocoders/census.csv", truth="examples/geocoders/truth.csv")
+    >>> print(rows.descriptions[0])  # doctest: +ELLIPSIS
+    Read examples/geocoders/census.csv as text ..., US Census batch output: resolved point lon_lat; true point ...
+    """
+    reading = Reading(
+        columns=dict(columns or {}),
+        sheet=sheet,
+        layer=layer,
+        crs=None if crs is None else str(crs),
+        encoding=encoding,
+    )
+    with progress.watched(on_progress, cancel):
+        rows = Rows(_open_inputs(inputs, reading.for_rows(), gazetteer, truth), reading=reading)
+        if not rows.streams:
+            _ = rows.whole  # small input is checked at once
+        return rows
+
+
+def as_rows(given: Any) -> Rows:
+    """What `read` returned, or anything that it reads."""
+    return given if isinstance(given, Rows) else read(given)
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What can be said of a file before its columns have roles."""
+
+    name: str
+    form: str
+    layers: list[str]
+    # Each geometry's CRS in the file, or None.
+    geometries: dict[str, str | None]
+    columns: list[str]
+    first_rows: list[tuple[Any, ...]]
+
+
+def preview(given: Any, reading: Reading, n_rows: int) -> Preview:
+    """Open a file without asking which column is what."""
+    table = open_table(given, reading)
+    cells = table.first.select(pl.selectors.starts_with(INPUT))
+    return Preview(
+        name=table.name,
+        form=table.form,
+        layers=list(table.layers),
+        geometries=dict(table.geometries),
+        columns=list(table.columns),
+        first_rows=cells.head(n_rows).rows(),
+    )
+
+
+def _open_inputs(given: Sequence[Any], reading: Reading, gazetteer: Any, truth: Any) -> list[Input]:
+    named = list(with_named_locales(given))
+    if not named:
+        raise GeoconfError("There is nothing to read. Give a path or a DataFrame.")
+    tables = [open_table(each.given, reading) for each in named]
+    _refuse_repeated_files(tables)
+    places = None if gazetteer is None else open_gazetteer(gazetteer, reading)
+    true_points = None if truth is None else read_truth(truth, reading)
+    defaults = locales.default_locales(tables)
+    return [
+        _input(table, each.locale, default, reading, places, true_points)
+        for table, each, default in zip(tables, named, defaults, strict=True)
+    ]
+
+
+def _refuse_repeated_files(tables: list[Table]) -> None:
+    paths = [table.paths[-1].resolve() for table in tables if table.paths]
+    twice = {path for path in paths if paths.count(path) > 1}
+    if twice:
+        raise GeoconfError(
+            f"{listed(twice)} is given twice, which would count each row twice. Give it once."
+        )
+
+
+def _input(
+    table: Table,
+    locale: str | None,
+    default: str,
+    reading: Reading,
+    gazetteer: Gazetteer | None,
+    truth: Truth | None,
+) -> Input:
+    assignment = assign_roles(
+        table,
+        reading,
+        has_gazetteer=gazetteer is not None,
+        has_truth_file=truth is not None,
+        has_named_locale=bool(locale),
+    )
+    has_locale_column = "locale" in assignment.roles
+    if truth:
+        has_locale_column |= truth.locale is not None
+    if not locale and not has_locale_column:
+        locale = default
+    maker = RowMaker(table.name, table.columns, assignment, locale, gazetteer, truth)
+    return identified(table, maker, reading)

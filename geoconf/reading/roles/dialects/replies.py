@@ -1,0 +1,157 @@
+"""Services that answer each query in JSON."""
+
+from geoconf.model.fields import Reason
+from geoconf.reading.roles.dialects.dialect import GEOMETRY, Dialect
+
+POSITION = ("position.lat", "position.lng|position.lon")
+
+REPLIES = (
+    Dialect(
+        "HERE",
+        signature=("resultType",),
+        resolved=POSITION,
+        roles={"tier": "resultType", "score": "scoring.queryScore", "place": "address.city"},
+        no_match_if_blank="position.lat",
+    ),
+    Dialect(
+        "TomTom or Azure Maps",
+        signature=("type", "score"),
+        resolved=POSITION,
+        roles={
+            "tier": "type",
+            "score": "matchConfidence.score|score",
+            "place": "address.municipality",
+        },
+        no_match_if_blank="position.lat",
+    ),
+    Dialect(
+        "Azure Maps GeoJSON",
+        signature=("matchCodes|geocodePoints", "confidence"),
+        resolved=GEOMETRY,
+        roles={"tier": "type", "score": "confidence", "place": "address.locality"},
+        no_match_if_blank="geometry_lat",
+    ),
+    Dialect(
+        "Mapbox v5",
+        signature=("place_type", "relevance"),
+        resolved=GEOMETRY,
+        roles={"tier": "place_type", "score": "relevance"},
+        no_match_if_blank="geometry_lat",
+        returns=("center",),
+    ),
+    Dialect(
+        "Mapbox v6",
+        signature=("mapbox_id", "feature_type"),
+        resolved=GEOMETRY,
+        roles={
+            "tier": "feature_type",
+            "score": "match_code.confidence",
+            "place": "context.place.name",
+        },
+        no_match_if_blank="geometry_lat",
+        returns=("coordinates.latitude", "coordinates.longitude"),
+    ),
+    Dialect(
+        "Geoapify",
+        signature=("result_type", "rank.confidence"),
+        resolved=("geometry_lat|lat", "geometry_lon|lon"),
+        roles={"tier": "result_type", "score": "rank.confidence", "place": "city"},
+        no_match_if_blank="geometry_lat|lat",
+        returns=("country", "country_code", "lat", "lon"),
+    ),
+    Dialect(
+        "Amazon Location",
+        signature=("result.Position_lat|result.Place.Geometry.Point_lat",),
+        resolved=("Position_lat|Place.Geometry.Point_lat", "Position_lon|Place.Geometry.Point_lon"),
+        roles={
+            "tier": "PlaceType|Place.Categories",
+            "score": "MatchScores.Overall|Relevance",
+            "place": "Address.Locality|Place.Municipality",
+        },
+        no_match_if_blank="Position_lat|Place.Geometry.Point_lat",
+    ),
+    Dialect(
+        "Google v4",
+        signature=("granularity",),
+        resolved=("location.latitude", "location.longitude"),
+        roles={"tier": "granularity"},
+        no_match_if_blank="location.latitude",
+    ),
+    Dialect(
+        "Geocodio JSON",
+        signature=("accuracy_type",),
+        resolved=("location.lat", "location.lng"),
+        roles={"tier": "accuracy_type", "score": "accuracy", "place": "address_components.city"},
+        no_match_if_blank="location.lat",
+    ),
+    Dialect(
+        "US Census JSON",
+        signature=("matchedAddress",),
+        resolved=("coordinates_lat", "coordinates_lon"),
+        roles={"place": "addressComponents.city"},
+        no_match_if_blank="coordinates_lat",
+    ),
+    Dialect(
+        "Nominatim geocodejson",
+        signature=("geocoding.type", "geocoding.place_id|geocoding.label"),
+        resolved=GEOMETRY,
+        roles={"tier": "geocoding.type", "place": "geocoding.city"},
+        no_match_if_blank="geometry_lat",
+    ),
+    Dialect(
+        "BAN GeoJSON",
+        signature=("label", "score", "type", "citycode|banId|result.x"),
+        resolved=GEOMETRY,
+        roles={"tier": "type", "score": "score", "place": "city"},
+        no_match_if_blank="geometry_lat",
+        returns=("x", "y"),
+    ),
+    Dialect(
+        "Nominatim",
+        signature=("place_id", "osm_type|place_rank|addresstype|display_name"),
+        resolved=("result.lat|geometry_lat|lat", "result.lon|geometry_lon|lon|long"),
+        roles={"tier": "addresstype|place_rank|type", "score": "importance"},
+        no_match_if_blank="place_id",
+        error_if_given="error|error.message",
+    ),
+    Dialect(
+        "Pelias",
+        signature=("layer", "confidence|gid"),
+        resolved=GEOMETRY,
+        roles={
+            "tier": "layer",
+            "score": "confidence",
+            "place": "locality",
+            "label": "geocoding.query.text",
+        },
+        no_match_if_blank="geometry_lat",
+        returns=("country", "country_code"),
+    ),
+    Dialect(
+        "Photon",
+        signature=("osm_key|osm_id", "type"),
+        resolved=GEOMETRY,
+        roles={"tier": "type", "place": "city"},
+        no_match_if_blank="geometry_lat",
+        returns=("country", "countrycode"),
+    ),
+    Dialect(
+        "Google",
+        resolved=("geometry.location.lat", "geometry.location.lng"),
+        signature=("geometry.location.lat",),
+        roles={"tier": "geometry.location_type"},
+        status="status",
+        statuses={"OK": None, "ZERO_RESULTS": Reason.NO_MATCH},
+        no_match_if_blank="geometry.location.lat",
+    ),
+    Dialect(
+        "OpenCage",
+        signature=("geometry.lng|components._type|_type",),
+        resolved=("geometry.lat|lat", "geometry.lng|lng"),
+        roles={"tier": "components._type|_type", "score": "confidence"},
+        status="status.code",
+        statuses={"200": None},
+        no_match_if_blank="geometry.lat|lat",
+        returns=("country", "country_code"),
+    ),
+)

@@ -1,0 +1,216 @@
+"""The places in a table where a point can be, and reading a point from one."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from geoconf.errors import GeoconfError
+from geoconf.model import headings
+from geoconf.model.cells import as_text
+from geoconf.model.fields import INPUT, Reason
+from geoconf.model.numbers import is_failure_word
+from geoconf.model.schema import NO_TEXT
+from geoconf.reading.containers.geometry import (
+    NO_DATA,
+    crs_name,
+    in_area_of_use,
+    parse_crs,
+    to_degrees,
+)
+from geoconf.reading.containers.table import Table
+from geoconf.reading.roles.coordinates import degrees, looks_like_points, split_cells
+
+LAT = pl.col("lat")
+LON = pl.col("lon")
+# What geocoders write when they have no point.
+IS_ZERO = (LAT == 0) & (LON == 0)
+IS_MINUS_ONE = (LAT == -1) & (LON == -1)
+IS_NO_DATA = LAT.is_in(NO_DATA) & LON.is_in(NO_DATA)
+LONGEST_QUOTE = 60
+# In the words of a heading, joined by spaces.
+BOX_CORNER = re.compile(
+    r"\b(min|max|ne|sw|bbox|bounds|extent|envelope)\b|bounding|view ?port|map ?view|(north|south) ?(east|west)"
+)
+
+
+@dataclass(frozen=True)
+class Point:
+    """Two columns, or one, named twice, whose cells hold both coordinates."""
+
+    lat: str
+    lon: str
+    crs: str | None = None
+
+    def __str__(self) -> str:
+        text = self.lat if self.in_one_cell else f"{self.lat}, {self.lon}"
+        if self.crs:
+            text += f" in {self.crs}"
+        return text
+
+    @property
+    def columns(self) -> tuple[str, str]:
+        """Those of the latitude and the longitude."""
+        return self.lat, self.lon
+
+    @property
+    def in_one_cell(self) -> bool:
+        """Whether one column holds both coordinates."""
+        return self.lat == self.lon
+
+    @property
+    def words(self) -> set[str]:
+        """What its name says, beyond the axis."""
+        heading = None if self.in_one_cell else headings.axis_of(self.lat)
+        return set(headings.words(heading.rest if heading else self.lat))
+
+    def is_geometry_of(self, table: Table) -> bool:
+        """Whether its columns were made from one of the table's geometries."""
+        return self._geometry_name in table.geometries
+
+    def flags(self, side: str) -> str:
+        """What a user types to give it this side."""
+        if self.in_one_cell:
+            return _flag(f"{side}_point={self.lat}")
+        return " ".join([_flag(f"{side}_lat={self.lat}"), _flag(f"{side}_lon={self.lon}")])
+
+    def with_crs(self, table: Table, crs: str | None) -> Self:
+        """`--crs` is for coordinates that have none of their own and, if it is projected, are not degrees."""
+        if crs is None or table.geometries.get(self._geometry_name):
+            return self
+        converted = replace(self, crs=crs_name(crs))
+        if parse_crs(crs).is_geographic:
+            return converted
+        given = self.read(table.sample).filter(pl.col("absence").is_null())
+        given = given.drop_nulls(["lat", "lon"])
+        on_grid = given.filter((LAT.abs() > 180) | (LON.abs() > 180))
+        lat, lon = to_degrees(on_grid["lat"].to_numpy(), on_grid["lon"].to_numpy(), crs)
+        n_in_area = in_area_of_use(lat, lon, crs).sum()
+        is_mostly_degrees = len(on_grid) * 2 < len(given)
+        if is_mostly_degrees:
+            return converted if n_in_area else self
+        if n_in_area * 2 < len(on_grid):
+            raise _outside_its_area(table, self, crs)
+        return converted
+
+    def read(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """`lat` and `lon` as given, with `absence` where there is no point and `problem` where it is unsound."""
+        lat_cells, lon_cells = self._halves(batch)
+        points = self._in_degrees(lat_cells, lon_cells)
+        # Only the few odd points meet the slow work on text.
+        odd = _odd_positions(points)
+        described = points[odd].with_columns(
+            lat_text=as_text(lat_cells.gather(odd)),
+            lon_text=as_text(lon_cells.gather(odd)),
+        )
+        absence = _absence(described)
+        problem = pl.when(absence.is_null()).then(self._problem())
+        verdicts = described.select(absence=absence, problem=problem)
+        return points.with_columns(_scattered(each, odd, len(points)) for each in verdicts)
+
+    @property
+    def _geometry_name(self) -> str:
+        return self.lat.removesuffix("_lat")
+
+    def _halves(self, batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+        if not self.in_one_cell:
+            return batch[INPUT + self.lat], batch[INPUT + self.lon]
+        lon_first = re.search("(lon|lng).*lat", self.lat.lower()) is not None
+        return split_cells(batch[INPUT + self.lat], lon_first)
+
+    def _in_degrees(self, lat_cells: pl.Series, lon_cells: pl.Series) -> pl.DataFrame:
+        lat = degrees(lat_cells, "NS")
+        lon = degrees(lon_cells, "EW")
+        if self.crs is None:
+            return pl.DataFrame({"lat": lat, "lon": lon})
+        north, east = to_degrees(lat.to_numpy(), lon.to_numpy(), self.crs)
+        return pl.DataFrame({"lat": north, "lon": east}).fill_nan(None)
+
+    def _problem(self) -> pl.Expr:
+        return (
+            pl.when(LAT.is_null())
+            .then(
+                _fault(self.lat, "lat_text", "is not a latitude; write one like 48.85 or 48°51'N")
+            )
+            .when(LON.is_null())
+            .then(_fault(self.lon, "lon_text", "is not a longitude; write one like 2.35 or 2°21'E"))
+            .when(LAT.abs() > 90)
+            .then(_fault(self.lat, "lat_text", "is beyond ±90°"))
+            .otherwise(_fault(self.lon, "lon_text", "is beyond ±180°"))
+        )
+
+
+def no_points(n_rows: int) -> pl.DataFrame:
+    """What `Point.read` gives, for a table that has no such point."""
+    no_number = pl.repeat(None, n_rows, dtype=pl.Float64)
+    points = pl.select(lat=no_number, lon=no_number)
+    return points.with_columns(absence=NO_TEXT, problem=NO_TEXT)
+
+
+def points_in(table: Table) -> list[Point]:
+    """Every pair of columns named like coordinates, and every column of whole points, but no box's corner."""
+    points = [Point(lat, lon) for lat, lon in headings.point_pairs(table.columns)]
+    paired = {name for point in points for name in point.columns}
+    for name in table.columns:
+        if name not in paired and looks_like_points(table.sample[INPUT + name]):
+            points.append(Point(name, name))
+    return [point for point in points if not _is_corner(point, table)]
+
+
+def _is_corner(point: Point, table: Table) -> bool:
+    """By its name, or because it is a `north` beside a `south`."""
+    heading = None if point.in_one_cell else headings.axis_of(point.lat)
+    name = " ".join(headings.words(point.lat))
+    if BOX_CORNER.search(heading.rest if heading else name):
+        return True
+    opposite = name.replace("north", "south")
+    return opposite != name and headings.first_named(table.columns, [opposite]) is not None
+
+
+def _outside_its_area(table: Table, point: Point, crs: str) -> GeoconfError:
+    name = parse_crs(crs).name
+    return GeoconfError(
+        f"{table.name}: --crs {crs[:80]} ({name}) puts most of {point} outside the area that it is meant for. "
+        "Name the system that they were written in or, if north and east are swapped, name them with --column."
+    )
+
+
+def _flag(pair: str) -> str:
+    needs_quotes = not re.fullmatch(r"[\w=.]+", pair)
+    return f'--column "{pair}"' if needs_quotes else f"--column {pair}"
+
+
+def _odd_positions(points: pl.DataFrame) -> pl.Series:
+    on_earth = (LAT.abs() <= 90) & (LON.abs() <= 180)
+    is_sound = on_earth & ~IS_ZERO & ~IS_MINUS_ONE
+    return points.select(~is_sound.fill_null(False)).to_series().arg_true()
+
+
+def _absence(described: pl.DataFrame) -> pl.Expr:
+    lat_text = described["lat_text"]
+    lon_text = described["lon_text"]
+    is_blank = lat_text.is_null() & lon_text.is_null()
+    is_failure = _says_nothing(lat_text) & _says_nothing(lon_text)
+    return (
+        pl.when(is_blank)
+        .then(pl.lit(Reason.BLANK_POINT.value))
+        .when(IS_ZERO)
+        .then(pl.lit(Reason.ZERO_POINT.value))
+        .when(IS_MINUS_ONE | IS_NO_DATA | is_failure)
+        .then(pl.lit(Reason.FAILURE_VALUE.value))
+    )
+
+
+def _says_nothing(text: pl.Series) -> pl.Series:
+    return text.is_null() | is_failure_word(text)
+
+
+def _fault(column: str, text_column: str, why: str) -> pl.Expr:
+    quote = pl.col(text_column).fill_null("").str.head(LONGEST_QUOTE)
+    return pl.concat_str(pl.lit(f'{column} "'), quote, pl.lit(f'" {why}'))
+
+
+def _scattered(texts: pl.Series, positions: pl.Series, length: int) -> pl.Series:
+    blank = pl.repeat(None, length, dtype=pl.String, eager=True)
+    return blank.scatter(positions, texts).alias(texts.name)

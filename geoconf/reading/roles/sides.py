@@ -1,0 +1,264 @@
+"""Which of a table's points is the true one and which the resolved, by rules tried in order.
+
+1. The user named it.
+2. The geocoder always writes it there, and it cannot be the user's own.
+3. Its heading has a word such as `true` or `geocoded`.
+4. It is the one point left, for the one side left.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import NamedTuple
+
+from geoconf.errors import GeoconfError
+from geoconf.model import headings
+from geoconf.model.cells import as_text
+from geoconf.model.fields import INPUT
+from geoconf.model.headings import NEUTRAL_WORDS, RESOLVED_WORDS, TRUE_WORDS
+from geoconf.options import Reading
+from geoconf.reading.containers.table import Table
+from geoconf.reading.roles import dialects
+from geoconf.reading.roles.clues import Clues
+from geoconf.reading.roles.points import Point, points_in
+
+SIDE_WORDS = {"true": TRUE_WORDS, "resolved": RESOLVED_WORDS}
+RIVALS_HINT = "If they are several geocoders' answers, `geoconf scorecard` ranks them. "
+MOST_CHOICES = 12
+SAME_DEGREES = 1e-6
+JSON_WITH_POINT = r'(?s)^\[?\s*\{\s*".*\d\.\d{3}.*\d\.\d{3}'
+
+
+class Needs(NamedTuple):
+    """The sides that no other file gives."""
+
+    true: bool
+    resolved: bool
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The points chosen so far."""
+
+    true: Point | None
+    resolved: Point | None
+    spare: tuple[Point, ...] = ()
+    resolved_is_leftover: bool = False
+
+    @property
+    def chosen(self) -> list[Point]:
+        """Those that have a side."""
+        return [point for point in (self.true, self.resolved) if point]
+
+
+def choose(clues: Clues, needs: Needs, place_id: str | None) -> Sides:
+    """The true and the resolved point of an input. `place_id` is its column of place ids, if any."""
+    sides = _stated(clues, needs)
+    _refuse_shared_columns(clues.table, sides)
+    sides = _with_labelled(clues, needs, sides)
+    sides = _with_leftover(needs, sides)
+    if needs.resolved and sides.resolved is None:
+        raise _no_resolved_point(clues.table, needs, sides, place_id)
+    return sides
+
+
+def named_point(table: Table, reading: Reading, side: str) -> Point | None:
+    """The point that `--column` gives for one side."""
+    lat = reading.columns.get(f"{side}_lat")
+    lon = reading.columns.get(f"{side}_lon")
+    whole = reading.columns.get(f"{side}_point")
+    if whole:
+        lat = lon = whole
+    if not lat and not lon:
+        return None
+    if not lat or not lon:
+        raise GeoconfError(
+            f"--column needs both {side}_lat=NAME and {side}_lon=NAME, or {side}_point=NAME."
+        )
+    if lat == lon and lat in table.geometries:
+        return Point(f"{lat}_lat", f"{lat}_lon")
+    return Point(
+        headings.column_named(table.columns, lat, "--column", table.name),
+        headings.column_named(table.columns, lon, "--column", table.name),
+    )
+
+
+def only_point(table: Table, preferred: frozenset[str], cure: str) -> Point:
+    """The point of a table that should hold just one, such as a gazetteer."""
+    points = points_in(table)
+    points = [point for point in points if point.words & preferred] or points
+    points = [point for point in points if point.words <= NEUTRAL_WORDS] or points
+    points = [point for point in points if point.is_geometry_of(table)] or points
+    if len(points) == 1:
+        return points[0]
+    found = "no coordinates"
+    if points:
+        found = f"several points ({'; '.join(map(str, points))})"
+    raise GeoconfError(f"{table.name} has {found}. {cure} {headings.on_offer(table.columns)}")
+
+
+def _stated(clues: Clues, needs: Needs) -> Sides:
+    """Rules 1 and 2."""
+    table = clues.table
+    resolved = named_point(table, clues.reading, "resolved") or _geocoders_point(clues)
+    true = None
+    if needs.true:
+        named = named_point(table, clues.reading, "true")
+        true = named or _dialect_point(table, clues.dialect.true)
+    return Sides(true, resolved)
+
+
+def _with_labelled(clues: Clues, needs: Needs, sides: Sides) -> Sides:
+    """Rule 3. The points whose headings take no side become the spare ones."""
+    table = clues.table
+    taken = set(clues.returned)
+    for point in sides.chosen:
+        taken.update(point.columns)
+    free = [point for point in points_in(table) if taken.isdisjoint(point.columns)]
+    if needs.true and sides.true is None:
+        sides = replace(sides, true=_labelled(table, free, "true"))
+    if sides.resolved is None:
+        sides = replace(sides, resolved=_labelled(table, free, "resolved"))
+    unlabelled = [point for point in free if not _sides_named_by(point)]
+    return replace(sides, spare=_without_copies(table, unlabelled, sides.chosen))
+
+
+def _with_leftover(needs: Needs, sides: Sides) -> Sides:
+    """Rule 4. A point is the truth only if its name claims nothing else."""
+    if len(sides.spare) != 1:
+        return sides
+    leftover = sides.spare[0]
+    if needs.resolved and sides.resolved is None:
+        return Sides(sides.true, leftover, resolved_is_leftover=True)
+    if needs.true and sides.true is None and leftover.words <= NEUTRAL_WORDS:
+        return Sides(leftover, sides.resolved)
+    return sides
+
+
+def _geocoders_point(clues: Clues) -> Point | None:
+    """A bare `lat` may be the user's own if another point follows it, ahead of the geocoder's columns.
+
+    That is where tidygeocoder puts its point, under whatever names it is told.
+    """
+    table = clues.table
+    point = _dialect_point(table, clues.dialect.resolved)
+    if point is None or point.lat != "lat":
+        return point
+    position = table.columns.index
+    signature = dialects.find_all(table.columns, clues.dialect.signature)
+    first_returned = min(map(position, signature), default=0)
+    between = table.columns[position(point.lat) + 1 : first_returned]
+    rivals = [other for other in points_in(table) if other.lat in between]
+    if all("true" in _sides_named_by(rival) for rival in rivals):
+        return point
+    return None
+
+
+def _dialect_point(table: Table, wanted: tuple[str, str] | None) -> Point | None:
+    if wanted is None:
+        return None
+    lat = dialects.find(table.columns, wanted[0])
+    lon = dialects.find(table.columns, wanted[1])
+    return Point(lat, lon) if lat and lon else None
+
+
+def _sides_named_by(point: Point) -> set[str]:
+    return {side for side, words in SIDE_WORDS.items() if point.words & words}
+
+
+def _labelled(table: Table, free: list[Point], side: str) -> Point | None:
+    labelled = [point for point in free if _sides_named_by(point) == {side}]
+    found = _without_copies(table, labelled)
+    if len(found) > 1:
+        choices = _choices(point.flags(side) for point in found)
+        hint = RIVALS_HINT if side == "resolved" else ""
+        raise GeoconfError(
+            f"{table.name} has several columns that could be the {side} point. {hint}{choices}"
+        )
+    return found[0] if found else None
+
+
+def _without_copies(
+    table: Table, points: list[Point], known: Sequence[Point] = ()
+) -> tuple[Point, ...]:
+    """A layer's geometry often repeats two of its columns. The geometry is the one kept."""
+    kept = list(known)
+    geometries_first = sorted(points, key=lambda point: not point.is_geometry_of(table))
+    for point in geometries_first:
+        if not any(_is_copy(table, point, other) for other in kept):
+            kept.append(point)
+    return tuple(point for point in points if point in kept)
+
+
+def _is_copy(table: Table, one: Point, other: Point) -> bool:
+    if not one.is_geometry_of(table) and not other.is_geometry_of(table):
+        return False
+    first = one.read(table.sample).select("lat", "lon")
+    second = other.read(table.sample).select("lat", "lon")
+    apart = (first - second).drop_nulls()
+    if apart.is_empty():
+        return False
+    return all(axis.abs().lt(SAME_DEGREES).all() for axis in apart)
+
+
+def _refuse_shared_columns(table: Table, sides: Sides) -> None:
+    if sides.true is None or sides.resolved is None:
+        return
+    if set(sides.true.columns) & set(sides.resolved.columns):
+        raise GeoconfError(
+            f"{table.name}: the same columns ({sides.true}) are used as both the true and the resolved point, "
+            "so every error would be zero. Name different ones with --column."
+        )
+
+
+def _no_resolved_point(
+    table: Table, needs: Needs, sides: Sides, place_id: str | None
+) -> GeoconfError:
+    if sides.spare:
+        n_answers = len(sides.spare) - (needs.true and sides.true is None)
+        hint = RIVALS_HINT if n_answers > 1 else ""
+        return GeoconfError(
+            f"{table.name}: the column names do not say which point is the true one and which the resolved. "
+            + hint
+            + _choices(_ways_to_name(needs, sides))
+        )
+    if place_id:
+        return GeoconfError(
+            f"{table.name} has place ids ({place_id}) but no resolved points. "
+            "Pass the gazetteer that the ids come from with --gazetteer PATH."
+        )
+    if replies := _column_of_json(table):
+        return GeoconfError(
+            f"{table.name}: {replies} holds JSON, which is read only from a JSON file. Save the table as "
+            'JSON Lines with that column called response, as pandas does with to_json("replies.jsonl", '
+            'orient="records", lines=True).'
+        )
+    return GeoconfError(
+        f"{table.name} has no columns that look like a resolved point. Name them with --column resolved_lat=NAME "
+        f"--column resolved_lon=NAME. {headings.on_offer(table.columns)}"
+    )
+
+
+def _column_of_json(table: Table) -> str | None:
+    """A text table's column of whole replies."""
+    if "JSON" in table.form:
+        return None
+    for name in table.columns:
+        if as_text(table.sample[INPUT + name]).str.contains(JSON_WITH_POINT).any():
+            return name
+    return None
+
+
+def _ways_to_name(needs: Needs, sides: Sides) -> list[str]:
+    if sides.true or not needs.true:
+        return [point.flags("resolved") for point in sides.spare]
+    pairs = permutations(sides.spare, 2)
+    return [f"{true.flags('true')} {resolved.flags('resolved')}" for true, resolved in pairs]
+
+
+def _choices(flags: Iterable[str]) -> str:
+    choices = list(flags)
+    shown = choices[:MOST_CHOICES]
+    if len(choices) > MOST_CHOICES:
+        shown.append(f"and {len(choices) - MOST_CHOICES:,} more, written in the same way")
+    return "\n  ".join(["Choose one:", *shown])

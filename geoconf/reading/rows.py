@@ -1,0 +1,237 @@
+"""The rows of all inputs as one sequence: all at once, in batches, or in parts for a cluster."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import polars as pl
+import pyarrow as pa
+
+from geoconf import progress
+from geoconf.errors import GeoconfError, listed
+from geoconf.model.design import SamplingDesign
+from geoconf.model.fields import TRUE, UNKNOWN
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.number_types import compacted
+from geoconf.model.spelling import Spellings
+from geoconf.options import Reading
+from geoconf.reading.batches import Batch, Input, Part, Start, finished
+from geoconf.reading.checks import queries
+from geoconf.reading.checks.review import Review
+from geoconf.reading.containers.table import QUERY
+from geoconf.reading.joins import candidates
+from geoconf.reading.provenance import Provenance
+from geoconf.reading.roles.gathering import gather_columns
+from geoconf.reading.uniform import UniformSchema
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedRows:
+    """Every row, in memory, with each locale in its commonest spelling."""
+
+    rows: pl.DataFrame
+    # The second and later candidates, with the `row_no` they belong to.
+    further: pl.DataFrame | None
+    notices: list[str]
+    # The same rows with their locales as typed. It shares the other columns' memory.
+    as_batch: Batch
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rows:
+    """What `read` returns, to be passed to `audit`, `sweep` or `Calibration.apply`.
+
+    It never changes, and can be used any number of times. Large CSV and Parquet files stay on disk until
+    they are needed. `len(rows)` counts the rows, and `rows.descriptions` says how each input is read.
+    """
+
+    _inputs: Sequence[Input]
+    _keeps_digests: bool = False
+    # Polygon layers that go with the rows are read the same way.
+    reading: Reading = field(default_factory=Reading)
+
+    def __len__(self) -> int:
+        return len(self.whole.rows)
+
+    def __repr__(self) -> str:
+        return f"<geoconf.Rows from {self._name}>"
+
+    def __dir__(self) -> list[str]:
+        # Completion offers users their one name. The other members are for geoconf's own jobs.
+        special = [name for name in super().__dir__() if name.startswith("__")]
+        return [*special, "descriptions"]
+
+    @property
+    def descriptions(self) -> list[str]:
+        """How each input is read, in a line."""
+        return [each.sentence for each in self.source.inputs]
+
+    @cached_property
+    def columns(self) -> InputColumns:
+        """The users' own columns, over all inputs."""
+        makers = [each.maker for each in self._inputs]
+        empty = [each.maker.rows(each.table.sample.clear()) for each in self._inputs]
+        return gather_columns(
+            [rows.schema for rows in empty], [maker.assignment for maker in makers], self._name
+        )
+
+    @cached_property
+    def source(self) -> Provenance:
+        """Where the rows came from. A result holds this in place of the rows."""
+        return Provenance.of(self._inputs, self.columns)
+
+    @cached_property
+    def whole(self) -> LoadedRows:
+        """Every row in memory, checked."""
+        further: list[pl.DataFrame] = []
+        batches = self._stream(further)
+        compact = (Batch(compacted(rows, self.columns), review) for rows, review in batches)
+        rows, review = _in_one_piece(compact)
+        if rows.height > self._inputs[0].table.first.height:
+            # Each batch was checked by itself, but an id's lines can lie far apart.
+            apart = [self._schema.geocoder, pl.col("locale")]
+            queries.refuse_rival_answers(rows, apart, self._name)
+        spellings = self.spellings().with_commonest(rows["locale"])
+        return LoadedRows(
+            rows=rows.with_columns(spellings.unify(rows["locale"], UNKNOWN)),
+            further=pl.concat(further) if further else None,
+            notices=self.notices_from(review),
+            as_batch=Batch(rows, review),
+        )
+
+    @property
+    def streams(self) -> bool:
+        """Whether the rows can go by in batches without ever being in memory together."""
+        is_large = any(each.table.streams for each in self._inputs)
+        return is_large and not self.source.ranked
+
+    @property
+    def design(self) -> SamplingDesign | None:
+        """How the labels were drawn, if by `sample`. Rows then have its `LINE_TYPES` and their `PARTNER`."""
+        truth = self._inputs[0].maker.truth
+        return truth.design if truth else None
+
+    def with_digests(self) -> "Rows":
+        """The same rows, each with its two digests and its `PARTNER` in any truth file."""
+        inputs = []
+        for each in self._inputs:
+            inputs.append(replace(each, maker=replace(each.maker, with_digests=True)))
+        return Rows(inputs, _keeps_digests=True)
+
+    def labelled(self) -> pl.DataFrame:
+        """All the rows, if any has a true point."""
+        rows = self.whole.rows
+        if rows[TRUE.lat].count():
+            return rows
+        if self.source.truth_name is not None:
+            raise GeoconfError(
+                f"{self.source.truth_name} gives no row of {self._name} a true point. Fill in true_lat "
+                "and true_lon, or place the points in QGIS, and save the file."
+            )
+        spare = [point for each in self._inputs for point in each.maker.assignment.spare]
+        flags = " or ".join(point.flags("true") for point in spare)
+        flags = flags or "--column true_lat=NAME --column true_lon=NAME"
+        raise GeoconfError(
+            f"{self._name} has no true points, so no error can be measured. Pass a file of them with --truth PATH "
+            f"(joined by id), or name their columns with {flags}. To choose rows to label, use "
+            "`geoconf sample INPUT --rows 600`. To put saved radii on rows that have no truth, use `geoconf apply`."
+        )
+
+    def check_geocoder_mix(self, by: Sequence[str]) -> list[str]:
+        """Refuse, or give notice of, radii that would mix geocoders when grouped `by` these columns."""
+        return queries.mixed_geocoder_notices(self.whole.rows, self.columns, by)
+
+    def spellings(self, known: Iterable[str] = ()) -> Spellings:
+        """For the locales of `batches`. A `known` spelling outranks one that names an input."""
+        named = [each.maker.locale for each in self._inputs if each.maker.locale]
+        return Spellings([*named, *known], capital_codes=True)
+
+    def batches(self) -> Iterator[Batch]:
+        """Every row once. Give the sum of the reviews to `notices_from`, which may refuse the input."""
+        is_loaded = "whole" in vars(self)
+        if self.streams and not is_loaded:
+            return self._stream(further=[])
+        return iter([self.whole.as_batch])
+
+    def parts(self) -> list[Part]:
+        """Every row once, in pieces that the workers of a cluster can read."""
+        if not self._has_parts:
+            raise GeoconfError(
+                "--scheduler reads Parquet files, or folders of them, with one line a row and no --truth. "
+                "Convert the input, or leave the flag out."
+            )
+        parts = []
+        rows_before = 0
+        for input_no, each in enumerate(self._inputs):
+            for stretch in each.table.parts:
+                start = Start(input_no, each.table.name, rows_before)
+                parts.append(Part(stretch.batches, each.maker, start, self._schema))
+                rows_before += stretch.n_rows
+        return parts
+
+    def notices_from(self, review: Review) -> list[str]:
+        """What the review of every batch has to tell the user, or an error if the input cannot be trusted."""
+        makers = [each.maker for each in self._inputs]
+        notices = review.conclude(makers)
+        for each in self._inputs:
+            notices += each.truth_notices()
+        return list(dict.fromkeys(notices)) + self.columns.notices
+
+    @property
+    def _name(self) -> str:
+        return listed((each.table.name for each in self._inputs), 3)
+
+    @cached_property
+    def _schema(self) -> UniformSchema:
+        schema = UniformSchema.of(
+            self.columns, self.source.ranked, several_inputs=len(self._inputs) > 1
+        )
+        if self._keeps_digests:
+            return schema.with_digests()
+        return schema if self.design is None else schema.with_design()
+
+    @property
+    def _has_parts(self) -> bool:
+        if self.source.ranked or self.source.truth_name is not None:
+            return False
+        return all(each.table.parts and "zip" not in each.table.form for each in self._inputs)
+
+    def _stream(self, further: list[pl.DataFrame]) -> Iterator[Batch]:
+        """Read the files. The lines of further candidates are put in `further`."""
+        done = 0
+        for input_no, each in enumerate(self._inputs):
+            start = Start(input_no, each.table.name, done)
+            made: Iterable[pl.DataFrame] = map(each.maker.rows, each.table.every_batch())
+            if each.ranked:
+                column = each.maker.assignment.roles.get("geocoder")
+                geocoder = queries.geocoder_of([column] if column else [])
+                folded, lines = candidates.fold(pl.concat(made), start.input_name, geocoder)
+                further.append(self._finished_lines(lines, start))
+                made = [folded]
+            for batch in finished(made, start, self._schema):
+                yield batch
+                done += len(batch.rows)
+                progress.report(f"Reading {start.input_name}: {done:,} rows")
+
+    def _finished_lines(self, lines: pl.DataFrame, start: Start) -> pl.DataFrame:
+        numbered = lines.with_columns(
+            row_no=pl.col(QUERY) + start.rows_before + 1,
+            input_file=pl.lit(start.input_name),
+        )
+        return self._schema.with_rank().conform(numbered)
+
+
+def _in_one_piece(batches: Iterable[Batch]) -> Batch:
+    """Joined a column at a time, so that the table is never in memory twice."""
+    columns, review = _chunked_columns(list(batches))
+    for at in range(len(columns)):
+        columns[at] = columns[at].rechunk()
+    pa.default_memory_pool().release_unused()
+    return Batch(pl.DataFrame(columns), review)
+
+
+def _chunked_columns(batches: list[Batch]) -> tuple[list[pl.Series], Review]:
+    # A column that is compact in only some batches becomes text again.
+    rows = pl.concat((batch.rows for batch in batches), how="vertical_relaxed")
+    review = sum((batch.review for batch in batches), Review())
+    return rows.get_columns(), review

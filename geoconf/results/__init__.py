@@ -1,1 +1,0 @@
-"""What a job returns: immutable, and built once."""

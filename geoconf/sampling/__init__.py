@@ -1,0 +1,1 @@
+"""Which rows to label: `sample`, its plan and its sheet."""

@@ -1,0 +1,111 @@
+"""The first pass over the rows: each stratum's size, and the rows that lead its random order."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from geoconf.arrays import scramble
+from geoconf.calibration.grouping import SEPARATOR
+from geoconf.errors import GeoconfError
+from geoconf.model.cells import as_text
+from geoconf.model.fields import ALL, BLANK, TRUE, UNKNOWN
+from geoconf.model.schema import is_placed
+from geoconf.model.spelling import Spellings
+from geoconf.options import Method
+from geoconf.reading.read import CONTENT_DIGEST, ID_DIGEST, PARTNER, Review, Rows
+
+STRATUM = ["locale", "group_name"]
+MOST_STRATA = 10_000
+ALL_REPEATS = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class Census:
+    """All that a plan and a draw need to know of the rows."""
+
+    # A line for each stratum, with `n_placed`, `n_labelled` and `n_free`, which stops at the most asked for.
+    strata: pl.DataFrame
+    # Rows that may be drawn, with their digests and their `turn`, from 1, within their stratum.
+    leaders: pl.DataFrame
+    n_rows: int
+    notices: list[str]
+
+    @classmethod
+    def of(cls, rows: Rows, method: Method, most: int, among: pl.Expr = is_placed) -> Self:
+        """Keeps `most` rows of each stratum. The rows counted as placed are those `among`."""
+        review, n_rows, parts = Review(), 0, []
+        for batch in rows.batches():
+            review += batch.review
+            n_rows += len(batch.rows)
+            parts.append(_narrowed(batch.rows.filter(among), rows, method))
+        notices = rows.notices_from(review)
+        placed = _with_chances(_with_strata(pl.concat(parts), rows), method.seed)
+
+        is_free = pl.col("repeat_no") >= pl.col("n_earlier")
+        strata = placed.group_by(STRATUM).agg(
+            n_placed=pl.len(),
+            n_labelled=(~is_free & pl.col("has_truth")).sum(),
+            n_free=is_free.sum().clip(upper_bound=most),
+        )
+        as_text_keys = pl.col(STRATUM).cast(pl.String)
+        strata = strata.with_columns(as_text_keys, pl.col("^n_.*$").cast(pl.Int64))
+        turn = pl.col("chance").rank("ordinal").over(STRATUM).cast(pl.Int64)
+        free = placed.filter(is_free).select(*STRATUM, CONTENT_DIGEST, ID_DIGEST, turn=turn)
+        leaders = free.filter(pl.col("turn") <= most).with_columns(as_text_keys)
+        return cls(strata.sort(STRATUM), leaders, n_rows, notices)
+
+
+def _narrowed(batch: pl.DataFrame, rows: Rows, method: Method) -> pl.DataFrame:
+    """The few bytes of each row that are held until all are read."""
+    values = {}
+    for at, name in enumerate(method.by):
+        values[f"by_{at}"] = as_text(rows.columns.values(batch, name, "--by")).cast(pl.Categorical)
+    # An earlier sheet says how many repeats of a row it drew. Any other truth file covers them all.
+    times_drawn = pl.col("times_drawn").clip(1).fill_null(ALL_REPEATS)
+    return batch.select(
+        pl.col("locale").cast(pl.Categorical),
+        CONTENT_DIGEST,
+        ID_DIGEST,
+        n_earlier=pl.when(pl.col(PARTNER).is_null()).then(0).otherwise(times_drawn).cast(pl.UInt32),
+        has_truth=pl.col(TRUE.lat).is_not_null(),
+        **values,
+    )
+
+
+def _with_strata(placed: pl.DataFrame, rows: Rows) -> pl.DataFrame:
+    """With the `locale` and `group_name` that an audit would give, however the cells were typed."""
+    keys = ["locale", *(name for name in placed.columns if name.startswith("by_"))]
+    typed = placed.select(keys).unique()
+    _refuse_too_many(typed)
+    texts = typed.cast(pl.String)
+    parts = [Spellings().with_commonest(texts[key]).unify(texts[key], BLANK) for key in keys[1:]]
+    group_name = pl.concat_str(map(pl.lit, parts), separator=SEPARATOR) if parts else pl.lit(ALL)
+    locale = rows.spellings().with_commonest(texts["locale"]).unify(texts["locale"], UNKNOWN)
+    named = typed.with_columns(
+        name=locale.cast(pl.Categorical), group_name=group_name.cast(pl.Categorical)
+    )
+    placed = placed.join(named, keys, nulls_equal=True)
+    return placed.drop(keys).rename({"name": "locale"})
+
+
+def _with_chances(placed: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """A row's `chance` comes from the seed, its content and its `repeat_no`, so each repeat has its own."""
+    digest = pl.col(CONTENT_DIGEST)
+    placed = placed.sort(digest)
+    position = pl.int_range(pl.len(), dtype=pl.UInt32)
+    first_alike = pl.when(digest.ne_missing(digest.shift())).then(position).forward_fill()
+    placed = placed.with_columns(repeat_no=position - first_alike)
+    names = placed[CONTENT_DIGEST].to_numpy() + placed["repeat_no"].to_numpy()
+    return placed.with_columns(
+        chance=scramble(names + scramble(np.array([seed % 2**64], np.uint64)))
+    )
+
+
+def _refuse_too_many(strata: pl.DataFrame) -> None:
+    if len(strata) > MOST_STRATA:
+        raise GeoconfError(
+            f"The rows fall into over {MOST_STRATA:,} locales or groups, the limit for a sample. "
+            "Name a column with fewer values in --by or --column locale=NAME."
+        )

@@ -1,0 +1,150 @@
+"""Which rows to label: count the strata, share out the budget, and draw at random."""
+
+from threading import Event
+from typing import Any
+
+import polars as pl
+
+from geoconf import progress
+from geoconf.calibration.grouping import with_tier_as_group
+from geoconf.errors import GeoconfError, listed
+from geoconf.model.design import kind_of
+from geoconf.model.fields import TRUE
+from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method, Names
+from geoconf.progress import OnProgress
+from geoconf.reading.read import Rows, as_rows
+from geoconf.sampling.census import STRATUM, Census
+from geoconf.sampling.plan import Goal, planned, rule_of
+from geoconf.sampling.result import Sample
+from geoconf.sampling.sheet import named_strata, sheet_of
+from geoconf.sampling.unanswered import draw_unanswered
+from geoconf.sampling.wording import plan_notices, report_of
+from geoconf.units import Share, level_text
+
+
+def sample(
+    rows: Any,
+    n_rows: int | None = None,
+    *,
+    margin: Share | None = None,
+    unanswered: bool = False,
+    by: Names = (),
+    flat: bool = False,
+    coverage: Levels = DEFAULT_COVERAGE,
+    confidence: Share | None = None,
+    calibration_fraction: Share | None = None,
+    seed: int = DEFAULT_SEED,
+    on_progress: OnProgress | None = None,
+    cancel: Event | None = None,
+) -> Sample:
+    """Draw the placed rows to label, at random within each locale, tier or group. Large files are read in batches.
+
+    Parameters
+    ----------
+    rows : Rows, path or DataFrame
+        What `read` returns, or anything that it reads. If it was read with `truth`, the draw tops that up.
+    n_rows : int, optional
+        How many rows to draw. They bound as many strata as they can; the rest go mainly to the largest.
+    margin : float or str, optional
+        In place of `n_rows`: draw enough for true coverage this near the primary level, like "3%".
+    unanswered : bool, default False
+        Draw rows without a pin too, in their share of all rows, as `scorecard` needs.
+    by, flat, coverage, confidence, calibration_fraction
+        As the audit will be given them.
+    seed : int, default 20260607
+        For the draw.
+    on_progress, cancel
+        As for `geoconf.audit`.
+
+    Returns
+    -------
+    Sample
+        The rows to label, and what they will buy.
+
+    Raises
+    ------
+    GeoconfError
+        For bad input or options.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"id": range(1000), "resolved_lat": 45.0, "resolved_lon": 2.0})
+    >>> rows["locale"] = ["FR"] * 970 + ["MC"] * 30
+    >>> geoconf.sample(rows, 150).plan.n_drawn.tolist()
+    [126, 24]
+    """
+    goal = Goal.parse(n_rows, margin)
+    method = Method.parse(
+        by=by,
+        flat=flat,
+        coverage=coverage,
+        confidence=confidence,
+        calibration_fraction=calibration_fraction,
+        seed=seed,
+    )
+    with progress.watched(on_progress, cancel):
+        return _sample(as_rows(rows).with_digests(), goal, method, unanswered)
+
+
+def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
+    audit_options = _audit_options(method)
+    method = with_tier_as_group(method, rows.columns)
+    rows.columns.refuse_truth(method.by, "--by")
+    rule = rule_of(method)
+    census = Census.of(rows, method, goal.most_in_a_stratum(rule))
+    if census.strata.is_empty():
+        raise GeoconfError(
+            f"{listed(rows.source.input_names, 3)} has no placed row, so there is nothing to label. "
+            "See how it is read with `geoconf inspect`."
+        )
+    pinless = census.leaders.clear()
+    if unanswered:
+        pinless, goal = draw_unanswered(rows, census, goal, method)
+    plan = planned(census.strata, goal, rule)
+    progress.report("Drawing")
+    quotas = plan.select(*STRATUM, "n_drawn")
+    drawn = census.leaders.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
+    drawn = drawn.join(named_strata(census.strata, kind_of(method.by), rows.design), STRATUM)
+    sheet = sheet_of(pl.concat([drawn, pinless], how="diagonal"), rows)
+    notices = census.notices + plan_notices(plan, goal, rule)
+    notices += _own_truth_notices(rows) + _label_notices(rows, sheet)
+    return Sample(
+        _inputs=rows.source.paths,
+        _plan=plan,
+        _sheet=sheet,
+        _audit_options=audit_options,
+        _report=report_of(plan, rule, census.n_rows, len(pinless), notices),
+    )
+
+
+def _audit_options(method: Method) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        "coverage": list(map(level_text, method.levels)),
+        "by": list(method.by),
+    }
+    if method.confidence:
+        options["confidence"] = level_text(method.confidence)
+    if method.flat:
+        options["flat"] = True
+    if method.calibration_fraction:
+        options["calibration_fraction"] = level_text(method.calibration_fraction)
+    return options
+
+
+def _label_notices(rows: Rows, sheet: pl.DataFrame) -> list[str]:
+    if sheet.is_empty() or "label" in rows.columns.roles:
+        return []
+    return [
+        "No column is known to hold the query, so the labels may be blank or come from the geocoder's "
+        "answer. Label what was asked, not what was answered: name it with --column label=NAME."
+    ]
+
+
+def _own_truth_notices(rows: Rows) -> list[str]:
+    if TRUE.lat not in rows.columns.roles:
+        return []
+    return [
+        "The input's own true points were not counted, as an audit with --truth does not read them. "
+        "To top them up, pass them as --truth."
+    ]

@@ -1,0 +1,162 @@
+"""What binning one locale's rows gains and costs, for each number of bins."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geoconf.arrays import Bools, Floats, Ints, Scalar, Words, owners_of
+from geoconf.stats import ranks
+from geoconf.stats.bins import bin_starts, inner_edges
+from geoconf.stats.split import SplitRule
+
+SLICES = 10
+
+
+@dataclass(frozen=True)
+class Binned:
+    """A locale under one number of bins."""
+
+    edges: Floats
+    # One for each bin, then one for the rows whose value is blank. Infinite where starved.
+    radii: Floats
+    n_placed: Ints
+    n_calibration: Ints
+    worst_coverage: float | None
+
+    def starves_a_bin(self, fewest: int) -> bool:
+        """Whether a bin that holds rows has under `fewest` calibration rows. Blanks are in no bin."""
+        return bool(self._is_starved(fewest)[:-1].any())
+
+    def starves_the_blanks(self, fewest: int) -> bool:
+        """Whether some rows have a blank value, and under `fewest` of them calibrate."""
+        return bool(self._is_starved(fewest)[-1])
+
+    @property
+    def unbounded_share(self) -> float:
+        """The share of placed rows that have no finite radius."""
+        unbounded = self.n_placed[np.isinf(self.radii)]
+        return float(unbounded.sum() / self.n_placed.sum())
+
+    @property
+    def mean_finite_radius(self) -> float | None:
+        """The mean over the placed rows that have one."""
+        is_finite = np.isfinite(self.radii)
+        if not is_finite.any():
+            return None
+        mean = np.average(self.radii[is_finite], weights=self.n_placed[is_finite])
+        return float(mean)
+
+    def _is_starved(self, fewest: int) -> Bools:
+        return (self.n_calibration < fewest) & (self.n_placed > 0)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A locale's placed rows in order of value, blanks (NaN) last. Ties must be in no telling order."""
+
+    values: Floats
+    errors: Floats
+    calibrates: Bools
+    tests: Bools
+    # For each row that calibrates or tests, its key in the split's order. None if the user gave the split.
+    draws: Words | None = None
+    # How the rows that calibrate or test were drawn, in their order, unless all alike.
+    strata: ranks.Strata | None = None
+
+    @property
+    def known(self) -> Floats:
+        """The values that are not blank."""
+        first_blank = np.searchsorted(self.values, np.nan)
+        return self.values[:first_blank]
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether no row has a value."""
+        return len(self.known) == 0
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether all the rows that have a value have the same one."""
+        return not self.is_blank and self.known[0] == self.known[-1]
+
+    def safe_bins(self, tried: list[Binned], fewest: int) -> int:
+        """The count just before the first one that starves a bin; a larger one may starve none by luck."""
+        if self.is_blank:
+            return 0
+        if self.is_constant:
+            tried = tried[:1]
+        for safe, binned in enumerate(tried):
+            if binned.starves_a_bin(fewest):
+                return safe
+        return len(tried)
+
+    def sweep(
+        self,
+        most: int,
+        quantile: bool,
+        level: Fraction,
+        confidence: Fraction | None,
+        rule: SplitRule,
+    ) -> Iterator[Binned]:
+        """1 to `most` bins, with the edges, split and radii that an audit would give them.
+
+        Coverage is always of the rows that test under one bin. Where finer bins make such a row
+        calibrate, it is judged by the radius of the others (leave-one-out).
+        """
+        is_scored = self.calibrates | self.tests
+        scores, held_out = self.errors[is_scored], self.tests[is_scored]
+        weights = self.strata.weight if self.strata else np.ones(len(scores))
+        scored_before = _count_before(is_scored)
+        for bins in range(1, most + 1):
+            edges = inner_edges(self.known, bins, quantile)
+            starts = np.append(bin_starts(self.known, edges), len(self.values))
+            sizes = np.diff(scored_before[starts])
+            calibrates = ~held_out if self.draws is None else _dealt(self.draws, sizes, rule)
+            ordered = self._ordered(scores, sizes, calibrates)
+            radii, without_one = (
+                each.thresholds((level,), confidence)[:, 0]
+                for each in (ordered, ordered.less_one())
+            )
+            limits = np.where(calibrates, np.repeat(without_one, sizes), np.repeat(radii, sizes))
+            worst = _worst_coverage((scores <= limits)[held_out], weights[held_out])
+            yield Binned(edges, radii, np.diff(starts), ordered.effective_sizes, worst)
+
+    def _ordered(self, scores: Floats, sizes: Ints, calibrates: Bools) -> ranks.OrderedScores:
+        """The calibration scores among `scores`, which lie in bins of these sizes."""
+        if self.strata:
+            bins, undrawn = owners_of(sizes), np.zeros(len(sizes))
+            return ranks.OrderedScores.stratified(scores, bins, calibrates, self.strata, undrawn)
+        # Sorting each bin by itself is several times faster than grouping all the scores afresh.
+        by_bin = zip(_in_bins(scores, sizes), _in_bins(calibrates, sizes), strict=True)
+        parts = [np.sort(part[chosen]) for part, chosen in by_bin]
+        return ranks.OrderedScores.of_sorted(np.concatenate(parts), np.array(list(map(len, parts))))
+
+
+def _dealt(draws: Words, sizes: Ints, rule: SplitRule) -> Bools:
+    """Which rows calibrate, when each bin is split by itself."""
+    by_bin = zip(_in_bins(draws, sizes), rule.calibrating(sizes), strict=True)
+    chosen = [
+        part <= np.partition(part, n - 1)[n - 1] if n else np.zeros(len(part), bool)
+        for part, n in by_bin
+    ]
+    return np.concatenate(chosen)
+
+
+def _in_bins(values: NDArray[Scalar], sizes: Ints) -> list[NDArray[Scalar]]:
+    return np.split(values, np.cumsum(sizes)[:-1])
+
+
+def _count_before(chosen: Bools) -> Ints:
+    """For each position, and for the end, how many chosen rows come before it."""
+    return np.append(0, np.cumsum(chosen))
+
+
+def _worst_coverage(is_covered: Bools, weights: Floats) -> float | None:
+    """The slices are the same for every number of bins, so that their coverages compare."""
+    cuts = np.arange(1, SLICES) * len(is_covered) // SLICES
+    slices = zip(np.split(is_covered, cuts), np.split(weights, cuts), strict=True)
+    shares = [float(np.average(part, weights=weight)) for part, weight in slices if len(part)]
+    return min(shares, default=None)

@@ -1,0 +1,217 @@
+"""What can be wrong with exported layers."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import shapely
+
+from geoconf.arrays import Bools
+from geoconf.calibration.fitted import Fitted
+from geoconf.errors import listed
+from geoconf.model.fields import RESOLVED, TRUE, Status
+from geoconf.regions.region import Region
+from geoconf.units import counted
+from geoconf.verifying import points
+from geoconf.verifying.features import Features, Types
+from geoconf.verifying.files import ROW_NUMBER, LayerFiles
+
+BEARINGS = np.arange(8) * 45.0 + 2.8
+# Dividing a radius by a weight rounds it, and cutting a polygon rounds its new corners.
+ALMOST = 1 - 1e-12
+ROUNDING_DEGREES = 1e-11
+RIM_FACTOR = 1.0025
+RIM_MARGIN_M = 0.05
+INNER = "inner_radius_m"
+PLACED: Types = {
+    "row_no": pl.Int64,
+    RESOLVED.lat: pl.Float64,
+    RESOLVED.lon: pl.Float64,
+    TRUE.lat: pl.Float64,
+    TRUE.lon: pl.Float64,
+    "status": pl.String,
+    "center_id": pl.Int64,
+    "radius_m": pl.Float64,
+    "error_m": pl.Float64,
+}
+ERROR: Types = {**ROW_NUMBER, "error_m": pl.Float64}
+CIRCLE: Types = {
+    "center_id": pl.Int64,
+    "level_no": pl.Int64,
+    "n_rows": pl.Int64,
+    "radius_m": pl.Float64,
+    RESOLVED.lat: pl.Float64,
+    RESOLVED.lon: pl.Float64,
+}
+
+is_covered = pl.col("status") == Status.COVERED.value
+is_missed = pl.col("status") == Status.MISSED.value
+
+
+class _Probed(NamedTuple):
+    """A batch of circles, with `is_valid` and `is_wide_enough`, and the rows whose status their shapes belie."""
+
+    circles: pl.DataFrame
+    rows_outside: pl.Series
+    rows_inside: pl.Series
+
+
+def find(files: LayerFiles, counts: dict[str, int], fitted: Fitted) -> Iterator[str]:
+    """A clause for each kind of fault. `counts` are those of summary.json."""
+    placed = points.table(files, "placed", _with_inner(PLACED, fitted.region))
+    truth = points.table(files, "truth", ERROR)
+    misses = files.table("misses", ERROR)
+    yield from _in_counts(files, placed, counts)
+    yield from _in_subset("truth", truth, placed.drop_nulls(TRUE.lat))
+    yield from _in_subset("misses", misses, placed.filter(is_missed))
+    yield from _in_points(placed, truth)
+    yield from named(
+        "rows whose error_m is not the distance between their points",
+        points.mismeasured(files, placed, fitted),
+    )
+    yield from _in_statuses(placed, fitted.region)
+    yield from _in_circles(files, placed, fitted)
+
+
+def _inner(region: Region) -> str:
+    """The field that says how far from the pin the shape reaches in every direction."""
+    return INNER if INNER in region.radius_fields else "radius_m"
+
+
+def _with_inner(types: Types, region: Region) -> Types:
+    return types | {_inner(region): pl.Float64}
+
+
+def _in_counts(files: LayerFiles, placed: pl.DataFrame, counts: dict[str, int]) -> Iterator[str]:
+    layers = {
+        "placed": placed,
+        "abstained": files.table("abstained", ROW_NUMBER),
+        "invalid": files.invalid_rows(),
+    }
+    for name, rows in layers.items():
+        if len(rows) != counts[name]:
+            yield f"{name} has {counted(len(rows))}, and the summary says {counts[name]:,}"
+    numbers = pl.concat(rows["row_no"] for rows in layers.values())
+    expected = pl.int_range(1, counts["rows"] + 1, eager=True)
+    lost = expected.filter(~expected.is_in(numbers.implode()))
+    repeated = numbers.filter(numbers.is_duplicated()).unique()
+    yield from named("rows that are lost", lost)
+    yield from named("rows that occur more than once", repeated)
+
+
+def _in_subset(name: str, held: pl.DataFrame, expected: pl.DataFrame) -> Iterator[str]:
+    if not held["row_no"].sort().equals(expected["row_no"].sort()):
+        yield f"{name} does not hold the rows that placed says it should"
+    paired = held.join(expected, "row_no", suffix="_placed")
+    unlike = paired.filter(points.differs("error_m", "error_m_placed", points.SLACK_M))
+    yield from named(f"rows that have another error_m in {name} than in placed", unlike["row_no"])
+
+
+def _in_points(placed: pl.DataFrame, truth: pl.DataFrame) -> Iterator[str]:
+    truth = truth.join(placed.select("row_no", *TRUE), "row_no")
+    yield from named(
+        "rows that placed does not draw at their resolved point", points.misplaced(placed, RESOLVED)
+    )
+    yield from named(
+        "rows that truth does not draw at their true point", points.misplaced(truth, TRUE)
+    )
+
+
+def _in_statuses(placed: pl.DataFrame, region: Region) -> Iterator[str]:
+    error = pl.col("error_m")
+    radius = pl.col("radius_m")
+    is_rightly_covered = is_covered & (error <= radius)
+    is_rightly_missed = is_missed & (error > pl.col(_inner(region)) * ALMOST)
+    judged = placed.drop_nulls(["error_m", "radius_m"])
+    wrong = judged.filter(~is_rightly_covered, ~is_rightly_missed)
+    yield from named("rows that have the wrong status", wrong["row_no"])
+
+
+def _in_circles(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iterator[str]:
+    judged = placed.filter(is_covered | is_missed).drop_nulls("center_id")
+    judged = judged.sort("center_id").rechunk()
+    batches = files.batches("circles", _with_inner(CIRCLE, fitted.region), "MultiPolygon")
+    probed = [_probed(batch, judged, fitted) for batch in batches]
+    circles = pl.concat(each.circles for each in probed)
+    outside = pl.concat(each.rows_outside for each in probed)
+    invalid = circles.filter(is_valid=False)
+    narrow = circles.filter(is_valid=True, is_wide_enough=False)
+    yield from named("circles that are not valid polygons", invalid["center_id"])
+    yield from named("circles that are smaller than their radius", narrow["center_id"])
+    yield from named(
+        "rows that are covered, yet their true point lies outside their polygon", outside
+    )
+    inside = pl.concat(each.rows_inside for each in probed)
+    yield from named("rows that are missed, yet their true point lies in their polygon", inside)
+    yield from named(
+        "circles that are missing, or do not count the rows placed at them",
+        _miscounted(circles, placed),
+    )
+
+
+def _probed(batch: Features, judged: pl.DataFrame, fitted: Fitted) -> _Probed:
+    polygons = batch.shapes
+    is_valid = shapely.is_valid(polygons) & ~shapely.is_empty(polygons)
+    shapely.prepare(polygons)
+    circles = batch.fields.with_columns(
+        is_valid=is_valid,
+        is_wide_enough=_holds_its_rim(polygons, batch.fields, fitted),
+    )
+    primary = circles.with_row_index().filter(level_no=1)
+    rows = _rows_at(primary["center_id"], judged).join(primary, "center_id")
+    own_polygons = polygons[rows["index"].to_numpy()]
+    true_points = shapely.points(rows[TRUE.lon].to_numpy(), rows[TRUE.lat].to_numpy())
+    is_inside = shapely.dwithin(own_polygons, true_points, ROUNDING_DEGREES)
+    outside = rows.filter(is_covered, ~is_inside)
+    inside = rows.filter(is_missed, is_inside, _is_off_the_rims(fitted))
+    return _Probed(circles, outside["row_no"], inside["row_no"])
+
+
+def _rows_at(centers: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
+    """Of rows in order of `center_id`, those at these centres. A join would go through all rows for each batch."""
+    wanted = centers.drop_nulls().unique()
+    starts = rows["center_id"].search_sorted(wanted, "left")
+    ends = rows["center_id"].search_sorted(wanted, "right")
+    positions = pl.int_ranges(starts, ends, eager=True)
+    return rows[positions.explode().drop_nulls()]
+
+
+def _is_off_the_rims(fitted: Fitted) -> pl.Expr:
+    """Whether a true point is clear of the margins by which a cut region's round edges are drawn too wide.
+
+    Never for other regions, whose status follows from the error alone, nor for several candidates, whose rims are
+    not all in the layers.
+    """
+    region = fitted.region
+    if INNER not in region.radius_fields or region.error_origin != RESOLVED:
+        return pl.lit(False)
+    error = pl.col("error_m")
+    rims = [pl.col(INNER), pl.col("radius_m")]
+    on_rims = [error.is_between(rim * ALMOST, rim * RIM_FACTOR + RIM_MARGIN_M) for rim in rims]
+    return ~pl.any_horizontal(on_rims)
+
+
+def _holds_its_rim(polygons: np.ndarray, circles: pl.DataFrame, fitted: Fitted) -> Bools:
+    """Whether each polygon holds the points at its radius, on every one of `BEARINGS`."""
+    reach = _inner(fitted.region)
+    discs = circles.select(RESOLVED.lon, RESOLVED.lat, reach)
+    lon, lat, radius = (column.to_numpy()[:, None] for column in discs)
+    lon, lat, bearing, radius = np.broadcast_arrays(lon, lat, BEARINGS, radius)
+    rim_lon, rim_lat, _ = points.EARTHS[fitted.method.earth].fwd(lon, lat, bearing, radius)
+    holds: Bools = shapely.intersects_xy(polygons[:, None], rim_lon, rim_lat).all(axis=1)
+    return holds
+
+
+def _miscounted(circles: pl.DataFrame, placed: pl.DataFrame) -> pl.Series:
+    bounded = placed.drop_nulls("radius_m")
+    expected = bounded.group_by("center_id").agg(n_rows=pl.len().cast(pl.Int64))
+    drawn = circles.filter(level_no=1).group_by("center_id").agg(pl.sum("n_rows"))
+    unmatched = pl.concat([expected, drawn]).unique(keep="none")
+    return unmatched["center_id"].unique()
+
+
+def named(fault: str, ids: pl.Series) -> Iterator[str]:
+    """The fault with the first few of `ids`, unless there is none."""
+    if len(ids):
+        yield f"{fault}: {listed(ids.sort(), 5)}"

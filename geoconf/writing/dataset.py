@@ -1,0 +1,109 @@
+"""Which files a set of layers becomes in the formats asked for."""
+
+import threading
+import xml.etree.ElementTree as ET
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from geoconf.geodesy.extent import Box
+from geoconf.model.layer import Layer
+from geoconf.options import Output
+from geoconf.writing import styles
+from geoconf.writing.folder import Writers, text_file
+from geoconf.writing.formats import geojson, spreadsheet
+from geoconf.writing.web.map.content import MapContent
+
+if TYPE_CHECKING:
+    import folium
+
+# A format's libraries load on its own thread, only if it is asked for, and while other files are being
+# written. They take turns, because pandas cannot be imported from two threads at once.
+_IMPORTING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A run's layers, with what a map or a QGIS project needs to show them."""
+
+    stem: str
+    page_name: str
+    title: str
+    layers: Sequence[Layer]
+    box: Callable[[], Box | None]
+    # Without it, there is no map and no page is written.
+    map_content: Callable[[Output], MapContent] | None = None
+    levels: Sequence[str] = ()
+    # The column that names a row in a map tip.
+    label: str | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+
+    def writers(self, output: Output) -> Writers:
+        """A writer for each file, the slowest first."""
+        formats = output.formats
+        writers: Writers = {}
+        if "gpkg" in formats:
+            writers[self._package_name] = self._geopackage
+        if "html" in formats and self.map_content:
+            writers[self.page_name] = text_file(partial(self._page, output))
+        for layer in self.layers:
+            writers |= self._writers_of(layer, formats)
+        if "gpkg" in formats:
+            writers[f"{self.stem}.qgz"] = self._project
+        return writers
+
+    def map(self, output: Output) -> "folium.Map":
+        """The offline map."""
+        assert self.map_content is not None
+        with _IMPORTING:
+            from geoconf.writing.web.map.page import folium_map
+        return folium_map(self.map_content(output), output)
+
+    def _writers_of(self, layer: Layer, formats: Collection[str]) -> Writers:
+        name = layer.name
+        writers: Writers = {}
+        if "geojson" in formats and layer.geometry:
+            writers[f"{name}.geojson"] = partial(geojson.write, layer, self.metadata)
+            writers[f"{name}.qml"] = text_file(partial(self._qml_of, layer))
+        if "parquet" in formats:
+            writers[f"{name}.parquet"] = partial(self._parquet, layer)
+        if "csv" in formats:
+            writers[f"{name}.csv"] = partial(spreadsheet.write, layer)
+        return writers
+
+    @property
+    def _package_name(self) -> str:
+        return f"{self.stem}.gpkg"
+
+    def _qml_of(self, layer: Layer) -> str:
+        return styles.text_of(self._style(layer.name, layer.fields()))
+
+    def _style(self, name: str, fields: Sequence[str]) -> ET.Element:
+        return styles.style(name, fields, self.levels, self.label)
+
+    def _page(self, output: Output) -> str:
+        document = self.map(output).get_root()
+        return str(document.render())
+
+    def _geopackage(self, path: Path) -> None:
+        with _IMPORTING:
+            from geoconf.writing.formats import geopackage
+            from geoconf.writing.qgis import row_regions
+        geopackage.write(self.layers, self._qml_of, self.metadata, path)
+        for layer in self.layers:
+            if layer.name == "placed":
+                fields = layer.fields()
+                style = self._style(row_regions.NAME, row_regions.fields(fields))
+                row_regions.add(path, fields, styles.text_of(style))
+
+    def _project(self, path: Path) -> None:
+        with _IMPORTING:
+            from geoconf.writing.qgis import project as qgis
+        qgis.write(self._package_name, self.layers, self._style, self.box(), self.title, path)
+
+    def _parquet(self, layer: Layer, path: Path) -> None:
+        with _IMPORTING:
+            from geoconf.writing.formats import geoparquet
+        geoparquet.write(layer, self.metadata, path)

@@ -1,0 +1,44 @@
+"""CSV whose text stays text when a spreadsheet opens it."""
+
+from pathlib import Path
+
+import polars as pl
+
+from geoconf.model.layer import Layer
+
+FORMULA = r"^'*(?:\s*[=+\-@]|[\t\r])"
+NUMBER = r"^[-+]?\d+(?:[.,]\d+)?$"
+
+
+def write(layer: Layer, path: Path) -> None:
+    """Without geometry: the coordinates, and for circles the radius, are among the columns."""
+    with path.open("wb", buffering=0) as file:
+        for number, frame in enumerate(layer.tables()):
+            flat = [column for column in frame if not column.dtype.is_nested()]
+            safe = pl.DataFrame([_guarded(column) for column in flat])
+            if number == 0:
+                _header(safe.columns).write_csv(file, include_header=False)
+            safe.write_csv(file, include_header=False)
+
+
+def unguarded(text: pl.Expr) -> pl.Expr:
+    """Text as it was before `write` guarded it."""
+    is_guarded = text.str.contains(FORMULA)
+    return pl.when(is_guarded).then(text.str.strip_prefix("'")).otherwise(text)
+
+
+def _header(names: list[str]) -> pl.DataFrame:
+    """As a row of cells, since a column's name may be a formula too."""
+    return _guarded(pl.Series(names)).to_frame().transpose()
+
+
+def _guarded(column: pl.Series) -> pl.Series:
+    """An apostrophe before anything that would be run as a formula."""
+    if column.dtype != pl.String:
+        return column
+    is_risky = column.str.contains(FORMULA)
+    if not is_risky.any():
+        return column
+    is_risky &= ~column.str.contains(NUMBER)
+    is_safe = ~is_risky.fill_null(False)
+    return column.zip_with(is_safe, "'" + column)

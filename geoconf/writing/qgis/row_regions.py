@@ -1,0 +1,43 @@
+"""A GeoPackage view that gives each placed row its region. It stores no rows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from geoconf.writing.formats.geopackage.database import add_style, opened, quoted
+
+NAME = "row_regions"
+CIRCLE_FIELDS = ("coverage", "guarantee")
+VIEW = f"""CREATE VIEW {NAME} AS SELECT placed.fid AS fid, circles.geom AS geom, {{columns}}
+FROM placed LEFT JOIN circles ON circles.center_id = placed.center_id AND circles.level_no = 1
+AND circles.resolved_lat = placed.resolved_lat AND circles.resolved_lon = placed.resolved_lon"""
+REGISTER = f"""INSERT INTO gpkg_contents (table_name, data_type, identifier, min_x, min_y, max_x, max_y, srs_id)
+SELECT '{NAME}', data_type, '{NAME}', min_x, min_y, max_x, max_y, srs_id
+FROM gpkg_contents WHERE table_name = 'circles'"""
+REGISTER_GEOMETRY = f"""INSERT INTO gpkg_geometry_columns
+SELECT '{NAME}', column_name, geometry_type_name, srs_id, z, m
+FROM gpkg_geometry_columns WHERE table_name = 'circles'"""
+
+
+def fields(placed_fields: Sequence[str]) -> list[str]:
+    """Those of `placed`, then the circle's. An input column that has the name of one of those is renamed."""
+    taken = {name.lower() for name in placed_fields}
+    names = []
+    for name in placed_fields:
+        if name.lower() in CIRCLE_FIELDS:
+            while name.lower() in taken:
+                name = f"input_{name}"
+        names.append(name)
+    return [*names, *CIRCLE_FIELDS]
+
+
+def add(path: Path, placed_fields: Sequence[str], qml: str) -> None:
+    """Add the view and its style to a GeoPackage that has `placed` and `circles`. Any failure is an `OSError`."""
+    sources = [f"placed.{quoted(name)}" for name in placed_fields]
+    sources += [f"circles.{name}" for name in CIRCLE_FIELDS]
+    names = map(quoted, fields(placed_fields))
+    columns = [f"{source} AS {name}" for source, name in zip(sources, names, strict=True)]
+    with opened(path) as database:
+        database.run(VIEW.format(columns=", ".join(columns)))
+        database.run(REGISTER)
+        database.run(REGISTER_GEOMETRY)
+        add_style(database, NAME, qml, is_spatial=True)

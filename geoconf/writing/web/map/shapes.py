@@ -1,0 +1,47 @@
+"""The page's columns for polygons. Only those in use are packed."""
+
+import numpy as np
+import polars as pl
+import shapely
+
+from geoconf.arrays import Floats, Geometries
+from geoconf.geodesy.polygons import NOWHERE, Polygons
+from geoconf.writing.web.map.content import ShownZones
+from geoconf.writing.web.map.outlines import Outlines
+
+UNITS_A_DEGREE = 1e7
+
+
+def outline_columns(shapes: Geometries, prefix: str) -> dict[str, pl.Series]:
+    """What polygon.js reads. Steps compress far better than positions."""
+    outlines = Outlines.of(shapes)
+    return {
+        f"{prefix}Rings": pl.Series(outlines.rings_a_polygon),
+        f"{prefix}Vertices": pl.Series(outlines.vertices_a_ring),
+        f"{prefix}LatStep": _steps(outlines.points.imag),
+        f"{prefix}LonStep": _steps(outlines.points.real),
+    }
+
+
+def boundary_columns(layer: Polygons, of_pins: pl.Series) -> dict[str, pl.Series]:
+    """The polygons that hold a pin, and each pin's position among those."""
+    index = of_pins.to_numpy()
+    used = np.unique(index[index != NOWHERE])
+    positions = np.where(index == NOWHERE, NOWHERE, np.searchsorted(used, index))
+    return {"cutPolygon": pl.Series(positions), **outline_columns(layer.shapes[used], "boundary")}
+
+
+def zone_columns(zones: ShownZones) -> dict[str, pl.Series]:
+    """Each zone's outline and name, and where the name is written."""
+    lon, lat = shapely.get_coordinates(shapely.point_on_surface(zones.shapes)).T
+    names = {"zoneName": zones.names, "zoneNameLat": pl.Series(lat), "zoneNameLon": pl.Series(lon)}
+    return names | outline_columns(zones.shapes, "zone")
+
+
+def _steps(degrees: Floats) -> pl.Series:
+    """Each step's lowest byte, then each one's second, and so on. The sign is bit 0, so high bytes are mostly 0."""
+    units = np.rint(degrees * UNITS_A_DEGREE).astype(np.int32)
+    steps = np.diff(units, prepend=np.int32(0))
+    zigzag = (steps << 1) ^ (steps >> 31)
+    planes = zigzag.astype("<i4").view(np.uint8).reshape(-1, 4).T
+    return pl.Series(planes.ravel())
