@@ -51,7 +51,7 @@ UNCERTAINTY_TYPES: dict[str, Any] = {
 SAMPLE_TYPES: dict[str, Any] = {
     # The random sample of distinct rows that its calibration rows are worth; for a pooled locale, the pool's.
     "n_effective": pl.Int64,
-    # Drawn rows that nobody labelled. They are among those that train, calibrate or test.
+    # Drawn rows that nobody labelled. Unless they were deleted from the sheet, they train, calibrate or test.
     "n_skipped": pl.Int64,
     # The highest whole percentage that has a radius. Null unless `sample` drew the labels.
     "highest_level": pl.Float64,

@@ -49,8 +49,10 @@ def with_thresholds(
             calibrating["score"].to_numpy(), calibrating["sample"].to_numpy(), n_samples
         )
     else:
-        scores = _stratified(
-            scored, groups.with_columns(is_pool=grouping.is_pool()), samples, method, design
+        groups = groups.with_columns(is_pool=grouping.is_pool())
+        scores, n_lacking = _stratified(scored, groups, samples, method, design)
+        groups = groups.drop("is_pool").with_columns(
+            pl.col("n_skipped") + pl.Series(n_lacking[samples])
         )
     distinct = calibrating.select("sample", "locale", "point").unique()
     n_distinct = np.bincount(distinct["sample"].to_numpy(), minlength=n_samples)
@@ -103,13 +105,15 @@ def _stratified(
     samples: Ints,
     method: Method,
     design: SamplingDesign,
-) -> OrderedScores:
+) -> tuple[OrderedScores, Ints]:
+    """The weighted scores, and how many of each sample's draws are not at hand."""
     # A pool is promised only for its labelled mix.
     in_pool = pl.col("sample").is_in(samples[groups["is_pool"].to_numpy()].tolist())
     strata = strata_of(scored, design, is_plain=in_pool)
     scores, sample, calibrating = _arrays(scored, "score", "sample", "calibrates")
     undrawn = np.append(_undrawn_rows(scored, groups, method, design), 0.0)
-    return OrderedScores.stratified(scores, sample, calibrating, strata, undrawn)
+    n_lacking = np.bincount(sample, 1 / strata.present - 1, len(undrawn)).round().astype(np.int64)
+    return OrderedScores.stratified(scores, sample, calibrating, strata, undrawn), n_lacking
 
 
 def _undrawn_rows(

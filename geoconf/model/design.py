@@ -32,6 +32,7 @@ FILE_NAME = "drawn.csv"
 LINE_TYPES = {
     # Unique across locales. Null for a label that `sample` did not draw.
     STRATUM: pl.String,
+    # Null where a sheet has lost it. Its labels are then a simple random sample, and weigh 1.
     STRATUM_ROWS: pl.Int64,
     # The rows of the input that it stands for. Null if the labellers stopped before it.
     "weight": pl.Float64,
@@ -112,9 +113,8 @@ def columns_of(kind: str) -> set[str]:
 
 def stratum_key() -> pl.Expr:
     """Tells apart the strata of separate draws, which may have the same name on their sheets."""
-    return pl.format(
-        "{} of {} rows in {}", STRATUM, STRATUM_ROWS, pl.col("locale").fill_null("all")
-    )
+    size = pl.col(STRATUM_ROWS).cast(pl.String).fill_null("unknown")
+    return pl.format("{} of {} rows in {}", STRATUM, size, pl.col("locale").fill_null("all"))
 
 
 def draws_of_sheet(sheet: pl.DataFrame) -> pl.DataFrame:
@@ -160,7 +160,9 @@ def _strata_of(draws: pl.DataFrame) -> pl.DataFrame:
     n_placed = pl.col("n_reached") * is_placed
     share = n_placed.sum().over("locale", "kind") / n_placed.sum().over("locale")
     weight = (
-        pl.col(STRATUM_ROWS) / pl.col("n_reached") * pl.when(is_placed).then(share).otherwise(1)
+        pl.coalesce(STRATUM_ROWS, "n_reached")
+        / pl.col("n_reached")
+        * pl.when(is_placed).then(share).otherwise(1)
     )
     return strata.with_columns(weight=weight).sort(STRATUM)
 

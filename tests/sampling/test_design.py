@@ -58,7 +58,18 @@ def test_a_row_that_was_passed_over_is_a_miss_and_later_ones_were_not_reached(ho
     assert np.isnan(result.radii.radius_m[1])
     assert "counts as a miss" in " ".join(result.notices)
     assert "can be had: all (92%)" in " ".join(result.notices)
+    assert result.radii.guarantee[1] == "none: too many drawn rows were skipped"
+    assert result.radii.rows_needed[1] == 3
     assert not result.failures
+
+
+def test_marks_count_in_a_sheet_that_was_trimmed_to_its_ids_and_points():
+    rows = rows_with(np.arange(1.0, 501))
+    sheet = sheet_for(rows, 30)[["id", *TRUE, "not_found"]]
+    sheet.loc[[3, 7], [*TRUE, "not_found"]] = [None, None, "x"]
+    radii = audit(rows, sheet).radii
+    assert radii.n_skipped[0] == 2
+    assert radii.radius_m[0] == pytest.approx(sorted_errors(rows, sheet)[-1])
 
 
 def test_the_last_row_counts_only_if_it_is_marked():

@@ -15,7 +15,7 @@ from geoconf.options import Reading
 from geoconf.reading import digests
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import Table
-from geoconf.reading.joins.sheet import has_strata
+from geoconf.reading.joins.sheet import loss_notices
 from geoconf.reading.joins.truth import IS_GIVEN, IS_LABELLED, PARTNER, Truth
 from geoconf.reading.roles.points import points_in
 
@@ -94,11 +94,8 @@ def _gathered(tables: Sequence[Table], reading: Reading) -> Labels:
     truths, lines, draws, notices = [], [], [], []
     for table in tables:
         key = _drawn_key(table, reading)
-        if key and not has_strata(table):
-            notices.append(
-                f"{table.name} has lost its stratum or stratum_rows column, so its labels count as "
-                "drawn evenly in each locale. If they were drawn by tier or group, restore both."
-            )
+        if key:
+            notices += loss_notices(table)
         for truth in _readings(table, reading, key):
             truths.append(truth)
             lines.append(_lines_of(truth, key))

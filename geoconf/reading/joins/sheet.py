@@ -19,6 +19,26 @@ def has_strata(table: Table) -> bool:
     return len(headings.all_named(table.columns, [STRATUM, STRATUM_ROWS])) == 2
 
 
+def records_a_draw(table: Table) -> bool:
+    """Whether it has the strata of a sheet, or at least its marks for rows that were not found."""
+    return has_strata(table) or headings.first_named(table.columns, [NOT_FOUND]) is not None
+
+
+def loss_notices(table: Table) -> list[str]:
+    """What cannot be checked in a sheet that lacks columns. One of geoconf 0.2.0 has no `draw_no`."""
+    if not has_strata(table):
+        return [
+            f"{table.name} has lost its stratum or stratum_rows column, so its labels count as "
+            "drawn evenly in each locale. If they were drawn by tier or group, restore both."
+        ]
+    if headings.first_named(table.columns, [DRAW_NO]) is None:
+        return [
+            f"{table.name} has no draw_no, so its lines are taken to be all there, in the order of "
+            "the draw. If hard rows were deleted, the radii are too small."
+        ]
+    return []
+
+
 def sheet_fields(batch: pl.DataFrame, table: Table) -> pl.DataFrame:
     """`stratum`, `stratum_rows`, `draw_no` and `not_found`. A sheet without strata has one a locale."""
 
@@ -40,7 +60,7 @@ def sheet_fields(batch: pl.DataFrame, table: Table) -> pl.DataFrame:
     if not has_strata(table):
         return fields.with_columns(
             pl.lit(BY_LOCALE).alias(STRATUM),
-            pl.lit(1, pl.Int64).alias(STRATUM_ROWS),
+            pl.lit(None, pl.Int64).alias(STRATUM_ROWS),
             pl.lit(None, pl.Int64).alias(DRAW_NO),
         )
     if (fields[STRATUM].is_null() != fields[STRATUM_ROWS].is_null()).any():

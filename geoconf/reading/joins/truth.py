@@ -24,7 +24,7 @@ from geoconf.reading.checks.shapes import shape_notices
 from geoconf.reading.containers.table import Table
 from geoconf.reading.joins.keys import Keys
 from geoconf.reading.joins.lines import points_of
-from geoconf.reading.joins.sheet import has_strata, sheet_fields
+from geoconf.reading.joins.sheet import records_a_draw, sheet_fields
 from geoconf.reading.roles.ids import truth_id_columns
 from geoconf.reading.roles.locales import truth_locale_column
 from geoconf.reading.roles.points import Point
@@ -65,7 +65,7 @@ class Truth:
         point = named_point(table, reading, "true") or only_point(table, headings.TRUE_WORDS, CURE)
         point = point.with_crs(table, reading.crs)
 
-        is_sheet = is_drawn or has_strata(table)
+        is_sheet = is_drawn or records_a_draw(table)
         ids, batches, fields = [], [], []
         for batch in table.every_batch():
             ids.append(pl.DataFrame({name: as_key(batch[INPUT + name]) for name in id_columns}))
