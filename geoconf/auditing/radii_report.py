@@ -9,6 +9,7 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.guarantees import NEVER_CALIBRATED, SKIPPED
 from geoconf.calibration.radii import is_set_by_gross_errors
 from geoconf.model.fields import GROUP_KEY, POOL
+from geoconf.model.notice import Message
 from geoconf.model.report import Cell, Line, Report
 from geoconf.regions.cut import Cut
 from geoconf.units import counted, distance_text, level_text, share_text
@@ -30,7 +31,9 @@ class RadiiReport:
     radii: pl.DataFrame
     counts: dict[str, int]
 
-    def report(self, findings: list[str], notices: list[str], failures: list[str]) -> Report:
+    def report(
+        self, findings: list[Message], notices: list[Message], failures: list[Message]
+    ) -> Report:
         """The table, with these sentences below it."""
         headers = self._headers()
         wordy = {0, 1} if self.fitted.method.grouped else {0}

@@ -32,7 +32,7 @@ class Reported(Printed):
     @property
     def failures(self) -> list[str]:
         """The gates and checks that failed. They are listed here, never raised."""
-        return list(self._summary.failures)
+        return list(map(str, self._summary.failures))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

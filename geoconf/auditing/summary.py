@@ -19,6 +19,7 @@ from geoconf.findings.finding import Finding
 from geoconf.findings.tables import table_of
 from geoconf.model import design
 from geoconf.model.layer import Layer, table_layer
+from geoconf.model.notice import Message
 from geoconf.model.report import Report
 from geoconf.reading.read import Provenance
 from geoconf.sharing import Sharing
@@ -42,8 +43,8 @@ class Summary:
     tally: Tally
     # From `radii_table`.
     radii: pl.DataFrame
-    notices: tuple[str, ...]
-    failures: tuple[str, ...]
+    notices: tuple[Message, ...]
+    failures: tuple[Message, ...]
     # An audit's findings. They are slow to find, and an export can write its large layers meanwhile.
     search: Deferred[Findings] | None = None
     # The rows of an audit that `sample` drew, with what its design says of each.
@@ -116,9 +117,9 @@ class Summary:
             "model_version": self.saved.model_version,
             "label_column": self.source.columns.label,
             "passed": not self.failures,
-            "failures": list(self.failures),
+            "failures": list(map(str, self.failures)),
             "withdrawn": list(self.fitted.withdrawn),
-            "notices": list(self.notices),
+            "notices": list(map(str, self.notices)),
             "counts": dict(self.tally.counts),
             "locales": self._locales().to_dicts(),
             "radii": self._public_radii().to_dicts(),

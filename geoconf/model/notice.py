@@ -132,6 +132,10 @@ class Notice:
         )
 
 
+# A note or a failure. Only its owner reads a bare string: no shared file holds one.
+Message: TypeAlias = Notice | str
+
+
 def _shown(value: Value, audience: Audience) -> str | float:
     """Numbers are left for the template to format."""
     if isinstance(value, Real | float):

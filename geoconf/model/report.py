@@ -4,8 +4,10 @@ import html
 import re
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from geoconf.model.notice import Message
 from geoconf.printable import printable
 
 MOST_LINES = 30
@@ -62,9 +64,9 @@ class Report:
     table_file: str
     # The columns that hold words; the others hold figures, and align right.
     wordy: frozenset[int] = frozenset({0})
-    findings: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
+    findings: Sequence[Message] = field(default_factory=list)
+    notices: Sequence[Message] = field(default_factory=list)
+    failures: Sequence[Message] = field(default_factory=list)
     # Columns that a terminal leaves out, in this order, until the table fits.
     dispensable: tuple[int, ...] = ()
     # A second table, shown below this one with its own facts and key.
@@ -124,7 +126,7 @@ class Report:
         )
 
     @property
-    def _first_findings(self) -> list[str]:
+    def _first_findings(self) -> Sequence[Message]:
         return self.findings[:MOST_FINDINGS]
 
     @property
@@ -224,7 +226,7 @@ def _character_width(character: str) -> int:
     return 1
 
 
-def _wrapped(paragraphs: list[str], lead: str = "") -> list[str]:
+def _wrapped(paragraphs: Sequence[Message], lead: str = "") -> list[str]:
     wrapper = textwrap.TextWrapper(
         WIDTH,
         initial_indent=lead,
@@ -232,11 +234,11 @@ def _wrapped(paragraphs: list[str], lead: str = "") -> list[str]:
         break_on_hyphens=False,
         break_long_words=False,
     )
-    return [wrapper.fill(printable(paragraph)) for paragraph in paragraphs]
+    return [wrapper.fill(printable(str(paragraph))) for paragraph in paragraphs]
 
 
-def _bullets(texts: list[str], lead: str = "") -> list[str]:
-    return [f"- {lead}{_as_markdown(text)}" for text in texts]
+def _bullets(texts: Sequence[Message], lead: str = "") -> list[str]:
+    return [f"- {lead}{_as_markdown(str(text))}" for text in texts]
 
 
 def _markdown_cell(cell: Cell) -> str:
@@ -251,8 +253,8 @@ def _as_markdown(text: str) -> str:
     return marked.replace("&", "&amp;").replace("<", "&lt;")
 
 
-def _paragraphs(texts: list[str], lead: str = "") -> list[str]:
-    return [f"<p>{lead}{_as_html(text)}</p>" for text in texts]
+def _paragraphs(texts: Sequence[Message], lead: str = "") -> list[str]:
+    return [f"<p>{lead}{_as_html(str(text))}</p>" for text in texts]
 
 
 def _html_cell(cell: Cell) -> str:

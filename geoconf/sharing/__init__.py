@@ -13,6 +13,7 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.findings.finding import Finding
 from geoconf.findings.kinds import Kind
 from geoconf.model.fields import GROUP_KEY
+from geoconf.model.notice import Message
 from geoconf.model.report import Report
 from geoconf.reading.read import Provenance
 from geoconf.sharing.aliases import NO_ALIASES, Aliases, aliases_of
@@ -100,7 +101,9 @@ class Sharing:
         text, withheld = self.naming.sentence(finding)
         return Told(self.aliases.with_locales_renamed(text), withheld)
 
-    def _message(self, message: str) -> Told:
+    def _message(self, message: Message) -> Told:
+        if not isinstance(message, str):
+            message = str(message)
         return scrubbed(message, self.aliases, self.source, self.shows_emails)
 
 

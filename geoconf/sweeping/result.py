@@ -58,7 +58,7 @@ class Sweep(Printed):
             "over": self._over,
             "safe_bins": self.safe_bins,
             "limited_by": dict(self._limited_by),
-            "notices": list(self._report.notices),
+            "notices": list(map(str, self._report.notices)),
             "sweep": self._table.to_dicts(),
         }
 

@@ -42,7 +42,7 @@ def redacted_report(report: Report, judged: Judged, sharing: Sharing) -> Report:
     lines = _without_few_errors(report, judged)
     large = [line for line in lines if line.n_rows >= FEWEST]
     shared = sharing.report(replace(report, lines=large, notices=[]))
-    failures = _quotable(shared.failures, judged, sharing)
+    failures = _quotable(list(map(str, shared.failures)), judged, sharing)
     return replace(
         shared,
         facts=[_without_small_counts(fact) for fact in shared.facts],
