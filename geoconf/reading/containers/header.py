@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from geoconf.errors import GeoconfError
 from geoconf.model.headings import ROLE_NAMES, point_pairs, squashed
-from geoconf.reading.containers.headerless import HEADERLESS, Headerless
 
 HEAD_ROWS = 100
 LONGEST_NAME = 99
@@ -23,7 +22,94 @@ MOST_PLACES_IN_TITLE = 2
 Row = Sequence[str]
 
 
-class Merit(NamedTuple):
+@dataclass(frozen=True)
+class Headerless:
+    """A format with no header, known by the cells of one column."""
+
+    columns: tuple[str, ...]
+    signature_column: int
+    signature_pattern: str
+    fewest_columns: int
+    quoted: bool = True
+    # What a whole record must look like too, with tabs between its cells.
+    record_pattern: str = ""
+
+    def ends(self, line: str) -> bool:
+        """Whether a line stops after the telling column, as a whole record may."""
+        return re.search(f'({self.signature_pattern})"?$', line) is not None
+
+
+CENSUS_BATCH = Headerless(
+    (
+        "id",
+        "address",
+        "match",
+        "match_type",
+        "matched_address",
+        "lon_lat",
+        "tiger_line_id",
+        "side",
+        "state_fips",
+        "county_fips",
+        "tract",
+        "block",
+    ),
+    signature_column=2,
+    signature_pattern="Match|No_Match|Tie",
+    fewest_columns=8,
+)
+GEONAMES = Headerless(
+    (
+        "geonameid",
+        "name",
+        "asciiname",
+        "alternatenames",
+        "latitude",
+        "longitude",
+        "feature_class",
+        "feature_code",
+        "country_code",
+        "cc2",
+        "admin1_code",
+        "admin2_code",
+        "admin3_code",
+        "admin4_code",
+        "population",
+        "elevation",
+        "dem",
+        "timezone",
+        "modification_date",
+    ),
+    signature_column=18,
+    signature_pattern=r"\d{4}-\d\d-\d\d",
+    fewest_columns=19,
+    quoted=False,
+)
+GEONAMES_POSTAL = Headerless(
+    (
+        "country_code",
+        "postal_code",
+        "place_name",
+        "admin1_name",
+        "admin1_code",
+        "admin2_name",
+        "admin2_code",
+        "admin3_name",
+        "admin3_code",
+        "latitude",
+        "longitude",
+        "accuracy",
+    ),
+    signature_column=0,
+    signature_pattern="(?-i:[A-Z]{2})",
+    fewest_columns=12,
+    record_pattern=r"([^\t]*\t){9}(-?\d+\.\d+\t){2}[1-6]?$",
+    quoted=False,
+)
+HEADERLESS = (CENSUS_BATCH, GEONAMES, GEONAMES_POSTAL)
+
+
+class HeaderScore(NamedTuple):
     """How much a row reads like a header. Recognised names count first, then width."""
 
     recognised: int
@@ -36,12 +122,12 @@ class Header:
 
     names: tuple[str, ...]
     first_data_row: int
-    merit: Merit
+    score: HeaderScore
     headerless: Headerless | None = None
     # Whether taking it for the header would lose rows: itself, or those above it.
     hides_rows: bool = False
 
-    def require_real(self, source: str) -> None:
+    def refuse_if_missing(self, source: str) -> None:
         """Refuse a table whose first rows have no names above them."""
         if self.hides_rows:
             raise GeoconfError(
@@ -69,22 +155,22 @@ def find_header(rows: Sequence[Row], asked_for: Collection[str]) -> Header | Non
     if not filled:
         return None
     known = KNOWN_NAMES.union(map(squashed, asked_for))
-    merits = {number: _merit(row, known) for number, row in filled.items()}
-    best = max(merits, key=lambda number: merits[number])
-    best = _first_of_its_kind(best, filled)
+    scores = {number: _header_score(row, known) for number, row in filled.items()}
+    best = max(scores, key=lambda number: scores[number])
+    best = _first_similar_header(best, filled)
     names = tuple(cell.strip() for cell in rows[best])
     if not point_pairs(names):
         for form in HEADERLESS:
             implied = _implied_header(form, filled)
             if implied:
                 return implied
-    is_a_row = not merits[best].recognised and _has_coordinates(names, at_least=1)
+    is_a_row = not scores[best].recognised and _has_coordinates(names, at_least=1)
     rows_above = [row for row in rows[:best] if _has_coordinates(row, at_least=2)]
     hides_rows = is_a_row or len(rows_above) > MOST_PLACES_IN_TITLE
-    return Header(names, best + 1, merits[best], hides_rows=hides_rows)
+    return Header(names, best + 1, scores[best], hides_rows=hides_rows)
 
 
-def _first_of_its_kind(best: int, filled: Mapping[int, Row]) -> int:
+def _first_similar_header(best: int, filled: Mapping[int, Row]) -> int:
     """A later export's header may have more names, but the table starts at the first."""
     names = set(map(squashed, _filled_cells(filled[best])))
     for number, row in filled.items():
@@ -103,16 +189,16 @@ def _filled_cells(row: Row) -> list[str]:
     return [cell for cell in row if cell.strip()]
 
 
-def _merit(row: Row, known: frozenset[str]) -> Merit:
+def _header_score(row: Row, known: frozenset[str]) -> HeaderScore:
     cells = _filled_cells(row)
     names = list(filter(_could_be_name, cells))
     if len(names) < 2 and len(cells) > 1:
-        return Merit(0, 0)
+        return HeaderScore(0, 0)
     known_names = known.intersection(map(squashed, names))
     recognised = 2 * len(point_pairs(names)) + len(known_names)
     if recognised == 1:  # a lone `Country` above the table is a note, not the header
         recognised = 0
-    return Merit(recognised, len(cells))
+    return HeaderScore(recognised, len(cells))
 
 
 def _could_be_name(cell: str) -> bool:
@@ -131,14 +217,16 @@ def _implied_header(form: Headerless, filled: Mapping[int, Row]) -> Header | Non
     names = form.columns[:width] + unnamed
     # A first row with an odd status is still a row; only a title or a header is passed over.
     first = next(number for number, row in filled.items() if _is_data(row))
-    return Header(names, first, Merit(width, width), form)
+    return Header(names, first, HeaderScore(width, width), form)
 
 
 def _fits(form: Headerless, row: Row) -> bool:
-    at = form.telling_column
+    at = form.signature_column
     if not re.match(form.record_pattern, "\t".join(row)):
         return False
-    return len(row) > at and form.tells(row[at]) and _has_digit(row)
+    if len(row) <= at or not _has_digit(row):
+        return False
+    return re.fullmatch(form.signature_pattern, row[at].strip(), re.IGNORECASE) is not None
 
 
 def _is_data(row: Row) -> bool:

@@ -68,11 +68,11 @@ def _read(source: Source, reading: Reading) -> Table:
 
         return read_layer(source, reading)
     if is_parquet(source):
-        from geoconf.reading.containers.parquet.reader import read_parquet
+        from geoconf.reading.containers.parquet import read_parquet
 
         return read_parquet(source)
     if is_workbook(source):
-        from geoconf.reading.containers.workbook.reader import read_workbook
+        from geoconf.reading.containers.excel import read_workbook
 
         return read_workbook(source, reading)
     return _read_text(source, reading)

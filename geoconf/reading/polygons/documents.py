@@ -10,9 +10,8 @@ from shapely.geometry import shape
 
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.cells import column_of
-from geoconf.reading.containers.json.crs import stated_crs
-from geoconf.reading.containers.json.parsing import parse_values
-from geoconf.reading.containers.json.reader import no_garbage_collection
+from geoconf.reading.containers.json.objects import stated_crs
+from geoconf.reading.containers.json.reader import no_garbage_collection, parse_values
 from geoconf.reading.containers.opening import is_json
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.text import encoding_of, open_text

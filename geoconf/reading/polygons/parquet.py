@@ -13,8 +13,7 @@ import shapely
 from geoconf.errors import GeoconfError
 from geoconf.reading.containers.arrow import BINARIES, field_column
 from geoconf.reading.containers.geometry import crs_name
-from geoconf.reading.containers.parquet.folder import files_of
-from geoconf.reading.containers.parquet.reader import read_parquet
+from geoconf.reading.containers.parquet import files_of, read_parquet
 from geoconf.reading.containers.source import Source
 from geoconf.reading.polygons import tables
 from geoconf.reading.polygons.features import Features

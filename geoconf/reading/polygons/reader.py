@@ -1,5 +1,7 @@
 """From any layer to `Polygons`: reproject, cut, repair and name."""
 
+import os
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -7,20 +9,33 @@ import numpy as np
 import polars as pl
 import shapely
 
+from geoconf import progress
 from geoconf.arrays import Geometries
 from geoconf.errors import GeoconfError
 from geoconf.geodesy import wrapping
 from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.polygons import Polygons, order_by_position
+from geoconf.model.cells import as_text
+from geoconf.model.headings import all_named, column_named, squashed, words
 from geoconf.options import Reading
-from geoconf.reading.polygons import projection
+from geoconf.paths import SQLITE_MAGIC
+from geoconf.reading.containers import opening
+from geoconf.reading.containers.source import Source
+from geoconf.reading.polygons import documents, projection, tables, whos_on_first
 from geoconf.reading.polygons.features import Features, no_polygons
-from geoconf.reading.polygons.naming import name_column
-from geoconf.reading.polygons.opening import open_features
 from geoconf.threads import in_parts
 from geoconf.units import counted
 
 AS_WRITTEN = "as written"
+
+# As QGIS writes a layer's source.
+LAYER_MARK = "|layername="
+
+ZONE_COLUMNS = ("zone", "zone_id", "zone_code", "zone_name")
+CODE_WORDS = ("code", "geoid", "id", "insee", "fips", "gid", "cd", "iso", "ref", "key", "codigo")
+NAME_WORDS = ("name", "nom", "nombre", "nome", "naam", "nm", "label", "title", "zone")
+# Numbers that a program gave the features, and that the next export may change.
+COUNTERS = {"fid", "objectid", "ogcfid", "featureid", "cartodbid", "index"}
 
 
 def read_polygons(
@@ -160,3 +175,84 @@ def _blank_notices(column: pl.Series | None, kept: np.ndarray, source: str) -> l
         return []
     blank = counted(column[kept].null_count(), "polygon")
     return [f"{source}: {column.name} is blank for {blank}. Each is a zone named by its number."]
+
+
+def open_features(given: Any, reading: Reading) -> Features:
+    """The features at a path, or in a frame."""
+    reading = replace(reading.for_side_file(), columns={})
+    if not isinstance(given, str | os.PathLike):
+        return tables.of_frame(given)
+    path, _, layer = os.fspath(given).partition(LAYER_MARK)
+    reading = replace(reading, layer=layer or reading.layer)
+    source = Source(path, reading.layer)
+    progress.report(f"Reading {source.name}")
+    features = _read(source, reading)
+    if layer and not source.wrapping:
+        _require_layer(features, layer)
+    paths = features.paths
+    if source.origin:
+        paths += (source.origin,)
+    return replace(features, form=source.wrapping + features.form, paths=paths)
+
+
+def _require_layer(features: Features, layer: str) -> None:
+    if f"(layer {layer})".casefold() not in features.form.casefold():
+        raise GeoconfError(
+            f"{features.source} has no layer {layer}: it is {features.form}. Leave out {LAYER_MARK}."
+        )
+
+
+def _read(source: Source, reading: Reading) -> Features:
+    if source.start().startswith(SQLITE_MAGIC) and whos_on_first.is_one(source):
+        return whos_on_first.read(source, reading.layer)
+    if opening.is_gis(source):
+        from geoconf.reading.polygons import gis
+
+        return gis.read(source, reading.layer)
+    if opening.is_parquet(source):
+        from geoconf.reading.polygons import parquet
+
+        return parquet.read(source)
+    features = None
+    if not opening.is_workbook(source):
+        features = documents.read(source)
+    return features or tables.of_table(opening.read_source(source, reading))
+
+
+def name_column(features: Features, asked: str | None) -> pl.Series | None:
+    """The column that is `asked` for; else one called zone, a unique code or id, or a name. None if none serves."""
+    columns = {column.name: as_text(column) for column in features.columns}
+    if asked:
+        return columns[column_named(list(columns), asked, "--column zone", features.source)]
+    filled = {name: cells for name, cells in columns.items() if cells.count()}
+    own = [name for name in filled if squashed(name) not in COUNTERS]
+    unique = [name for name in filled if _is_key(filled[name])]
+    codes = _with_words(own, CODE_WORDS)
+    names = _with_words(own, NAME_WORDS)
+    # A code that repeats may still tell apart two towns of one name.
+    n_names = filled[names[0]].n_unique() if names else 0
+    choices = [
+        *all_named(own, ZONE_COLUMNS),
+        *(name for name in codes if name in unique),
+        *(name for name in codes if filled[name].n_unique() > n_names),
+        *names,
+        *(name for name in own if _is_wording(filled[name])),
+        *(name for name in unique if name not in own),
+    ]
+    return filled[choices[0]] if choices else None
+
+
+def _with_words(columns: list[str], wanted: tuple[str, ...]) -> list[str]:
+    """First the columns that are called just that."""
+    partly = [name for word in wanted for name in columns if word in words(name)]
+    return [*all_named(columns, wanted), *partly]
+
+
+def _is_key(cells: pl.Series) -> bool:
+    return cells.drop_nulls().n_unique() == len(cells)
+
+
+def _is_wording(cells: pl.Series) -> bool:
+    """Text that tells features apart, unlike a measurement or a constant."""
+    is_number = cells.cast(pl.Float64, strict=False).count() == cells.count()
+    return not is_number and cells.n_unique() >= min(2, len(cells))

@@ -13,7 +13,7 @@ from saved_rows import BODY, CLEAN, HEADER, POINTS, ROWS, assert_refused, assert
 import geoconf
 from geoconf.options import Reading
 from geoconf.reading.containers.delimited import blocks
-from geoconf.reading.containers.delimited.parser import BlockParser
+from geoconf.reading.containers.delimited.reader import BlockParser
 from geoconf.reading.containers.opening import open_table
 
 

@@ -17,6 +17,6 @@ def test_a_sheet_is_chosen_by_name(cli):
 
 
 def test_a_sheet_is_whole_across_batches(monkeypatch):
-    monkeypatch.setattr("geoconf.reading.containers.workbook.reader.BATCH_ROWS", 40)
+    monkeypatch.setattr("geoconf.reading.containers.excel.BATCH_ROWS", 40)
     ROWS.to_excel("rows.xlsx", index=False)
     assert_same("rows.xlsx")

@@ -1,18 +1,28 @@
-"""The one rule for a query that got no result: was it answered with "no match", or did it fail?
-
-It failed if its reply is not JSON, has an error, a message or a failing status, or is an object
-that lacks the list of results. Only null, `{}` and an empty list mean no match.
-"""
+"""The replies that records hold: each as a list of results, and which of them failed."""
 
 import json
 import re
 from collections.abc import Set
+from itertools import compress
 from typing import Any
 
+import polars as pl
+
+from geoconf.errors import GeoconfError
 from geoconf.model.cells import valid_text
 from geoconf.model.fields import Reason
 from geoconf.model.headings import squashed
-from geoconf.reading.containers.json.shapes import DEEPEST, REPLY_KEYS
+from geoconf.reading.containers.json.flattening import Results
+from geoconf.reading.containers.json.objects import Objects, field_of, keys_of
+from geoconf.reading.containers.json.replies import (
+    DEEPEST,
+    REPLY_KEYS,
+    holds_point,
+    names_answer,
+    names_query,
+    names_truth,
+)
+from geoconf.reading.containers.table import PROBLEM
 
 # Keys are compared in any case and spacing.
 MESSAGE_KEYS = {
@@ -30,6 +40,69 @@ FAILING_STATUS = re.compile(
 NO_COMPLAINT = {"0", "ok", "success", "zeroresults", "noresult", "noresults", "nomatch"}
 LONGEST_QUOTE = 120
 SERVICE_ERROR = Reason.SERVICE_ERROR + ": {}; geocode this row again"
+
+
+def failures_among(records: Objects, results: Results | None) -> pl.Series:
+    """For each record whose query failed, the reason."""
+    reasons = pl.repeat(None, len(records), dtype=pl.String, eager=True).alias(PROBLEM)
+    if results:
+        path = results.path
+        is_answered = list(map(_has_result, results.of_each_record))
+    elif key := _only_key_of_answers(records):
+        path = (key,)
+        is_answered = list(map(holds_point, field_of(records, key)))
+    else:
+        path = ()
+        is_answered = _have_points(records)
+    if all(is_answered):
+        return reasons
+    unanswered = (~pl.Series(is_answered)).arg_true()
+    users_keys = _filled_keys(records, is_answered)
+    found = [failure_of(records[at], path, users_keys) for at in unanswered]
+    return reasons.scatter(unanswered, pl.Series(found, dtype=pl.String))
+
+
+def refuse_if_all_failed(records: Objects, name: str) -> None:
+    """For records that hold nothing but the query and an error, and so name no geocoder."""
+    others = [key for key in keys_of(records) if not may_report_failure(key)]
+    if not all(map(names_query, others)) or any(map(holds_point, records)):
+        return
+    reasons = [failure_of(record, (), set()) for record in records]
+    if reasons and all(reasons):
+        raise GeoconfError(f"{name} holds only errors, and no result. The first is {reasons[0]}.")
+
+
+def _has_result(results: Any) -> bool:
+    """Some services send their errors in a list."""
+    if not isinstance(results, list) or not results:
+        return False
+    first = results[0]
+    return isinstance(first, dict) and not first.keys() <= {"error", "message", "code", "status"}
+
+
+def _only_key_of_answers(records: Objects) -> str | None:
+    """Where one result a record is kept under a name of the user's, such as that of the service."""
+    keys = [key for key in keys_of(records) if not names_truth(key)]
+    if any(map(names_answer, keys)):
+        return None
+    holding = [key for key in keys if any(map(holds_point, field_of(records, key)))]
+    return holding[0] if len(holding) == 1 else None
+
+
+def _have_points(rows: Objects) -> list[bool]:
+    """For plain rows. They are only looked into if some have a field that could tell of a failure."""
+    keys = keys_of(rows)
+    if not any(map(may_report_failure, keys)):
+        return []
+    point_keys = list(filter(names_answer, keys))
+    return [all(row.get(key) is not None for key in point_keys) for row in rows]
+
+
+def _filled_keys(records: Objects, is_answered: list[bool]) -> set[str]:
+    """A `message` that answered records have too is the user's own, and no error."""
+    keys = filter(may_report_failure, keys_of(records))
+    answered = list(compress(records, is_answered))
+    return {key for key in keys if any(field_of(answered, key))}
 
 
 def failure_of(record: dict[str, Any], path: tuple[str, ...], users_keys: Set[str]) -> str | None:

@@ -10,23 +10,26 @@ import polars as pl
 
 from geoconf import limits
 from geoconf.arrays import Floats
+from geoconf.errors import GeoconfError
 from geoconf.model.cells import column_of, valid_text
 from geoconf.reading.containers import table
 from geoconf.reading.containers.geometry import point_columns
-from geoconf.reading.containers.json.crs import CRS_KEYS, Systems, each_to_degrees, stated_crs
 from geoconf.reading.containers.json.objects import (
+    CRS_KEYS,
     ESRI_KEYS,
     Objects,
+    Systems,
     are_shapes,
+    each_to_degrees,
     esri_points,
     field_of,
     keys_of,
     objects_among,
     points_of,
     positions_of,
+    stated_crs,
 )
-from geoconf.reading.containers.json.parsing import too_deep
-from geoconf.reading.containers.json.shapes import are_results
+from geoconf.reading.containers.json.replies import are_results
 from geoconf.reading.containers.table import RESULT
 
 # Keys that add nothing to the names of the fields under them.
@@ -74,31 +77,7 @@ class Level:
         return replace(self, systems=list(map(stated_crs, objects, self.systems)))
 
 
-@dataclass(frozen=True)
 class Flat:
-    """Objects as columns, with the CRS of each geometry among them."""
-
-    columns: list[pl.Series]
-    geometries: dict[str, str | None]
-    results: Results | None
-    shaped: list[str]
-
-
-def flatten_records(records: Objects, source: str, systems: Systems) -> Flat:
-    """A column for each path. The first list of results is set apart, and any other list becomes text."""
-    walk = _Walk(source, seeks_results=True)
-    walk.add_objects(records, Level((), "", 1, systems))
-    return Flat(walk.columns, walk.geometries, walk.results, walk.shaped)
-
-
-def flatten_results(results: list[Any], source: str, systems: Systems) -> Flat:
-    """A column for each path, under the prefix `RESULT`."""
-    walk = _Walk(source, seeks_results=False)
-    walk.add_objects(objects_among(results), Level((), RESULT, RESULT_DEPTH, systems))
-    return Flat(walk.columns, walk.geometries, None, walk.shaped)
-
-
-class _Walk:
     """What one pass down the nested objects has gathered."""
 
     def __init__(self, source: str, seeks_results: bool) -> None:
@@ -179,6 +158,27 @@ class _Walk:
                 raise too_deep(self.source)
             members = chain.from_iterable(map(_members, nested))
             nested = _nested_among(members)
+
+
+def flatten_records(records: Objects, source: str, systems: Systems) -> Flat:
+    """A column for each path. The first list of results is set apart, and any other list becomes text."""
+    flat = Flat(source, seeks_results=True)
+    flat.add_objects(records, Level((), "", 1, systems))
+    return flat
+
+
+def flatten_results(results: list[Any], source: str, systems: Systems) -> Flat:
+    """A column for each path, under the prefix `RESULT`."""
+    flat = Flat(source, seeks_results=False)
+    flat.add_objects(objects_among(results), Level((), RESULT, RESULT_DEPTH, systems))
+    return flat
+
+
+def too_deep(name: str) -> GeoconfError:
+    """The refusal of JSON that is nested past the limit."""
+    return GeoconfError(
+        f"{name} nests JSON more than {limits.JSON_DEPTH} deep, the limit. Flatten it."
+    )
 
 
 def _in_reading_order(keys: list[str]) -> list[str]:

@@ -1,15 +1,52 @@
 """JSON, JSON Lines and GeoJSON: finding the records in a file."""
 
 import gc
+import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
+from typing import Any
 
-from geoconf.reading.containers.json.batches import records_of_document, records_of_lines
-from geoconf.reading.containers.json.parsing import parse_values
-from geoconf.reading.containers.json.records import table_of
+import numpy as np
+import polars as pl
+
+from geoconf.errors import GeoconfError
+from geoconf.model.schema import RANK
+from geoconf.reading.containers import table
+from geoconf.reading.containers.json.batches import (
+    Failed,
+    Records,
+    records_of_document,
+    records_of_lines,
+)
+from geoconf.reading.containers.json.failures import (
+    failures_among,
+    refuse_if_all_failed,
+    service_error,
+)
+from geoconf.reading.containers.json.flattening import (
+    Flat,
+    Results,
+    flatten_records,
+    flatten_results,
+    too_deep,
+)
+from geoconf.reading.containers.json.replies import with_replies_listed
 from geoconf.reading.containers.source import Source
-from geoconf.reading.containers.table import Table
+from geoconf.reading.containers.table import PROBLEM, QUERY, RESPONSE, Table
 from geoconf.reading.containers.text import open_text
+
+RECORD_SEPARATOR = "\x1e"
+NEXT_VALUE = re.compile(r"\S")
+# What a server sends in place of JSON: a page, to its end or the next reply, or a line of complaint.
+HTML_PAGE = re.compile(
+    r'<.*?(</html>|(?=^(\{\s*"|\[))|\Z)', re.IGNORECASE | re.DOTALL | re.MULTILINE
+)
+COMPLAINT = re.compile(
+    r"(?![#/])[^\n{\[]*(too many|limit|error|gateway|unavailable|forbidden|unauthori|time.?out)[^\n{]*",
+    re.IGNORECASE,
+)
 
 
 def read_json(source: Source, encoding: str) -> Table:
@@ -33,3 +70,132 @@ def no_garbage_collection() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def parse_values(text: str, name: str) -> list[Any]:
+    """The one document, or those that follow each other."""
+    text = text.replace(RECORD_SEPARATOR, "")
+    decode = json.JSONDecoder().raw_decode
+    values = []
+    try:
+        coming = NEXT_VALUE.search(text)
+        while coming:
+            value, end = _error_page(text, coming) or decode(text, coming.start())
+            values.append(value)
+            coming = NEXT_VALUE.search(text, end)
+    except RecursionError:
+        raise too_deep(name) from None
+    except json.JSONDecodeError as error:
+        raise _not_json(error, name) from error
+    except ValueError as error:
+        raise GeoconfError(f"{name} holds a number with thousands of digits. Remove it.") from error
+    return values
+
+
+def _error_page(text: str, coming: re.Match[str]) -> tuple[str, int] | None:
+    """The text of a reply that is not JSON, and where it ends."""
+    if coming[0] in '{["':
+        return None
+    page = HTML_PAGE.match(text, coming.start()) or COMPLAINT.match(text, coming.start())
+    return (page[0], page.end()) if page else None
+
+
+def _not_json(error: json.JSONDecodeError, name: str) -> GeoconfError:
+    unread = error.doc[error.pos :].strip()
+    is_on_last_line = "\n" not in unread
+    is_closed = error.doc.rstrip().endswith(("]", "}"))
+    if is_on_last_line and not is_closed:
+        return GeoconfError(
+            f"{name} is truncated: its JSON stops short on line {error.lineno:,}. Copy or export it again."
+        )
+    if not unread:
+        return GeoconfError(
+            f"{name} is truncated: its last bracket is missing. Copy or export it again."
+        )
+    return GeoconfError(
+        f"{name}, line {error.lineno:,}, column {error.colno:,}: not valid JSON ({error.msg}). "
+        "Look there for a comment, a code fence, a trailing comma or a line that was cut short."
+    )
+
+
+def table_of(records: Records, name: str, form: str) -> Table:
+    """Every record as one line or more. One that is no object or list, or that failed, has a `PROBLEM`."""
+    objects, problems = _as_objects(records.values)
+    objects = with_replies_listed(objects)
+    flat = flatten_records(objects, name, records.systems)
+    if not flat.columns and flat.results is None:
+        raise GeoconfError(f"{name} has no rows with any fields. Export it again.")
+    problems = problems.fill_null(failures_among(objects, flat.results))
+    if flat.results is None:
+        refuse_if_all_failed(objects, name)
+        frame = table.frame_of(flat.columns, name).with_columns(problems)
+        return Table(name, form, frame, geometries=flat.geometries, shaped=flat.shaped)
+    frame, geometries = _line_per_result(flat, flat.results, problems, name)
+    return Table(name, form, frame, geometries=geometries, shaped=flat.shaped)
+
+
+def _as_objects(records: list[Any]) -> tuple[list[dict[str, Any]], pl.Series]:
+    """An object for each record, and what is wrong with it."""
+    if set(map(type, records)) <= {dict}:
+        no_problems = pl.repeat(None, len(records), dtype=pl.String, eager=True)
+        return records, no_problems.alias(PROBLEM)
+    objects = list(map(_as_object, records))
+    problems = list(map(_problem, records))
+    return objects, pl.Series(PROBLEM, problems, pl.String)
+
+
+def _as_object(record: Any) -> dict[str, Any]:
+    if isinstance(record, list):
+        return {"results": record}
+    if isinstance(record, dict):
+        return record
+    return {}
+
+
+def _problem(record: Any) -> str | None:
+    if isinstance(record, dict | list):
+        return None
+    if isinstance(record, Failed):
+        return service_error(record.reply).replace("this row", "this page of queries")
+    if isinstance(record, str):
+        return service_error(record)
+    return f"not a JSON object: {json.dumps(record)[:200]}"
+
+
+def _line_per_result(
+    records: Flat, results: Results, problems: pl.Series, name: str
+) -> tuple[pl.DataFrame, dict[str, str | None]]:
+    """Each record's own columns, repeated beside each of its results; and the geometries of both."""
+    lines = list(map(_at_least_one, results.of_each_record))
+    counts = list(map(len, lines))
+    query = np.repeat(np.arange(len(lines)), counts)
+    first_line = np.searchsorted(query, query)
+    rank = np.arange(len(query)) - first_line + 1
+
+    systems = np.array(results.systems, dtype=object)[query].tolist()
+    inner = flatten_results(list(chain.from_iterable(lines)), name, systems)
+    columns = []
+    for column in records.columns:
+        new_name = _response_name(column.name, results.prefix)
+        columns.append(column.gather(query).alias(new_name))
+    columns += inner.columns
+    frame = table.frame_of(columns, name).with_columns(
+        problems.gather(query),
+        pl.Series(QUERY, query),
+        pl.Series(RANK, rank),
+    )
+    return frame, records.geometries | inner.geometries
+
+
+def _at_least_one(results: Any) -> list[Any]:
+    """A query with no result keeps a line, so that it counts as an abstention."""
+    if isinstance(results, list) and results:
+        return results
+    return [None]
+
+
+def _response_name(column: str, prefix: str) -> str:
+    """The fields beside the results get the same name, whichever key the user kept the response under."""
+    if prefix and column.startswith(prefix):
+        return RESPONSE + column.removeprefix(prefix)
+    return column

@@ -1,4 +1,8 @@
-"""Records that are not rows: another header, units, totals and the tables that sum a table up."""
+"""The one rule for the records below a header: each is a row, or has a `PROBLEM` that the user sees.
+
+Only a line with nothing in the table's columns is no record. Where rows cannot be told apart from
+what is not one, the file is refused.
+"""
 
 from functools import cached_property
 
@@ -6,16 +10,32 @@ import polars as pl
 
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.cells import as_text
-from geoconf.model.numbers import is_failure_word
-from geoconf.reading.containers.header import Header
+from geoconf.model.headings import ROLE_NAMES, point_pairs, squashed
+from geoconf.model.numbers import decimals, is_failure_word
+from geoconf.model.schema import NO_TEXT
+from geoconf.reading.containers import table
+from geoconf.reading.containers.header import FINE_DECIMAL, Header
 from geoconf.reading.containers.table import PROBLEM
+
+ANSWER_ROLES = ("place_id", "place", "tier", "score")
+ANSWER_NAMES = {squashed(name) for role in ANSWER_ROLES for name in ROLE_NAMES[role]}
+HEADER = "repeats the header; remove it"
+UNITS = "units, not a row; remove it"
+DASHES = "only dashes, not a row; remove it"
+SUMMARY = "a total or summary below the table, not a row; remove it"
+SHIFTED = "its cells have slid to the right; put quotes round text that holds the separator"
+
+# A file that went through a data frame has 12.0 for 12.
+HOUSE_NUMBER = r"^\s*[1-9]\d*([.,]0)?\s*$"
+LETTER = r"\p{L}"
+SHIFT_SAMPLE_ROWS = 1_000
 
 SAMPLE_ROWS = 200
 # How far from the end a summary may start.
 SUMMARY_ROWS = 30
 NUMBER = r"^\s*[-−+]?\d+([.,]\d+)?\s*$"
 LONG_NUMBER = r"\d[.,]\d{3}|\d{5}|\d°"
-DASHES = r"^[-–—=_:+ ]+$"
+ONLY_DASHES = r"^[-–—=_:+ ]+$"
 WORD = r"\p{L}{3}"
 AXIS = r"(^|[_ .])(lat|latitude|lon|lng|long|longitude)($|[_.])|^(x|y|easting|northing)$"
 UNIT = (
@@ -36,7 +56,7 @@ FILLED = pl.concat_list(pl.all()).list.drop_nulls()
 N_FILLED = FILLED.list.len()
 
 
-class Strays:
+class NonDataRows:
     """Finds them in a batch, and gives their positions."""
 
     def __init__(self, records: pl.DataFrame, header: Header) -> None:
@@ -80,7 +100,7 @@ class Strays:
 
     def dashes(self) -> pl.Series:
         """Lines that are only a rule, or a row of units with none to give."""
-        are_dashes = pl.all_horizontal(pl.all().str.contains(DASHES).fill_null(True))
+        are_dashes = pl.all_horizontal(pl.all().str.contains(ONLY_DASHES).fill_null(True))
         return self._wordy_where(are_dashes)
 
     def summary(self) -> pl.Series:
@@ -89,12 +109,12 @@ class Strays:
         halfway = (n_records + 1) // 2
         start = max(n_records - SUMMARY_ROWS, halfway)
         positions = self._positions()[start:]
-        labels = _labels(self._cells[start:])
+        first_cells = _first_cells(self._cells[start:])
         # A word like Total that rows also have is a name.
-        names = _labels(self._cells[:start].head(SAMPLE_ROWS))
-        is_name = labels.is_in(names.implode())
-        is_total = labels.str.contains(TOTAL) & ~is_name
-        is_title = labels.str.contains(SUMMARY_TITLE)
+        names = _first_cells(self._cells[:start].head(SAMPLE_ROWS))
+        is_name = first_cells.is_in(names.implode())
+        is_total = first_cells.str.contains(TOTAL) & ~is_name
+        is_title = first_cells.str.contains(SUMMARY_TITLE)
         is_heading = positions.is_in(self._headings().implode())
         starts_summary = is_title | is_heading
         is_figure = self._are_figures(self._cells[start:])
@@ -107,8 +127,8 @@ class Strays:
         if first.name in self._numeric:
             is_below_total = first.str.contains(STARTS_AS_TOTAL).fill_null(False).cum_max()
             is_below_rows = ~first.str.contains(NUMBER).fill_null(False).cum_max(reverse=True)
-            is_labelled_figure = is_below_total & is_below_rows & first.is_not_null()
-            return first.str.contains(STARTS_AS_TOTAL) | is_labelled_figure
+            is_named_figure = is_below_total & is_below_rows & first.is_not_null()
+            return first.str.contains(STARTS_AS_TOTAL) | is_named_figure
         if cells.width < 3 or cells.columns[1] in self._numeric:
             return pl.repeat(False, len(cells), eager=True)
         is_pair = _each(cells, N_FILLED == 2)
@@ -168,11 +188,129 @@ class Strays:
         return self._wordy.filter(_each(self._words, test))
 
 
+def flag_non_data_rows(
+    records: pl.DataFrame, header: Header, source: str, *, are_last: bool
+) -> pl.DataFrame:
+    """The records, with a `PROBLEM` on each that is not a sound row. `are_last` if they end the table."""
+    if PROBLEM not in records.columns:
+        records = records.with_columns(NO_TEXT.alias(PROBLEM))
+    has_queries = not _holds_only_answers(header)
+    if has_queries:
+        records = table.without_empty_rows(records, _own_columns(records, header))
+    if records.is_empty():
+        return records
+    non_data = NonDataRows(records, header)
+    # A later finding outranks an earlier one.
+    found = {SHIFTED: shifted_rows(records, header)}
+    if are_last:
+        found[SUMMARY] = non_data.summary()
+    if has_queries:
+        found[DASHES] = non_data.dashes()
+    found[UNITS] = non_data.units()
+    found[HEADER] = non_data.repeated_headers(source)
+    problems = records[PROBLEM].clone()
+    for problem, positions in found.items():
+        problems.scatter(positions, problem)
+    return records.with_columns(problems)
+
+
+def without_unused_columns(records: pl.DataFrame, header: Header) -> pl.DataFrame:
+    """A whole table, less the columns that have neither name nor content."""
+    named = header.named_among(records.columns)
+    unnamed = records.drop(*named, PROBLEM)
+    unused = [cells.name for cells in unnamed if not cells.str.contains(r"\S").any()]
+    return records.drop(unused)
+
+
+def _holds_only_answers(header: Header) -> bool:
+    """With no column for the query, a blank record is how a geocoder abstains."""
+    names = set(filter(None, header.names))
+    pairs = point_pairs(names)
+    if len(pairs) == 1:
+        names.difference_update(pairs[0])
+    elif len(names) == 1:
+        return True
+    return ANSWER_NAMES.issuperset(map(squashed, names))
+
+
+def _own_columns(records: pl.DataFrame, header: Header) -> list[str]:
+    """An unnamed column is the table's if it is mostly filled, like an index; else it holds notes."""
+    named = header.named_among(records.columns)
+    unnamed = records.drop(*named, PROBLEM)
+    return named + [cells.name for cells in unnamed if 2 * cells.count() > len(cells)]
+
+
+def shifted_rows(records: pl.DataFrame, header: Header) -> pl.Series:
+    """The positions of rows whose last coordinate has spilled into the next column."""
+    positions = pl.Series(dtype=pl.UInt32)
+    for run in _runs_of_coordinates(header):
+        cells = records[:, run.start : run.stop + 1]
+        positions.append(_spilled(cells))
+    return positions
+
+
+def _runs_of_coordinates(header: Header) -> list[range]:
+    """Each stretch of two or more such columns that has another column after it."""
+    paired = {name for pair in point_pairs(header.names) for name in pair}
+    runs = []
+    start = 0
+    for at, name in enumerate(header.names):
+        if name in paired:
+            continue
+        if at - start >= 2:
+            runs.append(range(start, at))
+        start = at + 1
+    return runs
+
+
+def _spilled(cells: pl.DataFrame) -> pl.Series:
+    """Of coordinates and the column after them. It takes two odd cells to condemn a row."""
+    usual = cells.head(SHIFT_SAMPLE_ROWS)
+    first, *_, after = usual.get_columns()
+    if _share(first, FINE_DECIMAL) < 0.5:
+        return pl.Series(dtype=pl.UInt32)
+    starts = cells[:, 0]
+    lacks_decimals = ~starts.str.contains_any([".", ","])
+    lacks_decimals |= starts.str.ends_with(".0") | starts.str.ends_with(",0")
+    is_text = _share(after, LETTER) > 0.5
+    suspects = pl.int_range(len(cells), dtype=pl.UInt32, eager=True)
+    if not is_text:
+        suspects = lacks_decimals.arg_true()
+    spills = cells[suspects, -1].str.contains(FINE_DECIMAL)
+    suspects = suspects.filter(spills)
+    if suspects.is_empty():
+        return suspects
+
+    rows = cells[suspects]
+    starts_whole = rows[:, 0].str.contains(HOUSE_NUMBER)
+    has_moved = _second_is_like_first(rows, usual)
+    if is_text:
+        return suspects.filter(starts_whole | has_moved)
+    decimals_are_usual = _share(after.fill_null(""), FINE_DECIMAL) > 0.5
+    if decimals_are_usual:
+        return suspects.filter(starts_whole & has_moved)
+    return suspects.filter(starts_whole)
+
+
+def _share(column: pl.Series, pattern: str) -> float:
+    """Of the cells that are not blank."""
+    n_matching = int(column.str.contains(pattern).sum())
+    return n_matching / max(1, column.count())
+
+
+def _second_is_like_first(rows: pl.DataFrame, usual: pl.DataFrame) -> pl.Series:
+    """Whether each row's second coordinate is nearer to what the first column usually holds."""
+    values = decimals(rows[:, 1])
+    from_first = values - decimals(usual[:, 0]).median()
+    from_second = values - decimals(usual[:, 1]).median()
+    return from_first.abs() < from_second.abs()
+
+
 def _each(records: pl.DataFrame, measure: pl.Expr) -> pl.Series:
     return records.select(measure).to_series()
 
 
-def _labels(records: pl.DataFrame) -> pl.Series:
+def _first_cells(records: pl.DataFrame) -> pl.Series:
     """What each record starts with, in its first two columns."""
     starts = _trimmed(records[:, :2])
     return _each(starts, pl.coalesce(pl.all(), pl.lit("")))

@@ -1,0 +1,297 @@
+"""A Parquet file or folder as one table, in parts that can be read by themselves."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import unquote
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from geoconf.errors import GeoconfError, listed
+from geoconf.model.cells import as_text
+from geoconf.model.fields import INPUT
+from geoconf.reading.containers import table
+from geoconf.reading.containers.arrow import BINARIES, field_column
+from geoconf.reading.containers.geometry import crs_name, point_columns, wkb_columns
+from geoconf.reading.containers.source import Source
+from geoconf.reading.containers.table import Part, Table
+
+PART_ROWS = 1_000_000
+
+SUFFIXES = (".parquet", ".pq")
+
+Types = dict[str, pl.DataType]
+
+FEWEST_BATCH_ROWS = 1_000
+# A geometry in any other is carried as a list of coordinates.
+ENCODINGS = ("wkb", "point")
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class ParquetFile:
+    """One file of a table. It can be pickled, and read on another machine."""
+
+    name: str
+    path: Path
+    schema: pa.Schema
+    # The number of rows in each row group.
+    group_sizes: list[int]
+    # The cells that folders named `column=value` give every row.
+    partitions: list[tuple[str, str | None]]
+
+    @classmethod
+    def at(cls, path: Path, source: Source) -> Self:
+        """The source itself, or a file in its folder. Only the footer is read."""
+        name = source.name if path == source.path else str(path)
+        with _opened(path.absolute(), name) as file:
+            schema = file.schema_arrow
+            footer = file.metadata
+        sizes = [footer.row_group(group).num_rows for group in range(footer.num_row_groups)]
+        folders = path.relative_to(source.path).parent.parts
+        return cls(name, path.absolute(), schema, sizes, list(_partitions(folders)))
+
+    def shaped(self) -> list[str]:
+        """The geometry columns that are declared to hold lines or polygons."""
+        shaped = []
+        for name, about in self._geo_columns().items():
+            kinds = about.get("geometry_types", [])
+            if any("Point" not in kind for kind in kinds):
+                shaped.append(name)
+        return shaped
+
+    def geometries(self) -> dict[str, str | None]:
+        """The CRS of each geometry column."""
+        geometries = {}
+        for name, about in self._geo_columns().items():
+            if about.get("encoding", "WKB").lower() in ENCODINGS:
+                geometries[name] = crs_name(about.get("crs", "OGC:CRS84"))
+        if not geometries and _has_bare_wkb(self.schema):
+            return {"geometry": None}
+        return geometries
+
+    def empty_batch(self) -> pl.DataFrame:
+        """The columns of its batches, with no rows."""
+        return self._frame(self.schema.empty_table(), self.geometries())
+
+    def batches(self, row_groups: list[int]) -> Iterator[pl.DataFrame]:
+        """At least one batch, so that the columns are known."""
+        if not any(self.group_sizes):
+            yield self.empty_batch()
+            return
+        geometries = self.geometries()
+        width = max(10, len(self.schema))
+        size = max(FEWEST_BATCH_ROWS, table.BATCH_CELLS // width)
+        with _opened(self.path, self.name) as file:
+            for batch in file.iter_batches(size, row_groups):
+                yield self._frame(batch, geometries)
+
+    def _geo_columns(self) -> dict[str, Any]:
+        metadata = self.schema.metadata or {}
+        geo = json.loads(metadata.get(b"geo", b"{}"))
+        return dict(geo.get("columns", {}))
+
+    def _frame(self, batch: pa.RecordBatch, geometries: dict[str, str | None]) -> pl.DataFrame:
+        names = batch.schema.names
+        columns = []
+        for field, values in zip(batch.schema, batch.columns, strict=True):
+            name = field.name
+            if name in geometries:
+                columns += _geometry_columns(name, values, geometries[name])
+            else:
+                columns.append(field_column(field, values))
+        for name, cell in self.partitions:
+            if name not in names:
+                cells = pl.repeat(cell, batch.num_rows, dtype=pl.String, eager=True)
+                columns.append(cells.alias(name))
+        return table.frame_of(columns, self.name)
+
+
+def read_parquet(source: Source) -> Table:
+    """The table in a file or folder. Of a large one, only the first batch is read now."""
+    paths, passed_over = files_of(source)
+    files = [ParquetFile.at(path, source) for path in paths]
+    # Spark's first file is often empty, and roles are found from the first batch.
+    files = [file for file in files if any(file.group_sizes)] or files[:1]
+    types = common_types(files)
+    parts: list[Part] = []
+    for file in files:
+        parts += _parts(file, types)
+    batches = partial(_all_batches, source, parts)
+    first = next(batches())
+    streams = len(first) < sum(part.n_rows for part in parts)
+
+    geometries = files[0].geometries()
+    form = "GeoParquet" if geometries else "Parquet"
+    if len(paths) > 1:
+        form += f" ({len(paths)} files)"
+    if passed_over:
+        form += f" (passed over as unfinished or hidden: {listed(passed_over, 3)})"
+    return Table(
+        name=source.name,
+        form=form,
+        first=first,
+        stream=batches if streams else None,
+        geometries=geometries,
+        shaped=files[0].shaped(),
+        paths=tuple(paths),
+        parts=tuple(parts),
+    )
+
+
+def _parts(file: ParquetFile, types: Types) -> Iterator[Part]:
+    """Runs of row groups, of about `PART_ROWS` rows. An empty file has one too."""
+    groups: list[int] = []
+    n_rows = 0
+    for group, size in enumerate(file.group_sizes):
+        if n_rows >= PART_ROWS and size:
+            yield Part(n_rows, partial(_batches_of, file, groups, types))
+            groups = []
+            n_rows = 0
+        groups.append(group)
+        n_rows += size
+    yield Part(n_rows, partial(_batches_of, file, groups, types))
+
+
+def _batches_of(file: ParquetFile, groups: list[int], types: Types) -> Iterator[pl.DataFrame]:
+    for batch in file.batches(groups):
+        yield pl.DataFrame([_cast(batch[name], kind) for name, kind in types.items()])
+
+
+def _all_batches(source: Source, parts: list[Part]) -> Iterator[pl.DataFrame]:
+    """Yield every batch. `source` is passed only to keep an unpacked file from being deleted."""
+    for part in parts:
+        yield from part.batches()
+
+
+def files_of(source: Source) -> tuple[list[Path], list[str]]:
+    """The table's files, and the names of the folders and files that hold other Parquet."""
+    if not source.path.is_dir():
+        return [source.path], []
+    _refuse_delta_table(source)
+    paths = []
+    passed_over = set()
+    for path in sorted(source.path.rglob("*")):
+        if path.suffix.lower() not in SUFFIXES or path.is_dir():
+            continue
+        names = path.relative_to(source.path).parts
+        hidden = next(filter(_is_hidden, names), None)
+        if hidden:
+            passed_over.add(hidden)
+        else:
+            paths.append(path)
+    if not paths:
+        but = f" but unfinished or hidden ones ({listed(sorted(passed_over))})"
+        raise GeoconfError(
+            f"{source.name} is a folder with no Parquet files{but if passed_over else ''}. "
+            "Name the files in it."
+        )
+    return paths, sorted(passed_over)
+
+
+def _is_hidden(name: str) -> bool:
+    """As Spark and Hive have it: `_temporary` and `.staging` are, and a partition `_day=1` is not."""
+    if name.startswith("_"):
+        return "=" not in name
+    return name.startswith(".")
+
+
+def _refuse_delta_table(source: Source) -> None:
+    """A Delta table keeps the files of rows that were since changed or deleted."""
+    for log in source.path.glob("_delta_log/*.json"):
+        if b'{"remove":' in log.read_bytes():
+            raise GeoconfError(
+                f"{source.name} is a Delta table, whose files also hold replaced and deleted rows. "
+                "Export it as plain Parquet."
+            )
+
+
+def common_types(files: list[ParquetFile]) -> Types:
+    """A column is text where the files disagree on its type. Files with other columns are refused."""
+    first, *others = _one_per_schema(files)
+    types = _types(first)
+    for file in others:
+        own = _types(file)
+        _refuse_unshared(types.keys() ^ own.keys(), first, file)
+        types = {name: _common(kind, own[name]) for name, kind in types.items()}
+    return {name: pl.String() if kind == pl.Null else kind for name, kind in types.items()}
+
+
+def _one_per_schema(files: list[ParquetFile]) -> list[ParquetFile]:
+    """A folder may hold thousands of files, and nearly always one layout."""
+    by_schema: dict[tuple[bytes | str, ...], ParquetFile] = {}
+    for file in files:
+        fields = file.schema.remove_metadata().serialize().to_pybytes()
+        partitions = [name for name, _ in file.partitions]
+        by_schema.setdefault((fields, *partitions), file)
+    return list(by_schema.values())
+
+
+def _types(file: ParquetFile) -> Types:
+    """Null for a column that was written with no type, as pandas writes a blank one."""
+    untyped = {INPUT + field.name for field in file.schema if field.type == pa.null()}
+    types = file.empty_batch().schema
+    return {name: pl.Null() if name in untyped else kind for name, kind in types.items()}
+
+
+def _common(one: pl.DataType, other: pl.DataType) -> pl.DataType:
+    if one == pl.Null:
+        return other
+    return one if other in (one, pl.Null) else pl.String()
+
+
+def _refuse_unshared(columns: set[str], one: ParquetFile, other: ParquetFile) -> None:
+    if columns:
+        names = sorted(name.removeprefix(INPUT) for name in columns)
+        raise GeoconfError(
+            f"The parts differ: only one of {one.name} and {other.name} has the column {listed(names)}. "
+            "Give every part the same columns."
+        )
+
+
+def _cast(cells: pl.Series, kind: pl.DataType) -> pl.Series:
+    if cells.dtype == kind:
+        return cells
+    if kind == pl.String:
+        return as_text(cells)
+    # Only a column with no type of its own is given any other.
+    return pl.Series(cells.name, dtype=kind).clear(len(cells))
+
+
+@contextmanager
+def _opened(path: Path, name: str) -> Iterator[pq.ParquetFile]:
+    try:
+        with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
+            yield file
+    except (pa.ArrowException, OSError) as error:
+        raise GeoconfError(
+            f"{name} is truncated or is not Parquet ({error}). Copy or export it again."
+        ) from error
+
+
+def _partitions(folders: tuple[str, ...]) -> Iterator[tuple[str, str | None]]:
+    for folder in folders:
+        name, equals, value = map(unquote, folder.partition("="))
+        if equals:
+            yield name, None if value == HIVE_NULL else value
+
+
+def _has_bare_wkb(schema: pa.Schema) -> bool:
+    if "geometry" not in schema.names:
+        return False
+    return schema.field("geometry").type in BINARIES
+
+
+def _geometry_columns(name: str, values: pa.Array, crs: str | None) -> list[pl.Series]:
+    if not pa.types.is_struct(values.type):
+        return wkb_columns(name, values, crs)
+    points = pl.Series(values).struct
+    y = points.field("y").to_numpy()
+    x = points.field("x").to_numpy()
+    return point_columns(name, y, x, crs)

@@ -1,1 +1,0 @@
-"""Parquet and GeoParquet: one file, or a folder of parts."""
