@@ -8,6 +8,8 @@ from typing import Self
 
 from geoconf import limits
 from geoconf.errors import GeoconfError, listed
+from geoconf.formats import DEFAULT_FORMATS as DEFAULT_FORMATS
+from geoconf.formats import FORMAT_NAMES
 from geoconf.units import Share, parse_distance, parse_probability, parse_share
 
 PathLike = str | os.PathLike[str]
@@ -20,8 +22,6 @@ DEFAULT_COVERAGE = (0.9, 0.95)
 DEFAULT_SEED = 20260607
 DEFAULT_ZONE_ERROR = Fraction(1, 10)
 EARTHS = ("sphere", "wgs84")
-DEFAULT_FORMATS = ("gpkg", "geojson", "html")
-FORMATS = (*DEFAULT_FORMATS, "parquet", "csv")
 
 # What `--column ROLE=NAME` can name.
 ROLES = (
@@ -260,10 +260,10 @@ class Output:
         )
 
     def __post_init__(self) -> None:
-        unknown = [name for name in self.formats if name not in FORMATS]
+        unknown = [name for name in self.formats if name not in FORMAT_NAMES]
         if unknown:
             raise GeoconfError(
-                f"--formats has no {listed(unknown)}. Choose from {listed(FORMATS)}."
+                f"--formats has no {listed(unknown)}. Choose from {listed(FORMAT_NAMES)}."
             )
         if self.tiles and not _is_tile_template(self.tiles):
             raise GeoconfError(

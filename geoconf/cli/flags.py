@@ -4,8 +4,8 @@ from argparse import ArgumentParser, _ActionsContainer
 from typing import Any
 
 from geoconf.errors import GeoconfError
+from geoconf.formats import DEFAULT_FORMATS, FORMAT_NAMES
 from geoconf.options import (
-    DEFAULT_FORMATS,
     DEFAULT_OUT,
     DEFAULT_SEED,
     EARTHS,
@@ -185,10 +185,9 @@ def add_folder(
 def add_output(parser: ArgumentParser, of_rows: bool = True) -> None:
     """The folder's flags, and the rest of `OUTPUT`. Only a map `of_rows` has a choice of what it shows."""
     add_folder(parser)
-    add = parser.add_argument_group("layers and map").add_argument
-    add(
-        "--formats", metavar="LIST", help=f"default: {','.join(DEFAULT_FORMATS)}; also parquet, csv"
-    )
+    group = parser.add_argument_group("layers and map")
+    add = group.add_argument
+    add_formats(group)
     add("--tiles", metavar="URL", help="your own street map, as a {z}/{x}/{y} template")
     add("--tiles-credit", metavar="TEXT", help="whom the map credits for those tiles")
     if not of_rows:
@@ -198,6 +197,14 @@ def add_output(parser: ArgumentParser, of_rows: bool = True) -> None:
         "--map-anonymous",
         action="store_true",
         help="only counts of five or more rows, on a 1 km grid",
+    )
+
+
+def add_formats(parser: _ActionsContainer) -> None:
+    """Add `--formats`, whose help lists every registered format."""
+    others = ", ".join(name for name in FORMAT_NAMES if name not in DEFAULT_FORMATS)
+    parser.add_argument(
+        "--formats", metavar="LIST", help=f"default: {','.join(DEFAULT_FORMATS)}; also {others}"
     )
 
 

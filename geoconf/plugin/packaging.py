@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 from geoconf.errors import GeoconfError
+from geoconf.formats import FORMAT_NAMES
 from geoconf.options import DEFAULT_PLUGIN, PathLike
 from geoconf.paths import user_path
 from geoconf.version import __version__
@@ -54,6 +55,8 @@ def _is_the_plugin(path: Path) -> bool:
 def _zipped() -> bytes:
     texts = {path.name: path.read_text("utf-8") for path in sorted(SOURCE.glob("*.py"))}
     texts[METADATA] = (SOURCE / METADATA).read_text("utf-8") + f"version={__version__}\n"
+    # The plugin cannot import geoconf, so it takes a copy of the list of formats along.
+    texts["formats.txt"] = "\n".join(FORMAT_NAMES)
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in texts.items():

@@ -11,10 +11,10 @@ import shapely
 
 from geoconf import progress
 from geoconf.calibration import storage
-from geoconf.errors import GeoconfError
+from geoconf.errors import GeoconfError, listed
 from geoconf.options import PathLike
 from geoconf.verifying import faults, second_reader, zones
-from geoconf.verifying.files import GeoJson, GeoPackage, GeoParquet, LayerFiles
+from geoconf.verifying.files import LayerFiles, readers_of
 from geoconf.verifying.result import Verification
 from geoconf.writing.reopen import Exported
 
@@ -44,7 +44,7 @@ def verify(
     Parameters
     ----------
     folder : path
-        The output folder of `audit` or `apply`. Its GeoPackage, GeoJSON and GeoParquet are each checked.
+        The output folder of `audit` or `apply`. Each format in it that stores geometry is checked.
     on_progress : callable, optional
         Called with a few words as each step starts.
     cancel : threading.Event, optional
@@ -65,12 +65,12 @@ def verify(
     exported = Exported.open(Path(folder))
     # In full, so that no reader takes a name such as `zip:out` for a URL.
     path = exported.path.absolute()
-    formats: list[LayerFiles] = [GeoPackage(path), GeoJson(path), GeoParquet(path)]
-    present = [files for files in formats if files.exists()]
+    readers = readers_of(path)
+    present = [files for files in readers if files.exists()]
     if not present:
+        names = listed(files.format.name for files in readers)
         raise GeoconfError(
-            f"{folder} has no GeoPackage, GeoJSON or GeoParquet to verify. "
-            "Export with --formats gpkg, geojson or parquet."
+            f"{folder} has no layers with geometry to verify. Export with one of these --formats: {names}."
         )
     counts = exported.summary["counts"]
     failures = []

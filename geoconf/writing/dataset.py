@@ -1,27 +1,24 @@
 """Which files a set of layers becomes in the formats asked for."""
 
-import threading
 import xml.etree.ElementTree as ET
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from geoconf.formats import GEOPACKAGE, LAYER_FORMATS, PAGE, Format
 from geoconf.geodesy.extent import Box
 from geoconf.model.layer import Layer
 from geoconf.options import Output
 from geoconf.writing import styles
 from geoconf.writing.folder import Writers, text_file
-from geoconf.writing.formats import geojson, spreadsheet
+from geoconf.writing.formats import IMPORTING, driver_of
 from geoconf.writing.web.map.content import MapContent
 
 if TYPE_CHECKING:
     import folium
-
-# A format's libraries load on its own thread, only if it is asked for, and while other files are being
-# written. They take turns, because pandas cannot be imported from two threads at once.
-_IMPORTING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -41,41 +38,39 @@ class Dataset:
     metadata: dict[str, str] = field(default_factory=dict)
 
     def writers(self, output: Output) -> Writers:
-        """A writer for each file, the slowest first."""
-        formats = output.formats
+        """Return a function to write each file, by the file's name. The slowest files come first."""
+        formats = [each for each in LAYER_FORMATS if each.name in output.formats]
         writers: Writers = {}
-        if "gpkg" in formats:
+        if GEOPACKAGE in formats:
             writers[self._package_name] = self._geopackage
-        if "html" in formats and self.map_content:
+        if PAGE in output.formats and self.map_content:
             writers[self.page_name] = text_file(partial(self._page, output))
-        for layer in self.layers:
-            writers |= self._writers_of(layer, formats)
-        if "gpkg" in formats:
+        for layer, file_format in product(self.layers, formats):
+            if not file_format.is_single_file and (layer.geometry or file_format.has_tables):
+                writers |= self._writers_of(layer, file_format)
+        if GEOPACKAGE in formats:
             writers[f"{self.stem}.qgz"] = self._project
         return writers
 
     def map(self, output: Output) -> "folium.Map":
         """The offline map."""
         assert self.map_content is not None
-        with _IMPORTING:
+        with IMPORTING:
             from geoconf.writing.web.map.page import folium_map
         return folium_map(self.map_content(output), output)
 
-    def _writers_of(self, layer: Layer, formats: Collection[str]) -> Writers:
-        name = layer.name
-        writers: Writers = {}
-        if "geojson" in formats and layer.geometry:
-            writers[f"{name}.geojson"] = partial(geojson.write, layer, self.metadata)
-            writers[f"{name}.qml"] = text_file(partial(self._qml_of, layer))
-        if "parquet" in formats:
-            writers[f"{name}.parquet"] = partial(self._parquet, layer)
-        if "csv" in formats:
-            writers[f"{name}.csv"] = partial(spreadsheet.write, layer)
+    def _writers_of(self, layer: Layer, file_format: Format) -> Writers:
+        def write(path: Path) -> None:
+            driver_of(file_format).write(layer, self.metadata, path)
+
+        writers: Writers = {file_format.file_name(layer.name): write}
+        if file_format.has_qml:
+            writers[f"{layer.name}.qml"] = text_file(partial(self._qml_of, layer))
         return writers
 
     @property
     def _package_name(self) -> str:
-        return f"{self.stem}.gpkg"
+        return f"{self.stem}.{GEOPACKAGE.name}"
 
     def _qml_of(self, layer: Layer) -> str:
         return styles.text_of(self._style(layer.name, layer.fields()))
@@ -88,7 +83,7 @@ class Dataset:
         return str(document.render())
 
     def _geopackage(self, path: Path) -> None:
-        with _IMPORTING:
+        with IMPORTING:
             from geoconf.writing.formats import geopackage
             from geoconf.writing.qgis import row_regions
         geopackage.write(self.layers, self._qml_of, self.metadata, path)
@@ -99,11 +94,6 @@ class Dataset:
                 row_regions.add(path, fields, styles.text_of(style))
 
     def _project(self, path: Path) -> None:
-        with _IMPORTING:
+        with IMPORTING:
             from geoconf.writing.qgis import project as qgis
         qgis.write(self._package_name, self.layers, self._style, self.box(), self.title, path)
-
-    def _parquet(self, layer: Layer, path: Path) -> None:
-        with _IMPORTING:
-            from geoconf.writing.formats import geoparquet
-        geoparquet.write(layer, self.metadata, path)

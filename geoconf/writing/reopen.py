@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import polars as pl
 
-from geoconf.errors import GeoconfError
+from geoconf.errors import GeoconfError, listed
+from geoconf.formats import LAYER_FORMATS, Format
 from geoconf.paths import user_path
-from geoconf.writing.formats.spreadsheet import unguarded
+from geoconf.writing.formats import driver_of
 
 SUMMARY = "summary.json"
-GEOPACKAGE = "geoconf.gpkg"
 
 
 @dataclass(frozen=True)
@@ -39,67 +39,41 @@ class Exported:
         return cls(path, summary)
 
     def has_layer(self, name: str) -> bool:
-        """Whether some format holds it. Outside a GeoPackage, an empty layer may not be written."""
-        files = [GEOPACKAGE, f"{name}.parquet", f"{name}.geojson", f"{name}.csv"]
-        return any((self.path / file).exists() for file in files)
+        """Return whether some format holds the layer. An empty layer may have no file."""
+        return bool(self._formats_with(name))
 
     def layer(self, name: str, types: dict[str, Any]) -> pl.DataFrame:
-        """These fields of a layer; any that it lacks are null.
+        """Read these fields of a layer, as these types, from the quickest format in the folder.
 
-        So is a cell that is not of its field's type: the layer `invalid` keeps cells as they were typed.
+        A field that the layer lacks is null. So is a cell that is not of its field's type, because
+        the layer `invalid` keeps cells as they were typed.
         """
-        from pyogrio.errors import DataLayerError, DataSourceError
-
+        formats = self._formats_with(name)
+        if not formats:
+            names = listed(each.name for each in LAYER_FORMATS)
+            raise GeoconfError(
+                f"{self.path} has no layers. Audit again with one of these --formats: {names}."
+            )
+        quickest = min(formats, key=lambda each: each.read_rank)
+        read = driver_of(quickest).read
+        frames = [pl.DataFrame(schema=types)]
         try:
-            frame = self._read(name, list(types))
-        except (DataSourceError, DataLayerError, pl.exceptions.PolarsError) as error:
+            for path in quickest.paths(self.path.absolute(), name):
+                for batch in read(path, name, list(types), False):
+                    frames.append(_with_types(batch.fields, types))
+        except (OSError, ValueError, pl.exceptions.PolarsError) as error:
             raise GeoconfError(
                 f"{self.path}: the layer {name} cannot be read ({error}). Audit again."
             ) from error
-        missing = pl.repeat(None, len(frame), eager=True)
-        columns = {}
-        for field, kind in types.items():
-            columns[field] = frame.get_column(field, default=missing).cast(kind, strict=False)
-        return pl.DataFrame(columns)
+        return pl.concat(frames, rechunk=True)
 
-    def _read(self, name: str, fields: list[str]) -> pl.DataFrame:
-        """From the quickest format that is there."""
-        folder = self.path.absolute()
-        parquet = folder / f"{name}.parquet"
-        if parquet.exists():
-            return _read_parquet(parquet, fields)
-        package = folder / GEOPACKAGE
-        if package.exists():
-            return _read_with_gdal(package, name, fields)
-        geojson = folder / f"{name}.geojson"
-        if geojson.exists():
-            return _read_with_gdal(geojson, name, fields, DATE_AS_STRING="YES")
-        csv = folder / f"{name}.csv"
-        if csv.exists():
-            return _read_csv(csv)
-        raise GeoconfError(
-            f"{self.path} has no layers. Audit again with --formats gpkg, geojson, parquet or csv."
-        )
+    def _formats_with(self, layer: str) -> list[Format]:
+        return [each for each in LAYER_FORMATS if each.paths(self.path, layer)]
 
 
-def _read_parquet(path: Path, fields: list[str]) -> pl.DataFrame:
-    schema = pl.scan_parquet(path, glob=False).collect_schema()
-    present = [field for field in fields if field in schema]
-    return pl.read_parquet(path, glob=False, columns=present)
-
-
-def _read_with_gdal(path: Path, layer: str, fields: list[str], **options: str) -> pl.DataFrame:
-    import pyogrio
-
-    from geoconf import gdal
-
-    with gdal.readable(path) as plain:
-        _, table = pyogrio.read_arrow(
-            plain, layer=layer, columns=fields, read_geometry=False, **options
-        )
-    return pl.DataFrame(table)
-
-
-def _read_csv(path: Path) -> pl.DataFrame:
-    texts = pl.read_csv(path, glob=False, infer_schema=False)
-    return texts.select(unguarded(pl.all()))
+def _with_types(frame: pl.DataFrame, types: dict[str, Any]) -> pl.DataFrame:
+    missing = pl.repeat(None, len(frame), eager=True)
+    columns = {}
+    for field, kind in types.items():
+        columns[field] = frame.get_column(field, default=missing).cast(kind, strict=False)
+    return pl.DataFrame(columns)

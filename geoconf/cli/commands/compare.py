@@ -6,6 +6,7 @@ import geoconf
 from geoconf.cli import flags as shared
 from geoconf.cli import steps
 from geoconf.cli.flags import OUTPUT, Flags, given
+from geoconf.formats import PAGE
 from geoconf.options import Output
 
 USAGE = "OLD_DIR NEW_DIR"
@@ -42,6 +43,6 @@ def run(flags: Flags) -> list[str]:
     output = given(flags, *OUTPUT)
     result.export(flags["out"], **output)
     failures = steps.conclude(result, flags, to_open=["compare.html", "compare.qgz"])
-    if "html" in Output.parse(**output).formats:
+    if PAGE in Output.parse(**output).formats:
         steps.remark([f"compare.html holds {HOLDS}."], flags)
     return failures

@@ -6,7 +6,7 @@ import geoconf
 from geoconf.cli import flags as shared
 from geoconf.cli import steps
 from geoconf.cli.flags import Flags, given
-from geoconf.options import DEFAULT_FORMATS, EARTHS
+from geoconf.options import EARTHS
 
 USAGE = "INPUT..."
 SUMMARY = "rank several geocoders, or releases, on the same rows"
@@ -36,9 +36,7 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     add("--coverage", metavar="LEVEL", help="of the radius (default: 0.9)")
     add("--earth", choices=EARTHS, type=str.lower, help="for distances (default: sphere)")
-    add(
-        "--formats", metavar="LIST", help=f"default: {','.join(DEFAULT_FORMATS)}; also parquet, csv"
-    )
+    shared.add_formats(parser)
     shared.add_reading(parser)
     shared.add_folder(parser)
 

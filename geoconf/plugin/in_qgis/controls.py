@@ -116,16 +116,24 @@ class Choice(Control):
 class Formats(Control):
     """Those written beside the GeoPackage and the map, which the plugin opens."""
 
-    FURTHER = ("geojson", "parquet", "csv")
+    ALWAYS = ("gpkg", "html")
+
+    @property
+    def _optional(self) -> list[str]:
+        # `geoconf qgis-plugin` writes this file from geoconf's registry of formats.
+        names = Path(__file__).with_name("formats.txt").read_text("utf-8").split()
+        return [name for name in names if name not in self.ALWAYS]
 
     def _define(self, **common: Any) -> Any:
         return core.QgsProcessingParameterEnum(
-            options=self.FURTHER, allowMultiple=True, defaultValue=[0], **common
+            options=self._optional, allowMultiple=True, defaultValue=[0], **common
         )
 
     def _texts(self, asked: Asked) -> list[str]:
-        further = [self.FURTHER[index] for index in self._read(Parameters.parameterAsEnums, asked)]
-        return [",".join(["gpkg", "html", *further])]
+        further = [
+            self._optional[index] for index in self._read(Parameters.parameterAsEnums, asked)
+        ]
+        return [",".join([*self.ALWAYS, *further])]
 
 
 class Crs(Control):

@@ -3,12 +3,14 @@
 import json
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from geoconf.geodesy.shapes import Shapes
 from geoconf.model.layer import Layer
+from geoconf.writing.formats import Driver, read_with_gdal
 
 SEPARATOR = ",\n"
 ENDING = b"\n]}\n"
@@ -49,3 +51,7 @@ def _features(fields: pl.DataFrame, shapes: Shapes) -> pl.LazyFrame:
     feature = pl.struct(type=pl.lit("Feature"), properties="properties", geometry=geometry)
     parts = {"properties": fields.to_struct(), "coordinates": pl.Series(shapes.coordinates())}
     return pl.LazyFrame(parts).select(feature.struct.json_encode())
+
+
+# Without this option, GDAL would rewrite any text that looks like a date.
+DRIVER = Driver(write, partial(read_with_gdal, DATE_AS_STRING="YES"))

@@ -1,7 +1,7 @@
 """GeoParquet 1.1, with a bounding box for each row."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, starmap
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from geoconf.geodesy.shapes import Shapes
 from geoconf.model.layer import Layer
 from geoconf.threads import ahead
+from geoconf.writing.formats import BATCH_ROWS, Batch, Driver
 
 ROW_GROUP_BYTES = 16 * 2**20
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -46,6 +47,16 @@ def write(layer: Layer, metadata: Mapping[str, str], path: Path) -> None:
     ) as writer:
         for row_group in ahead(_row_groups(chain([first], tables))):
             writer.write_table(row_group)
+
+
+def read(path: Path, layer: str, fields: Sequence[str], with_geometry: bool) -> Iterator[Batch]:
+    """Yield the file's rows in batches, with those of the fields that it has."""
+    with pq.ParquetFile(path) as file:
+        present = [name for name in fields if name in file.schema_arrow.names]
+        columns = [*present, "geometry"] if with_geometry else present
+        for batch in file.iter_batches(BATCH_ROWS, columns=columns):
+            wkb = batch["geometry"].to_pylist() if with_geometry else []
+            yield Batch(pl.DataFrame(batch.select(present)), wkb)
 
 
 def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
@@ -83,3 +94,6 @@ def _boxes(shapes: Shapes) -> pa.StructArray:
     corners = [pa.array(corner) for corner in bounds.T]
     is_missing = np.isnan(bounds[:, 0])
     return pa.StructArray.from_arrays(corners, CORNERS, mask=pa.array(is_missing))
+
+
+DRIVER = Driver(write, read)

@@ -1,10 +1,12 @@
 """CSV whose text stays text when a spreadsheet opens it."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from geoconf.model.layer import Layer
+from geoconf.writing.formats import Batch, Driver
 
 FORMULA = r"^'*(?:\s*[=+\-@]|[\t\r])"
 NUMBER = r"^[-+]?\d+(?:[.,]\d+)?$"
@@ -19,6 +21,13 @@ def write(layer: Layer, path: Path) -> None:
             if number == 0:
                 _header(safe.columns).write_csv(file, include_header=False)
             safe.write_csv(file, include_header=False)
+
+
+def read(path: Path, layer: str, fields: Sequence[str], with_geometry: bool) -> Iterator[Batch]:
+    """Yield the whole file as one batch of text, with those of the fields that it has."""
+    texts = pl.read_csv(path, glob=False, infer_schema=False)
+    present = pl.DataFrame([column for column in texts if column.name in fields])
+    yield Batch(present.select(unguarded(pl.all())))
 
 
 def unguarded(text: pl.Expr) -> pl.Expr:
@@ -42,3 +51,7 @@ def _guarded(column: pl.Series) -> pl.Series:
     is_risky &= ~column.str.contains(NUMBER)
     is_safe = ~is_risky.fill_null(False)
     return column.zip_with(is_safe, "'" + column)
+
+
+# CSV has no place for metadata.
+DRIVER = Driver(lambda layer, metadata, path: write(layer, path), read)
