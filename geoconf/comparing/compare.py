@@ -59,7 +59,7 @@ class Comparison(Printed):
 
     @property
     def verdict(self) -> str:
-        """Over all locales together: `better`, `worse`, `mixed`, `trade-off` or `no clear change`."""
+        """Over all rows: `better`, `worse`, `mixed`, `trade-off`, `no clear change` or `too few clusters`."""
         return self._verdict
 
     @property
@@ -69,7 +69,7 @@ class Comparison(Printed):
 
     @property
     def failures(self) -> list[str]:
-        """With `fail_if_worse`, a sentence for each locale that is `worse` or `mixed`. Otherwise empty."""
+        """With `fail_if_worse`, a sentence for each locale that fails the gate. Otherwise empty."""
         return list(self._report.failures)
 
     @property
@@ -218,7 +218,7 @@ def compare(
     old, new : path
         The audits' output folders. Rows are paired by id, or without ids by their true point.
     fail_if_worse : bool, default False
-        Fail if any verdict is `worse` or `mixed`, or `new` lacks over 1% of a locale's placed rows.
+        Fail if any verdict is `worse`, `mixed` or `too few clusters`, or `new` lacks over 1% of a locale's placed rows.
     within : str, float or a list of them, optional
         The distances to judge at, like `"20m,100m"`. By default, round ones that suit each locale's errors.
     clustered_by : str, optional

@@ -14,7 +14,7 @@ from geoconf.arrays import Bools, Floats
 from geoconf.comparing.pairing import Paired
 from geoconf.comparing.runs import Audit
 from geoconf.comparing.standings import FALSE_VERDICTS, Evidence, Standing
-from geoconf.comparing.wording import Wording
+from geoconf.comparing.wording import Wording, cluster_shortfall
 from geoconf.errors import listed
 from geoconf.model.fields import ALL, RESOLVED, TRUE, Change, Split, Status
 from geoconf.model.report import Cell, Line, Report
@@ -56,10 +56,14 @@ class Verdict(StrEnum):
     # Any other gain together with a loss.
     MIXED = "mixed"
     UNCLEAR = "no clear change"
+    # With --clustered-by: no change, however large, could have been told from chance.
+    TOO_FEW_CLUSTERS = "too few clusters"
 
 
 def verdict_of(standing: Standing) -> Verdict:
     """The scorecard's standing of two runs, in one word."""
+    if standing.has_too_few_clusters:
+        return Verdict.TOO_FEW_CLUSTERS
     gains = standing.ahead_somewhere[NEW, OLD]
     if gains and standing.answers_more[OLD, NEW] and not _pins_got_worse(standing):
         return Verdict.TRADE_OFF
@@ -204,12 +208,15 @@ class Changes:
 
 
 def _failed(standings: dict[str, Standing]) -> list[str]:
-    verdicts = {locale: verdict_of(standing) for locale, standing in standings.items()}
-    return [
-        f"{locale}: the verdict is {verdict} (--fail-if-worse)."
-        for locale, verdict in verdicts.items()
-        if verdict in (Verdict.WORSE, Verdict.MIXED)
-    ]
+    failures = []
+    for locale, standing in standings.items():
+        verdict = verdict_of(standing)
+        if verdict == Verdict.TOO_FEW_CLUSTERS:
+            shortfall = cluster_shortfall(standing)
+            failures.append(f"{locale}: too few clusters to tell: {shortfall} (--fail-if-worse).")
+        elif verdict in (Verdict.WORSE, Verdict.MIXED):
+            failures.append(f"{locale}: the verdict is {verdict} (--fail-if-worse).")
+    return failures
 
 
 def _difference(hits: Bools, weights: Floats, evidence: Evidence) -> Difference:

@@ -12,6 +12,7 @@ from geoconf.comparing.weighting import with_weights
 from geoconf.errors import GeoconfError, listed
 from geoconf.geodesy.earth import BY_NAME, SPHERE
 from geoconf.model.cells import as_key, as_text, repeated
+from geoconf.model.design import STRATUM_ROWS
 from geoconf.model.fields import ALL, COORDINATES, RESOLVED, TRUE, UNKNOWN
 from geoconf.model.schema import is_invalid, is_placed
 from geoconf.model.spelling import Spellings
@@ -21,7 +22,7 @@ from geoconf.units import counted
 
 # The fields that describe the row itself, whichever run answers it.
 SHARED = ("id", "label", "locale", "cluster", *TRUE)
-USED_UP = (*SHARED, "line", "repeat", "weight", "is_skipped")
+USED_UP = (*SHARED, "line", "repeat", STRATUM_ROWS, "weight", "is_skipped")
 # What a locale that is itself named `all` is called beside others.
 NAMESAKE_OF_ALL = f"{ALL} (locale)"
 # True points this close differ only by rounding to five decimals.

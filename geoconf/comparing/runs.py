@@ -1,7 +1,6 @@
 """The runs to compare: a file, a frame or an audit's folder for each, or one table of them all."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,8 +11,9 @@ import polars as pl
 
 from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
+from geoconf.comparing import release_order
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.design import SamplingDesign
+from geoconf.model.design import STRATUM_ROWS, SamplingDesign
 from geoconf.model.fields import COORDINATES, RESOLVED, TRUE, Outcome, Split, Status
 from geoconf.model.schema import NO_TEXT, ROW_TYPES
 from geoconf.paths import user_path
@@ -32,10 +32,6 @@ AUDIT_FIELDS: dict[str, Any] = {
     "split": pl.Enum(Split),
     "status": pl.Enum(Status),
 }
-VERSION_NUMBER = re.compile(r"\d+(?:\.\d+)*")
-# Such a date may start with the day or the month, and sorts by neither.
-YEAR_LAST = re.compile(r"(?<![\d.])\d\d?[-_./]?\d\d?[-_./](19|20)\d\d(?!\d)")
-ORDER_CURE = "Number them from the oldest, as in 1=FILE 2=FILE."
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +74,8 @@ def read_runs(inputs: Sequence[Any], reader: AnswerReader, releases: bool) -> li
     runs: list[Answers] = []
     for name, given in named:
         if not (_is_path(given) and (user_path(given) / SUMMARY).exists()):
-            runs += reader.read(given, name, is_alone=len(named) == 1)
+            found = reader.read(given, name, is_alone=len(named) == 1)
+            runs += [_with_stratum_sizes(run, reader) for run in found]
         elif reader.truth_name:
             raise GeoconfError(
                 f"--truth cannot replace the true points of the audit {given}. "
@@ -96,43 +93,27 @@ def read_runs(inputs: Sequence[Any], reader: AnswerReader, releases: bool) -> li
         raise GeoconfError(
             f"Several geocoders are called {listed(shared)}. Give each once, or name them, as in NAME=FILE."
         )
-    if not releases:
-        return runs
-    are_bare_paths = len(named) > 1 and all(_is_path(given) and not name for name, given in named)
-    return _oldest_first(runs, are_bare_paths)
+    return _oldest_first(runs, named) if releases else runs
 
 
-def version_order(names: Sequence[str]) -> list[int] | None:
-    """The positions of the names from the lowest version, if they differ only in their numbers.
-
-    >>> version_order(["v10", "v9.1", "v9"]), version_order(["1.0", "1.0-rc1"])
-    ([2, 1, 0], None)
-    """
-    patterns = {VERSION_NUMBER.sub("#", name) for name in names}
-    numbers = [tuple(map(int, re.findall(r"\d+", name))) for name in names]
-    if len(patterns) > 1 or len(set(numbers)) < len(names) or any(map(YEAR_LAST.search, names)):
-        return None
-    return sorted(range(len(names)), key=numbers.__getitem__)
+def _with_stratum_sizes(run: Answers, reader: AnswerReader) -> Answers:
+    """Add each row's `stratum_rows`. Where that is null, its weight says nothing of unlabelled rows."""
+    design = reader._truth.design if reader._truth else None
+    sizes = design.of_lines(run.rows["line"])[STRATUM_ROWS] if design else pl.lit(None, pl.Int64)
+    return replace(run, rows=run.rows.with_columns(sizes.alias(STRATUM_ROWS)))
 
 
-def _oldest_first(runs: list[Answers], are_bare_paths: bool) -> list[Answers]:
+def _oldest_first(runs: list[Answers], named: list[tuple[str | None, Any]]) -> list[Answers]:
     names = [run.name for run in runs]
-    order = version_order(names)
-    if are_bare_paths:
-        versions = [(run.fitted.model_version if isinstance(run, Audit) else "") for run in runs]
-        by_version = version_order([version or "" for version in versions])
-        if order and by_version and order != by_version:
-            raise GeoconfError(
-                f"The names of {listed(names, 5)} give one order of the releases, and their model "
-                f"versions another. {ORDER_CURE}"
-            )
-        order = order or by_version
-        sources = [run.source for run in runs]
-        if not order and sources in (sorted(sources), sorted(sources, key=str.casefold)):
-            raise GeoconfError(
-                f"The releases {listed(names, 5)} are in alphabetical order, as a shell lists files, "
-                f"and their names do not say which is the latest. {ORDER_CURE}"
-            )
+    if len(named) == 1:
+        order = release_order.order_in_table(names)
+    elif all(_is_path(given) and not name for name, given in named):
+        versions = [
+            (run.fitted.model_version or "") if isinstance(run, Audit) else "" for run in runs
+        ]
+        order = release_order.order_of_files(names, [run.source for run in runs], versions)
+    else:
+        order = release_order.order_of_named(names)
     return [runs[at] for at in order] if order else runs
 
 
@@ -158,15 +139,17 @@ def _layer(folder: Exported, outcome: Outcome, clustered_by: str | None) -> pl.D
 
 def _with_design(rows: pl.DataFrame, design: SamplingDesign | None, fitted: Fitted) -> pl.DataFrame:
     if design is not None:
-        drawn = design.lines.select(pl.col("row_no").cast(pl.Int64), "weight", "is_skipped")
+        drawn = design.lines.select("row_no", STRATUM_ROWS, "weight", "is_skipped")
         return rows.join(drawn, "row_no", "left", maintain_order="left")
-    weight = pl.lit(None, pl.Float64)
-    if fitted.method.by:
-        # Folders of 0.2.0 record no design. Their labels were drawn by the groups of --by.
-        has_label = pl.col(TRUE.lat).is_not_null()
-        in_group = (pl.len() / has_label.sum()).over("locale", "group_name", "outcome")
-        weight = pl.when(has_label).then(in_group)
-    return rows.with_columns(weight=weight, is_skipped=pl.lit(None, pl.Boolean))
+    stratum = ("locale", "group_name", "outcome")
+    has_label = pl.col(TRUE.lat).is_not_null()
+    # Folders of 0.2.0 record no design. Their labels were drawn by the groups of --by, if any.
+    size = pl.when(has_label & bool(fitted.method.by)).then(pl.len().over(stratum))
+    return rows.with_columns(
+        size.cast(pl.Int64).alias(STRATUM_ROWS),
+        weight=size / has_label.sum().over(stratum),
+        is_skipped=pl.lit(None, pl.Boolean),
+    )
 
 
 def _with_version(name: str, fitted: Fitted) -> str:

@@ -190,7 +190,7 @@ def scorecard(
     within : str, float or a list of them, optional
         The distances to judge at, like `"20m,100m"`. By default, round ones that suit the errors.
     releases : bool, default False
-        The inputs are releases of one geocoder, ordered by the numbers in their names, or else oldest first.
+        The inputs are releases of one geocoder, oldest first. An alphabetical order gives way to version numbers.
     clustered_by : str, optional
         The column that names the town or route of each row, if labels were drawn in whole ones.
     coverage : float or str, default 0.9

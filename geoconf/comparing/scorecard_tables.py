@@ -23,6 +23,8 @@ from geoconf.writing.web.scorecard.page import Locale, Row, Sheet
 # A geocoder that leaves this share of rows unanswered gets a word of warning.
 NOTABLE_ABSTENTION = 0.05
 MOST_LOCALES = 8
+# The table lists all the releases, in the same order.
+MOST_RELEASES_NAMED = 8
 KEY = (
     "Shares within a distance count all rows, so no answer is a miss. Ranks follow those shares; = marks a "
     "rank that is shared, by a tie or a trade-off. Median, radius, gross errors (over 1 km and 20 times the "
@@ -75,7 +77,7 @@ def _error_figures(answered: WeightedErrors, level: Fraction) -> dict[str, float
     low, high = answered.radius_interval(level)
     median = answered.median()
     gross_share = rmse = np.nan
-    if answered.size:
+    if len(answered.errors):
         is_gross = answered.errors > pl.select(gross_limit(pl.lit(median))).item()
         gross_share = float(np.average(is_gross, weights=answered.weights))
         rmse = float(np.sqrt(np.average(answered.errors**2, weights=answered.weights)))
@@ -180,7 +182,13 @@ class Summary:
 
     def _scope(self) -> str:
         runs = counted(len(self.names), "release" if self.are_releases else "geocoder")
-        return f"{runs} on the same {counted(self._lines['n_rows'][0])} with a true point."
+        scope = f"{runs} on the same {counted(self._lines['n_rows'][0])} with a true point."
+        if not self.are_releases:
+            return scope
+        names = self.names
+        if len(names) > MOST_RELEASES_NAMED:
+            names = [*names[:3], "…", *names[-3:]]
+        return f"{scope} From the oldest: {', '.join(names)}."
 
     def _headlines(self) -> list[str]:
         if not self.are_releases:

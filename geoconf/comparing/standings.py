@@ -1,5 +1,6 @@
 """The one comparison: which run is clearly ahead of which, overall and in each locale."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -80,6 +81,28 @@ class Standing:
     ahead: Bools
     # `answers_more[a, b]`: a answers clearly more rows than b does.
     answers_more: Bools
+    # A p-value above this is never the first to be significant.
+    strictest_level: float
+
+    @cached_property
+    def has_too_few_clusters(self) -> bool:
+        """Whether no run is ahead, and none would be even if it won every labelled row."""
+        weights, clusters = self.evidence.weights, self.evidence.clusters
+        if clusters is None or not weights.any() or self.ahead.any() or self.answers_more.any():
+            return False
+        hits = np.ones((1, len(weights)), bool)
+        return bool(mcnemar(hits, ~hits, weights, clusters).min() > self.strictest_level)
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters that have a label."""
+        clusters = self.evidence.clusters
+        return 0 if clusters is None else len(np.unique(clusters[self.evidence.weights > 0]))
+
+    @property
+    def clusters_needed(self) -> int:
+        """The fewest clusters of equal size that can give a verdict, by the sign test."""
+        return math.ceil(math.log2(2 / self.strictest_level))
 
     @cached_property
     def shares(self) -> Floats:
@@ -140,7 +163,9 @@ class Standing:
     @property
     def best(self) -> list[int]:
         """The leaders in order, unless the labels cannot tell."""
-        return [] if self.is_open else self.order[: len(self.leaders)]
+        if self.is_open or self.has_too_few_clusters:
+            return []
+        return self.order[: len(self.leaders)]
 
 
 def ranks_of(ahead: Bools, merit: Floats) -> Ints:
@@ -215,7 +240,8 @@ def _standing(
         tests = (slice(n_measures), firsts, seconds)
         differs[tests] |= holm(two_sided[tests], level / len(families))
     ahead = (differs | differs.swapaxes(1, 2)) & (p_values < 1)
-    return Standing(rows, evidence, distances, ahead[:-1], ahead[-1])
+    strictest_level = level / len(families) / (n_measures * len(families[-1][0]))
+    return Standing(rows, evidence, distances, ahead[:-1], ahead[-1], strictest_level)
 
 
 def _evidence(paired: Paired) -> tuple[Evidence, dict[str, tuple[slice, Evidence]]]:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from geoconf.model.design import STRATUM_ROWS
 from geoconf.model.fields import TRUE
 from geoconf.units import counted, share_text
 
@@ -13,7 +14,7 @@ def with_weights(rows: pl.DataFrame, answers: list[pl.DataFrame]) -> pl.DataFram
     """Add these fields to rows that have `locale`, `is_labelled` and `is_paired`.
 
     - `weight`: the rows that a label stands for, and 0 without one. It is that of the sampling design
-      or, in a locale without one, that of a simple random sample.
+      or, in a locale with no known stratum size, that of a simple random sample.
     - `answer_weight`: the row's weight in the share of rows that get an answer. That share needs no
       label, so where every run has all of a locale's rows, each counts once.
     - `unseen`: the share of the locale's rows that no drawn row stands for.
@@ -24,6 +25,7 @@ def with_weights(rows: pl.DataFrame, answers: list[pl.DataFrame]) -> pl.DataFram
         "locale",
         "is_labelled",
         "is_paired",
+        source[STRATUM_ROWS],
         drawn_weight=source["weight"],
         is_skipped=source["is_skipped"],
         is_in_source=source["outcome"].is_not_null(),
@@ -34,14 +36,14 @@ def with_weights(rows: pl.DataFrame, answers: list[pl.DataFrame]) -> pl.DataFram
     is_scored = is_labelled & is_paired
     is_undrawn = is_paired & ~is_labelled & pl.col("is_skipped").is_null()
     locales = design.group_by("locale").agg(
-        has_design=pl.col("drawn_weight").count() > 0,
+        has_design=pl.col(STRATUM_ROWS).count() > 0,
         has_labels=is_scored.any(),
-        even_weight=is_paired.sum() / is_scored.sum(),
+        rows_per_draw=is_paired.sum() / designed.filter(is_scored).sum(),
         seen=designed.sum() / pl.col("is_in_source").sum(),
         is_whole=is_undrawn.any() & (~is_undrawn | pl.col("is_in_all")).all(),
     )
     design = design.join(locales, "locale", "left", maintain_order="left")
-    weight = pl.when("has_design").then(designed).otherwise("even_weight")
+    weight = designed * pl.when("has_design").then(1).otherwise("rows_per_draw")
     weight = pl.when(is_labelled).then(weight).otherwise(0.0)
     seen = pl.when(~pl.col("has_labels")).then(0).when("has_design").then("seen").otherwise(1)
     return rows.hstack(
@@ -81,7 +83,7 @@ def _fit_of_design(own: pl.DataFrame, is_scored: pl.Series) -> tuple[bool, float
     least evenly.
     """
     weights = own["weight"]
-    if not weights.count():
+    if not own[STRATUM_ROWS].count():
         return False, 0, 0
     kept = weights.filter(is_scored)
     share_kept = len(kept) / max(1, own[TRUE.lat].count())

@@ -25,6 +25,14 @@ def in_words(words: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def cluster_shortfall(standing: Standing) -> str:
+    """Say how many clusters have labels, and how many a verdict takes."""
+    return (
+        f"the labels lie in {standing.n_clusters:,}, and a verdict takes at least "
+        f"{standing.clusters_needed} of about the same size"
+    )
+
+
 @dataclass(frozen=True)
 class Wording:
     """One standing, with the names of its runs."""
@@ -35,6 +43,8 @@ class Wording:
     def headline(self) -> str:
         """Who is best, in one sentence."""
         standing = self.standing
+        if standing.has_too_few_clusters:
+            return f"Too few clusters to tell which is best: {cluster_shortfall(standing)}."
         if standing.is_open:
             return "The labels cannot tell which is best: that depends on rows with no label."
         if not standing.best:
@@ -78,6 +88,8 @@ class Wording:
             return f"is better than {name}, since it answers more rows"
         if self.standing.answers_more[since, -1]:
             return f"is worse than {name}, since it answers fewer rows"
+        if self.standing.has_too_few_clusters:
+            return f"cannot be told from {name} with so few clusters"
         if self.standing.is_open:
             return f"cannot be told from {name} by these labels"
         return f"shows no clear change from {name}"
@@ -99,7 +111,7 @@ class Wording:
         highest = share_text(shares[leaders[0]])
         lowest = share_text(shares[leaders[-1]])
         figures = highest if lowest == highest else f"{lowest} to {highest}"
-        if self.standing.is_open and len(leaders) > 1:
+        if (self.standing.is_open or self.standing.has_too_few_clusters) and len(leaders) > 1:
             who = "the labels cannot tell"
         elif leads.all():
             who = "no clear difference"

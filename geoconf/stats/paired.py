@@ -4,9 +4,9 @@ A weight is the number of rows that a labelled row stands for. Rows are independ
 `clusters` numbers the towns or routes in which they were drawn together.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,8 +21,6 @@ BLOCKS = 200
 STEPS = 150
 # Sums of weights that are equal on paper differ by less than this share.
 ROUNDING = 1e-12
-
-_rank = cache(ranks.rank)
 
 
 class Difference(NamedTuple):
@@ -132,14 +130,21 @@ class WeightedErrors:
         positions = positions[np.argsort(errors[positions])]
         return cls(errors[positions], weights[positions], positions)
 
-    @property
-    def size(self) -> int:
-        """How many equally weighted rows they are worth (Kish, 1965)."""
-        return round(_effective_size(self.weights)) if len(self.weights) else 0
+    @cached_property
+    def scores(self) -> ranks.OrderedScores:
+        """The errors as an audit's calibration scores. Labels of equal weight form a stratum."""
+        n = len(self.errors)
+        if n == 0:
+            return ranks.OrderedScores.of_sorted(self.errors, np.array([0]))
+        _, stratum = np.unique(self.weights, return_inverse=True)
+        strata = ranks.Strata(stratum, self.weights, present=np.ones(n))
+        return ranks.OrderedScores.stratified(
+            self.errors, np.zeros(n, np.int64), np.ones(n, bool), strata, undrawn=np.zeros(1)
+        )
 
     def quantile(self, share: float) -> float:
-        """The smallest error with that share of the weight at or under it. Infinite for a share above 1."""
-        at = self._reaching(share * self.weights.sum())
+        """Return the smallest error with that share of the weight at or under it, or infinity."""
+        at = np.searchsorted(self.weights.cumsum(), share * self.weights.sum() * (1 - ROUNDING))
         return float(self.errors[at]) if at < len(self.errors) else np.inf
 
     def median(self) -> float:
@@ -147,35 +152,28 @@ class WeightedErrors:
         return (self.quantile(0.5) + self.quantile(0.5 + 4 * ROUNDING)) / 2
 
     def radius(self, level: Fraction, confidence: Fraction | None = None) -> float:
-        """The conformal radius of `size` rows. With equal weights, it is exactly that of an audit."""
-        return self.quantile(_share_needed(self.size, level, confidence))
+        """Return the conformal radius that an audit would give if all these rows calibrated."""
+        return float(self.scores.thresholds((level,), confidence).item())
 
     def radius_interval(self, level: Fraction) -> tuple[float, float]:
-        """The 95% interval for the true quantile, from order statistics. It always holds the radius."""
-        size = max(self.size, 1)
-        lowest_rank = _rank(self.size, level, ranks.TAIL) - 1
-        low = self.quantile(lowest_rank / size) if lowest_rank else 0.0
-        high = self.radius(level, 1 - ranks.TAIL)
+        """Return the 95% interval for the true quantile, widened if need be to hold the radius."""
+        low, high = self.scores.intervals((level,))
         radius = self.radius(level)
-        return min(low, radius), max(high, radius)
+        return min(low.item(), radius), max(high.item(), radius)
 
     def radii_without_each(self, level: Fraction, confidence: Fraction | None) -> Floats:
-        """For each error, the radius that the others give.
+        """Return, for each error, the radius that the other errors give (leave-one-out).
 
         >>> errors = WeightedErrors.of(np.array([1.0, 2, 3]), np.ones(3))
         >>> errors.radii_without_each(Fraction(1, 2), None).tolist()
         [3.0, 3.0, 2.0]
         """
-        share = _share_needed(max(self.size - 1, 0), level, confidence)
-        needed = share * np.maximum(self.weights.sum() - self.weights, ROUNDING)
-        at = self._reaching(needed)
-        # Where the search has counted the error that is left out, it must go that much further.
-        at = np.where(at >= np.arange(len(at)), self._reaching(needed + self.weights), at)
-        radii: Floats = np.append(self.errors, np.inf)[at]
-        return radii
-
-    def _reaching(self, weight: Floats | float) -> Ints:
-        return np.asarray(np.searchsorted(self.weights.cumsum(), weight * (1 - ROUNDING)))
+        others = self.scores.less_one()
+        radius = others.thresholds((level,), confidence).item()
+        # Leaving out an error at or under that radius moves the radius up to the next error.
+        moved_up = replace(others, ordered=np.append(self.errors, np.inf)[1:])
+        next_error = moved_up.thresholds((level,), confidence).item()
+        return np.where(self.errors <= radius, next_error, radius)
 
 
 def radius_difference(
@@ -196,7 +194,7 @@ def radius_difference(
     draws = np.random.default_rng(0).poisson(1, (RESAMPLES, BLOCKS)).astype(float)
     blocks = clusters % BLOCKS
     old_radii, new_radii = (
-        _resampled_radii(side, blocks, draws, _share_needed(side.size, level, confidence))
+        _resampled_radii(side, blocks, draws, _rank_as_share(side, level, confidence))
         for side in (old, new)
     )
     # A bootstrap of few clusters is too narrow, so its tails are cut further out (Hesterberg, 2015).
@@ -220,9 +218,10 @@ def _resampled_radii(side: WeightedErrors, blocks: Ints, draws: Floats, share: f
     return radii
 
 
-def _share_needed(size: int, level: Fraction, confidence: Fraction | None) -> float:
-    """The conformal rank, as a share of the rows."""
-    return _rank(size, level, confidence) / size if size else 2.0
+def _rank_as_share(side: WeightedErrors, level: Fraction, confidence: Fraction | None) -> float:
+    """The quantile that the bootstrap resamples: the radius's rank over the number of scores."""
+    size = max(1, int(side.scores.effective_sizes.item()))
+    return min(1, ranks.rank(size, level, confidence) / size)
 
 
 def _totals(values: Floats, clusters: Ints | None) -> Floats:
@@ -230,6 +229,7 @@ def _totals(values: Floats, clusters: Ints | None) -> Floats:
 
 
 def _effective_size(weights: Floats) -> float:
+    """The number of equal weights that these are worth (Kish, 1965)."""
     return float(weights.sum() ** 2 / (weights @ weights))
 
 

@@ -130,3 +130,17 @@ def test_more_or_better_labels_are_no_better_release(fate):
     card = geoconf.scorecard("old", "new")
     assert card.best == ["old", "new"]
     assert set(card.table.n_rows) == {2850}
+
+
+@pytest.mark.parametrize(("n_towns", "verdict"), [(7, "too few clusters"), (8, "worse")])
+def test_the_gate_does_not_pass_on_too_few_clusters(n_towns, verdict):
+    old = sample(280, locales=["FR"], abstain=0).assign(town=np.arange(280) % n_towns)
+    for name, shift in (("old", 0), ("new", 2.3)):
+        rows = old.assign(resolved_lat=old.resolved_lat + shift)
+        geoconf.audit(rows).export(name, formats="csv")
+    comparison = geoconf.compare("old", "new", clustered_by="town", fail_if_worse=True)
+    assert comparison.verdict == verdict
+    assert verdict in comparison.failures[0]
+    card = geoconf.scorecard("old", "new", clustered_by="town")
+    assert ("lie in 7, and a verdict takes at least 8" in card.verdict) == (n_towns == 7)
+    assert card.best == ([] if n_towns == 7 else ["old"])

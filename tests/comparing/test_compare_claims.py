@@ -154,7 +154,7 @@ def test_a_lost_locale_fails_the_gate(fate):
 
 
 def test_labels_of_whole_towns_need_clustered_by(cli):
-    truth = homes(0, locales=30, rows=300, towns=12)
+    truth = homes(0, locales=30, rows=300, towns=24)
     assert set(compared(resolved(truth, 1), resolved(truth, 2)).table.verdict) > {"no clear change"}
     table = geoconf.compare("old", "new", clustered_by="town").table
     assert set(table.verdict) == {"no clear change"}

@@ -118,3 +118,11 @@ def test_equal_weights_give_the_audits_radius(n_rows):
     assert errors.radius(NINETY) == radius(scores)
     without = [radius(np.delete(scores, at)) for at in errors.positions]
     assert errors.radii_without_each(NINETY, None).tolist() == without
+
+
+def test_uneven_weights_give_the_stratified_radius():
+    # Each of the 9 labels of 90 rows carries 9%, and each of the 19 labels of 10 rows 0.5%.
+    errors = WeightedErrors.of(np.arange(1.0, 29), np.repeat([10, 10 / 19], [9, 19]))
+    assert errors.radius(Fraction("0.8")) == 9
+    assert errors.radius(NINETY) == 27
+    assert errors.radius(Fraction("0.91")) == np.inf

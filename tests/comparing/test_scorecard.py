@@ -131,8 +131,17 @@ def test_a_slow_decay_in_one_locale_reaches_the_headline():
     ("names", "latest"),
     [
         (["v10", "v8", "v9"], "v10"),
-        (["1.9.1", "1.10", "1.9"], "1.10"),
-        (["2026-01-05", "2025-12-30"], "2026-01-05"),
+        (["1.10", "1.9.1", "1.9"], "1.10"),
+        (["run_30.12.26", "run_02.01.27", "run_10.01.27"], "run_10.01.27"),
+        (["run_02.01.27", "run_10.01.27", "run_30.12.26"], None),
+        (["12-30-26", "01-02-27"], "01-02-27"),
+        (["30122026", "02012027"], "02012027"),
+        (["02012027", "30122026"], None),
+        (["w51", "w52", "w01"], "w01"),
+        (["night01", "night02"], "night02"),
+        (["Q3-2026", "Q4-2026", "Q1-2027"], "Q1-2027"),
+        (["Q1-2027", "Q3-2026", "Q4-2026"], None),
+        (["2025-12-30", "2026-01-05"], "2026-01-05"),
         (["old", "new"], "new"),
         (["new", "old"], None),
         (["1.0-rc1", "1.0"], None),
@@ -143,12 +152,35 @@ def test_releases_are_put_in_order_or_refused(names, latest):
     paths = [f"{name}.csv" for name in names]
     for path in paths:
         contest({"a": np.full(20, 9)}).drop(columns="geocoder").to_csv(path, index=False)
-    assert "release" not in geoconf.scorecard(*paths).verdict
     if latest:
         assert f"release, {latest}," in geoconf.scorecard(*paths, releases=True).verdict
     else:
         with pytest.raises(geoconf.GeoconfError, match="1=FILE"):
             geoconf.scorecard(*paths, releases=True)
+
+
+def test_the_order_of_a_tables_releases_is_printed():
+    def card(*names, **options):
+        return geoconf.scorecard(contest(dict.fromkeys(names, np.full(20, 9))), **options)
+
+    assert "release" not in card("v1", "v2").verdict
+    assert "From the oldest: v8, v9, v10." in str(card("v9", "v10", "v8", releases=True))
+    assert "oldest: 30.12.26, 02.01.27." in str(card("30.12.26", "02.01.27", releases=True))
+    with pytest.raises(geoconf.GeoconfError, match="their numbers give another"):
+        card("w51", "w52", "w01", releases=True)
+
+
+def test_a_sheet_that_lost_its_strata_is_a_simple_random_sample():
+    rows = contest({"a": np.full(600, 9)}).drop(columns="geocoder")
+    pins = rows.drop(columns=["true_lat", "true_lon"])
+    sheet = geoconf.sample(pins, 60).to_label.drop(columns=["true_lat", "true_lon", "stratum_rows"])
+    sheet = sheet.astype({"id": rows.id.dtype}).merge(rows[["id", "true_lat", "true_lon"]])
+    inputs = {"near": pins, "far": pins.assign(resolved_lat=pins.resolved_lat + 0.1)}
+    for name, own in inputs.items():
+        geoconf.audit(geoconf.read(own, truth=sheet)).export(name, formats="csv")
+    for card in (geoconf.scorecard(inputs, truth=sheet), geoconf.scorecard("near", "far")):
+        assert card.best == ["near"]
+        assert "No label stands" not in str(card)
 
 
 def test_rows_of_the_truth_file_that_are_left_out_are_failures():

@@ -112,7 +112,7 @@ class Sheet:
     def _height(self) -> int:
         """An upper estimate, since no script may measure it."""
         verdicts = [" ".join(locale) for locale in self.locales]
-        sentences = [self.title, *self.reasons, *self.cautions, *self.notes, *verdicts]
+        sentences = [self.title, self.scope, *self.reasons, *self.cautions, *self.notes, *verdicts]
         # A headline's letters are larger.
         n_lines = sum(map(_lines_of, sentences)) + 2 * sum(map(_lines_of, self.headlines))
         height = FIXED_HEIGHT + n_lines * LINE_HEIGHT + len(self.rows) * ROW_HEIGHT
