@@ -1,18 +1,24 @@
-"""What is wrong, and where: the list that an auditor reads first."""
+"""What is wrong, and where: the list that an auditor reads first.
 
-from dataclasses import dataclass
+An address that was ordered a hundred times is one piece of evidence about the geocoder, so every
+test here counts distinct true points. A finding then lists all the rows affected, repeats too.
+"""
 
-import numpy as np
+from collections import Counter
+from dataclasses import dataclass, replace
+
 import polars as pl
 
 from geoconf import progress
 from geoconf.calibration.fitted import Fitted
-from geoconf.findings import centroids, concentration, fallbacks, namesakes, places, samples
-from geoconf.findings.addresses import with_addresses
-from geoconf.findings.evidence import at_distinct_true_points
-from geoconf.findings.finding import MOST_OF_A_KIND, Finding
-from geoconf.findings.ranking import ranked
+from geoconf.findings import concentrations, places, small_samples
+from geoconf.findings.finding import Finding, Kind
 from geoconf.model.input_columns import InputColumns
+from geoconf.model.observations import is_readable, is_repeat
+
+# An audit can have one of these for each place or locale.
+REPETITIVE = (Kind.FALLBACK, Kind.OFF_CENTRE, Kind.NAMESAKE, Kind.LOOSELY_KNOWN, Kind.STARVED)
+LEADERS_OF_A_KIND = 3
 
 
 @dataclass(frozen=True)
@@ -26,32 +32,31 @@ class Findings:
 def find(
     rows: pl.DataFrame, columns: InputColumns, fitted: Fitted, radii: pl.DataFrame
 ) -> Findings:
-    """Search an audit's judged rows and its table of radii."""
+    """Search an audit's judged rows and its table of radii for every kind of finding."""
     progress.report("Looking for findings")
-    rows = at_distinct_true_points(rows)
-    located = places.located(rows, fitted.region.error_origin)
-    confused = namesakes.places_of(located)
-    off_centre = centroids.places_of(located)
-    defaults = fallbacks.places_of(located, rows["label"])
-
-    is_explained = np.zeros(len(rows), bool)
-    is_explained[places.row_positions(confused)] = True
-    is_explained[places.row_positions(off_centre)] = True
-
-    # A fallback point is neither a town to tell apart nor a centroid to move.
-    confused = places.other_than(confused, defaults)
-    off_centre = places.other_than(off_centre, defaults)
-    defaults = places.with_totals(defaults.head(MOST_OF_A_KIND), located)
-    is_explained[places.row_positions(defaults)] = True
-
-    confused = with_addresses(confused, rows, columns)
-    off_centre = with_addresses(off_centre, rows, columns)
-    defaults = with_addresses(defaults, rows, columns)
+    rows = rows.filter(is_readable).with_columns(is_repeat=is_repeat())
+    faulty = places.find(rows, columns, fitted.region.error_origin)
     found = [
-        *namesakes.find(confused, located),
-        *centroids.find(off_centre),
-        *fallbacks.find(defaults),
-        *concentration.find(rows, columns, is_explained),
-        *samples.find(radii, fitted, rows),
+        *faulty.found,
+        *concentrations.find(rows, columns, faulty.row_numbers),
+        *small_samples.find(radii, fitted, rows),
     ]
-    return Findings(ranked(found), centroids.suggested(off_centre))
+    return Findings(_ranked(found), faulty.suggested_centroids)
+
+
+def _ranked(found: list[Finding]) -> list[Finding]:
+    """Number the findings, with the most rows first.
+
+    After its three largest, a repetitive kind goes to the end of the list, so that it buries no other.
+    """
+    seen: Counter[Kind] = Counter()
+    major = []
+    minor = []
+    for finding in sorted(found, key=lambda each: (-each.n_rows, each.locale, each.sentence)):
+        seen[finding.kind] += 1
+        if finding.kind in REPETITIVE and seen[finding.kind] > LEADERS_OF_A_KIND:
+            minor.append(finding)
+        else:
+            major.append(finding)
+    minor.sort(key=lambda finding: (seen[finding.kind], finding.kind))
+    return [replace(finding, id=number) for number, finding in enumerate(major + minor, 1)]

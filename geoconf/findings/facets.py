@@ -1,5 +1,10 @@
-"""The ways to slice rows when looking for failures: by a column's values, by its size, and by area."""
+"""The ways to slice rows when looking for failures: by a column's values, by its ranges, and by area.
 
+It also tells from a column's name whether it holds places, and recognises a column that is only the
+outcome under another name.
+"""
+
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -8,10 +13,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from geoconf.findings.column_names import is_place_name
+from geoconf.model import headings
 from geoconf.model.cells import as_text
 from geoconf.model.fields import BLANK, INPUT, RESOLVED, TRUE
 from geoconf.model.input_columns import InputColumns
+from geoconf.model.numbers import is_failure_word
 from geoconf.stats.bins import bin_of, inner_edges
 
 SAMPLE = 20_000
@@ -27,6 +33,26 @@ SKIPPED_ROLES = ("id", *TRUE, *RESOLVED, "locale", "split", "rank")
 # Of two findings about the same rows, the one that is easier to act on wins.
 PREFERENCE = {"place": 1.15, "text": 1.0, "number": 0.8, "area": 0.7, "band": 0.55}
 
+TOWN_WORD = re.compile(
+    "city|town|village|locality|municipality|commune|ville|stadt|ort|ortschafts?|gemeinde|gemeente|woonplaats"
+    "|ciudad|municipio|comune"
+)
+PLACE_WORD = re.compile(
+    f"{TOWN_WORD.pattern}|suburb|borough|neighbou?rhood|district|county|state|province|region|canton|prefecture"
+    r"|territory|country|admin\d?|adm\d|postcode|postal|postalcode|zip|zipcode|plz|departement|bundesland|provincia"
+)
+# Words that may go with those. Any other makes the column something else: `city_size`, `state_of_repair`.
+FILLER_WORD = re.compile(
+    r"name|code|id|iso|abbr|input|address|addr|true|expected|resolved|home|us|\d+"
+)
+
+OUTCOME_NAME = re.compile(
+    "status|outcome|match|found|error|fail|success|result|resolved|geocoded|placed|abstain|candidate|reason",
+    re.IGNORECASE,
+)
+ZERO_OR_NO = r"(?i)^(0(\.0+)?|-1|no?)$"
+NEARLY_ALL = 0.9
+
 
 @dataclass(frozen=True, eq=False)
 class Facet:
@@ -39,8 +65,8 @@ class Facet:
     preference: float
     is_band: bool = False
     # A blank in part of the geocoder's answer only says that there was none.
-    blank_tells: bool = False
-    # Each value is a place, so failures in a single town are enough.
+    tests_blanks: bool = False
+    # Each value is a place, so its abstained rows may be asking for missing towns.
     names_places: bool = False
 
 
@@ -79,7 +105,7 @@ def _by_value(name: str, cells: pl.Series, roles: set[str], is_numeric: bool) ->
         values=cells,
         describe=_value_text,
         preference=preference,
-        blank_tells=not roles & ANSWER_ROLES,
+        tests_blanks=not roles & ANSWER_ROLES,
         names_places="place" in roles or "place_id" in roles or is_place_name(name),
     )
 
@@ -149,3 +175,68 @@ def _degrees_text(degrees: float, positive: str, negative: str) -> str:
     rounded = round(degrees, 2)
     side = negative if rounded < 0 else positive
     return f"{abs(rounded):g}°{side}"
+
+
+def is_place_name(column: str) -> bool:
+    """Whether a column's name, less words like "name" and "code", has only words for places.
+
+    >>> [is_place_name(name) for name in ("City", "state_code", "town_colour", "code")]
+    [True, True, False, False]
+    """
+    words = _telling_words(column)
+    return bool(words) and all(PLACE_WORD.fullmatch(word) for word in words)
+
+
+def is_town_name(column: str) -> bool:
+    """Whether a column's name, less words like "name" and "code", is one word for a town.
+
+    >>> [is_town_name(name) for name in ("input_city", "state", "city_district")]
+    [True, False, False]
+    """
+    words = _telling_words(column)
+    return len(words) == 1 and bool(TOWN_WORD.fullmatch(words[0]))
+
+
+def _telling_words(column: str) -> list[str]:
+    return [word for word in headings.words(column) if not FILLER_WORD.fullmatch(word)]
+
+
+def is_target_leakage(
+    column: str, counts: pl.DataFrame, rows: pl.DataFrame, columns: InputColumns
+) -> bool:
+    """Whether a column only restates the outcome, as a status or a distance does. It is a heuristic.
+
+    `counts` has the `failures` and the `size` of each `value` of the column.
+    """
+    if column in columns.outcomes:
+        return True
+    totals = counts.group_by("value").agg(pl.sum("failures", "size"))
+    return _flags_the_failures(column, totals) or _tracks_the_error(column, rows, columns)
+
+
+def _flags_the_failures(column: str, totals: pl.DataFrame) -> bool:
+    """Whether some values mark nearly all the failures, and the column looks like a flag.
+
+    The first alone is not enough, since `state = Berlin` can hold nearly all abstentions too.
+    """
+    failing = totals.filter(pl.col("failures") >= NEARLY_ALL * pl.col("size"))
+    n_failures = int(totals["failures"].sum())
+    n_marked = int(failing["failures"].sum())
+    if n_marked < NEARLY_ALL * n_failures:
+        return False
+    is_exact_flag = len(totals) == 2 and n_marked == n_failures == failing["size"].sum()
+    if is_exact_flag or OUTCOME_NAME.search(column):
+        return True
+    text = as_text(failing["value"]).fill_null("")
+    negative = failing.filter(is_failure_word(text) | text.str.contains(ZERO_OR_NO))
+    return 2 * int(negative["failures"].sum()) > n_marked
+
+
+def _tracks_the_error(column: str, rows: pl.DataFrame, columns: InputColumns) -> bool:
+    value = columns.expression(column, "").cast(pl.Float64, strict=False)
+    step = 1 + len(rows) // SAMPLE
+    sample = rows.select("error_m", value=value).gather_every(step).drop_nulls()
+    if sample["value"].n_unique() <= MOST_NUMBERS_AS_CATEGORIES:
+        return False
+    correlation = sample.select(pl.corr("error_m", "value", method="spearman")).item()
+    return bool(abs(correlation) > NEARLY_ALL)

@@ -1,24 +1,95 @@
-"""One finding."""
+"""One finding: its kind, its sentence, its figures, and what to do about it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from enum import StrEnum
+from typing import Any, Self
 
 import polars as pl
 
-from geoconf.findings.advice import advice_on
-from geoconf.findings.kinds import Kind
 from geoconf.geodesy.extent import Box
+from geoconf.model import notice as notices
+from geoconf.model.fields import BLANK
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.notice import Notice
 
 MOST_OF_A_KIND = 300
 
 
+class Kind(StrEnum):
+    """What a finding is about."""
+
+    ABSTENTIONS = "abstentions"
+    MISSES = "misses"
+    ABSTENTION_AREA = "abstention_area"
+    MISS_AREA = "miss_area"
+    OFF_CENTRE = "off_centre"
+    NAMESAKE = "namesake"
+    FALLBACK = "fallback"
+    STARVED = "starved"
+    LOOSELY_KNOWN = "loosely_known"
+
+
+# BEGIN LEGACY
+class _Advice(Notice, str):
+    """A notice that the map can still write as text."""
+
+    def __new__(cls, code: str, template: str) -> Self:
+        return str.__new__(cls, template)
+
+
 @dataclass(frozen=True)
 class Quote:
-    """Cells of an input column that a sentence repeats, and how the sentence reads without them."""
+    """Cells of an input column that a sentence repeats."""
 
     column: str
     texts: tuple[str, ...]
-    sentence_without: str
+
+
+class _Discreet:
+    def show(self, value: Any) -> str:
+        if isinstance(value, notices.Quote):
+            return value.otherwise
+        return "one group" if isinstance(value, notices.Group) else notices.OWNER.show(value)
+
+
+# END LEGACY
+ADVICE_FOR_A_BLANK = _Advice(
+    "advice", "Fill in this column before geocoding, or let the geocoder do without it."
+)
+ADVICE = {
+    Kind.ABSTENTIONS: _Advice(
+        "advice",
+        "Check whether the gazetteer lacks these places, or the parser cannot read these queries.",
+    ),
+    Kind.MISSES: _Advice(
+        "advice",
+        "Resolve these rows more finely, or give them a radius of their own with --by or --bin.",
+    ),
+    Kind.ABSTENTION_AREA: _Advice(
+        "advice", "Add the missing towns, or these spellings of them, to the gazetteer."
+    ),
+    Kind.MISS_AREA: _Advice(
+        "advice", "Check whether these rows belong here. If they do, add finer places in this area."
+    ),
+    Kind.OFF_CENTRE: _Advice(
+        "advice", "Check the point in suggested_centroids, and move the centroid there."
+    ),
+    Kind.NAMESAKE: _Advice(
+        "advice",
+        "Add the other town if the gazetteer lacks it, and tell the two apart by postcode or region.",
+    ),
+    Kind.FALLBACK: _Advice(
+        "advice",
+        "Do not move this point. Add what the queries ask for, or treat this answer as no match.",
+    ),
+    Kind.STARVED: _Advice(
+        "advice",
+        "Label any skipped rows. If there are none, draw more with geoconf sample, or pass --pool-small.",
+    ),
+    Kind.LOOSELY_KNOWN: _Advice(
+        "advice", "Label more of its rows, drawn at random by geoconf sample."
+    ),
+}
 
 
 def _no_rows() -> pl.Series:
@@ -33,8 +104,8 @@ class Finding:
     id: int = 0
     kind: Kind
     locale: str
-    sentence: str
-    # The rows affected, out of those that it concerns.
+    notice: Notice
+    # The rows affected, out of those that it concerns. Both count repeats of an address.
     n_rows: int
     n_total: int
     column: str | None = None
@@ -47,20 +118,34 @@ class Finding:
     lat: float | None = None
     lon: float | None = None
     box: Box | None = None
-    # The sentence without the column's value, a place's name or a position.
-    discreet_sentence: str = ""
-    # The place that the sentence says an area is near.
-    landmark: str | None = None
-    quote: Quote | None = None
     # The `row_no` of each affected row. There are none where `n_rows` is an estimate.
     row_numbers: pl.Series = field(default_factory=_no_rows, compare=False)
-    # From `town_names.ranked`.
+    # The towns that its abstained rows ask for, from `unmatched_towns.ranked`.
     towns: pl.DataFrame | None = field(default=None, compare=False)
+    # BEGIN LEGACY
+    sentence: str = ""
+    landmark: str | None = None
+    quote: Quote | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sentence", self.sentence or str(self.notice))
 
     @property
-    def advice(self) -> str:
-        """What to do about it."""
-        return advice_on(self.kind, self.value)
+    def discreet_sentence(self) -> str:
+        """The sentence without any value, name or position."""
+        return self.notice.text(_Discreet())
+
+    def without_quote(self) -> Self:
+        """The same finding, in words that repeat no cell."""
+        return replace(self, sentence=self.discreet_sentence, quote=None)
+
+    # END LEGACY
+    @property
+    def advice(self) -> Notice:
+        """What to do about it. It holds nothing from the user's data."""
+        if self.value == BLANK and self.kind in (Kind.ABSTENTIONS, Kind.MISSES):
+            return ADVICE_FOR_A_BLANK
+        return ADVICE[self.kind]
 
     @property
     def rate(self) -> float | None:
@@ -69,8 +154,7 @@ class Finding:
             return None
         return self.n_rows / self.n_total
 
-    def without_quote(self) -> Self:
-        """The same finding, in words that repeat no cell of the quoted column."""
-        if self.quote is None:
-            return self
-        return replace(self, sentence=self.quote.sentence_without, quote=None)
+
+def column_playing(columns: InputColumns, role: str) -> str | None:
+    """The name of the input column that has this role, for a quote from it."""
+    return next(iter(columns.roles.get(role, [])), None)

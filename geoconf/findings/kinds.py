@@ -1,17 +1,7 @@
-"""The kinds of finding."""
+"""These names have moved to `geoconf.findings.finding`."""
 
-from enum import StrEnum
+from geoconf.findings.finding import Kind
 
-
-class Kind(StrEnum):
-    """What a finding is about."""
-
-    ABSTENTIONS = "abstentions"
-    MISSES = "misses"
-    ABSTENTION_AREA = "abstention_area"
-    MISS_AREA = "miss_area"
-    OFF_CENTRE = "off_centre"
-    NAMESAKE = "namesake"
-    FALLBACK = "fallback"
-    STARVED = "starved"
-    LOOSELY_KNOWN = "loosely_known"
+__all__ = [
+    "Kind",
+]

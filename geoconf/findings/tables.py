@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from geoconf.findings import Findings, town_names
+from geoconf.findings import Findings, unmatched_towns
 from geoconf.findings.finding import Finding
 from geoconf.model.layer import Layer, late_layer, point_at
 
@@ -34,11 +34,15 @@ def table_of(found: Sequence[Finding]) -> pl.DataFrame:
     for name in FIELDS:
         attribute = name.removeprefix("finding_")
         columns[name] = [getattr(finding, attribute) for finding in found]
+    columns["advice"] = [str(advice) for advice in columns["advice"]]
     return pl.DataFrame(columns, FIELDS)
 
 
 def layers_of(search: Callable[[], Findings]) -> list[Layer]:
-    """Better centroids, the findings, their rows, and the towns with no answer. None searches until it is read."""
+    """The layers of better centroids, findings, their rows and unmatched towns.
+
+    The search does not run until one of them is read.
+    """
     return [
         late_layer(
             "suggested_centroids", lambda: search().suggested_centroids, point_at("suggested")
@@ -60,12 +64,12 @@ def _rows_of(found: Sequence[Finding]) -> pl.DataFrame:
 
 def _towns_of(found: Sequence[Finding]) -> pl.DataFrame:
     """A town that two findings share is listed under the one that holds more of its rows."""
-    schema = {"finding_id": pl.Int64, "locale": pl.String, **town_names.FIELDS}
+    schema = {"finding_id": pl.Int64, "locale": pl.String, **unmatched_towns.FIELDS}
     parts = [pl.DataFrame(schema=schema)]
     for finding in found:
         if finding.towns is not None:
             locale = pl.lit(finding.locale).alias("locale")
-            parts.append(finding.towns.select(_id_of(finding), locale, pl.all()))
+            parts.append(finding.towns.select(_id_of(finding), locale, *unmatched_towns.FIELDS))
     towns = pl.concat(parts).sort("n_rows", descending=True, maintain_order=True)
     return towns.unique(["locale", "town"], keep="first", maintain_order=True)
 

@@ -1,17 +1,13 @@
 """Whether the one radius of `--flat` serves a geocoder's tiers evenly."""
 
-from typing import Any
-
 import polars as pl
 
-from geoconf.findings.evidence import at_distinct_true_points
-from geoconf.findings.failures import MISS
-from geoconf.findings.slice_counts import SliceCounter
-from geoconf.findings.slices import scored_slices
-from geoconf.findings.towns import POINTS, Towns
+from geoconf.findings.concentrations import MISS, fisher_tests, slice_counts
 from geoconf.model.cells import as_text
 from geoconf.model.fields import BLANK
 from geoconf.model.input_columns import InputColumns
+from geoconf.model.notice import Locale, Notice, Quote, Words
+from geoconf.model.observations import is_repeat
 
 FALSE_ALARM = 0.01
 # A smaller gap in coverage is not worth a notice.
@@ -19,38 +15,31 @@ NOTABLE_GAP = 0.05
 
 
 def advice(rows: pl.DataFrame, columns: InputColumns) -> list[str]:
-    """A notice that names the tier which is covered worst, if chance does not explain it."""
+    """A notice that names the tier which is covered worst, if chance does not explain it.
+
+    Each tier is held against the rest of its locale by Fisher's exact test on distinct true points,
+    with Bonferroni's correction.
+    """
     if "tier" not in columns.roles:
         return []
     column = columns.roles["tier"][0]
-    rows = at_distinct_true_points(rows)
-    tiers = as_text(columns.values(rows, column, ""))
-    checked = rows.select("locale", *POINTS, hit=MISS.hit, tier=tiers).drop_nulls("hit")
-    worst = _worst_tier(checked)
-    if worst is None:
-        return []
-    tier = worst["value"] or BLANK
-    coverage = 1 - worst["rate"]
-    elsewhere = 1 - worst["elsewhere"]
-    return [
-        f"Coverage differs by tier: in {worst['locale']}, {column} = {tier} is covered "
-        f"{coverage:.0%} of the time, and other rows {elsewhere:.0%}. "
-        "Leave out --flat to give each tier its own radius."
-    ]
-
-
-def _worst_tier(checked: pl.DataFrame) -> dict[str, Any] | None:
-    counts = SliceCounter(checked.select("locale", "hit")).counts(checked["tier"])
-    tiers = scored_slices(counts, "hit")
-    p_to_beat = FALSE_ALARM / max(1, len(tiers))
+    evidence = rows.select("locale", failed=pl.when(~is_repeat()).then(MISS.failed))
+    tiers = fisher_tests(slice_counts(evidence, as_text(columns.values(rows, column, ""))))
     uneven = tiers.filter(
-        pl.col("p") < p_to_beat,
+        pl.col("p") * len(tiers) < FALSE_ALARM,
         pl.col("rate") > pl.col("elsewhere") + NOTABLE_GAP,
     )
-    worst_first = uneven.sort("deviance", "locale", descending=True)
-    for tier in worst_first.iter_rows(named=True):
-        local = checked.filter(locale=tier["locale"])
-        confirmed = Towns(local, MISS).beyond_chance(local["tier"], p_to_beat)
-        if confirmed.eq_missing(tier["value"]).any():
-            return tier
-    return None
+    if uneven.is_empty():
+        return []
+    worst = uneven.sort("log_likelihood_ratio", "locale", "value").row(-1, named=True)
+    notice = Notice(
+        "uneven_tiers",
+        "Coverage differs by tier: in {locale}, {column} = {tier} is covered {coverage:.0%} of the "
+        "time, and other rows {elsewhere:.0%}. Leave out --flat to give each tier its own radius.",
+        locale=Locale(worst["locale"]),
+        column=Words(column),
+        tier=Quote(worst["value"] or BLANK, column=column, n_points=worst["size"]),
+        coverage=1 - worst["rate"],
+        elsewhere=1 - worst["elsewhere"],
+    )
+    return [str(notice)]

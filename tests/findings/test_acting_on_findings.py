@@ -103,7 +103,7 @@ def test_the_geocoders_address_is_sent_on_only_when_asked_for():
     sent = Path("out/summary.md").read_text() + Path("out/map.html").read_text()
     assert "Quince" not in sent
     _, _, distance = result.findings.sentence[0].partition(", about ")
-    assert f"20 different queries fall there, about {distance}" in sent
+    assert f"20 different queries, fall on one point (not named here), about {distance}" in sent
     assert "45.48" not in Path("out/summary.md").read_text()
     result.export("out", formats="html", map_columns="formatted_address")
     assert HOUSE in Path("out/summary.md").read_text()

@@ -1,4 +1,4 @@
-"""Where more labelled rows would help."""
+"""Findings about groups with too few labels: those with no radius, or with a loosely known one."""
 
 import math
 from bisect import bisect_left
@@ -13,12 +13,12 @@ import polars as pl
 from geoconf.calibration import guarantees
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.radii import labelled_rows_lacking
-from geoconf.findings.finding import Finding
-from geoconf.findings.kinds import Kind
+from geoconf.findings.finding import Finding, Kind
 from geoconf.model.fields import GROUP_KEY, RESOLVED
+from geoconf.model.notice import Count, Group, Locale, Notice, Words
 from geoconf.options import Method
 from geoconf.stats import intervals, ranks
-from geoconf.units import counted, level_text
+from geoconf.units import level_text
 
 # How far short of the target true coverage may fall in a sound radius.
 SHORTFALL = 0.03
@@ -76,11 +76,20 @@ def _starved(line: RadiiLine, method: Method) -> Finding:
         # The primary radius still serves the rows that it covers.
         miss_rate = 1 - float(method.levels[0])
         n_affected = math.ceil(n_affected * miss_rate)
-    needed = counted(line["rows_needed"], "more labelled row")
-    placed = counted(line["n_placed"], "placed row")
+    needed: Count | Notice = Count(line["rows_needed"], "more labelled row")
     if line["guarantee"] == guarantees.SKIPPED:
-        needed = f"true points for drawn rows that were skipped ({line['n_skipped']:,})"
-    text = f"no {level_text(line['coverage'])} radius for {placed}; it needs {needed}."
+        needed = Notice(
+            "skipped",
+            "true points for drawn rows that were skipped ({n})",
+            n=Count(line["n_skipped"]),
+        )
+    text = Notice(
+        "starved",
+        "no {level} radius for {placed}; it needs {needed}.",
+        level=Words(level_text(line["coverage"])),
+        placed=Count(line["n_placed"], "placed row"),
+        needed=needed,
+    )
     return _finding(Kind.STARVED, line, method, n_affected, text)
 
 
@@ -88,20 +97,25 @@ def _loosely_known(line: RadiiLine, method: Method) -> Finding:
     level = line["coverage"]
     lowest = line["true_coverage_low"]
     n_affected = math.ceil(line["n_placed"] * (level - lowest))
-    calibrating = counted(line["n_effective"], "calibration row")
-    needed = counted(line["rows_needed"], "more labelled row")
-    text = (
-        f"with {calibrating}, the {level_text(level)} radius may really cover as little as {lowest:.0%}; "
-        f"about {needed} would bring that to {level - SHORTFALL:.0%}."
+    text = Notice(
+        "loosely_known",
+        "with {calibrating}, the {level} radius may really cover as little as {lowest:.0%}; "
+        "about {needed} would bring that to {sound:.0%}.",
+        calibrating=Count(line["n_effective"], "calibration row"),
+        level=Words(level_text(level)),
+        lowest=lowest,
+        needed=Count(line["rows_needed"], "more labelled row"),
+        sound=level - SHORTFALL,
     )
     return _finding(Kind.LOOSELY_KNOWN, line, method, n_affected, text)
 
 
-def _finding(kind: Kind, line: RadiiLine, method: Method, n_affected: int, text: str) -> Finding:
+def _finding(kind: Kind, line: RadiiLine, method: Method, n_affected: int, text: Notice) -> Finding:
     locale = line["locale"]
     group = line["group_name"] if method.grouped else None
-    subject = f"{locale} ({group})" if group else locale
-    discreet_subject = f"{locale} (one group)" if group else locale
+    subject: Locale | Notice = Locale(locale)
+    if group:
+        subject = Notice("group", "{locale} ({group})", locale=subject, group=Group(group))
     return Finding(
         kind=kind,
         locale=locale,
@@ -110,13 +124,12 @@ def _finding(kind: Kind, line: RadiiLine, method: Method, n_affected: int, text:
         n_rows=n_affected,
         n_total=line["n_placed"],
         rows_needed=line["rows_needed"],
-        sentence=f"{subject}: {text}",
-        discreet_sentence=f"{discreet_subject}: {text}",
+        notice=Notice("few_labels", "{subject}: {text}", subject=subject, text=text),
     )
 
 
 def _enough_rows(level: Fraction, confidence: Fraction | None) -> int:
-    """How many calibration rows make a radius sound."""
+    """The fewest calibration rows with which true coverage is surely within `SHORTFALL` of the level."""
 
     def suffices(n: int) -> bool:
         rank = ranks.rank(n, level, confidence)
