@@ -1,4 +1,4 @@
-"""What every use of GDAL through pyogrio needs: options that are put back, and paths that it takes as written."""
+"""Call GDAL safely through pyogrio: temporary options, and paths that it would misread."""
 
 import re
 import shutil
@@ -21,7 +21,7 @@ _options_lock = threading.RLock()
 
 @contextmanager
 def configured(options: Mapping[str, str]) -> Iterator[None]:
-    """Set these options of GDAL's while the block runs."""
+    """Set GDAL configuration options for the `with` block, and restore the old values after it."""
     with _options_lock:
         before = {name: pyogrio.get_gdal_config_option(name) for name in options}
         pyogrio.set_gdal_config_options(options)
@@ -33,7 +33,12 @@ def configured(options: Mapping[str, str]) -> Iterator[None]:
 
 @contextmanager
 def readable(path: Path, copy: bool = False) -> Iterator[Path]:
-    """The path in full, so that `zip:` is no scheme; or, if it would be misread, that of a copy."""
+    """Yield a path from which pyogrio can read this file.
+
+    It is absolute, so a name like `zip:a.gpkg` is not taken for a URL. If the path has a character
+    that pyogrio misreads, or `copy` is true, it leads to a temporary copy of the file and its
+    sidecars.
+    """
     if not copy and not _is_misread(path):
         yield path.absolute()
         return
@@ -49,7 +54,10 @@ def readable(path: Path, copy: bool = False) -> Iterator[Path]:
 
 @contextmanager
 def writable(path: Path) -> Iterator[Path]:
-    """Where to write a new file, so that it is at `path` when the block ends."""
+    """Yield a path to which pyogrio can write, so that the file is at `path` after the block.
+
+    If pyogrio would misread `path`, the file is written in a temporary folder and then moved.
+    """
     if not _is_misread(path):
         yield path.absolute()
         return
@@ -60,7 +68,7 @@ def writable(path: Path) -> Iterator[Path]:
 
 
 def namesakes(path: Path) -> list[Path]:
-    """The file and its sidecars."""
+    """List the files beside `path` that have its stem: itself, and sidecars such as `.dbf`."""
     return [file for file in path.parent.iterdir() if file.stem == path.stem]
 
 
@@ -74,6 +82,7 @@ def _plain_name(path: Path) -> str:
 
 @contextmanager
 def _plain_folder() -> Iterator[Path]:
+    """Yield a temporary folder whose path pyogrio reads correctly."""
     with tempfile.TemporaryDirectory(prefix="geoconf-") as name:
         folder = Path(name)
         if _is_misread(folder):

@@ -1,4 +1,4 @@
-"""Arrow columns of any type, as columns that Polars can hold and print."""
+"""Convert Arrow columns of any type to Polars columns of text, numbers and booleans."""
 
 import json
 import zoneinfo
@@ -19,7 +19,11 @@ BINARIES = (pa.binary(), pa.large_binary())
 
 
 def arrow_column(name: str, values: pa.Array | pa.ChunkedArray) -> pl.Series:
-    """Lists and structs keep their shape; each value in them is text, a number or a boolean."""
+    """Convert an Arrow array to a Polars series.
+
+    Lists and structs keep their nesting. Every value that is not a number or a boolean becomes
+    text.
+    """
     if isinstance(values, pa.Array):
         return pl.Series(name, _simple(values))
     chunks = values.chunks or [values.combine_chunks()]
@@ -28,7 +32,10 @@ def arrow_column(name: str, values: pa.Array | pa.ChunkedArray) -> pl.Series:
 
 
 def field_column(field: pa.Field, values: pa.Array | pa.ChunkedArray) -> pl.Series:
-    """The same, for a column whose field may say that its numbers stand for pandas's periods."""
+    """Convert like `arrow_column`, and write pandas periods as text such as `2024-03`.
+
+    Arrow stores a period as a bare integer, and only the field says what it stands for.
+    """
     frequency = _period_frequency(field)
     if frequency is None:
         return arrow_column(field.name, values)
@@ -42,7 +49,11 @@ def field_column(field: pa.Field, values: pa.Array | pa.ChunkedArray) -> pl.Seri
 
 
 def _period_frequency(field: pa.Field) -> str | None:
-    """Arrow knows the type only once pandas has registered it; until then it is in the metadata."""
+    """Return the frequency of a pandas period column, or None for any other column.
+
+    Arrow knows the extension type only once pandas has registered it. Until then it is in the
+    field's metadata.
+    """
     if getattr(field.type, "extension_name", None) == PERIOD:
         return str(field.type.freq)
     metadata = field.metadata or {}
@@ -53,6 +64,7 @@ def _period_frequency(field: pa.Field) -> str | None:
 
 
 def _simple(values: pa.Array) -> pa.Array:
+    """Convert an array, recursively, to types that Polars can hold and every format can write."""
     values = _decoded(values)
     kind = values.type
     if kind in TEXTS:
@@ -76,13 +88,15 @@ def _simple(values: pa.Array) -> pa.Array:
 
 
 def _decoded(values: pa.Array) -> pa.Array:
-    """The values themselves, however they are packed or labelled."""
+    """Undo extension types, dictionary and run-end encoding, and turn maps into lists of pairs."""
     kind = values.type
     if isinstance(kind, pa.BaseExtensionType):
         return _decoded(values.storage)
     if types.is_dictionary(kind):
         choices = _simple(values.dictionary)
-        return _takable(choices).take(values.indices)
+        if types.is_string_view(choices.type):  # `take` does not support string views
+            choices = choices.cast(pa.large_string())
+        return choices.take(values.indices)
     if types.is_run_end_encoded(kind):
         return _decoded(pc.run_end_decode(values))
     if types.is_map(kind):
@@ -92,7 +106,10 @@ def _decoded(values: pa.Array) -> pa.Array:
 
 
 def _valid_texts(values: pa.Array) -> pa.Array:
-    """Parquet does not check its text, and Polars trusts it. A byte that is not UTF-8 is shown by its code."""
+    """Replace each byte that is not UTF-8 with a backslash escape.
+
+    Parquet does not validate its text, and Polars assumes that it is valid.
+    """
     try:
         values.validate(full=True)
     except pa.ArrowInvalid:
@@ -105,12 +122,6 @@ def _escaped(cell: bytes | None) -> str | None:
     if cell is None:
         return None
     return cell.decode(errors="backslashreplace")
-
-
-def _takable(values: pa.Array) -> pa.Array:
-    if types.is_string_view(values.type):
-        return values.cast(pa.large_string())
-    return values
 
 
 def _simple_struct(values: pa.StructArray) -> pa.Array:
@@ -134,7 +145,7 @@ def _simple_list(values: pa.Array) -> pa.Array:
 
 
 def _printed(values: pa.Array) -> pa.Array:
-    """Slow, and only for the rare types that no library turns into text."""
+    """Convert each value with `str`. This is slow, and serves only rare types such as unions."""
     texts = [None if cell is None else str(cell) for cell in values.to_pylist()]
     return pa.array(texts, pa.large_string())
 
@@ -144,7 +155,7 @@ def _fits_polars(kind: pa.DataType) -> bool:
 
 
 def _in_a_known_zone(values: pa.Array) -> pa.Array:
-    """Polars knows zones only by name. A time in any other becomes the same instant in UTC."""
+    """Convert timestamps to UTC unless their time zone has a name that Polars knows."""
     zone = getattr(values.type, "tz", None)
     if zone in (None, "UTC") or zone in _named_zones():
         return values

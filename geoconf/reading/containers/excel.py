@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Read Excel and OpenDocument workbooks through calamine. Every cell becomes text."""
 
 import re
 import zipfile
@@ -25,7 +25,7 @@ from geoconf.reading.containers.table import Table
 BATCH_ROWS = 50_000
 FAILURES = (CalamineError, zipfile.BadZipFile, zlib.error)
 
-# Every sheet counts as at least this wide, which spares a look at the columns A to Z.
+# Every sheet counts as at least this wide, so only columns beyond Z need to be searched for.
 NARROW = 26
 BLOCK_BYTES = 2**22
 TAIL_BYTES = 2**16
@@ -38,14 +38,14 @@ ODS_REPEATED_ROWS = re.compile(rb'number-rows-repeated="(\d{1,15})"')
 
 @dataclass(frozen=True)
 class Sheet:
-    """A sheet's cells, and where its table starts."""
+    """A sheet's cells, and the header that was found in them."""
 
     cells: CalamineSheet
     header: Header
 
 
 def read_workbook(source: Source, reading: Reading) -> Table:
-    """The workbook's only table, or the one on the sheet that `reading` names."""
+    """Read the sheet that `reading` names, or the only sheet with a table, as a `Table`."""
     try:
         _refuse_oversized_sheets(source)
         with source.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
@@ -65,7 +65,7 @@ def read_workbook(source: Source, reading: Reading) -> Table:
 
 
 def _columns(sheet: Sheet) -> list[pl.Series]:
-    """A batch at a time, so that few cells are Python objects at once."""
+    """Return the cells below the header as columns of text. Batches keep the use of memory low."""
     columns = [pl.Series(name, [], pl.String) for name in sheet.header.names]
     rows = islice(sheet.cells.iter_rows(), sheet.header.first_data_row, None)
     while batch := list(islice(rows, BATCH_ROWS)):
@@ -85,7 +85,11 @@ def _as_text(cells: Sequence[Any]) -> pl.Series:
 
 
 def _chosen_sheet(book: CalamineWorkbook, source: str, reading: Reading) -> Sheet:
-    """The sheet that the user named, or else the only one with a table."""
+    """Return the sheet that the user named, or else the only one with a table.
+
+    Sheets with recognised column names are preferred to others, such as a sheet of notes. If
+    several remain, the error asks the user to name one.
+    """
     names = _candidates(book.sheet_names, source, reading)
     filled = list(_filled_sheets(book, names, reading))
     recognised = [sheet for sheet in filled if sheet.header.score.recognised]
@@ -101,6 +105,7 @@ def _chosen_sheet(book: CalamineWorkbook, source: str, reading: Reading) -> Shee
 
 
 def _candidates(names: list[str], source: str, reading: Reading) -> list[str]:
+    """Return the sheet name that matches `--sheet`, or all names if none was asked for."""
     wanted = _comparable(reading.sheet or "")
     named = [name for name in names if _comparable(name) == wanted]
     if named:
@@ -133,7 +138,10 @@ def _first_rows(cells: CalamineSheet) -> list[list[str]]:
 
 
 def _refuse_oversized_sheets(source: Source) -> None:
-    """Refuse a workbook whose grid would pass the limits, before it is loaded."""
+    """Raise an error if a sheet spans more cells than the limits allow, without loading it.
+
+    calamine loads a sheet as a full grid, so one distant cell in a tiny file could use all memory.
+    """
     if not zipfile.is_zipfile(source.path):  # the old xls format cannot be vast
         return
     with zipfile.ZipFile(source.path) as archive:
@@ -147,7 +155,7 @@ def _refuse_oversized_sheets(source: Source) -> None:
 
 
 def _extents(archive: zipfile.ZipFile) -> Iterator[tuple[int, int]]:
-    """Roughly, the columns and rows up to each sheet's last value."""
+    """Estimate from its XML how many columns and rows each sheet spans, up to its last value."""
     for name in archive.namelist():
         if name == "content.xml":
             sheets = archive.read(name).split(b"</table:table>")
@@ -193,7 +201,7 @@ def _ods_extent(xml: bytes) -> tuple[int, int]:
 
 
 def _repeats(pattern: re.Pattern[bytes], xml: bytes) -> int:
-    """Those before the last value; after it, a sheet is padded with empty cells that cost nothing."""
+    """Sum the repeat counts before the last value. Blank cells after it take no memory."""
     last_value = xml.rfind(b"value-type")
     if last_value < 0:
         return 0

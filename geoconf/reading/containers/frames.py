@@ -1,4 +1,4 @@
-"""DataFrames and GeoDataFrames."""
+"""Read a pandas, GeoPandas, Polars or Arrow table that is already in memory."""
 
 from contextlib import suppress
 from typing import Any
@@ -20,7 +20,7 @@ PRINTED_TYPES = (pd.PeriodDtype, pd.IntervalDtype, pd.SparseDtype)
 
 
 def read_frame(data: Any) -> Table:
-    """A pandas frame, or any object that offers an Arrow stream."""
+    """Read a pandas or GeoPandas frame, or any object with an Arrow stream, as a `Table`."""
     kind = type(data).__name__
     name = f"the {kind}"
     if hasattr(data, "iloc") and hasattr(data, "columns"):
@@ -49,6 +49,7 @@ def _polars_column(column: pl.Series) -> pl.Series:
 
 
 def _read_pandas(data: Any, source: str) -> Table:
+    """Convert a pandas frame. Each geometry column becomes NAME_lat and NAME_lon, in degrees."""
     # Arrow would share the caller's memory, and a later edit of the frame would move the rows.
     data = data.copy()
     columns = []
@@ -70,7 +71,11 @@ def _read_pandas(data: Any, source: str) -> Table:
 
 
 def _index_columns(data: Any) -> list[tuple[Any, Any]]:
-    """The levels of an index that has a name which no column has."""
+    """Return the levels of a named index as (name, values) pairs, to be read as columns.
+
+    An index with no name is only row numbers, and gives none. A level that has a column's name is
+    skipped.
+    """
     taken = set(map(_name_of, data.columns))
     levels = []
     for position, label in enumerate(data.index.names):
@@ -82,13 +87,14 @@ def _index_columns(data: Any) -> list[tuple[Any, Any]]:
 
 
 def _name_of(label: Any) -> str:
-    """The levels of a MultiIndex are joined as the fields of a struct are."""
+    """Return a column's name as text. The levels of a MultiIndex are joined with dots."""
     levels = label if isinstance(label, tuple) else (label,)
     names = [str(level) for level in levels if str(level)]
     return valid_text(".".join(names))
 
 
 def _column(name: str, values: Any) -> pl.Series:
+    """Convert a pandas column through Arrow, or through Python objects if Arrow cannot hold it."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         categories = _column(name, pd.Series(values.cat.categories))
         codes = pl.Series(values.cat.codes.to_numpy())

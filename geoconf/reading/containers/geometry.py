@@ -1,4 +1,4 @@
-"""Geometries and projected coordinates as latitude and longitude.
+"""Convert geometries and projected coordinates to latitude and longitude.
 
 pyproj is imported only where it is used, since most inputs are in degrees and it is slow to load.
 """
@@ -16,11 +16,10 @@ from geoconf.errors import GeoconfError
 if TYPE_CHECKING:
     import pyproj
 
-CELLS_TRIED = 5_000
 # PostGIS writes the EPSG code ahead of WKT.
 SRID = r"(?i)^SRID=(\d+);"
 DEGREES = ("EPSG:4326", "OGC:CRS84")
-# For a row that they could not place, scripts write 0,0 or -1,-1, or two of these.
+# No-data values. Scripts write a pair of these, or 0,0 or -1,-1, for a row with no point.
 NO_DATA = (
     99.0, 999.0, 9999.0, 99999.0, 999999.0, 99.99, 999.9, 999.99, 9999.9, 9999.99,
     -99.0, -999.0, -9999.0, -99999.0, -999999.0, -99.99, -999.9, -999.99, -9999.9, -9999.99,
@@ -32,7 +31,7 @@ UTM_MARGIN_DEGREES = 12
 
 
 def parse_crs(given: Any) -> "pyproj.CRS":
-    """Anything that pyproj takes for a CRS, or a refusal."""
+    """Return the `pyproj.CRS` for a code, WKT or PROJJSON, or raise a `GeoconfError`."""
     import pyproj
 
     try:
@@ -45,7 +44,7 @@ def parse_crs(given: Any) -> "pyproj.CRS":
 
 
 def crs_name(given: Any) -> str | None:
-    """A CRS's code or full definition; None where a file says that it has none."""
+    """Return a CRS's code, or else its full definition. A missing or undefined CRS gives None."""
     if not given:
         return None
     crs = parse_crs(given)
@@ -56,7 +55,7 @@ def crs_name(given: Any) -> str | None:
 
 @lru_cache
 def transformer(crs: str, target: str = DEGREES[0]) -> "pyproj.Transformer":
-    """From one CRS to another, with x before y in both."""
+    """Return a cached transformer between two CRSs. It takes and returns x before y."""
     import pyproj
 
     try:
@@ -68,11 +67,15 @@ def transformer(crs: str, target: str = DEGREES[0]) -> "pyproj.Transformer":
 
 
 def to_degrees(y: Floats, x: Floats, crs: str | None) -> tuple[Floats, Floats]:
-    """Latitude and longitude. Failure marks stay what they are, and so do degrees among a grid's metres."""
+    """Transform coordinates in `crs` to WGS 84, and return latitude and longitude.
+
+    Two kinds of row are left unchanged: no-data values such as 0,0, which later count as
+    abstentions, and rows that are already in degrees although `crs` is projected.
+    """
     if crs is None or crs in DEGREES:
         return y, x
     lon, lat = transformer(crs).transform(x.copy(), y.copy())
-    unchanged = np.isnan(x) | np.isnan(y) | _is_failure_mark(y, x)
+    unchanged = np.isnan(x) | np.isnan(y) | _is_no_data_point(y, x)
     could_be_degrees = (np.abs(y) <= 90) & (np.abs(x) <= 180)
     if could_be_degrees.any() and parse_crs(crs).is_projected:
         # A few grids have their origin inside their own area.
@@ -84,7 +87,7 @@ def to_degrees(y: Floats, x: Floats, crs: str | None) -> tuple[Floats, Floats]:
 
 
 def in_area_of_use(lat: Floats, lon: Floats, crs: str) -> Bools:
-    """Whether each point is in or near the part of the earth that a CRS is meant for."""
+    """Return whether each point is in the CRS's area of use, widened by a few degrees."""
     system = parse_crs(crs)
     is_finite = np.isfinite(lat) & np.isfinite(lon)
     if system.area_of_use is None:
@@ -99,7 +102,7 @@ def in_area_of_use(lat: Floats, lon: Floats, crs: str) -> Bools:
     return is_finite & fits_lat & fits_lon
 
 
-def _is_failure_mark(y: Floats, x: Floats) -> Bools:
+def _is_no_data_point(y: Floats, x: Floats) -> Bools:
     is_no_data = np.isin(y, NO_DATA) & np.isin(x, NO_DATA)
     is_zero_or_minus_one = (x == y) & np.isin(x, (0, -1))
     marks: Bools = is_no_data | is_zero_or_minus_one
@@ -107,7 +110,10 @@ def _is_failure_mark(y: Floats, x: Floats) -> Bools:
 
 
 def inner_points(geometries: Geometries) -> tuple[Floats, Floats]:
-    """The y and x of each point, or of a point inside each other shape; NaN where empty."""
+    """Return the y and x of each geometry, with NaN where it is empty or missing.
+
+    A line or polygon is represented by a point that lies on it (`shapely.point_on_surface`).
+    """
     points = geometries.copy()
     points[shapely.is_empty(points)] = None
     is_shape = shapely.get_type_id(points) > shapely.GeometryType.POINT
@@ -116,18 +122,12 @@ def inner_points(geometries: Geometries) -> tuple[Floats, Floats]:
 
 
 def holds_shapes(geometries: Geometries) -> bool:
-    """Whether any is a line or a polygon."""
+    """Return whether any geometry is a line or a polygon."""
     return bool(np.any(shapely.get_dimensions(geometries) > 0))
 
 
-def wkb_holds_shapes(wkb: Any) -> bool:
-    """The same for the start of an Arrow array of WKB."""
-    cells = wkb[:CELLS_TRIED].to_numpy(zero_copy_only=False)
-    return holds_shapes(shapely.from_wkb(cells, on_invalid="fix"))
-
-
 def point_columns(name: str, y: Floats, x: Floats, crs: str | None) -> list[pl.Series]:
-    """The columns NAME_lat and NAME_lon, in degrees."""
+    """Transform points in `crs` to degrees, and return the columns NAME_lat and NAME_lon."""
     lat, lon = to_degrees(y, x, crs)
     return [
         pl.Series(f"{name}_lat", lat, nan_to_null=True),
@@ -135,9 +135,6 @@ def point_columns(name: str, y: Floats, x: Floats, crs: str | None) -> list[pl.S
     ]
 
 
-def wkb_columns(name: str, wkb: Any, crs: str | None) -> list[pl.Series]:
-    """The `point_columns` of an Arrow array of WKB."""
-    cells = wkb.to_numpy(zero_copy_only=False)
-    geometries = shapely.from_wkb(cells, on_invalid="fix")
-    y, x = inner_points(geometries)
-    return point_columns(name, y, x, crs)
+def from_wkb(wkb: Any) -> Geometries:
+    """Parse an Arrow array of WKB into shapely geometries, with None for any that cannot be read."""
+    return np.asarray(shapely.from_wkb(wkb.to_numpy(zero_copy_only=False), on_invalid="fix"))

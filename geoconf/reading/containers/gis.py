@@ -1,13 +1,11 @@
-"""GeoPackage, Shapefile and other GDAL layers."""
+"""Read a GeoPackage, Shapefile or other GIS layer through GDAL."""
 
 import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import polars as pl
 import pyarrow as pa
 import pyogrio
 
@@ -16,7 +14,13 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.options import Reading
 from geoconf.reading.containers import table
 from geoconf.reading.containers.arrow import arrow_column
-from geoconf.reading.containers.geometry import crs_name, wkb_columns, wkb_holds_shapes
+from geoconf.reading.containers.geometry import (
+    crs_name,
+    from_wkb,
+    holds_shapes,
+    inner_points,
+    point_columns,
+)
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import Table
 
@@ -31,24 +35,40 @@ GDAL_OPTIONS = {
     "OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES",
     "GML_DOWNLOAD_SCHEMA": "NO",
 }
+# GDAL would follow a VRT or WFS file to other files or to a server.
 POINTER_TAGS = (b"<OGRVRTDataSource", b"<OGRWFSDataSource")
 SHAPEFILE_SUFFIXES = (".shp", ".dbf")
+# The names that GDAL gives its own feature numbers.
 GDAL_KEYS = ("fid", "OGC_FID", "ogc_fid")
 QGIS_TABLES = ("layer_styles", "qgis_projects")
 GEOMETRY = "geometry"
 
 
 def read_layer(source: Source, reading: Reading) -> Table:
-    """The file's only layer, or the one that `reading` names."""
+    """Read the layer that `reading` names, or the file's only layer, as a `Table`.
+
+    Its geometry becomes the columns `geometry_lat` and `geometry_lon`.
+    """
     with opened(source) as path:
-        layers = _layer_names(path)
-        layer = _chosen(layers, source, reading)
+        layers = [str(name) for name, _ in pyogrio.list_layers(path) if name not in QGIS_TABLES]
+        layer = _chosen_layer(layers, source, reading)
         encoding = reading.encoding if _is_shapefile(path) else None
         about, features = pyogrio.read_arrow(path, layer=layer, encoding=encoding, return_fids=True)
         features.validate(full=True)
         driver = pyogrio.read_info(path, layer=layer)["driver"]
-    columns, geometries = _columns(about, features)
-    has_shapes = geometries and wkb_holds_shapes(features[_geometry_field(about)])
+
+    geometry_field = about["geometry_name"] or "wkb_geometry"
+    # A key that the user named, such as `id`, is data; GDAL's own is not.
+    skipped = {geometry_field, *GDAL_KEYS}.difference(about["fields"])
+    names = [name for name in features.column_names if name not in skipped]
+    columns = [arrow_column(name, features[name]) for name in names]
+    geometries = {}
+    has_shapes = False
+    if geometry_field in features.column_names:
+        shapes = from_wkb(features[geometry_field])
+        geometries[GEOMETRY] = crs_name(about["crs"])
+        columns += point_columns(GEOMETRY, *inner_points(shapes), geometries[GEOMETRY])
+        has_shapes = holds_shapes(shapes)
     return Table(
         name=source.name,
         form=f"{driver} (layer {layer})",
@@ -61,12 +81,15 @@ def read_layer(source: Source, reading: Reading) -> Table:
 
 @contextmanager
 def opened(source: Source) -> Iterator[Path]:
-    """A path for GDAL to read. Its failures within the block become refusals."""
+    """Yield a path for GDAL to read, and turn GDAL's errors in the block into `GeoconfError`s.
+
+    Truncated Shapefiles, and files that only refer to other data, are refused first.
+    """
     start = source.start()
     if any(tag in start for tag in POINTER_TAGS):
         raise GeoconfError(f"{source.name} only points at other data. Name the data file itself.")
     with (
-        _refusals(source.name),
+        _explaining_failures(source.name),
         gdal.configured(GDAL_OPTIONS),
         warnings.catch_warnings(action="ignore"),
         # GDAL leaves a file beside any GML that it reads.
@@ -74,12 +97,12 @@ def opened(source: Source) -> Iterator[Path]:
     ):
         if _is_shapefile(path):
             for part in filter(_is_shapefile, gdal.namesakes(source.path)):
-                _check_size(part)
+                _refuse_truncated_shapefile(part)
         yield path
 
 
 @contextmanager
-def _refusals(name: str) -> Iterator[None]:
+def _explaining_failures(name: str) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowInvalid, UnicodeError) as error:
@@ -93,32 +116,15 @@ def _refusals(name: str) -> Iterator[None]:
         ) from error
 
 
-def _geometry_field(about: dict[str, Any]) -> str:
-    return str(about["geometry_name"] or "wkb_geometry")
-
-
-def _columns(
-    about: dict[str, Any], features: pa.Table
-) -> tuple[list[pl.Series], dict[str, str | None]]:
-    """The fields and the point, and the geometry's CRS."""
-    geometry = _geometry_field(about)
-    # A key that the user named, such as `id`, is data; GDAL's own is not.
-    skipped = {geometry, *GDAL_KEYS}.difference(about["fields"])
-    names = [name for name in features.column_names if name not in skipped]
-    columns = [arrow_column(name, features[name]) for name in names]
-    if geometry not in features.column_names:
-        return columns, {}
-    crs = crs_name(about["crs"])
-    columns += wkb_columns(GEOMETRY, features[geometry], crs)
-    return columns, {GEOMETRY: crs}
-
-
 def _is_shapefile(path: Path) -> bool:
     return path.suffix.lower() in SHAPEFILE_SUFFIXES
 
 
-def _check_size(part: Path) -> None:
-    """GDAL reads a cut Shapefile as one with fewer rows, or with rows that have no point."""
+def _refuse_truncated_shapefile(part: Path) -> None:
+    """Raise an error if a `.shp` or `.dbf` file is shorter than its header states.
+
+    GDAL would read it silently, with rows or points missing.
+    """
     with part.open("rb") as file:
         header = file.read(28)
     if part.suffix.lower() == ".shp":
@@ -131,11 +137,8 @@ def _check_size(part: Path) -> None:
         raise OSError(f"{part.name} is shorter than its header says")
 
 
-def _layer_names(path: Path) -> list[str]:
-    return [str(name) for name, _ in pyogrio.list_layers(path) if name not in QGIS_TABLES]
-
-
-def _chosen(layers: list[str], source: Source, reading: Reading) -> str:
+def _chosen_layer(layers: list[str], source: Source, reading: Reading) -> str:
+    """Return the layer that `--layer` names, in any letter case, or else the only layer."""
     wanted = reading.layer or ""
     for name in layers:
         if name.casefold() == wanted.casefold():

@@ -1,4 +1,8 @@
-"""Where a table starts, among the first rows of a text file or sheet."""
+"""Find the header row of a text file or a sheet, which may lie below titles and notes.
+
+Three well-known formats have no header: US Census batch results, GeoNames places and GeoNames
+postal codes. They are recognised by their rows, and given their documented column names.
+"""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -24,18 +28,21 @@ Row = Sequence[str]
 
 @dataclass(frozen=True)
 class Headerless:
-    """A format with no header, known by the cells of one column."""
+    """A format that has no header row, with its column names.
+
+    A row is in this format if its cell in `signature_column` matches `signature_pattern`.
+    """
 
     columns: tuple[str, ...]
     signature_column: int
     signature_pattern: str
     fewest_columns: int
     quoted: bool = True
-    # What a whole record must look like too, with tabs between its cells.
+    # A further pattern for the whole record, with tabs between its cells.
     record_pattern: str = ""
 
     def ends(self, line: str) -> bool:
-        """Whether a line stops after the telling column, as a whole record may."""
+        """Return whether a line ends with the signature cell, as an unmatched Census row does."""
         return re.search(f'({self.signature_pattern})"?$', line) is not None
 
 
@@ -110,7 +117,7 @@ HEADERLESS = (CENSUS_BATCH, GEONAMES, GEONAMES_POSTAL)
 
 
 class HeaderScore(NamedTuple):
-    """How much a row reads like a header. Recognised names count first, then width."""
+    """How much a row looks like a header. Scores compare by recognised names, then by width."""
 
     recognised: int
     width: int
@@ -118,17 +125,17 @@ class HeaderScore(NamedTuple):
 
 @dataclass(frozen=True)
 class Header:
-    """A table's column names, blank where it gives none."""
+    """A table's column names, and the index of its first data row. An unnamed column has ""."""
 
     names: tuple[str, ...]
     first_data_row: int
     score: HeaderScore
     headerless: Headerless | None = None
-    # Whether taking it for the header would lose rows: itself, or those above it.
+    # True if this row, or several above it, hold coordinates: the table then has no real header.
     hides_rows: bool = False
 
     def refuse_if_missing(self, source: str) -> None:
-        """Refuse a table whose first rows have no names above them."""
+        """Raise an error if the table's first data rows have no header above them."""
         if self.hides_rows:
             raise GeoconfError(
                 f"{source} has no header above its first rows. "
@@ -137,7 +144,7 @@ class Header:
 
     @property
     def note(self) -> str:
-        """Words to add to a table's form, if its header is not its first row."""
+        """A phrase for `Table.form` that says where the header is. It is empty for the first row."""
         if self.headerless:
             return ", no header"
         if self.first_data_row > 1:
@@ -145,12 +152,16 @@ class Header:
         return ""
 
     def named_among(self, columns: Sequence[str]) -> list[str]:
-        """Of a table's columns, those whose header cell is not blank."""
+        """Given the table's columns in order, return those whose header cell is not blank."""
         return list(compress(columns, self.names))
 
 
 def find_header(rows: Sequence[Row], asked_for: Collection[str]) -> Header | None:
-    """The row that reads most like column names. `asked_for` holds names that the user gave."""
+    """Choose the header among a table's first rows, or return None if all are blank.
+
+    This is a heuristic: the row with the most recognised column names wins, and then the widest.
+    The names in `asked_for`, which the user gave with `--column`, count as recognised.
+    """
     filled = {number: row for number, row in enumerate(rows) if _filled_cells(row)}
     if not filled:
         return None
@@ -171,7 +182,11 @@ def find_header(rows: Sequence[Row], asked_for: Collection[str]) -> Header | Non
 
 
 def _first_similar_header(best: int, filled: Mapping[int, Row]) -> int:
-    """A later export's header may have more names, but the table starts at the first."""
+    """Return the first row that shares most of its names with row `best` and has rows under it.
+
+    When two exports were pasted together, the second header may score higher, but the table starts
+    at the first.
+    """
     names = set(map(squashed, _filled_cells(filled[best])))
     for number, row in filled.items():
         shared = names.intersection(map(squashed, row))
@@ -190,6 +205,7 @@ def _filled_cells(row: Row) -> list[str]:
 
 
 def _header_score(row: Row, known: frozenset[str]) -> HeaderScore:
+    """Score a row as a header: 1 for each known name, and 2 more for each coordinate pair."""
     cells = _filled_cells(row)
     names = list(filter(_could_be_name, cells))
     if len(names) < 2 and len(cells) > 1:
@@ -206,7 +222,7 @@ def _could_be_name(cell: str) -> bool:
 
 
 def _implied_header(form: Headerless, filled: Mapping[int, Row]) -> Header | None:
-    """The format's own names, if most rows are in that format."""
+    """Return the header of a headerless format if most rows are in that format, else None."""
     widths = [len(row) for row in filled.values() if _fits(form, row)]
     if 2 * len(widths) <= len(filled):
         return None

@@ -1,7 +1,8 @@
-"""The one rule for the records below a header: each is a row, or has a `PROBLEM` that the user sees.
+"""Flag the lines of a CSV file or sheet that are not sound data rows.
 
-Only a line with nothing in the table's columns is no record. Where rows cannot be told apart from
-what is not one, the file is refused.
+These are repeated headers, lines of units or dashes, totals below the table, and rows whose cells
+have shifted. Each is kept with a `PROBLEM`, so the user sees it among the invalid rows. Only blank
+lines are dropped. The rules are heuristics, tested in tests/reading/containers/test_accounting.py.
 """
 
 from functools import cached_property
@@ -57,7 +58,7 @@ N_FILLED = FILLED.list.len()
 
 
 class NonDataRows:
-    """Finds them in a batch, and gives their positions."""
+    """Finds headers, units, dashes and totals in a batch. Each method returns row positions."""
 
     def __init__(self, records: pl.DataFrame, header: Header) -> None:
         self._problems = records[PROBLEM]
@@ -69,11 +70,13 @@ class NonDataRows:
 
     @cached_property
     def _words(self) -> pl.DataFrame:
-        """The records with no number in them, of which most batches have none."""
+        """The records that contain no number, trimmed. Most batches have none."""
         return _trimmed(self._cells[self._wordy])
 
     def repeated_headers(self, source: str) -> pl.Series:
-        """Copies of the header. Any other header is refused, as it changes what the cells below mean."""
+        """Find copies of the header. Raise an error for a header with other columns or another
+        order.
+        """
         cell = pl.element().str.to_lowercase()
         is_name = cell.is_in(self._names) | cell.str.contains(AXIS)
         n_names = FILLED.list.filter(is_name).list.n_unique()
@@ -92,19 +95,19 @@ class NonDataRows:
         return positions
 
     def units(self) -> pl.Series:
-        """Lines that have a unit where rows have a number."""
+        """Find lines that have a unit, such as `deg`, in a numeric column."""
         if not self._numeric:
             return self._wordy.clear()
         is_unit = pl.col(self._numeric).str.contains(UNIT)
         return self._wordy_where(pl.any_horizontal(is_unit))
 
     def dashes(self) -> pl.Series:
-        """Lines that are only a rule, or a row of units with none to give."""
+        """Find lines that consist only of dashes or similar ruling characters."""
         are_dashes = pl.all_horizontal(pl.all().str.contains(ONLY_DASHES).fill_null(True))
         return self._wordy_where(are_dashes)
 
     def summary(self) -> pl.Series:
-        """Near the end: totals, and everything from the heading of another table on."""
+        """Find totals near the end of the table, and all lines from the heading of a summary on."""
         n_records = len(self._cells)
         halfway = (n_records + 1) // 2
         start = max(n_records - SUMMARY_ROWS, halfway)
@@ -169,7 +172,11 @@ class NonDataRows:
         return all(cell.lower() == name for cell, name in pairs if cell)
 
     def _without_numbers(self) -> pl.Series:
-        """Narrowing a column at a time is fast, because the first with numbers nearly settles it."""
+        """Return the positions of the records that contain no number.
+
+        Filtering one column at a time is fast, because the first numeric column rules out nearly
+        all.
+        """
         positions = self._positions()
         if self._numeric:
             first = self._cells[self._numeric[0]]
@@ -191,7 +198,10 @@ class NonDataRows:
 def flag_non_data_rows(
     records: pl.DataFrame, header: Header, source: str, *, are_last: bool
 ) -> pl.DataFrame:
-    """The records, with a `PROBLEM` on each that is not a sound row. `are_last` if they end the table."""
+    """Drop blank records, and set `PROBLEM` on each record that is not a sound data row.
+
+    `are_last` says that these records end the table, where totals are looked for.
+    """
     if PROBLEM not in records.columns:
         records = records.with_columns(NO_TEXT.alias(PROBLEM))
     has_queries = not _holds_only_answers(header)
@@ -200,7 +210,7 @@ def flag_non_data_rows(
     if records.is_empty():
         return records
     non_data = NonDataRows(records, header)
-    # A later finding outranks an earlier one.
+    # Where a record has several problems, the last one listed here is reported.
     found = {SHIFTED: shifted_rows(records, header)}
     if are_last:
         found[SUMMARY] = non_data.summary()
@@ -215,7 +225,7 @@ def flag_non_data_rows(
 
 
 def without_unused_columns(records: pl.DataFrame, header: Header) -> pl.DataFrame:
-    """A whole table, less the columns that have neither name nor content."""
+    """Drop the columns that have neither a name nor any content. `records` is the whole table."""
     named = header.named_among(records.columns)
     unnamed = records.drop(*named, PROBLEM)
     unused = [cells.name for cells in unnamed if not cells.str.contains(r"\S").any()]
@@ -223,7 +233,10 @@ def without_unused_columns(records: pl.DataFrame, header: Header) -> pl.DataFram
 
 
 def _holds_only_answers(header: Header) -> bool:
-    """With no column for the query, a blank record is how a geocoder abstains."""
+    """Return whether the table has only a geocoder's output, with no id or query column.
+
+    In such a table a blank line is an abstention, and must be kept.
+    """
     names = set(filter(None, header.names))
     pairs = point_pairs(names)
     if len(pairs) == 1:
@@ -234,14 +247,21 @@ def _holds_only_answers(header: Header) -> bool:
 
 
 def _own_columns(records: pl.DataFrame, header: Header) -> list[str]:
-    """An unnamed column is the table's if it is mostly filled, like an index; else it holds notes."""
+    """Return the columns that belong to the table: the named ones, and any that is mostly filled.
+
+    An unnamed column that is mostly filled is an index. A sparse one holds notes in the margin.
+    """
     named = header.named_among(records.columns)
     unnamed = records.drop(*named, PROBLEM)
     return named + [cells.name for cells in unnamed if 2 * cells.count() > len(cells)]
 
 
 def shifted_rows(records: pl.DataFrame, header: Header) -> pl.Series:
-    """The positions of rows whose last coordinate has spilled into the next column."""
+    """Find rows whose last coordinate lies one column too far to the right.
+
+    An unquoted separator in the query causes this, and the row may still have the right number of
+    cells.
+    """
     positions = pl.Series(dtype=pl.UInt32)
     for run in _runs_of_coordinates(header):
         cells = records[:, run.start : run.stop + 1]
@@ -250,7 +270,7 @@ def shifted_rows(records: pl.DataFrame, header: Header) -> pl.Series:
 
 
 def _runs_of_coordinates(header: Header) -> list[range]:
-    """Each stretch of two or more such columns that has another column after it."""
+    """Return each run of two or more adjacent coordinate columns that another column follows."""
     paired = {name for pair in point_pairs(header.names) for name in pair}
     runs = []
     start = 0
@@ -264,7 +284,12 @@ def _runs_of_coordinates(header: Header) -> list[range]:
 
 
 def _spilled(cells: pl.DataFrame) -> pl.Series:
-    """Of coordinates and the column after them. It takes two odd cells to condemn a row."""
+    """Find the shifted rows in `cells`, a run of coordinate columns and the column after it.
+
+    The extra column must hold a decimal like a coordinate, and there must be a further sign: the
+    first coordinate is a whole number like a house number, or the second has a value typical of the
+    first. The more the extra column usually looks like a coordinate, the more signs are required.
+    """
     usual = cells.head(SHIFT_SAMPLE_ROWS)
     first, *_, after = usual.get_columns()
     if _share(first, FINE_DECIMAL) < 0.5:
@@ -293,13 +318,13 @@ def _spilled(cells: pl.DataFrame) -> pl.Series:
 
 
 def _share(column: pl.Series, pattern: str) -> float:
-    """Of the cells that are not blank."""
+    """Return the share of a column's non-blank cells that match a pattern."""
     n_matching = int(column.str.contains(pattern).sum())
     return n_matching / max(1, column.count())
 
 
 def _second_is_like_first(rows: pl.DataFrame, usual: pl.DataFrame) -> pl.Series:
-    """Whether each row's second coordinate is nearer to what the first column usually holds."""
+    """Return whether each second coordinate is nearer the first column's median than its own's."""
     values = decimals(rows[:, 1])
     from_first = values - decimals(usual[:, 0]).median()
     from_second = values - decimals(usual[:, 1]).median()
@@ -311,7 +336,7 @@ def _each(records: pl.DataFrame, measure: pl.Expr) -> pl.Series:
 
 
 def _first_cells(records: pl.DataFrame) -> pl.Series:
-    """What each record starts with, in its first two columns."""
+    """Return each record's first cell, or its second if the first is blank."""
     starts = _trimmed(records[:, :2])
     return _each(starts, pl.coalesce(pl.all(), pl.lit("")))
 
@@ -322,5 +347,5 @@ def _is_numeric(cells: pl.Series) -> bool:
 
 
 def _trimmed(cells: pl.DataFrame) -> pl.DataFrame:
-    """Files joined end to end keep their byte order marks, and the quotes that those hide."""
+    """Strip spaces, byte order marks and quotes, which remain where files were concatenated."""
     return pl.DataFrame([as_text(column.str.strip_chars('\ufeff"')) for column in cells])

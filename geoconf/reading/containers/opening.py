@@ -1,4 +1,4 @@
-"""Choosing the reader for a file, by its content where that tells.
+"""Detect a file's format from its first bytes and its suffix, and call that format's reader.
 
 Each reader is imported only when needed: GDAL alone takes longer to load than most files to read.
 """
@@ -28,7 +28,7 @@ JSON_START = re.compile(r'\s*(\x1e|\{\s*["}]|\[\s*[\[\]{])')
 
 
 def open_table(given: Any, reading: Reading) -> Table:
-    """The table at a path, or in a DataFrame."""
+    """Read a path (`-` for standard input) or a DataFrame as a `Table`."""
     if isinstance(given, str | os.PathLike):
         source = Source(os.fspath(given), reading.layer)
         return read_source(source, reading)
@@ -38,7 +38,7 @@ def open_table(given: Any, reading: Reading) -> Table:
 
 
 def read_source(source: Source, reading: Reading) -> Table:
-    """The table in a file that is already unpacked."""
+    """Read an unpacked input as a `Table`, and record its path and how it was packed."""
     progress.report(f"Reading {source.name}")
     table = _read(source, reading)
     paths = table.paths
@@ -48,17 +48,23 @@ def read_source(source: Source, reading: Reading) -> Table:
 
 
 def is_gis(source: Source) -> bool:
-    """Whether it is for GDAL to read."""
+    """Return whether the input is in a GIS format that GDAL reads, such as GeoPackage."""
     return source.suffix in GIS_SUFFIXES or source.start().startswith(GIS_MAGICS)
 
 
 def is_parquet(source: Source) -> bool:
-    """Any folder that `is_gis` does not claim is taken for one of Parquet."""
+    """Return whether the input is a Parquet file or any folder.
+
+    Ask `is_gis` first, because a File Geodatabase is a folder too.
+    """
     return source.path.is_dir() or source.start().startswith(PARQUET_MAGIC)
 
 
 def is_workbook(source: Source) -> bool:
-    """Any other zip archive is unpacked by now."""
+    """Return whether the input is an Excel or OpenDocument workbook.
+
+    A zip file counts as one, because `Source` has already unpacked every other kind of zip file.
+    """
     return source.start().startswith(WORKBOOK_MAGICS)
 
 
@@ -94,7 +100,7 @@ def _read_text(source: Source, reading: Reading) -> Table:
 
 
 def is_json(source: Source, encoding: str) -> bool:
-    """Whether a text file is JSON, by its name or its start."""
+    """Return whether a text file is JSON, judged by its suffix or its first characters."""
     with open_text(source.path, source.name, encoding) as file:
         start = file.read(4096)
     if not start.strip():

@@ -1,4 +1,4 @@
-"""A Parquet file or folder as one table, in parts that can be read by themselves."""
+"""Read Parquet and GeoParquet: one file, or a folder of files as Spark and Hive write them."""
 
 import json
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT
 from geoconf.reading.containers import table
 from geoconf.reading.containers.arrow import BINARIES, field_column
-from geoconf.reading.containers.geometry import crs_name, point_columns, wkb_columns
+from geoconf.reading.containers.geometry import crs_name, from_wkb, inner_points, point_columns
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import Part, Table
 
@@ -29,14 +29,14 @@ SUFFIXES = (".parquet", ".pq")
 Types = dict[str, pl.DataType]
 
 FEWEST_BATCH_ROWS = 1_000
-# A geometry in any other is carried as a list of coordinates.
+# The GeoParquet encodings that become points. Any other geometry stays an ordinary column.
 ENCODINGS = ("wkb", "point")
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
 class ParquetFile:
-    """One file of a table. It can be pickled, and read on another machine."""
+    """One Parquet file of a table. It can be pickled, and read on another machine."""
 
     name: str
     path: Path
@@ -48,7 +48,7 @@ class ParquetFile:
 
     @classmethod
     def at(cls, path: Path, source: Source) -> Self:
-        """The source itself, or a file in its folder. Only the footer is read."""
+        """Describe the file at `path`, which is the source or lies in it. Only the footer is read."""
         name = source.name if path == source.path else str(path)
         with _opened(path.absolute(), name) as file:
             schema = file.schema_arrow
@@ -58,7 +58,7 @@ class ParquetFile:
         return cls(name, path.absolute(), schema, sizes, list(_partitions(folders)))
 
     def shaped(self) -> list[str]:
-        """The geometry columns that are declared to hold lines or polygons."""
+        """Return the geometry columns whose GeoParquet metadata declares lines or polygons."""
         shaped = []
         for name, about in self._geo_columns().items():
             kinds = about.get("geometry_types", [])
@@ -67,7 +67,7 @@ class ParquetFile:
         return shaped
 
     def geometries(self) -> dict[str, str | None]:
-        """The CRS of each geometry column."""
+        """Return the CRS of each geometry column that is read as points, or None where it has none."""
         geometries = {}
         for name, about in self._geo_columns().items():
             if about.get("encoding", "WKB").lower() in ENCODINGS:
@@ -77,11 +77,11 @@ class ParquetFile:
         return geometries
 
     def empty_batch(self) -> pl.DataFrame:
-        """The columns of its batches, with no rows."""
+        """Return a frame with the columns of this file's batches, and no rows."""
         return self._frame(self.schema.empty_table(), self.geometries())
 
     def batches(self, row_groups: list[int]) -> Iterator[pl.DataFrame]:
-        """At least one batch, so that the columns are known."""
+        """Yield the rows of these row groups in batches. An empty file yields one empty batch."""
         if not any(self.group_sizes):
             yield self.empty_batch()
             return
@@ -98,6 +98,9 @@ class ParquetFile:
         return dict(geo.get("columns", {}))
 
     def _frame(self, batch: pa.RecordBatch, geometries: dict[str, str | None]) -> pl.DataFrame:
+        """Convert an Arrow batch: geometries become coordinates, and partition values become
+        columns.
+        """
         names = batch.schema.names
         columns = []
         for field, values in zip(batch.schema, batch.columns, strict=True):
@@ -114,7 +117,10 @@ class ParquetFile:
 
 
 def read_parquet(source: Source) -> Table:
-    """The table in a file or folder. Of a large one, only the first batch is read now."""
+    """Read a Parquet file or folder as a `Table`.
+
+    Only the first batch is read now. Any others are streamed on demand.
+    """
     paths, passed_over = files_of(source)
     files = [ParquetFile.at(path, source) for path in paths]
     # Spark's first file is often empty, and roles are found from the first batch.
@@ -146,7 +152,7 @@ def read_parquet(source: Source) -> Table:
 
 
 def _parts(file: ParquetFile, types: Types) -> Iterator[Part]:
-    """Runs of row groups, of about `PART_ROWS` rows. An empty file has one too."""
+    """Group a file's row groups into parts of about `PART_ROWS` rows. An empty file gives one."""
     groups: list[int] = []
     n_rows = 0
     for group, size in enumerate(file.group_sizes):
@@ -160,6 +166,7 @@ def _parts(file: ParquetFile, types: Types) -> Iterator[Part]:
 
 
 def _batches_of(file: ParquetFile, groups: list[int], types: Types) -> Iterator[pl.DataFrame]:
+    """Yield the batches of these row groups, cast to the column types of the whole table."""
     for batch in file.batches(groups):
         yield pl.DataFrame([_cast(batch[name], kind) for name, kind in types.items()])
 
@@ -171,7 +178,7 @@ def _all_batches(source: Source, parts: list[Part]) -> Iterator[pl.DataFrame]:
 
 
 def files_of(source: Source) -> tuple[list[Path], list[str]]:
-    """The table's files, and the names of the folders and files that hold other Parquet."""
+    """Return the Parquet files of a source, and the names of the hidden ones that were skipped."""
     if not source.path.is_dir():
         return [source.path], []
     _refuse_delta_table(source)
@@ -196,14 +203,16 @@ def files_of(source: Source) -> tuple[list[Path], list[str]]:
 
 
 def _is_hidden(name: str) -> bool:
-    """As Spark and Hive have it: `_temporary` and `.staging` are, and a partition `_day=1` is not."""
+    """Apply Spark's rule: `_temporary` and `.staging` are hidden, and the partition `_day=1` is
+    not.
+    """
     if name.startswith("_"):
         return "=" not in name
     return name.startswith(".")
 
 
 def _refuse_delta_table(source: Source) -> None:
-    """A Delta table keeps the files of rows that were since changed or deleted."""
+    """Raise an error for a Delta table whose log shows that its files hold outdated rows."""
     for log in source.path.glob("_delta_log/*.json"):
         if b'{"remove":' in log.read_bytes():
             raise GeoconfError(
@@ -213,7 +222,10 @@ def _refuse_delta_table(source: Source) -> None:
 
 
 def common_types(files: list[ParquetFile]) -> Types:
-    """A column is text where the files disagree on its type. Files with other columns are refused."""
+    """Return one type for each column across all files: text where the files disagree.
+
+    Raise an error if the files do not all have the same columns.
+    """
     first, *others = _one_per_schema(files)
     types = _types(first)
     for file in others:
@@ -224,7 +236,7 @@ def common_types(files: list[ParquetFile]) -> Types:
 
 
 def _one_per_schema(files: list[ParquetFile]) -> list[ParquetFile]:
-    """A folder may hold thousands of files, and nearly always one layout."""
+    """Return one file for each distinct schema, since a folder may hold thousands of like files."""
     by_schema: dict[tuple[bytes | str, ...], ParquetFile] = {}
     for file in files:
         fields = file.schema.remove_metadata().serialize().to_pybytes()
@@ -234,7 +246,7 @@ def _one_per_schema(files: list[ParquetFile]) -> list[ParquetFile]:
 
 
 def _types(file: ParquetFile) -> Types:
-    """Null for a column that was written with no type, as pandas writes a blank one."""
+    """Return a file's column types, with Null for an untyped column (pandas writes a blank one so)."""
     untyped = {INPUT + field.name for field in file.schema if field.type == pa.null()}
     types = file.empty_batch().schema
     return {name: pl.Null() if name in untyped else kind for name, kind in types.items()}
@@ -276,6 +288,7 @@ def _opened(path: Path, name: str) -> Iterator[pq.ParquetFile]:
 
 
 def _partitions(folders: tuple[str, ...]) -> Iterator[tuple[str, str | None]]:
+    """Yield the column and value of each Hive partition folder, which is named `column=value`."""
     for folder in folders:
         name, equals, value = map(unquote, folder.partition("="))
         if equals:
@@ -290,7 +303,7 @@ def _has_bare_wkb(schema: pa.Schema) -> bool:
 
 def _geometry_columns(name: str, values: pa.Array, crs: str | None) -> list[pl.Series]:
     if not pa.types.is_struct(values.type):
-        return wkb_columns(name, values, crs)
+        return point_columns(name, *inner_points(from_wkb(values)), crs)
     points = pl.Series(values).struct
     y = points.field("y").to_numpy()
     x = points.field("x").to_numpy()

@@ -1,4 +1,4 @@
-"""A file on disk to read from, whether it came as a path, an archive or standard input."""
+"""Turn a path, a gzip or zip archive, or standard input into a plain file on disk."""
 
 import gzip
 import math
@@ -19,20 +19,11 @@ from geoconf.paths import user_path
 STDIN = "-"
 GZIP_MAGIC = b"\x1f\x8b"
 ZIP_MAGIC = b"PK\x03\x04"
+# An xlsx or ods workbook is a zip archive too, and is known by one of these members.
 WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
 SHAPEFILE_SIDECARS = {
-    ".shx",
-    ".dbf",
-    ".prj",
-    ".cpg",
-    ".qix",
-    ".sbn",
-    ".sbx",
-    ".qmd",
-    ".qpj",
-    ".xml",
-    ".vrt",
-}
+    ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd", ".qpj", ".xml", ".vrt",
+}  # fmt: skip
 NOT_DATA = ("readme", "license", "licence", ".")
 # zipfile raises RuntimeError for an archive with a password.
 ARCHIVE_FAILURES = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, RuntimeError)
@@ -40,10 +31,10 @@ COPY_BYTES = 2**20
 
 
 class Source:
-    """An input, unpacked. `path` stays readable for as long as this object lives.
+    """An input, unpacked to a file or folder at `path` that lasts as long as this object.
 
-    `origin` is the path that the user gave, and `wrapping` says in a word how it was packed.
-    `member` chooses among the files of a zip archive.
+    `origin` is the path that the user gave. `wrapping` is "gzipped ", "zipped " or empty, for use
+    in messages. `member` names the file to take from a zip archive that has several.
     """
 
     def __init__(self, given: str, member: str | None = None) -> None:
@@ -64,17 +55,17 @@ class Source:
         return self.path.suffix.lower()
 
     def start(self) -> bytes:
-        """The first bytes of the unpacked file; none for a folder."""
+        """Return the first 4,096 bytes of the unpacked file, or no bytes for a folder."""
         return _start_of(self.path)
 
     def scratch(self) -> Path:
-        """A new folder that is removed with this object."""
+        """Create a temporary folder that is deleted when this object is."""
         folder = tempfile.mkdtemp(prefix="geoconf-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return Path(folder)
 
     def _on_disk(self) -> Path:
-        """A path that can be read more than once."""
+        """Return a path that can be read repeatedly. A pipe is first copied to a temporary file."""
         if self.origin is None:
             return self._copy(sys.stdin.buffer, "stdin")
         if not self.origin.exists():
@@ -85,6 +76,7 @@ class Source:
             return self._copy(pipe, "pipe")
 
     def _unpacked(self, path: Path, member: str | None) -> tuple[Path, str]:
+        """Decompress gzip and zip, within the size limits. Return the new path and the wrapping."""
         wrapping = ""
         if _start_of(path).startswith(GZIP_MAGIC):
             with gzip.open(path) as stream:
@@ -101,7 +93,7 @@ class Source:
             return self._extract(archive, member), "zipped "
 
     def _extract(self, archive: zipfile.ZipFile, member: str | None) -> Path:
-        """The data file, with its sidecars beside it."""
+        """Extract the archive's data file with its sidecars, and return the data file's path."""
         chosen = self._chosen_file(archive, member)
         folder = self.scratch()
         extracted = {}
@@ -114,6 +106,7 @@ class Source:
         return extracted[chosen]
 
     def _chosen_file(self, archive: zipfile.ZipFile, member: str | None) -> PurePosixPath:
+        """Return the data file that `member` names, or else the archive's only data file."""
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         files = [PurePosixPath(entry.filename) for entry in entries]
         datasets = map(_dataset_of, filter(_is_data, files))
@@ -129,6 +122,7 @@ class Source:
     def _copy(
         self, stream: IO[bytes] | gzip.GzipFile, name: str, allowance: float = math.inf
     ) -> Path:
+        """Write a stream to a temporary file, and stop with an error beyond `allowance` bytes."""
         progress.report(f"Unpacking {self.name}")
         path = self.scratch() / name
         read_block = partial(stream.read, COPY_BYTES)
@@ -155,7 +149,7 @@ def _start_of(path: Path) -> bytes:
 
 
 def _dataset_of(file: PurePosixPath) -> PurePosixPath:
-    """The file itself, or the File Geodatabase that it is a part of."""
+    """Return the File Geodatabase folder that a file belongs to, or else the file itself."""
     return file.parent if file.parent.suffix.lower() == ".gdb" else file
 
 
@@ -166,6 +160,6 @@ def _is_data(file: PurePosixPath) -> bool:
 
 
 def _allowance(archive: Path) -> int:
-    """How many bytes an archive may unpack to."""
+    """Return the most bytes that an archive may unpack to. This guards against zip bombs."""
     in_proportion = limits.UNPACKED_RATIO * archive.stat().st_size
     return max(limits.UNPACKED_BYTES_ALWAYS_ALLOWED, in_proportion)

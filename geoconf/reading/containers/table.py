@@ -1,4 +1,4 @@
-"""What every container gives: named columns, in batches, with no meaning attached yet."""
+"""The `Table` that every reader returns, and the column naming and size limits that they share."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,8 +13,9 @@ from geoconf.model.cells import as_text, plain_columns
 from geoconf.model.fields import INPUT
 from geoconf.threads import ahead
 
-# Columns that a container may add to the user's.
+# A reader may add this column, which says why a row is invalid. It is null for a sound row.
 PROBLEM = "problem"
+# Where a query has one line for each result, this column numbers the queries from 0.
 QUERY = "query_no"
 # JSON responses are unpacked under these prefixes, whatever they were wrapped in.
 RESULT = "result."
@@ -28,7 +29,7 @@ Batches = Callable[[], Iterator[pl.DataFrame]]
 
 @dataclass(frozen=True)
 class Part:
-    """A stretch of a table that can be read by itself, on any machine that sees the file."""
+    """A run of a table's rows that any machine with access to the file can read independently."""
 
     n_rows: int
     batches: Batches
@@ -36,7 +37,10 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The cells of one input. The user's columns carry the prefix `INPUT`."""
+    """The cells of one input, in memory or streamed from disk in batches.
+
+    The user's column names carry the prefix `INPUT`, so they cannot clash with geoconf's own.
+    """
 
     name: str
     # How it was read, in words for the user.
@@ -45,7 +49,7 @@ class Table:
     first: pl.DataFrame
     # Every batch of a table that stays on disk, the first included.
     stream: Batches | None = None
-    # Each geometry's CRS in the file, or None. Its columns NAME_lat and NAME_lon are then in degrees.
+    # The CRS that the file states for each geometry. If not None, NAME_lat and NAME_lon are in degrees.
     geometries: Mapping[str, str | None] = field(default_factory=dict)
     # The geometries that hold lines or polygons, each reduced to a point.
     shaped: Collection[str] = ()
@@ -53,6 +57,7 @@ class Table:
     layers: tuple[str, ...] = ()
     # The files that were read. The last is the path that the user gave.
     paths: tuple[Path, ...] = ()
+    # Only Parquet has these. They let a cluster read the table in parallel.
     parts: tuple[Part, ...] = ()
 
     @property
@@ -73,14 +78,16 @@ class Table:
         return [name.removeprefix(INPUT) for name in prefixed]
 
     def every_batch(self) -> Iterator[pl.DataFrame]:
-        """Every row once, in order."""
+        """Iterate over all rows in order, in batches. A streamed table is read ahead on a thread."""
         if self.stream is None:
             return iter([self.first])
         return ahead(self.stream())
 
 
 def input_names(header: Iterable[object], source: str) -> list[str]:
-    """Distinct, prefixed column names.
+    """Turn header cells into unique column names with the `INPUT` prefix.
+
+    A blank name becomes `column_N`, and a repeated name gets a number.
 
     >>> input_names(["lat ", "", "lat"], "a.csv")
     ['in:lat', 'in:column_2', 'in:lat (2)']
@@ -101,7 +108,11 @@ def input_names(header: Iterable[object], source: str) -> list[str]:
 
 
 def frame_of(columns: Sequence[pl.Series], source: str) -> pl.DataFrame:
-    """Columns of any type and name, as plain ones with distinct, prefixed names."""
+    """Build a table's frame from columns of any type.
+
+    Values become text, numbers or booleans, and names are made unique and prefixed. A cell over the
+    size limit is refused.
+    """
     plain = []
     for column in columns:
         plain += plain_columns(column)
@@ -113,7 +124,7 @@ def frame_of(columns: Sequence[pl.Series], source: str) -> pl.DataFrame:
 
 
 def without_empty_rows(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
-    """The rows that have something in one of these columns."""
+    """Drop the rows that are blank in all of the given columns."""
     # Narrowing a column at a time is fast, because the first column usually settles it.
     blank = pl.int_range(len(frame), eager=True)
     for name in columns:
@@ -126,7 +137,7 @@ def without_empty_rows(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFr
 
 
 def check_cell_sizes(frame: pl.DataFrame, source: str) -> None:
-    """Refuse a frame that has a cell past the limit."""
+    """Raise an error if any text cell is longer than `limits.CELL_BYTES`."""
     lengths = pl.col(pl.String).str.len_bytes()
     for longest in frame.select(lengths.max().fill_null(0)):
         if longest.item() > limits.CELL_BYTES:
@@ -134,7 +145,10 @@ def check_cell_sizes(frame: pl.DataFrame, source: str) -> None:
 
 
 def check_padding(n_cells: int, source: str) -> None:
-    """For cells that a table would hold although its file does not, so that a small file cannot fill memory."""
+    """Raise an error if too many blank cells must be added to make the rows equally wide.
+
+    Otherwise a small file with very uneven rows could fill all memory.
+    """
     if n_cells > limits.SHEET_CELLS:
         raise GeoconfError(
             f"{source} leaves out over {limits.SHEET_CELLS:,} cells of its table, the limit. "
@@ -143,14 +157,14 @@ def check_padding(n_cells: int, source: str) -> None:
 
 
 def too_many_columns(source: str) -> GeoconfError:
-    """The refusal of a table that is too wide."""
+    """Return the error for a table with more than `limits.COLUMNS` columns."""
     return GeoconfError(
         f"{source} has more than {limits.COLUMNS:,} columns, the limit. Keep only those you need."
     )
 
 
 def cell_too_large(where: str) -> GeoconfError:
-    """The refusal of a cell or line that is too long."""
+    """Return the error for a cell or line longer than `limits.CELL_BYTES`."""
     return GeoconfError(
         f"{where}: a cell or line is longer than {limits.CELL_BYTES // 2**20} MB, the limit. "
         "Shorten it, or close a quote that was left open."
@@ -158,5 +172,5 @@ def cell_too_large(where: str) -> GeoconfError:
 
 
 def empty_file(source: str) -> GeoconfError:
-    """The refusal of a file with no cells at all."""
+    """Return the error for a file that has no cells."""
     return GeoconfError(f"{source} is empty. Export it again.")

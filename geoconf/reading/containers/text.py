@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Detect a text file's encoding, and decode it."""
 
 import codecs
 import re

@@ -1,4 +1,4 @@
-"""From any layer to `Polygons`: reproject, cut, repair and name."""
+"""Read a layer of zones or boundaries as `Polygons`: reproject, cut at ±180°, repair and name."""
 
 import os
 from dataclasses import replace
@@ -46,14 +46,17 @@ def read_polygons(
     drawn_in: str | None = AS_WRITTEN,
     made_from_it: bool = False,
 ) -> Polygons:
-    """The polygons at a path or in a frame, in an order that does not depend on the file's.
+    """Read the polygons at a path or in a frame, in an order that does not depend on the file's.
 
-    If they are `named`, features that share a name are one polygon. If not, they are numbered.
-    With the `drawn_in` of another copy of the layer, edges run between the vertices as they do in that copy.
-    If this one was `made_from_it`, that reprojection is undone exactly.
+    If `named` is true, features that share a name are merged into one polygon. Otherwise they are
+    numbered.
+
+    `drawn_in` is the CRS in which edges are taken to be straight, by default the layer's own. Pass
+    that of another copy of the layer to get the same edges. `made_from_it` says that this layer was
+    reprojected from that CRS, and undoes the reprojection exactly.
     """
     reading = reading or Reading()
-    features = open_features(given, reading)
+    features = _open_features(given, reading)
     shapes = _areas(features)
     is_area = ~shapely.is_missing(shapes)
     crs = projection.system_of(features, shapes[is_area], reading.crs)
@@ -89,7 +92,7 @@ def read_polygons(
 
 
 def _areas(features: Features) -> Geometries:
-    """Each feature's polygons, in two dimensions, or None."""
+    """Return each feature's polygons as a two-dimensional MultiPolygon, or None if it has none."""
     shapes = in_parts(multipolygons, features.shapes)
     if shapely.is_missing(shapes).all():
         raise no_polygons(features.source)
@@ -107,7 +110,7 @@ def _areas(features: Features) -> Geometries:
 def _in_degrees(
     shapes: Geometries, crs: str | None, drawn_in: str | None, made_from_it: bool, source: str
 ) -> tuple[Geometries, str | None]:
-    """Also the CRS in which their edges were taken as straight."""
+    """Return the shapes in degrees, and the CRS in which their edges were taken as straight."""
     if drawn_in not in (AS_WRITTEN, crs):
         moved = projection.redrawn(shapes, crs, drawn_in, made_from_it)
         if moved is not None:
@@ -119,7 +122,10 @@ def _in_degrees(
 
 
 def _made_valid(shapes: Geometries) -> tuple[Geometries, int]:
-    """None where no area is left. Also how many were invalid."""
+    """Cut shapes at the antimeridian and repair invalid ones.
+
+    Return the shapes, with None where no area is left, and the number that were repaired.
+    """
     shapes = shapes.copy()
     wraps = wrapping.may_wrap(shapes)
     for index in np.flatnonzero(wraps):
@@ -140,7 +146,7 @@ def _names(column: pl.Series | None, n_features: int) -> pl.Series:
 
 
 def _zones(shapes: Geometries, names: pl.Series) -> tuple[Geometries, tuple[str, ...]]:
-    """One shape for each name, in the order of the names."""
+    """Merge the shapes that share a name. Return the shapes and their names, sorted by name."""
     features = pl.DataFrame({"name": names}).with_row_index("members")
     zones = features.group_by("name").agg("members").sort("name")
     members = zones["members"]
@@ -177,7 +183,7 @@ def _blank_notices(column: pl.Series | None, kept: np.ndarray, source: str) -> l
     return [f"{source}: {column.name} is blank for {blank}. Each is a zone named by its number."]
 
 
-def open_features(given: Any, reading: Reading) -> Features:
+def _open_features(given: Any, reading: Reading) -> Features:
     """The features at a path, or in a frame."""
     reading = replace(reading.for_side_file(), columns={})
     if not isinstance(given, str | os.PathLike):

@@ -15,6 +15,7 @@ from saved_rows import BODY, CLEAN, HEADER, ROWS, assert_refused
 import geoconf
 
 
+@pytest.mark.long
 def test_as_many_columns_as_the_limit_allows():
     extra = pd.DataFrame("x", ROWS.index[:20], [f"c{number}" for number in range(1891)])
     geoconf.audit(pd.concat([ROWS[:20], extra], axis=1)).export("out", formats="gpkg,csv")

@@ -3,8 +3,10 @@
 import shutil
 from pathlib import Path
 
+import geopandas as gpd
 import pyogrio
 import pytest
+import shapely
 from saved_rows import ROWS, assert_refused, assert_same, layer
 
 import geoconf
@@ -105,3 +107,9 @@ def test_gml_is_read_and_nothing_is_left_beside_it():
     Path("rows.xsd").unlink()
     assert geoconf.inspect("rows.gml").summary["outcomes"] == {"placed": ROWS.resolved_lat.count()}
     assert [path.name for path in Path().iterdir()] == ["rows.gml"]
+
+
+def test_a_polygon_far_down_a_layer_of_points_is_noticed():
+    shapes = [shapely.Point(2, 48)] * 6000 + [shapely.box(2, 48, 3, 49)]
+    gpd.GeoDataFrame(geometry=shapes, crs=4326).to_file("mixed.gpkg")
+    assert open_table("mixed.gpkg", Reading()).shaped == ["geometry"]

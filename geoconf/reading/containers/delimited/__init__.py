@@ -1,1 +1,1 @@
-"""CSV, TSV and other delimited text."""
+"""Read CSV, TSV and other delimited text."""

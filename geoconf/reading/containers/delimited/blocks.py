@@ -1,7 +1,7 @@
-"""A UTF-8 file as blocks of whole records.
+"""Split a CSV file into blocks of whole records, so that a large file can be streamed.
 
-pyarrow's streaming reader cannot cut them: it takes a quote that never closes for one long last cell,
-does not tell on which line a record starts, and cannot resume where the first batch stopped.
+pyarrow's streaming reader cannot do this job: it takes a quote that never closes for one long last
+cell, does not report a record's line number, and cannot resume where the first batch stopped.
 """
 
 import re
@@ -20,7 +20,10 @@ MOST_BLOCKS_AT_ONCE = 4
 
 @dataclass(frozen=True)
 class Dialect:
-    """A separator and the rules round it. As in pyarrow, a quote opens a cell only as its first character."""
+    """A CSV dialect: the separator, and whether cells may be quoted or padded with spaces.
+
+    As in pyarrow, a quote opens a quoted cell only if it is the cell's first character.
+    """
 
     separator: str
     quoted: bool = True
@@ -28,14 +31,16 @@ class Dialect:
     padded: bool = False
 
     def without_padding(self, data: bytes) -> bytes:
-        """The same records, with no spaces after a separator outside quotes."""
+        """Remove the spaces that follow each separator, except inside quotes."""
         if not self.padded:
             return data
         quoted_or_padding = rb'("[^"]*")|(%b) +' % self._escaped
         return re.sub(quoted_or_padding, rb"\1\2", data)
 
     def end_of_records(self, lines: bytes) -> int:
-        r"""Where the whole records end. A record after that has a quote which is still open.
+        r"""Return the offset at which the last complete record ends.
+
+        Any text after it belongs to a record whose quote is still open.
 
         >>> Dialect(",").end_of_records(b'1,5" nail\n2,"open\n')
         10
@@ -52,13 +57,19 @@ class Dialect:
         return self._scan(lines, 0, stop)
 
     def _last_point_outside_quotes(self, lines: bytes, stop: int) -> int:
-        """A lone quote that follows text either closes a cell or is literal, whatever came before."""
+        """Return a late offset before `stop` that is certainly outside quotes, or 0.
+
+        A single quote character that follows ordinary text either closes a cell or is literal. In
+        both cases the position after it is outside quotes, whatever came before.
+        """
         up_to_lone_quote = re.compile(rb'.*[^"\r\n%b]"(?!")' % self._escaped, re.DOTALL)
         found = up_to_lone_quote.match(lines, 0, stop)
         return found.end() if found else 0
 
     def _scan(self, lines: bytes, start: int, stop: int) -> int:
-        """The end of the last whole record, from a point outside quotes."""
+        """Match records from `start`, which is outside quotes. Return where the last whole one
+        ends.
+        """
         inside_cell = rb"[^\r\n%b]" % self._escaped
         plain_text = rb'[^"\n]++'
         quoted_cell = rb'(?<!%b)"(?>(?:[^"]++|"")*)"' % inside_cell
@@ -74,7 +85,7 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Position:
-    """Where a block starts."""
+    """The byte offset and line number at which a block starts."""
 
     offset: int
     line: int
@@ -84,7 +95,7 @@ class Position:
 
 @dataclass(frozen=True)
 class Block:
-    """Whole records, and their place in the file."""
+    """The bytes of some whole records, their first line number, and where the next block starts."""
 
     data: bytes
     first_line: int
@@ -93,14 +104,14 @@ class Block:
 
     @property
     def n_lines(self) -> int:
-        """How many lines it has, a last one without a break included."""
+        """The number of lines, counting a last line that has no line break."""
         n_breaks = self.following.line - self.first_line
         return n_breaks if self.data.endswith(b"\n") else n_breaks + 1
 
 
 @dataclass(frozen=True)
 class BlockFile:
-    """A file with plain line ends, which can be read from any block on."""
+    """A UTF-8 file with Unix line ends, which can be read in blocks from any `Position`."""
 
     name: str
     path: Path
@@ -109,23 +120,23 @@ class BlockFile:
 
     @property
     def _block_bytes(self) -> int:
-        """Each block costs some time for each column, so a wide table has longer ones."""
+        """The size of a block. Wide tables get larger ones, as each block costs time per column."""
         return BLOCK_BYTES * min(1 + self.n_columns // COLUMNS_A_BLOCK, MOST_BLOCKS_AT_ONCE)
 
     @property
     def is_large(self) -> bool:
-        """Whether it is too large for one block."""
+        """Whether the file is larger than one block."""
         return self.path.stat().st_size > self._block_bytes
 
     def position_after(self, n_lines: int) -> Position:
-        """Where the text below the first lines starts."""
+        """Return the position that follows the file's first `n_lines` lines."""
         with self.path.open("rb") as file:
             for _ in range(n_lines):
                 file.readline()
             return Position(file.tell(), n_lines + 1)
 
     def block_at(self, start: Position) -> Block:
-        """One block. It is empty at the end of the file, or inside a very long record."""
+        """Read one block. It has no records at the end of the file, or inside a very long record."""
         with self.path.open("rb") as file:
             file.seek(start.offset)
             chunk = file.read(self._block_bytes)
@@ -142,7 +153,7 @@ class BlockFile:
         return Block(records, start.line, following, is_last=offset == self.path.stat().st_size)
 
     def blocks_from(self, start: Position) -> Iterator[Block]:
-        """Every block from there on. A quote that is open at the end is refused."""
+        """Yield every block from `start` on. Raise an error if a quote is still open at the end."""
         size = self.path.stat().st_size
         position = start
         while position.offset < size:
@@ -158,7 +169,7 @@ class BlockFile:
 
 
 def open_quote(name: str, line: int) -> GeoconfError:
-    """The refusal of a quote that takes the rows after it into its cell."""
+    """Return the error for a quote that opens on this line and never closes."""
     return GeoconfError(
         f"{name}, line {line:,}: a quote opens and never closes, so the file is truncated or the "
         "quote is a stray. Export the file again, or close the quote."

@@ -1,4 +1,7 @@
-"""CSV, TSV and other delimited text."""
+"""Read delimited text: detect the dialect and the header, then parse each block with pyarrow.
+
+Every cell is read as text. A record with too many cells is kept, with a `PROBLEM` that says so.
+"""
 
 import csv
 import io
@@ -44,7 +47,7 @@ GEONAMES_LINE = re.compile(r"\d+(\t[^\t\n]*){18}\n")
 
 @dataclass(frozen=True)
 class Layout:
-    """One way to read a file."""
+    """A file's dialect, its header, and the number of lines above its first data row."""
 
     dialect: Dialect
     header: Header
@@ -53,7 +56,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class BlockParser:
-    """Parses the blocks of one file, whose header has `width` names."""
+    """Parses the blocks of one file into frames with the header's columns."""
 
     # An unpacked or recoded file lasts only as long as its source, so the source is kept here.
     source: Source
@@ -66,7 +69,7 @@ class BlockParser:
         return len(self.header.names)
 
     def parse(self, block: Block) -> pl.DataFrame:
-        """A row for each record: `width` columns named by position, then `PROBLEM`."""
+        """Return a row for each record in the block, with the input's columns and `PROBLEM`."""
         names = table.input_names(self.header.names, self.source.name)
         # Checked here, because pyarrow prints a traceback for a bad byte in a ragged record.
         with decoding(self.source.name, "utf-8"):
@@ -84,7 +87,7 @@ class BlockParser:
         return flag_non_data_rows(frame, self.header, self.source.name, are_last=block.is_last)
 
     def _cells(self, data: bytes, width: int) -> tuple[pl.DataFrame, list[InvalidRow]]:
-        """The records that have `width` cells, and the ragged ones, which have more or fewer."""
+        """Parse with pyarrow. Return the records that have `width` cells, and the ragged rest."""
         ragged = []
 
         def set_aside(row: InvalidRow) -> str:
@@ -113,7 +116,7 @@ class BlockParser:
         return pl.DataFrame(cells), ragged
 
     def _with_ragged(self, regular: pl.DataFrame, ragged: list[InvalidRow]) -> pl.DataFrame:
-        """Put the ragged records back, in order."""
+        """Fit the ragged records to the header, and merge them with the others in file order."""
         _, widths, numbers, texts = zip(*ragged, strict=True)
         if max(widths) > self.width + limits.COLUMNS:
             raise table.too_many_columns(self.source.name)
@@ -136,7 +139,10 @@ class BlockParser:
         return together.sort("number").drop("number")
 
     def _may_end_in_blank(self, regular: pl.DataFrame) -> bool:
-        """Whether rows leave just their last cell blank, so that a shift would push only that out."""
+        """Return whether some regular rows are blank in the last column but not in the one before.
+
+        In such a file, an unquoted separator may push only a blank cell beyond the header.
+        """
         if self.width < 2:
             return False
         last = regular[:, self.width - 1]
@@ -144,7 +150,11 @@ class BlockParser:
         return (last.is_null() & before_last.is_not_null()).any()
 
     def _fit_to_header(self, cells: pl.DataFrame, may_hide_shift: bool) -> pl.DataFrame:
-        """Missing cells are blank, unless nearly all are missing."""
+        """Fit records of one width to the header.
+
+        Surplus cells are dropped, and missing ones become blank. A single cell under more than
+        three columns is flagged, as it is probably a note.
+        """
         if cells.width > self.width:
             return self._without_surplus(cells, may_hide_shift)
         if cells.width == 1 and self.width > 3:
@@ -153,7 +163,12 @@ class BlockParser:
         return cells
 
     def _without_surplus(self, cells: pl.DataFrame, may_hide_shift: bool) -> pl.DataFrame:
-        """Surplus cells are a note if a gap sets them off, and else a fault."""
+        """Drop the cells beyond the header, and flag rows that an unquoted separator has shifted.
+
+        A row is shifted if its first surplus cell has text. Text after a blank cell is a note in
+        the margin. With `may_hide_shift`, a blank surplus after a filled last column counts as a
+        shift too.
+        """
         surplus = cells.columns[self.width :]
         surplus_text = pl.concat_str(surplus, separator=self.dialect.separator, ignore_nulls=True)
         fault = pl.format(
@@ -168,7 +183,11 @@ class BlockParser:
         return cells.with_columns(problem.alias(PROBLEM)).drop(surplus)
 
     def _refuse_truncated_line(self, block: Block, ragged: list[InvalidRow]) -> None:
-        """A short last line with no line break was cut, unless such lines are usual in the file."""
+        """Raise an error if the file stops in the middle of its last record.
+
+        That is assumed if the last line has too few cells and no line break, unless lines of that
+        length are usual in the file.
+        """
         last = ragged[-1]
         ends_the_file = block.data.endswith(b"\n" + last.text.encode())
         has_content = last.text.strip(self.dialect.separator + " `") != ""
@@ -180,13 +199,20 @@ class BlockParser:
             )
 
     def _is_usual(self, record: InvalidRow, ragged: list[InvalidRow]) -> bool:
+        """Return whether a short record is normal here: its format allows it, or another is as
+        short.
+        """
         if self.header.headerless:
             return self.header.headerless.ends(record.text)
         widths = [row.actual_columns for row in ragged]
         return widths.count(record.actual_columns) > 1
 
     def _refuse_unclosed_quote(self, block: Block, frame: pl.DataFrame) -> None:
-        """A quote that is never closed runs on to the next one, and takes the rows between with it."""
+        """Raise an error if a multi-line cell seems to contain other rows.
+
+        A stray quote runs on to the next quote in the file, and would silently hide the rows
+        between.
+        """
         for column in frame:
             multiline = column.filter(column.str.contains("\n", literal=True))
             swallowing = multiline.filter(self._reads_like_rows(multiline))
@@ -194,7 +220,10 @@ class BlockParser:
                 raise open_quote(self.source.name, _line_of(swallowing[0], block))
 
     def _reads_like_rows(self, cells: pl.Series) -> pl.Series:
-        """With a row's worth of separators to each line break, or a point between separators."""
+        """Return whether each multi-line cell looks like records and not like prose (a heuristic).
+
+        It does if it has a row's worth of separators per line, or two decimals between separators.
+        """
         between = f"[{self.dialect.separator}]"
         decimal = r"-?\d+[.,]\d+"
         has_point = cells.str.contains(rf"{between}{decimal}{between}{decimal}(?:{between}|\n)")
@@ -206,7 +235,10 @@ class BlockParser:
 
 
 def read_delimited(source: Source, encoding: str, reading: Reading) -> Table:
-    """The table in a text file. Of a large file, only the first block is read now."""
+    """Read a delimited text file as a `Table`.
+
+    Of a large file only the first block is parsed now, and the rest is streamed on demand.
+    """
     with open_text(source.path, source.name, encoding) as text:
         head = text.read(HEAD_CHARACTERS)
         is_plain = encoding == "utf-8" and text.newlines == "\n"
@@ -235,7 +267,10 @@ def _batches(
 
 
 def _check_utf8(data: bytes) -> None:
-    """Through Polars, because `bytes.decode` makes reading accented text about 30% slower."""
+    """Raise `UnicodeError` unless the bytes are UTF-8.
+
+    Polars does the check, because `bytes.decode` makes reading accented text about 30% slower.
+    """
     try:
         pl.Series([data], dtype=pl.Binary).cast(pl.String)
     except pl.exceptions.PolarsError as error:
@@ -243,6 +278,7 @@ def _check_utf8(data: bytes) -> None:
 
 
 def _line_of(cell: str, block: Block) -> int:
+    """Return the number of the line on which a quoted multi-line cell starts."""
     first_line = cell.partition("\n")[0]
     # The file doubles any quote in the cell, so only the text before one can be found.
     as_written = '"' + first_line.partition('"')[0]
@@ -251,7 +287,7 @@ def _line_of(cell: str, block: Block) -> int:
 
 
 def sniff_layout(head: str, name: str, asked_for: Collection[str]) -> Layout:
-    """The reading of a file's first characters that gives the most convincing header."""
+    """Try each separator on the start of a file, and return the layout with the best header."""
     tried = [_layout_with(head, separator, asked_for) for separator in SEPARATORS]
     layouts = [layout for layout in tried if layout]
     if layouts:
@@ -265,13 +301,17 @@ def sniff_layout(head: str, name: str, asked_for: Collection[str]) -> Layout:
 
 
 def _layout_score(layout: Layout) -> tuple[bool, HeaderScore]:
-    """Any sentence splits on spaces, so they count only where no other separator gives a table."""
+    """Rank a layout by its header's score.
+
+    Any sentence splits on spaces, so spaces win only if no other separator gives several columns.
+    """
     score = layout.header.score
     gives_table = layout.dialect.separator != " " and score.width > 1
     return gives_table, score
 
 
 def _layout_with(head: str, separator: str, asked_for: Collection[str]) -> Layout | None:
+    """Return the layout that this separator gives, or None if `head` has no complete header."""
     rows, lines_used = _first_records(head, separator)
     header = find_header(rows, asked_for)
     if header is None:
@@ -286,7 +326,7 @@ def _layout_with(head: str, separator: str, asked_for: Collection[str]) -> Layou
 
 
 def _first_records(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
-    """The records, and how many lines the first 0, 1, 2... of them take up."""
+    """Parse the first records. Return them, and a list whose item n counts the lines in n records."""
     quote = None if GEONAMES_LINE.match(head) else '"'  # in GeoNames, quotes are literal
     head = WKT_VERTICES.sub("", head)
     reader = csv.reader(
@@ -301,6 +341,7 @@ def _first_records(head: str, separator: str) -> tuple[list[list[str]], list[int
 
 
 def _is_padded(head: str, separator: str, header: Header, lines_above: int) -> bool:
+    """Return whether spaces follow the separators, judged by the header line."""
     if separator == " ":
         return True
     n_separators = len(header.names) - 1

@@ -1,1 +1,1 @@
-"""JSON, JSON Lines and GeoJSON."""
+"""Read JSON, JSON Lines and GeoJSON, including the raw replies of geocoders."""

@@ -1,4 +1,7 @@
-"""A record for each query, however the file bundles them: in one list, in pages, or keyed by id."""
+"""Split a JSON file into one record per query, whether it is a list, pages, or keyed by id.
+
+A list of queries has the same shape as the ranked results of one query. `Listing` tells them apart.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

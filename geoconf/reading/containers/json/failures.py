@@ -1,4 +1,8 @@
-"""The replies that records hold: each as a list of results, and which of them failed."""
+"""Tell a service error from a "no match", for each JSON record that has no result.
+
+A query failed if its reply is not JSON, has an error, a message or a failing status, or is an
+object that lacks the list of results. Null, `{}` and an empty list mean no match.
+"""
 
 import json
 import re
@@ -43,7 +47,7 @@ SERVICE_ERROR = Reason.SERVICE_ERROR + ": {}; geocode this row again"
 
 
 def failures_among(records: Objects, results: Results | None) -> pl.Series:
-    """For each record whose query failed, the reason."""
+    """Return a `PROBLEM` column that gives the reason for each failed query, and null elsewhere."""
     reasons = pl.repeat(None, len(records), dtype=pl.String, eager=True).alias(PROBLEM)
     if results:
         path = results.path
@@ -63,7 +67,7 @@ def failures_among(records: Objects, results: Results | None) -> pl.Series:
 
 
 def refuse_if_all_failed(records: Objects, name: str) -> None:
-    """For records that hold nothing but the query and an error, and so name no geocoder."""
+    """Raise an error if every record holds nothing but a query and a service error."""
     others = [key for key in keys_of(records) if not may_report_failure(key)]
     if not all(map(names_query, others)) or any(map(holds_point, records)):
         return
@@ -119,7 +123,7 @@ def may_report_failure(key: str) -> bool:
 
 
 def service_error(complaint: Any) -> str:
-    """The reason of a row whose reply was this."""
+    """Return the reason for a row whose query failed, quoting the start of the service's reply."""
     text = complaint if isinstance(complaint, str) else json.dumps(complaint, ensure_ascii=False)
     quote = " ".join(valid_text(text).split())[:LONGEST_QUOTE]
     return SERVICE_ERROR.format(quote or "an empty reply")

@@ -1,4 +1,4 @@
-"""Nested JSON objects as flat columns, named by their paths."""
+"""Flatten nested JSON objects to columns that are named by their paths, like `address.city`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -44,7 +44,7 @@ RESULT_DEPTH = 3
 
 @dataclass(frozen=True)
 class Results:
-    """A geocoder's results: a list for each record that has any."""
+    """The geocoder's results in each record, which are flattened apart from the other fields."""
 
     of_each_record: list[Any]
     systems: Systems
@@ -56,7 +56,7 @@ class Results:
 
 @dataclass(frozen=True)
 class Level:
-    """Where the walk is: one object for each line lies here."""
+    """A position in the nested objects: its keys, column prefix and depth, and each object's CRS."""
 
     path: tuple[str, ...]
     prefix: str
@@ -64,21 +64,21 @@ class Level:
     systems: Systems
 
     def inside(self, key: str) -> "Level":
-        """The level of the objects under a key."""
+        """Return the level of the objects under `key`."""
         prefix = self.prefix
         if key not in TRANSPARENT_KEYS:
             prefix += valid_text(key) + "."
         return Level((*self.path, key), prefix, self.depth + 1, self.systems)
 
     def with_crs_of(self, objects: Objects, keys: list[str]) -> "Level":
-        """With the CRS that each object states, if any does."""
+        """Return this level with the CRS that each of the objects states, if any does."""
         if CRS_KEYS.isdisjoint(keys):
             return self
         return replace(self, systems=list(map(stated_crs, objects, self.systems)))
 
 
 class Flat:
-    """What one pass down the nested objects has gathered."""
+    """The columns, geometries and results collected by a depth-first walk of nested objects."""
 
     def __init__(self, source: str, seeks_results: bool) -> None:
         self.source = source
@@ -90,6 +90,7 @@ class Flat:
         self.shaped: list[str] = []
 
     def add_objects(self, objects: Objects, level: Level) -> None:
+        """Add a column for each key of these objects, and descend into nested objects."""
         if level.depth > limits.JSON_DEPTH:
             raise too_deep(self.source)
         keys = keys_of(objects)
@@ -109,7 +110,9 @@ class Flat:
         table.check_padding(n_keys * len(objects) - n_given, self.source)
 
     def _add_field(self, values: list[Any], key: str, level: Level) -> None:
-        """Results and objects are taken out of a field. Any values that remain are a column."""
+        """Add one key's values: set results aside, descend into objects, and make the rest a
+        column.
+        """
         name = level.prefix + valid_text(key)
         if name in POSITION_PATHS:
             self._add_points(name, positions_of(values), level)
@@ -150,7 +153,7 @@ class Flat:
         self.geometries[name] = next(filter(None, level.systems), None)
 
     def _check_depth(self, values: list[Any], depth: int) -> None:
-        """For lists that are kept as text, and so are not walked."""
+        """Apply the nesting limit to lists, which are kept as text and so are not walked."""
         nested = _nested_among(values)
         while nested:
             depth += 1
@@ -161,28 +164,28 @@ class Flat:
 
 
 def flatten_records(records: Objects, source: str, systems: Systems) -> Flat:
-    """A column for each path. The first list of results is set apart, and any other list becomes text."""
+    """Flatten records. The first list of results is set aside, and other lists become text."""
     flat = Flat(source, seeks_results=True)
     flat.add_objects(records, Level((), "", 1, systems))
     return flat
 
 
 def flatten_results(results: list[Any], source: str, systems: Systems) -> Flat:
-    """A column for each path, under the prefix `RESULT`."""
+    """Flatten a geocoder's results to columns whose names start with `RESULT`."""
     flat = Flat(source, seeks_results=False)
     flat.add_objects(objects_among(results), Level((), RESULT, RESULT_DEPTH, systems))
     return flat
 
 
 def too_deep(name: str) -> GeoconfError:
-    """The refusal of JSON that is nested past the limit."""
+    """Return the error for JSON that is nested deeper than `limits.JSON_DEPTH`."""
     return GeoconfError(
         f"{name} nests JSON more than {limits.JSON_DEPTH} deep, the limit. Flatten it."
     )
 
 
 def _in_reading_order(keys: list[str]) -> list[str]:
-    """A feature's properties come first, so that an `id` among them outranks the feature's own."""
+    """Put a GeoJSON feature's properties first, so that their `id` gets that column name."""
     is_feature = "properties" in keys and "geometry" in keys
     if not is_feature:
         return keys
@@ -191,7 +194,7 @@ def _in_reading_order(keys: list[str]) -> list[str]:
 
 
 def _are_results(values: list[Any], path: tuple[str, ...]) -> bool:
-    """Any of the lists will do, since the first can be a list of errors."""
+    """Return whether any of these lists holds results. The first may be a list of errors."""
     return any(are_results(value, path) for value in values if _lists_objects(value))
 
 

@@ -1,4 +1,4 @@
-"""Many JSON objects at once: a field of each, or the point that each describes."""
+"""Extract fields, points and coordinate systems from many JSON objects at once."""
 
 import json
 from functools import lru_cache
@@ -35,7 +35,7 @@ _crs_name = lru_cache(crs_name)
 
 
 def objects_among(values: list[Any]) -> Objects:
-    """The values, with an empty object for each that is none."""
+    """Return the values, with an empty object in place of each one that is not an object."""
     return [value if isinstance(value, dict) else NO_OBJECT for value in values]
 
 
@@ -50,7 +50,7 @@ def field_of(objects: Objects, key: str) -> list[Any]:
 
 
 def points_of(objects: Objects) -> tuple[Floats, Floats] | None:
-    """The y and x of GeoJSON geometries or Esri points; None for any other objects."""
+    """Return the y and x of GeoJSON geometries or Esri points, or None for any other objects."""
     first = next(filter(None, objects), NO_OBJECT)
     keys = set(first)
     if keys >= GEOMETRY_KEYS and _are_geojson(field_of(objects, "type")):
@@ -73,12 +73,12 @@ def esri_points(objects: Objects) -> tuple[Floats, Floats]:
 
 
 def _are_geojson(kinds: list[Any]) -> bool:
-    """A result's own `type`, such as `rooftop`, may stand beside `coordinates` too."""
+    """Return whether these values of `type` are GeoJSON's, and not a geocoder's like `rooftop`."""
     return any(kind in kinds for kind in POINT_TYPES + SHAPE_TYPES) or _are_all(kinds, (None,))
 
 
 def _are_all(kinds: list[Any], allowed: tuple[str | None, ...]) -> bool:
-    """Without a set, which could not hold a type that is a list."""
+    """Return whether every value is allowed. It uses no set, because a value may be a list."""
     return sum(map(kinds.count, allowed)) == len(kinds)
 
 
@@ -90,7 +90,7 @@ def _geojson_points(objects: Objects) -> tuple[Floats, Floats]:
 
 
 def positions_of(given: list[Any]) -> tuple[Floats, Floats]:
-    """The y and x of lists that each hold an x and then a y."""
+    """Return the y and x of `[x, y]` positions, with NaN for anything else."""
     positions = [at if isinstance(at, list) and len(at) > 1 else NO_POSITION for at in given]
     y = _numbers([position[1] for position in positions])
     x = _numbers([position[0] for position in positions])
@@ -105,7 +105,10 @@ def _numbers(values: list[Any]) -> Floats:
 
 
 def stated_crs(holder: Any, outer: str | None = None) -> str | None:
-    """The CRS that an object states, or else that of the object round it."""
+    """Return the CRS in an object's `spatialReference` (Esri) or `crs` (GeoJSON), or else `outer`.
+
+    `outer` is the CRS of the enclosing object, so the innermost statement holds.
+    """
     match holder:
         case {"spatialReference": {"latestWkid": int(code)} | {"wkid": int(code)} | int(code)}:
             return _esri_crs(code)
@@ -119,7 +122,7 @@ def stated_crs(holder: Any, outer: str | None = None) -> str | None:
 
 
 def each_to_degrees(y: Floats, x: Floats, systems: Systems) -> tuple[Floats, Floats]:
-    """Latitude and longitude, of points that each have their own CRS."""
+    """Transform points that each have their own CRS, and return latitude and longitude."""
     distinct = set(systems)
     if len(distinct) == 1:
         return to_degrees(y, x, systems[0])

@@ -1,4 +1,7 @@
-"""JSON, JSON Lines and GeoJSON: finding the records in a file."""
+"""Read a JSON file as a table: parse the text, find the records, and flatten them.
+
+A record that holds a geocoder's list of results gets one line for each result.
+"""
 
 import gc
 import json
@@ -50,7 +53,7 @@ COMPLAINT = re.compile(
 
 
 def read_json(source: Source, encoding: str) -> Table:
-    """The table in one JSON document, or in many that are a record each."""
+    """Read one JSON document, or a sequence of them such as JSON Lines, as a `Table`."""
     name = source.name
     with no_garbage_collection():
         with open_text(source.path, name, encoding) as file:
@@ -62,7 +65,10 @@ def read_json(source: Source, encoding: str) -> Table:
 
 @contextmanager
 def no_garbage_collection() -> Iterator[None]:
-    """Parsing makes millions of objects and no cycles; collecting meanwhile would double its time."""
+    """Pause the garbage collector for the `with` block.
+
+    Parsing makes millions of objects and no cycles, and collecting meanwhile would double its time.
+    """
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -73,7 +79,10 @@ def no_garbage_collection() -> Iterator[None]:
 
 
 def parse_values(text: str, name: str) -> list[Any]:
-    """The one document, or those that follow each other."""
+    """Parse all top-level JSON values in a text, and return them as a list.
+
+    A server's error page between them is returned as a string. Other invalid JSON raises an error.
+    """
     text = text.replace(RECORD_SEPARATOR, "")
     decode = json.JSONDecoder().raw_decode
     values = []
@@ -93,7 +102,7 @@ def parse_values(text: str, name: str) -> list[Any]:
 
 
 def _error_page(text: str, coming: re.Match[str]) -> tuple[str, int] | None:
-    """The text of a reply that is not JSON, and where it ends."""
+    """Return the HTML page or error message that starts at `coming`, and its end; or else None."""
     if coming[0] in '{["':
         return None
     page = HTML_PAGE.match(text, coming.start()) or COMPLAINT.match(text, coming.start())
@@ -101,6 +110,7 @@ def _error_page(text: str, coming: re.Match[str]) -> tuple[str, int] | None:
 
 
 def _not_json(error: json.JSONDecodeError, name: str) -> GeoconfError:
+    """Return the error for invalid JSON, which says whether the file is truncated or malformed."""
     unread = error.doc[error.pos :].strip()
     is_on_last_line = "\n" not in unread
     is_closed = error.doc.rstrip().endswith(("]", "}"))
@@ -119,7 +129,7 @@ def _not_json(error: json.JSONDecodeError, name: str) -> GeoconfError:
 
 
 def table_of(records: Records, name: str, form: str) -> Table:
-    """Every record as one line or more. One that is no object or list, or that failed, has a `PROBLEM`."""
+    """Flatten records to a `Table`. A malformed record or a failed query gets a `PROBLEM`."""
     objects, problems = _as_objects(records.values)
     objects = with_replies_listed(objects)
     flat = flatten_records(objects, name, records.systems)
@@ -135,7 +145,7 @@ def table_of(records: Records, name: str, form: str) -> Table:
 
 
 def _as_objects(records: list[Any]) -> tuple[list[dict[str, Any]], pl.Series]:
-    """An object for each record, and what is wrong with it."""
+    """Return each record as an object, and a `PROBLEM` column for those that are not valid records."""
     if set(map(type, records)) <= {dict}:
         no_problems = pl.repeat(None, len(records), dtype=pl.String, eager=True)
         return records, no_problems.alias(PROBLEM)
@@ -165,7 +175,10 @@ def _problem(record: Any) -> str | None:
 def _line_per_result(
     records: Flat, results: Results, problems: pl.Series, name: str
 ) -> tuple[pl.DataFrame, dict[str, str | None]]:
-    """Each record's own columns, repeated beside each of its results; and the geometries of both."""
+    """Repeat each record's columns beside each of its results, with `QUERY` and `RANK` added.
+
+    Return the frame, and the CRS of each geometry in it.
+    """
     lines = list(map(_at_least_one, results.of_each_record))
     counts = list(map(len, lines))
     query = np.repeat(np.arange(len(lines)), counts)
@@ -188,14 +201,14 @@ def _line_per_result(
 
 
 def _at_least_one(results: Any) -> list[Any]:
-    """A query with no result keeps a line, so that it counts as an abstention."""
+    """Return the results, or `[None]` if there are none, so that an abstention keeps its line."""
     if isinstance(results, list) and results:
         return results
     return [None]
 
 
 def _response_name(column: str, prefix: str) -> str:
-    """The fields beside the results get the same name, whichever key the user kept the response under."""
+    """Rename a field of the reply to `response.NAME`, whichever key the user kept the reply under."""
     if prefix and column.startswith(prefix):
         return RESPONSE + column.removeprefix(prefix)
     return column

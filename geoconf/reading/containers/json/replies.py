@@ -1,4 +1,4 @@
-"""The replies that records hold: each as a list of results, and which of them failed."""
+"""Recognise points, results and replies in JSON by their keys, and give replies one shape."""
 
 import json
 import re
