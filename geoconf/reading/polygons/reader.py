@@ -17,6 +17,7 @@ from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.polygons import Polygons, order_by_position
 from geoconf.model.cells import as_text
 from geoconf.model.headings import all_named, column_named, squashed, words
+from geoconf.model.notice import File, Notice, Words
 from geoconf.options import Reading
 from geoconf.paths import SQLITE_MAGIC
 from geoconf.reading.containers import opening
@@ -69,14 +70,14 @@ def read_polygons(
         raise no_polygons(features.source)
 
     # Notices go into files that are sent on, so they name no folder.
-    file = PurePath(features.source).name
-    notices = _notices(file, len(shapes) - len(kept), n_repaired)
+    file = File(PurePath(features.source).name, "the polygon layer")
+    notices = _shape_notices(file, len(shapes) - len(kept), n_repaired)
     contents = f"{counted(len(kept), 'polygon')} in {crs or 'degrees':.60}"
     if named:
         column = name_column(features, reading.columns.get("zone"))
         shapes, names = _zones(shapes[kept], _names(column, len(shapes))[kept])
         contents += f", as {counted(len(names), 'zone')} {_naming(column)}"
-        notices += _blank_notices(column, kept, file)
+        notices += _blank_name_notices(file, column, kept)
     else:
         shapes = shapes[kept][order_by_position(shapes[kept])]
         names = tuple(map(str, range(1, len(shapes) + 1)))
@@ -85,7 +86,7 @@ def read_polygons(
         names=names,
         source=features.source,
         description=f"Read {features.source} as {features.form}: {contents}.",
-        notices=tuple(notices),
+        notices=tuple(notices),  # type: ignore[arg-type]  # geodesy cannot import `Notice`
         paths=features.paths,
         drawn_in=drawn_in,
     )
@@ -164,23 +165,39 @@ def _naming(column: pl.Series | None) -> str:
     return f"named by {column.name}"
 
 
-def _notices(source: str, n_left_out: int, n_repaired: int) -> list[str]:
+def _shape_notices(file: File, n_left_out: int, n_repaired: int) -> list[Notice]:
     notices = []
     if n_left_out:
         notices.append(
-            f"{source}: left out {counted(n_left_out, 'feature')} with no polygon "
-            "(points, lines, and empty or unreadable shapes)."
+            Notice(
+                "features_left_out",
+                "{file}: left out {features} with no polygon "
+                "(points, lines, and empty or unreadable shapes).",
+                file=file,
+                features=Words(counted(n_left_out, "feature")),
+            )
         )
     if n_repaired:
-        notices.append(f"{source}: repaired {counted(n_repaired, 'invalid polygon')}.")
+        polygons = Words(counted(n_repaired, "invalid polygon"))
+        notices.append(
+            Notice(
+                "polygons_repaired", "{file}: repaired {polygons}.", file=file, polygons=polygons
+            )
+        )
     return notices
 
 
-def _blank_notices(column: pl.Series | None, kept: np.ndarray, source: str) -> list[str]:
+def _blank_name_notices(file: File, column: pl.Series | None, kept: np.ndarray) -> list[Notice]:
     if column is None or not column[kept].has_nulls():
         return []
-    blank = counted(column[kept].null_count(), "polygon")
-    return [f"{source}: {column.name} is blank for {blank}. Each is a zone named by its number."]
+    notice = Notice(
+        "blank_zone_names",
+        "{file}: {column} is blank for {polygons}. Each is a zone named by its number.",
+        file=file,
+        column=Words(column.name),
+        polygons=Words(counted(column[kept].null_count(), "polygon")),
+    )
+    return [notice]
 
 
 def _open_features(given: Any, reading: Reading) -> Features:

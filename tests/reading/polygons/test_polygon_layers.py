@@ -165,8 +165,9 @@ def test_faulty_features_are_repaired_or_counted():
     flat = Polygon([(0, 0), (1, 1), (2, 2)])
     layer = read_polygons(layer_of(bow_tie, None, overlapping, shapely.Point(1, 1), mixed, flat))
     assert shapely.area(layer.shapes).tolist() == [2, 6, 1]
-    assert "left out 3 features" in layer.notices[0]
-    assert "repaired 2 invalid" in layer.notices[1]
+    assert "left out 3 features" in str(layer.notices[0])
+    assert "repaired 2 invalid" in str(layer.notices[1])
+    assert [notice.code for notice in layer.notices] == ["features_left_out", "polygons_repaired"]
 
 
 @pytest.mark.parametrize("name", ["a.gpkg", "a.geojson", "a.csv", "a.parquet", "a.kml"])
