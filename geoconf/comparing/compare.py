@@ -70,7 +70,7 @@ class Comparison(Printed):
     @property
     def failures(self) -> list[str]:
         """With `fail_if_worse`, a sentence for each locale that fails the gate. Otherwise empty."""
-        return list(self._report.failures)
+        return list(map(str, self._report.failures))
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -81,7 +81,7 @@ class Comparison(Printed):
             "verdict": self.verdict,
             "passed": not self.failures,
             "failures": self.failures,
-            "notices": list(self._report.notices),
+            "notices": list(map(str, self._report.notices)),
             "locales": self._table.to_dicts(),
         }
 
@@ -256,7 +256,7 @@ def compare(
         standings = standings_of(paired, asked)
         changes = Changes(before, after, paired, standings, changed_rows(paired))
         table = changes.table()
-    report = changes.report(table, [*cautions(paired.rows), *map(str, paired.notices)])
+    report = changes.report(table, [*cautions(paired.rows), *paired.notices])
     figures = pl.selectors.float()
     return Comparison(
         _table=table.with_columns(pl.when(figures.is_finite()).then(figures)),

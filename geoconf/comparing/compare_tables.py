@@ -15,8 +15,8 @@ from geoconf.comparing.pairing import Paired
 from geoconf.comparing.runs import Audit
 from geoconf.comparing.standings import FALSE_VERDICTS, Evidence, Standing
 from geoconf.comparing.wording import Wording, cluster_shortfall
-from geoconf.errors import listed
 from geoconf.model.fields import ALL, RESOLVED, TRUE, Change, Split, Status
+from geoconf.model.notice import Count, Listed, Locale, Message, Notice, Words
 from geoconf.model.report import Cell, Line, Report
 from geoconf.model.schema import is_placed
 from geoconf.options import Method
@@ -42,7 +42,7 @@ PARTS = ("old", "new", "change", "change_low", "change_high")
 KEY = (
     "Within the old radius is the share of labelled rows, abstentions included, placed within that same "
     "distance; in brackets is a 95% interval for its change. The verdict looks at several distances, and "
-    "equally good resolvers get one anywhere in the table in at most 5% of comparisons."
+    "equally good geocoders get one anywhere in the table in at most 5% of comparisons."
 )
 
 
@@ -61,7 +61,7 @@ class Verdict(StrEnum):
 
 
 def verdict_of(standing: Standing) -> Verdict:
-    """The scorecard's standing of two runs, in one word."""
+    """Return the verdict on the new run, from the tests of it against the old one."""
     if standing.has_too_few_clusters:
         return Verdict.TOO_FEW_CLUSTERS
     gains = standing.ahead_somewhere[NEW, OLD]
@@ -75,7 +75,7 @@ def verdict_of(standing: Standing) -> Verdict:
 
 
 def _pins_got_worse(standing: Standing) -> bool:
-    """Whether the rows that both place show a loss, which abstention then does not explain."""
+    """Whether the new run is clearly worse on the rows that both place, so not just by abstaining."""
     evidence = standing.evidence
     hits = evidence.hits(standing.distances) & evidence.is_answered.all(axis=0)
     p_values = mcnemar(hits[OLD], hits[NEW], evidence.weights, evidence.clusters)
@@ -107,7 +107,7 @@ def changed_rows(paired: Paired) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class Changes:
-    """Two audits, and the one comparison of them."""
+    """Two audits with their paired rows and tests, from which the table and the report are made."""
 
     old: Audit
     new: Audit
@@ -153,8 +153,8 @@ class Changes:
             )
         return pl.DataFrame(records, infer_schema_length=None)
 
-    def report(self, table: pl.DataFrame, notices: list[str]) -> Report:
-        """For the terminal, compare.md and the map."""
+    def report(self, table: pl.DataFrame, notices: list[Message]) -> Report:
+        """Return the report that the terminal, compare.md and the map show."""
         title = f"From {self.old.title} to {self.new.title}"
         level = level_text(self.old.fitted.method.levels[0])
         pairs = counted(len(self.paired.rows), "paired row")
@@ -175,47 +175,76 @@ class Changes:
             notices=notices + self._on_unlabelled() + self._on_radii(),
         )
 
-    def failures(self) -> list[str]:
+    def failures(self) -> list[Message]:
         """A sentence for each locale that fails `--fail-if-worse`, or else for all rows together."""
-        failed = _failed(self._locales) or _failed({"All locales together": self.standings[ALL]})
+        failed = _failed(self._locales) or _failed({ALL: self.standings[ALL]})
         absent = self.paired.unpaired[OLD].filter(is_placed).group_by("locale").len("n_absent")
         kept = self.paired.rows.select("locale").filter(self.paired.where(is_placed)[OLD])
         counts = absent.join(kept.group_by("locale").len(), "locale", "left").fill_null(0)
         for locale, n_absent, n_kept in counts.sort("locale").iter_rows():
             if n_absent > MOST_ABSENT * (n_absent + n_kept):
-                placed = counted(n_absent + n_kept, "placed row")
                 failed.append(
-                    f"{locale}: the new audit lacks {n_absent:,} of {placed} (--fail-if-worse)."
+                    Notice(
+                        "rows_lacking",
+                        "{locale}: the new audit lacks {absent} of {placed} (--fail-if-worse).",
+                        locale=Locale(locale),
+                        absent=Count(n_absent),
+                        placed=Count(n_absent + n_kept, "placed row"),
+                    )
                 )
         return failed
 
-    def _on_unlabelled(self) -> list[str]:
+    def _on_unlabelled(self) -> list[Message]:
         bare = [name for name, each in self._locales.items() if not each.evidence.weights.any()]
-        return [f"Only abstention is compared in {listed(bare, 5)}, with no label."] if bare else []
+        if not bare:
+            return []
+        return [
+            Notice(
+                "locale_unlabelled",
+                "Only abstention is compared in {locales}, with no label.",
+                locales=Listed(map(Locale, bare), 5),
+            )
+        ]
 
-    def _on_radii(self) -> list[str]:
+    def _on_radii(self) -> list[Message]:
         both = (self.old.fitted, self.new.fitted)
         if any(isinstance(fitted.region, Cut) for fitted in both):
             return [
-                "The radii here are of plain circles, one per locale, recomputed from each audit's errors. "
-                "Only the end-to-end share rests on the regions that were cut to boundaries."
+                Notice(
+                    "radii_of_circles",
+                    "The radii here are of plain circles, one per locale, recomputed from each audit's "
+                    "errors. Only the end-to-end share rests on the regions that were cut to boundaries.",
+                )
             ]
         if any(fitted.method.grouped or fitted.scale is not None for fitted in both):
             return [
-                "The radii here are one per locale, recomputed from each audit's calibration rows."
+                Notice(
+                    "radii_per_locale",
+                    "The radii here are one per locale, recomputed from each audit's calibration rows.",
+                )
             ]
         return []
 
 
-def _failed(standings: dict[str, Standing]) -> list[str]:
-    failures = []
+def _failed(standings: dict[str, Standing]) -> list[Message]:
+    failures: list[Message] = []
     for locale, standing in standings.items():
         verdict = verdict_of(standing)
         if verdict == Verdict.TOO_FEW_CLUSTERS:
-            shortfall = cluster_shortfall(standing)
-            failures.append(f"{locale}: too few clusters to tell: {shortfall} (--fail-if-worse).")
+            cause = f"too few clusters to tell: {cluster_shortfall(standing)}"
         elif verdict in (Verdict.WORSE, Verdict.MIXED):
-            failures.append(f"{locale}: the verdict is {verdict} (--fail-if-worse).")
+            cause = f"the verdict is {verdict}"
+        else:
+            continue
+        where = Words("All locales together") if locale == ALL else Locale(locale)
+        failures.append(
+            Notice(
+                "gate_failed",
+                "{where}: {cause} (--fail-if-worse).",
+                where=where,
+                cause=Words(cause),
+            )
+        )
     return failures
 
 
@@ -226,7 +255,10 @@ def _difference(hits: Bools, weights: Floats, evidence: Evidence) -> Difference:
 def _radius_changes(
     evidence: Evidence, calibrates: Bools, method: Method
 ) -> tuple[Difference, Difference]:
-    """In the radius, and in the share within the old one. No row is judged by a radius that it helped to set."""
+    """Return the change in the radius, and the change in the share of rows within the old radius.
+
+    A calibration row is judged by the radius that the other calibration rows give (leave-one-out).
+    """
     level, confidence = method.levels[0], method.confidence
     weights = evidence.weights
     old, new = (
@@ -243,7 +275,10 @@ def _radius_changes(
 
 
 def _held_out_weights(evidence: Evidence, is_held_out: Bools) -> Floats:
-    """Weights by which the rows that test both audits stand for all. They are 0 if some kind of row has none."""
+    """Weight the rows that are test rows in both audits, so that they stand for all rows.
+
+    This is post-stratification by which audits place a row. If a stratum has no test row, all are 0.
+    """
     # A row's chance of being held out depends on which of the audits place it.
     kind = evidence.is_answered[OLD] + 2 * evidence.is_answered[NEW]
     # A row that neither places is a miss for both, with or without a label.

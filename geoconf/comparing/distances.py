@@ -28,7 +28,7 @@ class Distance(NamedTuple):
 
 
 def parsed(within: Distances) -> list[Distance]:
-    """From the shortest, each once.
+    """Read the distances of `--within`, and return them from the shortest, without repeats.
 
     >>> [distance.typed for distance in parsed("1 km, 20m, 1000m")]
     ['20m', '1km']
@@ -47,7 +47,9 @@ def parsed(within: Distances) -> list[Distance]:
 
 
 def suited_to(errors: Floats) -> list[Distance]:
-    """Quantiles of all the geocoders' errors together, rounded up, so that the choice favours none.
+    """Return default distances: `QUANTILES` of all runs' errors together, rounded up.
+
+    The errors are pooled so that the choice favours no run.
 
     >>> [distance.typed for distance in suited_to(np.array([700.0, np.inf]))]
     ['1km', '2km', '5km']

@@ -14,9 +14,9 @@ from geoconf.geodesy.earth import BY_NAME, SPHERE
 from geoconf.model.cells import as_key, as_text, repeated
 from geoconf.model.design import STRATUM_ROWS
 from geoconf.model.fields import ALL, COORDINATES, RESOLVED, TRUE, UNKNOWN
+from geoconf.model.notice import Count, Listed, Locale, Message, Notice, Quote, Words
 from geoconf.model.schema import is_invalid, is_placed
 from geoconf.model.spelling import Spellings
-from geoconf.quoting import Quoting
 from geoconf.reading.read import Answers
 from geoconf.units import counted
 
@@ -45,11 +45,11 @@ class Paired:
     answers: list[pl.DataFrame]
     # For each run, the `locale` and `outcome` of its rows that some audit lacks.
     unpaired: list[pl.DataFrame]
-    # On how the rows were paired. They may quote rows.
-    notices: list[str]
+    # Notes on how the rows were paired.
+    notices: list[Message]
 
     def errors(self) -> Floats:
-        """Shaped (runs, rows), and infinite where there is none."""
+        """Return the errors in metres, shaped (runs, rows). A row with no pin or no label has infinity."""
         return np.array([own["error_m"].fill_null(np.inf).to_numpy() for own in self.answers])
 
     def where(self, condition: pl.Expr) -> Bools:
@@ -71,11 +71,14 @@ def pair(
     """
     by_id = all(_ids_name_its_rows(run) for run in runs)
     tables = [_keyed(run.rows, by_id) for run in runs]
-    notices = []
+    notices: list[Message] = []
     if truth is not None and _answer_different_lines(tables):
         tables.append(_keyed(truth, by_id))
         notices.append(
-            "The inputs leave out different rows of the truth file, so all its rows are scored."
+            Notice(
+                "whole_truth_scored",
+                "The inputs leave out different rows of the truth file, so all its rows are scored.",
+            )
         )
     keys = pl.concat(own.select("key") for own in tables).unique(maintain_order=True)
     tables = [keys.join(own, "key", "left", maintain_order="left").drop("key") for own in tables]
@@ -113,7 +116,10 @@ def pair(
 
 
 def _ids_name_its_rows(run: Answers) -> bool:
-    """Ids that start again in each locale do not. One id with several answers is refused."""
+    """Whether the run's ids can pair its rows. They cannot if, say, they start again in each locale.
+
+    Raises an error if a file has several answers for one id and true point.
+    """
     ids = run.rows["id"].drop_nulls()
     if ids.hash().n_unique() == len(ids):
         return len(ids) > 0
@@ -163,12 +169,12 @@ def _refuse_other_rows(runs: Sequence[Answers], answers: list[pl.DataFrame]) -> 
 
 
 def _shared_fields(tables: list[pl.DataFrame]) -> pl.DataFrame:
-    """Each from the first table that has it."""
+    """Take each row's `SHARED` fields from the first table that has a value for them."""
     return pl.select(pl.coalesce(own[field] for own in tables) for field in SHARED)
 
 
 def _with_labels(
-    rows: pl.DataFrame, runs: Sequence[Answers], answers: list[pl.DataFrame], notices: list[str]
+    rows: pl.DataFrame, runs: Sequence[Answers], answers: list[pl.DataFrame], notices: list[Message]
 ) -> pl.DataFrame:
     """Adds `is_labelled`: whether the row has one true point, which every audit that read it knows."""
     # An audit keeps the cells of an invalid row as they were typed, so its true point is not trusted.
@@ -197,10 +203,20 @@ def _with_labels(
             is_labelled &= ~has_moved & ~lacks_label
     if n_disputed := int((is_known & ~is_labelled).sum()):
         notices.append(
-            f"Not scored, since the audits do not all have the same label: {counted(n_disputed)}."
+            Notice(
+                "labels_differ",
+                "Not scored, since the audits do not all have the same label: {rows}.",
+                rows=Count(n_disputed, "row"),
+            )
         )
     if n_unlabelled := int((~is_known).sum()):
-        notices.append(f"Not scored, with no true point that can be read: {counted(n_unlabelled)}.")
+        notices.append(
+            Notice(
+                "unlabelled",
+                "Not scored, with no true point that can be read: {rows}.",
+                rows=Count(n_unlabelled, "row"),
+            )
+        )
     return rows.with_columns(is_labelled=is_labelled)
 
 
@@ -214,9 +230,12 @@ def _has_moved(points: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
 
 
 def _with_locales(
-    rows: pl.DataFrame, runs: Sequence[Answers], tables: list[pl.DataFrame], notices: list[str]
+    rows: pl.DataFrame, runs: Sequence[Answers], tables: list[pl.DataFrame], notices: list[Message]
 ) -> pl.DataFrame:
-    """A file's locale may be its geocoder's answer, so files must agree on it. Audits take the first one's."""
+    """Give each row one locale. Audits take the first one's.
+
+    A file's locale may be its geocoder's answer, so if files disagree, all rows form one locale.
+    """
     stated = [own["locale"] for own in tables if (own["locale"] != ALL).any()]
     if not stated:
         return rows.with_columns(locale=pl.lit(ALL))
@@ -228,8 +247,12 @@ def _with_locales(
     n_doubtful = len(rows.filter("is_labelled", is_disputed | is_missing))
     if n_doubtful and not all(isinstance(run, Audit) for run in runs):
         notices.append(
-            f"The rows are not split by locale: for {counted(n_doubtful)}, the inputs disagree on "
-            "it or those that give it lack the row. Give the locales once, in the --truth file."
+            Notice(
+                "locales_differ",
+                "The rows are not split by locale: for {rows}, the inputs disagree on it or those "
+                "that give it lack the row. Give the locales once, in the --truth file.",
+                rows=Count(n_doubtful, "row"),
+            )
         )
         return rows.with_columns(locale=pl.lit(ALL))
     return rows.with_columns(locale=locale.fill_null(UNKNOWN).replace(ALL, NAMESAKE_OF_ALL))
@@ -249,7 +272,7 @@ def _with_clusters(rows: pl.DataFrame, clustered_by: str | None) -> pl.DataFrame
 
 
 def _with_errors(run: Answers, own: pl.DataFrame, rows: pl.DataFrame, earth: str) -> pl.DataFrame:
-    """An audit brings its own errors, which may be those of the nearest candidate."""
+    """Add `error_m`. An audit's own errors are kept, since they may be those of the nearest candidate."""
     if not (isinstance(run, Audit) and run.fitted.method.earth == earth):
         degrees = [*rows.select(TRUE), *own.select(RESOLVED)]
         metres = BY_NAME[earth].distance(*(axis.to_numpy() for axis in degrees))
@@ -257,30 +280,53 @@ def _with_errors(run: Answers, own: pl.DataFrame, rows: pl.DataFrame, earth: str
     return own.with_columns(error_m=pl.when(is_placed & rows["is_labelled"]).then("error_m"))
 
 
-def _on_unpaired(run: Answers, left_out: pl.Series, kept: pl.Series) -> list[str]:
-    """From the locales of its rows that are left out, and of those that are compared."""
+def _on_unpaired(run: Answers, left_out: pl.Series, kept: pl.Series) -> list[Message]:
+    """Note a run's rows that others lack. `left_out` has their locales, and `kept` those of the rest."""
     if left_out.is_empty():
         return []
-    name = run.title if isinstance(run, Audit) else run.name
-    notices = [f"{counted(len(left_out))} of {name} found no partner, and are left out."]
+    name = Words(run.title if isinstance(run, Audit) else run.name)
+    notices: list[Message] = [
+        Notice(
+            "unpaired",
+            "{rows} of {run} found no partner, and are left out.",
+            rows=Count(len(left_out), "row"),
+            run=name,
+        )
+    ]
     if lost := sorted(set(left_out.unique()) - set(kept.unique())):
         notices.append(
-            f"No row of {name} in {listed(lost, 5)} has a partner, so nothing there is compared."
+            Notice(
+                "locale_unpaired",
+                "No row of {run} in {locales} has a partner, so nothing there is compared.",
+                run=name,
+                locales=Listed(map(Locale, lost), 5),
+            )
         )
     return notices
 
 
-def _on_unanswered(run: Answers, labelled: pl.DataFrame) -> list[str]:
-    notices = []
+def _on_unanswered(run: Answers, labelled: pl.DataFrame) -> list[Message]:
+    """Note the labelled rows that a run lacks, or answers invalidly."""
+    notices: list[Message] = []
     if n_missing := labelled["outcome"].null_count():
         notices.append(
-            f"Counted as unanswered, since {run.name} has no line for them: {counted(n_missing)}."
+            Notice(
+                "missing_answers",
+                "Counted as unanswered, since {run} has no line for them: {rows}.",
+                run=Words(run.name),
+                rows=Count(n_missing, "row"),
+            )
         )
     invalid = labelled.filter(is_invalid)
     if len(invalid):
-        fact = (
-            f"Counted as unanswered, since {run.name}'s answer is invalid: {counted(len(invalid))}."
+        first = f" The first is row {invalid['row_no'][0]:,}: {invalid['reason'][0]}."
+        notices.append(
+            Notice(
+                "invalid_answers",
+                "Counted as unanswered, since {run}'s answer is invalid: {rows}.{example}",
+                run=Words(run.name),
+                rows=Count(len(invalid), "row"),
+                example=Quote(first, otherwise=""),
+            )
         )
-        first = f"The first is row {invalid['row_no'][0]:,}: {invalid['reason'][0]}."
-        notices.append(Quoting(f"{fact} {first}").or_discreetly(fact))
     return notices

@@ -14,9 +14,10 @@ from geoconf.comparing import distances
 from geoconf.comparing.distances import Distances
 from geoconf.comparing.pairing import pair
 from geoconf.comparing.runs import read_runs
+from geoconf.comparing.scorecard_page.page import Sheet
 from geoconf.comparing.scorecard_tables import Summary, table_of
 from geoconf.comparing.standings import standings_of
-from geoconf.comparing.suspects import suspect_labels
+from geoconf.comparing.suspect_labels import suspect_labels
 from geoconf.comparing.weighting import cautions
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.extent import Box, box_around
@@ -43,7 +44,6 @@ from geoconf.units import Share
 from geoconf.writing.dataset import Dataset
 from geoconf.writing.folder import Folder, text_file
 from geoconf.writing.formats import spreadsheet
-from geoconf.writing.web.scorecard.page import Sheet
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -96,7 +96,7 @@ class Scorecard(Printed):
             "job": "scorecard",
             "verdict": self.verdict,
             "best": self.best,
-            "notices": list(self._report.notices),
+            "notices": list(map(str, self._report.notices)),
             "scorecard": self._table.to_dicts(),
         }
 
@@ -257,8 +257,10 @@ def scorecard(
         aliases=aliases,
         are_releases=releases,
         n_suspects=sum(len(frame) for frame in suspects.frames()),
-        on_labels=cautions(paired.rows),
-        notes=[scrubbed_of(stand_ins, each, aliases, shows_emails=False)[0] for each in notices],
+        on_labels=list(map(str, cautions(paired.rows))),
+        notes=[
+            scrubbed_of(stand_ins, str(each), aliases, shows_emails=False)[0] for each in notices
+        ],
     )
     report = summary.report()
     return Scorecard(

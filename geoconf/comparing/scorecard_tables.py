@@ -9,6 +9,8 @@ import polars as pl
 
 from geoconf.calibration.gross import gross_limit
 from geoconf.comparing.pairing import Paired
+from geoconf.comparing.scorecard_page.charts import Errors
+from geoconf.comparing.scorecard_page.page import Locale, Row, Sheet
 from geoconf.comparing.standings import Standing
 from geoconf.comparing.wording import Wording, in_words
 from geoconf.model.fields import ALL
@@ -17,8 +19,6 @@ from geoconf.model.schema import is_invalid
 from geoconf.sharing.aliases import Aliases
 from geoconf.stats.paired import WeightedErrors
 from geoconf.units import counted, distance_text, level_text, share_text
-from geoconf.writing.web.scorecard.charts import Errors
-from geoconf.writing.web.scorecard.page import Locale, Row, Sheet
 
 # A geocoder that leaves this share of rows unanswered gets a word of warning.
 NOTABLE_ABSTENTION = 0.05

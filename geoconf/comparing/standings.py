@@ -1,4 +1,4 @@
-"""The one comparison: which run is clearly ahead of which, overall and in each locale."""
+"""Paired tests of every two runs, and the ranks that follow from them, overall and in each locale."""
 
 import math
 from collections.abc import Iterable
@@ -60,12 +60,15 @@ class Evidence(NamedTuple):
         return np.asarray(np.outer(scale / self.size, self.weights))
 
     def hits(self, distances: Iterable[Distance]) -> Bools:
-        """Shaped (runs, distances, rows). Errors count to the millimetre, below which file formats differ."""
+        """Return whether each row is within each distance, shaped (runs, distances, rows).
+
+        Errors are compared to the millimetre, below which file formats differ.
+        """
         metres = np.array([distance.metres for distance in distances])
         return np.asarray(self.errors[:, None] < metres[:, None] + 0.0005)
 
     def shares(self, distances: Iterable[Distance]) -> Floats:
-        """Of all rows within each distance, shaped (distances, runs)."""
+        """Each run's weighted share of rows within each distance, shaped (distances, runs)."""
         pairs = zip(self.hits(distances), self.label_shares, strict=True)
         return np.array([hits @ shares for hits, shares in pairs]).T.round(12)
 
@@ -106,12 +109,12 @@ class Standing:
 
     @cached_property
     def shares(self) -> Floats:
-        """Of all rows within each distance, shaped (distances, runs)."""
+        """Each run's weighted share of rows within each distance, shaped (distances, runs)."""
         return self.evidence.shares(self.distances)
 
     @cached_property
     def ranks_at(self) -> Ints:
-        """At each distance alone, shaped (distances, runs)."""
+        """Each run's rank at each distance alone, shaped (distances, runs)."""
         return np.array(list(map(ranks_of, self.ahead, self.shares)))
 
     @cached_property
@@ -141,7 +144,7 @@ class Standing:
 
     @cached_property
     def ranks(self) -> Ints:
-        """Over all the distances: the leaders first, and the others by their mean share."""
+        """Each run's rank over all distances. The leaders come first, and the others by their mean share."""
         ranks = np.ones(len(self.beats), np.int64)
         others = np.setdiff1d(np.arange(len(ranks)), self.leaders)
         among = np.ix_(others, others)
@@ -151,7 +154,7 @@ class Standing:
 
     @property
     def order(self) -> list[int]:
-        """By rank, and within a rank by the mean share."""
+        """The runs' positions, sorted by rank and then by their mean share."""
         return [int(at) for at in np.lexsort((-self.shares.mean(axis=0), self.ranks))]
 
     @property
@@ -162,7 +165,7 @@ class Standing:
 
     @property
     def best(self) -> list[int]:
-        """The leaders in order, unless the labels cannot tell."""
+        """The positions of the best runs. Empty if there is no leader, or the labels cannot tell."""
         if self.is_open or self.has_too_few_clusters:
             return []
         return self.order[: len(self.leaders)]
@@ -245,7 +248,7 @@ def _standing(
 
 
 def _evidence(paired: Paired) -> tuple[Evidence, dict[str, tuple[slice, Evidence]]]:
-    """That of all rows, and each locale's with the positions of its rows."""
+    """Return the `Evidence` of all rows, and for each locale its slice of the rows and its `Evidence`."""
     errors = paired.errors()
     is_answered = paired.where(is_placed)
     is_silent = paired.where(~is_placed)

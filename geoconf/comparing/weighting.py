@@ -4,7 +4,8 @@ import polars as pl
 
 from geoconf.model.design import STRATUM_ROWS
 from geoconf.model.fields import TRUE
-from geoconf.units import counted, share_text
+from geoconf.model.notice import Count, Message, Notice, Words
+from geoconf.units import share_text
 
 is_labelled = pl.col("is_labelled")
 is_paired = pl.col("is_paired")
@@ -56,28 +57,38 @@ def with_weights(rows: pl.DataFrame, answers: list[pl.DataFrame]) -> pl.DataFram
     )
 
 
-def cautions(rows: pl.DataFrame) -> list[str]:
-    """What a reader of the verdict must know about the labels."""
-    found = []
+def cautions(rows: pl.DataFrame) -> list[Message]:
+    """Return notes on weighted labels, on skipped rows, and on rows that no label stands for."""
+    found: list[Message] = []
     if (rows["weight"] > 1).any():
-        n_rows = max(len(rows), round(rows["weight"].sum()))
-        found.append(f"The labels are weighted to stand for all {counted(n_rows)}.")
+        n_rows = Count(max(len(rows), round(rows["weight"].sum())), "row")
+        found.append(
+            Notice("weighted", "The labels are weighted to stand for all {rows}.", rows=n_rows)
+        )
     if n_skipped := int(rows["is_skipped"].sum()):
         found.append(
-            f"Labellers skipped {counted(n_skipped, 'drawn row')}, and the shares leave them out. "
-            "Skipped rows are often the hard ones, so every share may be too high."
+            Notice(
+                "skipped_left_out",
+                "Labellers skipped {rows}, and the shares leave them out. "
+                "Skipped rows are often the hard ones, so every share may be too high.",
+                rows=Count(n_skipped, "drawn row"),
+            )
         )
     if unseen := float(rows["unseen"].sum()):
         found.append(
-            f"No label stands for {share_text(unseen / len(rows))} of the rows. The figures take "
-            "answers there to be like the others, and a verdict is given only if it holds whatever "
-            "they are. Draw such rows with `geoconf sample --unanswered`."
+            Notice(
+                "unrepresented",
+                "No label stands for {share} of the rows. The figures take answers there to be like "
+                "the others, and a verdict is given only if it holds whatever they are. "
+                "Draw such rows with `geoconf sample --unanswered`.",
+                share=Words(share_text(unseen / len(rows))),
+            )
         )
     return found
 
 
 def _fit_of_design(own: pl.DataFrame, is_scored: pl.Series) -> tuple[bool, float, float]:
-    """Of several audits' designs, the best is a recorded one, and then the one that loses fewest labels.
+    """Return a sort key for choosing among runs' designs: recorded ones first, then by labels kept.
 
     An audit of 0.2.0 records only its groups. The labels came from the one whose groups they follow
     least evenly.

@@ -1,4 +1,4 @@
-"""The first pass over the rows: each stratum's size, and the rows that lead its random order."""
+"""The first pass over the rows: count each stratum, and put its rows in a random order."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -23,25 +23,25 @@ ALL_REPEATS = 2**32 - 1
 
 @dataclass(frozen=True)
 class Census:
-    """All that a plan and a draw need to know of the rows."""
+    """The size of each stratum, and the first rows of its random order."""
 
     # A line for each stratum, with `n_placed`, `n_labelled` and `n_free`, which stops at the most asked for.
     strata: pl.DataFrame
     # Rows that may be drawn, with their digests and their `turn`, from 1, within their stratum.
-    leaders: pl.DataFrame
+    candidates: pl.DataFrame
     n_rows: int
     notices: list[str]
 
     @classmethod
     def of(cls, rows: Rows, method: Method, most: int, among: pl.Expr = is_placed) -> Self:
-        """Keeps `most` rows of each stratum. The rows counted as placed are those `among`."""
+        """Read all the rows once, count those that meet `among`, and keep `most` candidates per stratum."""
         review, n_rows, parts = Review(), 0, []
         for batch in rows.batches():
             review += batch.review
             n_rows += len(batch.rows)
             parts.append(_narrowed(batch.rows.filter(among), rows, method))
         notices = rows.notices_from(review)
-        placed = _with_chances(_with_strata(pl.concat(parts), rows), method.seed)
+        placed = _with_random_keys(_with_strata(pl.concat(parts), rows), method.seed)
 
         is_free = pl.col("repeat_no") >= pl.col("n_earlier")
         strata = placed.group_by(STRATUM).agg(
@@ -51,14 +51,14 @@ class Census:
         )
         as_text_keys = pl.col(STRATUM).cast(pl.String)
         strata = strata.with_columns(as_text_keys, pl.col("^n_.*$").cast(pl.Int64))
-        turn = pl.col("chance").rank("ordinal").over(STRATUM).cast(pl.Int64)
+        turn = pl.col("random_key").rank("ordinal").over(STRATUM).cast(pl.Int64)
         free = placed.filter(is_free).select(*STRATUM, CONTENT_DIGEST, ID_DIGEST, turn=turn)
-        leaders = free.filter(pl.col("turn") <= most).with_columns(as_text_keys)
-        return cls(strata.sort(STRATUM), leaders, n_rows, notices)
+        candidates = free.filter(pl.col("turn") <= most).with_columns(as_text_keys)
+        return cls(strata.sort(STRATUM), candidates, n_rows, notices)
 
 
 def _narrowed(batch: pl.DataFrame, rows: Rows, method: Method) -> pl.DataFrame:
-    """The few bytes of each row that are held until all are read."""
+    """Keep only the fields that the draw needs, so that a large input fits in memory."""
     values = {}
     for at, name in enumerate(method.by):
         values[f"by_{at}"] = as_text(rows.columns.values(batch, name, "--by")).cast(pl.Categorical)
@@ -75,7 +75,7 @@ def _narrowed(batch: pl.DataFrame, rows: Rows, method: Method) -> pl.DataFrame:
 
 
 def _with_strata(placed: pl.DataFrame, rows: Rows) -> pl.DataFrame:
-    """With the `locale` and `group_name` that an audit would give, however the cells were typed."""
+    """Add each row's `locale` and `group_name`, with spellings unified as in an audit."""
     keys = ["locale", *(name for name in placed.columns if name.startswith("by_"))]
     typed = placed.select(keys).unique()
     _refuse_too_many(typed)
@@ -90,8 +90,8 @@ def _with_strata(placed: pl.DataFrame, rows: Rows) -> pl.DataFrame:
     return placed.drop(keys).rename({"name": "locale"})
 
 
-def _with_chances(placed: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """A row's `chance` comes from the seed, its content and its `repeat_no`, so each repeat has its own."""
+def _with_random_keys(placed: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """A row's `random_key` comes from the seed, its content and its `repeat_no`, so each repeat has its own."""
     digest = pl.col(CONTENT_DIGEST)
     placed = placed.sort(digest)
     position = pl.int_range(pl.len(), dtype=pl.UInt32)
@@ -99,7 +99,7 @@ def _with_chances(placed: pl.DataFrame, seed: int) -> pl.DataFrame:
     placed = placed.with_columns(repeat_no=position - first_alike)
     names = placed[CONTENT_DIGEST].to_numpy() + placed["repeat_no"].to_numpy()
     return placed.with_columns(
-        chance=scramble(names + scramble(np.array([seed % 2**64], np.uint64)))
+        random_key=scramble(names + scramble(np.array([seed % 2**64], np.uint64)))
     )
 
 

@@ -1,4 +1,4 @@
-"""What `sample` returns."""
+"""What `sample` returns: the rows to label, the files that hold them, and the printed plan."""
 
 import math
 from copy import deepcopy
@@ -12,15 +12,17 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from geoconf import progress
-from geoconf.errors import GeoconfError
+from geoconf.errors import GeoconfError, listed
 from geoconf.model.design import NOT_FOUND
-from geoconf.model.fields import SAMPLE_ID
+from geoconf.model.fields import ALL, SAMPLE_ID
 from geoconf.model.layer import point_at, table_layer
 from geoconf.model.printed import Printed
-from geoconf.model.report import Report
+from geoconf.model.report import Cell, Line, Report
 from geoconf.options import DEFAULT_OUT, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
+from geoconf.sampling.allocation import CalibrationRule, Goal
+from geoconf.units import counted, level_text
 from geoconf.writing import styles
 from geoconf.writing.folder import Folder, Writers, manifest
 from geoconf.writing.folder.replacing import Replacing
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 STEM = "to-label"
 LAYER = "to_label"
+HEADERS = ["placed", "labelled", "to label", "calibrate", "bounded at", "true coverage"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -115,7 +118,7 @@ class Sample(Printed):
         return not replacing.sidecars and not self._holds_another_draw(folder / f"{stem}.csv")
 
     def _holds_another_draw(self, path: Path) -> bool:
-        """Even unedited, it is the only record of the rows that were drawn and then skipped."""
+        """Whether a sheet of other rows is there. It must stay, as the only record of skipped rows."""
         if not path.exists():
             return path.with_suffix(".gpkg").exists()
         earlier = pl.read_csv(path.read_bytes(), columns=[SAMPLE_ID], infer_schema=False)
@@ -133,3 +136,83 @@ class Sample(Printed):
         layer = table_layer(LAYER, self._sheet, point_at("true"))
         style = styles.style(LAYER, layer.fields(), label="label")
         geopackage.write([layer], lambda _: styles.text_of(style), {}, path)
+
+
+def report_of(
+    plan: pl.DataFrame, rule: CalibrationRule, n_rows: int, n_unanswered: int, notices: list[str]
+) -> Report:
+    """Return the printed plan: each stratum's rows to label, and the radii that they will give."""
+    n_drawn, n_placed = plan.select("n_drawn", "n_placed").sum().row(0)
+    noun = "group" if (plan["group_name"] != ALL).any() else "locale"
+    n_bounded = len(plan) - len(_starved(plan, rule))
+    facts = [
+        f"Drew {counted(n_drawn)} at random from the {n_placed:,} placed, of {counted(n_rows)}.",
+        f"Once they are labelled, {n_bounded:,} of {counted(len(plan), noun)} will have a radius at every level.",
+    ]
+    if n_unanswered:
+        facts.insert(1, f"Also drew {counted(n_unanswered, 'unanswered row')}, for a scorecard.")
+    key = (
+        f"True coverage is what the {level_text(rule.levels[0])} radius will really cover, 9 times in 10, "
+        "if every drawn row is labelled."
+    )
+    lines = [_line(stratum) for stratum in plan.iter_rows(named=True)]
+    wordy = frozenset({0, 5})
+    return Report(
+        "Rows to label", facts, [noun, *HEADERS], lines, key, "--json", wordy, notices=notices
+    )
+
+
+def plan_notices(plan: pl.DataFrame, goal: Goal, rule: CalibrationRule) -> list[str]:
+    """Return notes on strata that get too few labels, and on a goal that cannot be met."""
+    notices = []
+    starved = _starved(plan, rule)
+    if len(starved):
+        names = [_name(stratum) for stratum in starved.iter_rows(named=True)]
+        need = rule.labels_to_bound(max(rule.levels))
+        notices.append(
+            f"Too few labels for a radius at every level, which takes {need:,}: {listed(names)}. "
+            "Raise --rows or, where the input has too few rows, audit with --pool-small."
+        )
+    n_drawn = int(plan["n_drawn"].sum())
+    if goal.n_rows and n_drawn < goal.n_rows:
+        notices.append(f"Only {counted(n_drawn, 'placed row')} could be drawn.")
+    if goal.margin:
+        notices += _margin_notices(plan, float(goal.margin), rule)
+    return notices
+
+
+def _margin_notices(plan: pl.DataFrame, margin: float, rule: CalibrationRule) -> list[str]:
+    level = float(rule.levels[0])
+    is_low = pl.col("coverage_low") < level - margin
+    is_high = pl.col("coverage_high") > level + margin
+    loose = plan.filter(is_low | is_high)
+    if loose.is_empty():
+        return []
+    notice = (
+        f"Too few rows calibrate to reach the margin in {listed(loose['locale'].unique().sort())}."
+    )
+    if rule.split.fraction != 1:
+        notice += " With --calibration-fraction 100%, all labels do."
+    return [notice]
+
+
+def _starved(plan: pl.DataFrame, rule: CalibrationRule) -> pl.DataFrame:
+    return plan.filter(pl.col("bounded_levels").list.len() < len(rule.levels))
+
+
+def _name(stratum: dict[str, Any]) -> str:
+    if stratum["group_name"] != ALL:
+        return f"{stratum['locale']} / {stratum['group_name']}"
+    return str(stratum["locale"])
+
+
+def _line(stratum: dict[str, Any]) -> Line:
+    counts = [
+        f"{stratum[name]:,}" for name in ("n_placed", "n_labelled", "n_drawn", "n_calibration")
+    ]
+    levels = ", ".join(map(level_text, stratum["bounded_levels"]))
+    coverage = "–"
+    if stratum["coverage_low"] is not None:
+        coverage = f"{stratum['coverage_low']:.1%} to {stratum['coverage_high']:.1%}"
+    texts = [_name(stratum), *counts, levels or "none", coverage]
+    return Line(stratum["locale"], list(map(Cell, texts)), stratum["n_placed"])

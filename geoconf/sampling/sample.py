@@ -1,5 +1,6 @@
-"""Which rows to label: count the strata, share out the budget, and draw at random."""
+"""`sample`: a stratified random sample of rows to label. It counts the strata, allocates and draws."""
 
+from dataclasses import replace
 from threading import Event
 from typing import Any
 
@@ -8,17 +9,16 @@ import polars as pl
 from geoconf import progress
 from geoconf.calibration.grouping import with_tier_as_group
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.design import kind_of
+from geoconf.model.design import UNANSWERED, kind_of
 from geoconf.model.fields import TRUE
+from geoconf.model.schema import is_placed
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method, Names
 from geoconf.progress import OnProgress
 from geoconf.reading.read import Rows, as_rows
+from geoconf.sampling.allocation import Goal, planned, rule_of
 from geoconf.sampling.census import STRATUM, Census
-from geoconf.sampling.plan import Goal, planned, rule_of
-from geoconf.sampling.result import Sample
+from geoconf.sampling.result import Sample, plan_notices, report_of
 from geoconf.sampling.sheet import named_strata, sheet_of
-from geoconf.sampling.unanswered import draw_unanswered
-from geoconf.sampling.wording import plan_notices, report_of
 from geoconf.units import Share, level_text
 
 
@@ -98,13 +98,13 @@ def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
             f"{listed(rows.source.input_names, 3)} has no placed row, so there is nothing to label. "
             "See how it is read with `geoconf inspect`."
         )
-    pinless = census.leaders.clear()
+    pinless = census.candidates.clear()
     if unanswered:
-        pinless, goal = draw_unanswered(rows, census, goal, method)
+        pinless, goal = _draw_unanswered(rows, census, goal, method)
     plan = planned(census.strata, goal, rule)
     progress.report("Drawing")
     quotas = plan.select(*STRATUM, "n_drawn")
-    drawn = census.leaders.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
+    drawn = census.candidates.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
     drawn = drawn.join(named_strata(census.strata, kind_of(method.by), rows.design), STRATUM)
     sheet = sheet_of(pl.concat([drawn, pinless], how="diagonal"), rows)
     notices = census.notices + plan_notices(plan, goal, rule)
@@ -136,7 +136,7 @@ def _label_notices(rows: Rows, sheet: pl.DataFrame) -> list[str]:
     if sheet.is_empty() or "label" in rows.columns.roles:
         return []
     return [
-        "No column is known to hold the query, so the labels may be blank or come from the geocoder's "
+        "No column is known to hold the query, so the column `label` may be blank or come from the geocoder's "
         "answer. Label what was asked, not what was answered: name it with --column label=NAME."
     ]
 
@@ -148,3 +148,36 @@ def _own_truth_notices(rows: Rows) -> list[str]:
         "The input's own true points were not counted, as an audit with --truth does not read them. "
         "To top them up, pass them as --truth."
     ]
+
+
+def _draw_unanswered(
+    rows: Rows, placed: Census, goal: Goal, method: Method
+) -> tuple[pl.DataFrame, Goal]:
+    """Draw rows that have no pin, in proportion to their share of all rows.
+
+    A scorecard needs them, since another geocoder may place them. Returns the drawn rows, and the
+    goal that is left for the placed ones.
+    """
+    plan = planned(placed.strata, goal, rule_of(method))
+    n_placed, n_labelled, n_drawn = plan.select("n_placed", "n_labelled", "n_drawn").sum().row(0)
+    n_unanswered = placed.n_rows - n_placed
+    if n_unanswered == 0:
+        return placed.candidates.clear(), goal
+    for_margin = round((n_labelled + n_drawn) * n_unanswered / n_placed)
+    census = Census.of(rows, replace(method, by=()), goal.n_rows or for_margin, ~is_placed)
+    n_earlier = int(census.strata["n_labelled"].sum())
+    due = for_margin
+    if goal.n_rows:
+        n_labels = n_labelled + n_earlier + goal.n_rows
+        due = min(round(n_labels * n_unanswered / placed.n_rows), n_earlier + goal.n_rows)
+
+    # Every locale gets one before any gets two, and then they follow their sizes.
+    sampled_share = (pl.col("n_labelled") + pl.col("turn") - 1) / pl.col("n_placed")
+    queue = census.candidates.join(census.strata, STRATUM).sort(
+        sampled_share, -pl.col("n_placed"), "locale"
+    )
+    drawn = queue.head(max(0, due - n_earlier)).select(census.candidates.columns)
+    drawn = drawn.join(named_strata(census.strata, UNANSWERED, rows.design), STRATUM)
+    if goal.n_rows:
+        goal = replace(goal, n_rows=goal.n_rows - len(drawn))
+    return drawn, goal

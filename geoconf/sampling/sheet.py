@@ -29,7 +29,7 @@ def named_strata(strata: pl.DataFrame, kind: str, earlier: SamplingDesign | None
 
 
 def sheet_of(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
-    """A line for each of the census's `drawn` leaders, which come with their `named_strata`."""
+    """Return the lines of to-label.csv. `drawn` has candidates of a census, joined to `named_strata`."""
     found = _rows_like(drawn, rows)
     # An id serves any geocoder's output for the row, but only if no other row has it.
     is_sole_owner = pl.len().over(ID_DIGEST) == 1
@@ -58,7 +58,7 @@ def _rows_like(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
     is_drawn = pl.col(CONTENT_DIGEST).is_in(drawn[CONTENT_DIGEST].implode())
     shares_id = pl.col(ID_DIGEST).is_in(drawn[ID_DIGEST].drop_nulls().implode())
     is_early = pl.int_range(pl.len()).over(ID_DIGEST) < 2
-    label = _label(rows)
+    label = _query(rows)
     found: list[pl.DataFrame] = []
     for batch in rows.batches():
         alike = batch.rows.filter(is_drawn | shares_id)
@@ -68,8 +68,8 @@ def _rows_like(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
     return found[0]
 
 
-def _label(rows: Rows) -> pl.Expr:
-    """Without a label, the columns that cannot hold the pin and are not known to be the geocoder's answer."""
+def _query(rows: Rows) -> pl.Expr:
+    """Return the query's column or, without one, the other cells joined, less any that may reveal the pin."""
     columns = rows.columns
     if "label" in columns.roles:
         return pl.col("label")

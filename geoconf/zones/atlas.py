@@ -13,7 +13,7 @@ from geoconf.model.fields import RESOLVED, TRUE, PointColumns
 from geoconf.model.schema import is_placed
 from geoconf.regions.region import Region
 from geoconf.threads import PART_LENGTH, in_threads, side_by_side
-from geoconf.zones.lists import MOST_LISTED
+from geoconf.zones.possible_zones import MOST_LISTED
 
 
 def zone_names(layer: Polygons) -> pl.Series:

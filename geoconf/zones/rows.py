@@ -8,9 +8,10 @@ import polars as pl
 from geoconf.model.cells import as_text
 from geoconf.model.fields import BLANK, RESOLVED, ZONE_FIELDS, ZoneStatus
 from geoconf.model.input_columns import InputColumns
+from geoconf.model.notice import Listed, Message, Notice, Words
 from geoconf.model.schema import has_radius, is_placed
 from geoconf.model.spelling import keys_of
-from geoconf.zones import lists
+from geoconf.zones import possible_zones
 from geoconf.zones.atlas import Atlas
 from geoconf.zones.trust import Trust
 
@@ -49,9 +50,9 @@ def with_zones(
     )
     possible = (
         pl.when(has_radius)
-        .then(pl.col("possible_zones").fill_null(lists.TOO_MANY))
+        .then(pl.col("possible_zones").fill_null(possible_zones.TOO_MANY))
         .when(is_placed)
-        .then(pl.lit(lists.UNBOUNDED))
+        .then(pl.lit(possible_zones.UNBOUNDED))
     )
     return trust.classed(rows, is_clear).with_columns(
         zone=atlas.names.gather(rows["zone_no"]),
@@ -62,7 +63,7 @@ def with_zones(
 
 
 def doubting(locales: Collection[str]) -> pl.Expr:
-    """`zone_status`, with no trust left in these locales."""
+    """Return an expression for `zone_status` that makes every placed row of these locales doubtful."""
     is_doubted = is_placed & pl.col("locale").is_in(list(locales))
     doubtful = pl.lit(ZoneStatus.DOUBTFUL.value)
     return pl.when(is_doubted).then(doubtful).otherwise("zone_status").alias("zone_status")
@@ -92,20 +93,27 @@ def beside_zones(columns: InputColumns, trust: Trust | None) -> InputColumns:
     return replace(columns, also_reserved=frozenset(ZONE_FIELDS))
 
 
-def column_notices(columns: InputColumns, trust: Trust | None) -> list[str]:
-    """Which columns `beside_zones` renames, and why new rows without the audit's tier are all doubtful."""
-    notices = []
+def column_notices(columns: InputColumns, trust: Trust | None) -> list[Message]:
+    """Return notes on the columns that `beside_zones` renames, and on a missing tier column."""
+    notices: list[Message] = []
     before = columns.output_names
     after = beside_zones(columns, trust).output_names
-    renamed = [f"{name} is {after[name]}" for name in before if before[name] != after[name]]
+    renamed = [Words(f"{name} is {after[name]}") for name in before if before[name] != after[name]]
     if renamed:
         notices.append(
-            f"Input columns were renamed to make way for the zone fields: {', '.join(renamed)}."
+            Notice(
+                "renamed_for_zones",
+                "Input columns were renamed to make way for the zone fields: {columns}.",
+                columns=Listed(renamed),
+            )
         )
     if trust and _is_tiered(trust) and "tier" not in columns.roles:
         notices.append(
-            "Trust in zones was measured for each of the geocoder's tiers, and these rows have no tier, so all are "
-            "doubtful. Add that column, or name it with --column tier=NAME."
+            Notice(
+                "zones_need_tier",
+                "Trust in zones was measured for each of the geocoder's tiers, and these rows have no "
+                "tier, so all are doubtful. Add that column, or name it with --column tier=NAME.",
+            )
         )
     return notices
 
@@ -123,7 +131,7 @@ def _touched(rows: pl.DataFrame, atlas: Atlas) -> pl.DataFrame:
     # Neighbours then meet the same polygons one after another.
     circles = circles.sort("home")
     touched = atlas.touched(circles)
-    texts = lists.texts_of(touched, atlas.names)
+    texts = possible_zones.texts_of(touched, atlas.names)
     found = circles.select(*CENTER_KEY, touched=touched, possible_zones=texts)
     by_row = rows.select(CENTER_KEY).join(found, CENTER_KEY, "left", maintain_order="left")
     return by_row.drop(CENTER_KEY)

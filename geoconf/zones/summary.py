@@ -1,4 +1,7 @@
-"""What a run says of its zones: the measured error by distance from an edge. It names no zone, so it can be sent on."""
+"""What a run reports of its zones: the share of pins in the wrong zone, by distance from an edge.
+
+It names no zone, so it can be shared.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,8 +12,9 @@ import numpy as np
 import polars as pl
 
 from geoconf.model.fields import ZoneStatus
+from geoconf.model.report import Cell, Line, Report
 from geoconf.units import counted, distance_text, level_text, share_text
-from geoconf.zones.lists import MOST_LISTED
+from geoconf.zones.possible_zones import MOST_LISTED
 from geoconf.zones.tally import ZoneTally
 from geoconf.zones.trust import CLASS_KEY, IF_CLEAR, KIND, SUMS, Trust, fewest_labels, upper_bound
 
@@ -21,11 +25,15 @@ HEADERS = ["Pin", "From an edge", "Wrong zone", "Rows", "Trusted", "Why not all"
 
 @dataclass(frozen=True, eq=False)
 class ZoneSummary:
-    """The classes of one run's pins, each with its measured error and its verdict."""
+    """One run's pins in classes, each with its measured share of wrong zones and its status.
+
+    A class is the pins of one locale, group and tier, inside a zone or outside all, that lie in one
+    range of distances from an edge.
+    """
 
     trust: Trust
     tally: ZoneTally
-    # The locales whose trust the run's checks have taken back.
+    # The locales in which a failed check makes every row doubtful.
     doubted: Collection[str]
     # Whether a line with `locale` and `group_name` is of a pool of groups.
     is_pooled: pl.Expr
@@ -79,7 +87,7 @@ class ZoneSummary:
         ).to_dicts()
 
     def document(self) -> dict[str, Any]:
-        """For summary.json."""
+        """Return the `zones` entry of summary.json."""
         return {
             "zone_error": self.trust.limit,
             "n_trusted": self._total("n_trusted"),
@@ -117,7 +125,7 @@ class ZoneSummary:
         return sum(line[name] for line in self.classes)
 
 
-def printed(line: ClassLine) -> list[str]:
+def _cells(line: ClassLine) -> list[str]:
     """The cells of one class, under `HEADERS`."""
     measured = "–"
     if line["n_labelled"]:
@@ -141,3 +149,21 @@ def _range_text(start: float | None, end: float | None) -> str:
     if end is None:
         return f"over {distance_text(start)}"
     return f"{distance_text(start)} to {distance_text(end)}"
+
+
+def zones_report(summary: ZoneSummary) -> Report:
+    """Return the printed table, which has a line for each class of pins."""
+    lines = []
+    for line in summary.classes:
+        tier = line["zone_tier"].strip("()")
+        names = [Cell(line["locale"]), Cell(line["group_name"], aside=tier or None)]
+        lines.append(Line(line["locale"], [*names, *map(Cell, _cells(line))], line["n_rows"]))
+    return Report(
+        title="Zones",
+        facts=[summary.headline],
+        headers=["Locale", "Group", *HEADERS],
+        lines=lines,
+        key=summary.key,
+        table_file="summary.json",
+        wordy=frozenset({0, 1, 2, 3, 7}),
+    )

@@ -9,8 +9,8 @@ import polars as pl
 from scipy import special
 
 from geoconf.arrays import Ints
-from geoconf.errors import listed
 from geoconf.geodesy.polygons import Polygons
+from geoconf.model.notice import Count, Listed, Locale, Message, Notice, Words
 from geoconf.model.schema import has_radius, is_placed
 from geoconf.units import level_text, share_text
 from geoconf.zones.atlas import zone_names
@@ -39,7 +39,7 @@ class ZoneTally:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, layer: Polygons | None) -> Self | None:
-        """The counts of one batch from `with_zones`, if the run has zones."""
+        """Count one batch of rows from `with_zones`. Returns None if the run has no zones."""
         if layer is None:
             return None
         placed = rows.lazy().filter(is_placed)
@@ -80,8 +80,8 @@ class ZoneTally:
         )
 
 
-def contradiction(tally: ZoneTally | None, limit: float) -> tuple[list[str], list[str]]:
-    """The locales whose trusted pins are in the wrong zone more often than the limit allows, and the failure.
+def contradiction(tally: ZoneTally | None, limit: float) -> tuple[list[str], list[Message]]:
+    """Return the locales whose trusted pins are in the wrong zone too often, and a failure that names them.
 
     One-sided binomial tests of each kind of pin and of each whole locale, with Bonferroni's correction.
     """
@@ -95,13 +95,22 @@ def contradiction(tally: ZoneTally | None, limit: float) -> tuple[list[str], lis
     failed = tests.filter(is_over).unique("locale", keep="first").sort("locale")
     if failed.is_empty():
         return [], []
-    names = [
-        f"{locale} ({share_text(weight_wrong / weight)} of {n_labelled:,})"
+    locales = [
+        Notice(
+            "wrong_zone_share",
+            "{locale} ({share} of {n})",
+            locale=Locale(locale),
+            share=Words(share_text(weight_wrong / weight)),
+            n=Count(n_labelled),
+        )
         for locale, n_labelled, weight, weight_wrong in failed.iter_rows()
     ]
-    failure = (
-        f"More than {level_text(limit)} of the pins that the audit would trust are in the wrong zone in "
-        f"{listed(names, MOST_NAMED)}, so all rows there are doubtful. "
-        "These rows, or the resolver, differ from the calibration's. Audit again."
+    failure = Notice(
+        "zone_trust_contradicted",
+        "More than {limit} of the pins that the audit would trust are in the wrong zone in "
+        "{locales}, so all rows there are doubtful. "
+        "These rows, or the geocoder, differ from the calibration's. Audit again.",
+        limit=Words(level_text(limit)),
+        locales=Listed(locales, MOST_NAMED),
     )
     return failed["locale"].to_list(), [failure]

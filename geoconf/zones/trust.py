@@ -45,7 +45,7 @@ CLASS_TYPES = COUNT_TYPES | {"to_m": pl.Float64, "zone_status": pl.String}
 
 @dataclass(frozen=True, eq=False)
 class Trust:
-    """The labels of an audit, counted by distance from an edge, and the trust that they earn."""
+    """An audit's labels, counted by distance from an edge. They decide which pins are trusted."""
 
     # With `COUNT_TYPES`: a line for each of `DISTANCES` that has labels between it and the next.
     counts: pl.DataFrame
@@ -74,7 +74,10 @@ class Trust:
         return pl.DataFrame(lines, CLASS_TYPES, orient="row").sort(CLASS_KEY)
 
     def classed(self, rows: pl.DataFrame, is_clear: pl.Expr) -> pl.DataFrame:
-        """Adds the `from_m` of each row's class, null without a radius, and whether the labels vouch for its pin."""
+        """Add `from_m`, the near end of each row's class, and `is_vouched`, whether that class is trusted.
+
+        `is_clear` says whether the row's region lies in one zone. Rows without a radius have no class.
+        """
         pins = rows.select(*KIND, "edge_m").with_row_index().sort("edge_m")
         classes = self.classes.select(
             *CLASS_KEY,
@@ -96,7 +99,7 @@ class Trust:
 
     @classmethod
     def from_document(cls, document: dict[str, Any], limit: float) -> Self:
-        """From what `to_document` gave. Of what 0.2.0 stored, the counts are read and the verdicts are not."""
+        """Read what `to_document` wrote. From a file of 0.2.0, read the counts and judge them afresh."""
         lines = document.get("counts")
         if lines is None:
             lines = [_unweighted(line) for line in document["labels"]]
@@ -191,7 +194,7 @@ def trusted_distances(from_m: Floats, sums: Floats, limit: float) -> tuple[float
 
 
 def _classes(counts: pl.DataFrame, limit: float) -> Iterator[tuple[Any, ...]]:
-    """One kind of pin, cut at its trusted distances and at `PRINTED_QUANTILES`."""
+    """Yield the classes of one kind of pin. They end at the trusted distances and `PRINTED_QUANTILES`."""
     from_m = counts["from_m"].to_numpy()
     sums = counts.select(SUMS).to_numpy()
     clear_from, any_from = trusted_distances(from_m, sums, limit)

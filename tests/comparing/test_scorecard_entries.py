@@ -135,7 +135,9 @@ def test_a_stored_audit_opens():
 def test_a_missing_line_counts_as_unanswered(prepared):
     entries = gather([{"short": prepared(NEAR[10:]), "whole": prepared(NEAR)}])
     assert lines(entries, "short")["outcome"].null_count() == 10
-    assert entries.notices == ["Counted as unanswered, since short has no line for them: 10 rows."]
+    assert list(map(str, entries.notices)) == [
+        "Counted as unanswered, since short has no line for them: 10 rows."
+    ]
 
 
 @pytest.mark.parametrize("is_audited", [False, True])
@@ -146,7 +148,7 @@ def test_an_invalid_answer_keeps_its_query(is_audited):
     line = lines(entries, "Far").row(7, named=True)
     assert line["outcome"] == "invalid"
     assert line["true_lat"] == TRUTH.true_lat[7]
-    assert "row 8: resolved_lat" in entries.notices[0]
+    assert "row 8: resolved_lat" in str(entries.notices[0])
 
 
 def test_a_copy_in_one_file_is_not_held_against_another():
@@ -182,7 +184,7 @@ def test_the_truth_files_locale_outranks_a_geocoders():
 def test_no_geocoder_decides_a_locale(inputs):
     entries = gather(inputs)
     assert set(entries.rows["locale"]) == {"all"}
-    assert "not split by locale" in entries.notices[0]
+    assert "not split by locale" in str(entries.notices[0])
 
 
 def swapped(rows):
@@ -267,4 +269,6 @@ def test_repeats_keep_their_weight_and_rows_left_out_are_counted(prepared):
     table.loc[20:22, TRUE] = None
     entries = gather([prepared(table)])
     assert entries.rows["is_labelled"].sum() == N + 8 - 3
-    assert entries.notices == ["Not scored, with no true point that can be read: 3 rows."]
+    assert list(map(str, entries.notices)) == [
+        "Not scored, with no true point that can be read: 3 rows."
+    ]

@@ -7,7 +7,7 @@ import shapely
 from zoned import DEGREE_M, grid, layer_of, rows_at, scattered, unlabelled
 
 import geoconf
-from geoconf.zones.lists import OUTSIDE, TOO_MANY, UNBOUNDED, names_in
+from geoconf.zones.possible_zones import OUTSIDE, TOO_MANY, UNBOUNDED, names_in
 
 
 def blobs():

@@ -7,7 +7,7 @@ from browsing import compared, expect, legend, search
 from samples import sample
 
 import geoconf
-from geoconf.comparing.error_pairs import error_texts
+from geoconf.comparing.changes_map import error_texts
 
 
 def test_the_comparisons_map(visit):

@@ -1,17 +1,20 @@
-"""What the page shows, and how it is made to fit one sheet."""
+"""The content of scorecard.html, and the zoom at which it prints on one sheet of paper."""
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
+import jinja2
 import numpy as np
 
+from geoconf.comparing.scorecard_page import charts
+from geoconf.comparing.scorecard_page.charts import Errors, Frame, Plot
 from geoconf.model.report import Cell
 from geoconf.units import share_text
 from geoconf.writing.web import rendering
-from geoconf.writing.web.scorecard import charts
-from geoconf.writing.web.scorecard.charts import Errors, Frame, Plot
 
+FOLDER = Path(__file__).parent
 # More curves than this cannot be told apart in one chart, so each gets its own.
 MOST_IN_ONE_CHART = 6
 PANELS_ACROSS = 5
@@ -75,17 +78,24 @@ class Sheet:
     are_releases: bool
 
     def html(self) -> str:
-        """The whole page."""
-        return rendering.rendered(
-            "scorecard/page.html",
+        """Return the whole page, with every value escaped."""
+        template = jinja2.Template(
+            (FOLDER / "page.html").read_text("utf-8"),
+            autoescape=True,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            undefined=jinja2.StrictUndefined,
+        )
+        page: str = template.render(
             sheet=self,
             has_panels=self._has_panels,
             curves=self._curves(),
             trend=self._trend() if self.are_releases else None,
             zoom=round(min(SHEET_WIDTH / self._width(), SHEET_HEIGHT / self._height()), 2),
             share_text=share_text,
-            style=rendering.stylesheet("scorecard/scorecard.css"),
+            style=rendering.stylesheet(str(FOLDER / "scorecard.css")),
         )
+        return page
 
     @property
     def _has_panels(self) -> bool:
@@ -104,13 +114,13 @@ class Sheet:
         return charts.trend([row.name for row in self.rows], shares, WIDTH, TREND_HEIGHT)
 
     def _width(self) -> int:
-        """That of the charts or, if it needs more, of the table."""
+        """Return the width of the charts or the table, whichever is wider, in CSS pixels."""
         longest = max(len(row.name) for row in self.rows)
         names = min(longest * LETTER_WIDTH, LONGEST_NAME_WIDTH)
         return max(WIDTH, names + len(self.distances) * SHARE_WIDTH + FIGURES_WIDTH)
 
     def _height(self) -> int:
-        """An upper estimate, since no script may measure it."""
+        """Return an upper estimate of the page's height, since the page has no script to measure it."""
         verdicts = [" ".join(locale) for locale in self.locales]
         sentences = [self.title, self.scope, *self.reasons, *self.cautions, *self.notes, *verdicts]
         # A headline's letters are larger.
