@@ -273,10 +273,6 @@ class Output:
             raise GeoconfError(
                 "--tiles-credit credits your own --tiles. The default street map has its credit already."
             )
-        if self.map_anonymous and self.map_columns:
-            raise GeoconfError(
-                "--map-anonymous shows no single rows, so it cannot show --map-columns."
-            )
 
 
 def _is_tile_template(url: str) -> bool:

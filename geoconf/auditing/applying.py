@@ -20,6 +20,7 @@ from geoconf.model.input_columns import InputColumns
 from geoconf.model.spelling import Spellings
 from geoconf.options import Gates
 from geoconf.reading.read import Batch, Review, Rows
+from geoconf.sharing.threshold import distinct_points, merged
 from geoconf.threads import ahead
 from geoconf.zones.atlas import Atlas
 from geoconf.zones.rows import column_notices, with_zones
@@ -34,9 +35,10 @@ class Judge:
     columns: InputColumns
     spellings: Spellings
 
-    def gather(self, batches: Iterable[Batch]) -> tuple[Judged, Review]:
-        """The rows with their radii, and what reading them brought to light."""
+    def gather(self, batches: Iterable[Batch]) -> tuple[Judged, Review, pl.DataFrame]:
+        """Return the rows with their radii, the review of reading them, and their `distinct_points`."""
         reviews = []
+        points: list[pl.DataFrame] = []
         polygons, trust = self.fitted.overlays.zones, self.fitted.zone_trust
         atlas = None if polygons is None else Atlas(polygons, self.fitted.region)
 
@@ -44,13 +46,14 @@ class Judge:
             for batch in batches:
                 reviews.append(batch.review)
                 rows = self._judged(batch.rows)
+                points[:] = [merged([*points, distinct_points(rows)])]
                 if atlas and trust:
                     located = atlas.located(with_center_ids(rows, self.fitted))
                     rows = with_zones(located, self.columns, atlas, trust)
                 yield rows
 
         judged = Judged.gather(ahead(judged_batches()), self.fitted, self.columns)
-        return judged, sum(reviews, Review())
+        return judged, sum(reviews, Review()), points[0]
 
     def _judged(self, rows: pl.DataFrame) -> pl.DataFrame:
         locales = self.spellings.unify(rows["locale"], UNKNOWN)
@@ -68,8 +71,8 @@ class Run:
     def on(self, rows: Rows) -> tuple[Judged, Summary]:
         """Judge and summarise the rows on this machine."""
         progress.report("Applying the radii")
-        judged, review = self.judge_of(rows).gather(rows.batches())
-        summary = self.summarise(rows, review, judged.tally)
+        judged, review, points = self.judge_of(rows).gather(rows.batches())
+        summary = self.summarise(rows, review, judged.tally, points)
         return judged.under(summary.fitted), summary
 
     def judge_of(self, rows: Rows) -> Judge:
@@ -78,7 +81,7 @@ class Run:
         locales = self.saved.groups["locale"].unique()
         return Judge(self.saved, rows.columns, rows.spellings(known=locales))
 
-    def summarise(self, rows: Rows, review: Review, tally: Tally) -> Summary:
+    def summarise(self, rows: Rows, review: Review, tally: Tally, points: pl.DataFrame) -> Summary:
         """Check the rows, once all are counted."""
         notices = [*rows.notices_from(review), *column_notices(rows.columns, self.saved.zone_trust)]
         radii = radii_table(tally, self.saved)
@@ -92,6 +95,7 @@ class Run:
             fitted=fitted,
             tally=tally,
             radii=radii_after(radii, tally, self.saved, fitted),
+            points=points,
             notices=(*notices, *self.saved.overlays.notices, *checked.notices),
             failures=(*checked.failures, *on_zones),
             calibration_files=self.calibration_files,

@@ -23,6 +23,7 @@ from geoconf.findings import tiers
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Gates, Levels, Method, Names
 from geoconf.progress import OnProgress
 from geoconf.reading.read import Rows, as_rows
+from geoconf.sharing import distinct_points
 from geoconf.threads import Deferred
 from geoconf.units import Share
 from geoconf.zones.rows import column_notices
@@ -175,6 +176,7 @@ def _audit(
         fitted=fitted,
         tally=judged.tally,
         radii=radii,
+        points=distinct_points(table),
         notices=notices,
         failures=tuple(checked.failures),
         drawn=drawn_rows(table) if rows.design else None,

@@ -25,6 +25,7 @@ from geoconf.errors import GeoconfError, optional_module
 from geoconf.model.layer import Layer
 from geoconf.model.number_types import NumberEvidence
 from geoconf.reading.read import Part, Review, Rows
+from geoconf.sharing.threshold import merged
 from geoconf.writing.folder import Folder
 from geoconf.writing.formats import geoparquet
 
@@ -47,8 +48,8 @@ def apply(
     ):
         tasks = _Tasks(run.judge_of(rows), stage, Path(scratch))
         written = _map(client, tasks.write_rows, parts, "rows")
-        tallies, reviews, n_centers, evidence = zip(*written, strict=True)
-        summary = run.summarise(rows, reduce(add, reviews), reduce(add, tallies))
+        tallies, reviews, points, n_centers, evidence = zip(*written, strict=True)
+        summary = run.summarise(rows, reduce(add, reviews), reduce(add, tallies), merged(points))
         numbers = reduce(add, evidence)
         newly_doubted = summary.fitted.doubted_locales - run.saved.doubted_locales
         types_differ = any(own.types != numbers.types for own in evidence)
@@ -67,6 +68,7 @@ def apply(
 class _Written(NamedTuple):
     tally: Tally
     review: Review
+    points: pl.DataFrame
     n_centers: int
     numbers: NumberEvidence
 
@@ -87,14 +89,14 @@ class _Tasks:
         numbers: NumberEvidence | None = None,
     ) -> _Written:
         """Write one part of each row layer, and set its centres aside."""
-        judged, review = self.judge.gather(part.batches())
+        judged, review, points = self.judge.gather(part.batches())
         judged = replace(judged, numbers=numbers or judged.numbers)
         for layer in judged.under(checked or self.judge.fitted).row_layers():
             self._write(layer, number)
         own_centers = pl.concat(judged.centers())
         store = partial(spool.stored, own_centers, searchable=True)
         self._atomically(self._centers_path(number), store)
-        return _Written(judged.tally, review, len(own_centers), judged.numbers)
+        return _Written(judged.tally, review, points, len(own_centers), judged.numbers)
 
     def write_circles(
         self, number: int, ids: tuple[int, int], fitted: Fitted, n_parts: int
@@ -102,8 +104,8 @@ class _Tasks:
         """Write the circles of one range of centre ids, from all the parts."""
         paths = map(self._centers_path, range(n_parts))
         set_aside = [pl.scan_parquet(path, glob=False) for path in paths]
-        merged = centers.merged_range(set_aside, ids)
-        self._write(circles_layer(lambda: [merged], fitted), number)
+        circles = centers.merged_range(set_aside, ids)
+        self._write(circles_layer(lambda: [circles], fitted), number)
 
     def _centers_path(self, number: int) -> Path:
         return self.scratch / f"centers-{number}"

@@ -9,10 +9,10 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.guarantees import NEVER_CALIBRATED, SKIPPED
 from geoconf.calibration.radii import is_set_by_gross_errors
 from geoconf.model.fields import GROUP_KEY, POOL
-from geoconf.model.notice import Message
+from geoconf.model.notice import Count, Message, Notice
 from geoconf.model.report import Cell, Line, Report
 from geoconf.regions.cut import Cut
-from geoconf.units import counted, distance_text, level_text, share_text
+from geoconf.units import distance_text, level_text, share_text
 
 RadiiLine = dict[str, Any]
 
@@ -57,8 +57,8 @@ class RadiiReport:
         region = self.fitted.region
         return isinstance(region, Cut) and not region.is_plain
 
-    def _facts(self) -> list[str]:
-        facts = [_counts_text(self.counts)]
+    def _facts(self) -> list[Message]:
+        facts: list[Message] = [_counts_text(self.counts)]
         if self.fitted.model_version is not None:
             facts.append(f"The radii belong to resolver version {self.fitted.model_version}.")
         return facts
@@ -201,13 +201,24 @@ def interval_text(low_m: float, high_m: float | None) -> str:
     return f"{low}–{high}"
 
 
-def _counts_text(counts: dict[str, int]) -> str:
-    placed = f"{counts['placed']:,} placed"
+def _counts_text(counts: dict[str, int]) -> Notice:
+    placed = Notice("placed", "{n} placed", n=Count(counts["placed"]))
     n_unchecked = counts["placed"] - counts["checked"]
     if counts["checked"] and n_unchecked:
-        placed += f" ({n_unchecked:,} of them with no true point)"
-    rows = counted(counts["rows"])
-    return f"{rows}: {placed}, {counts['abstained']:,} abstained, {counts['invalid']:,} invalid."
+        placed = Notice(
+            "partly-labelled",
+            "{placed} ({n} of them with no true point)",
+            placed=placed,
+            n=Count(n_unchecked),
+        )
+    return Notice(
+        "row-counts",
+        "{rows}: {placed}, {abstained} abstained, {invalid} invalid.",
+        rows=Count(counts["rows"], "row"),
+        placed=placed,
+        abstained=Count(counts["abstained"]),
+        invalid=Count(counts["invalid"]),
+    )
 
 
 def _n_all(line: RadiiLine) -> int:

@@ -24,7 +24,6 @@ from geoconf.model.layer import Layer
 from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Names, Output, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
-from geoconf.sharing import Sharing
 from geoconf.units import level_text
 from geoconf.writing.dataset import Dataset
 from geoconf.writing.folder import Folder, Writers
@@ -144,9 +143,10 @@ class LayeredResult(Reported):
         tiles_credit : str, optional
             Whom the map credits for those tiles, as plain text.
         map_columns : str or list of str, optional
-            Further input columns to show.
+            Further input columns to show. An anonymous map names their values only in its table and findings.
         map_anonymous : bool, default False
-            Show only counts of five or more rows, on a 1 km grid.
+            Show only counts of five or more rows, on a 1 km grid. The map and summary.md then name
+            only locales, tiers and the values of `map_columns`.
 
         Returns
         -------
@@ -273,7 +273,9 @@ class LayeredResult(Reported):
         summary = self._summary
         dataset = self._dataset()
         tables = {layer.name: partial(spreadsheet.write, layer) for layer in dataset.layers}
-        writers = dataset.writers(output) | summary.writers(output.map_columns)
+        writers = dataset.writers(output) | summary.writers(
+            output.map_columns, output.map_anonymous
+        )
         if summary.tally.n_invalid:
             writers["invalid.csv"] = tables["invalid"]
         if not summary.search:
@@ -319,7 +321,7 @@ class LayeredResult(Reported):
     def _map_content(self, output: Output) -> MapContent:
         summary = self._summary
         results = self._judged, summary.radii, summary.report, summary.findings
-        sharing = Sharing.of(summary.source, output.map_columns)
+        sharing = summary.sharing(output.map_columns, output.map_anonymous)
         if output.map_anonymous:
             return anonymous.content_of(*results, sharing)
         content = of_audit.content_of(*results, sharing, output.map_columns, self._shown_zones())

@@ -1,4 +1,4 @@
-"""What an audit or an apply came to, for people and for scripts."""
+"""The summary of an audit or an apply: its printed report, summary.json and summary.md."""
 
 import json
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ from geoconf.findings.finding import Finding
 from geoconf.findings.tables import table_of
 from geoconf.model import design
 from geoconf.model.layer import Layer, table_layer
-from geoconf.model.notice import Message
+from geoconf.model.notice import Message, Notice
 from geoconf.model.report import Report
 from geoconf.reading.read import Provenance
 from geoconf.sharing import Sharing
@@ -38,11 +38,13 @@ class Summary:
     source: Provenance
     # The radii as they are saved.
     saved: Fitted
-    # The same, less the guarantees that these rows have cost them.
+    # The same radii, with any guarantees that the checks on these rows have withdrawn.
     fitted: Fitted
     tally: Tally
     # From `radii_table`.
     radii: pl.DataFrame
+    # From `distinct_points`: what stands behind each name in a shared file.
+    points: pl.DataFrame
     notices: tuple[Message, ...]
     failures: tuple[Message, ...]
     # An audit's findings. They are slow to find, and an export can write its large layers meanwhile.
@@ -78,7 +80,10 @@ class Summary:
             radii=self.radii,
             counts=self.tally.counts,
         )
-        sentences = [f"{finding.sentence} {finding.advice}" for finding in self.findings]
+        sentences: list[Message] = [
+            Notice("finding", "{fact} {advice}", fact=finding.notice, advice=finding.advice)
+            for finding in self.findings
+        ]
         report = table.report(sentences, list(self.notices), list(self.failures))
         return replace(report, annex=zones_report(self.zones) if self.zones else None)
 
@@ -129,17 +134,22 @@ class Summary:
             document["zones"] = self.zones.document()
         return document
 
-    def withheld(self, map_columns: Iterable[str], anonymous: bool = False) -> list[str]:
-        """For the sender: what summary.md leaves out, and how to show it."""
-        return self._sharing(map_columns).note_on(self.report, self.findings, anonymous)
+    def sharing(self, map_columns: Iterable[str], anonymous: bool = False) -> Sharing:
+        """Decide what summary.md and the map may show."""
+        sharing = Sharing.of(self.source, self.points, map_columns, anonymous)
+        return sharing.with_groups(self.saved, self.tally.groups)
 
-    def writers(self, map_columns: Iterable[str]) -> Writers:
-        """The files that every run writes, whatever its formats."""
+    def withheld(self, map_columns: Iterable[str], anonymous: bool = False) -> list[str]:
+        """Tell the sender what summary.md leaves out, and how to show it."""
+        return self.sharing(map_columns, anonymous).disclosure(self.report)
+
+    def writers(self, map_columns: Iterable[str], anonymous: bool = False) -> Writers:
+        """Return the writers of the files that every run has, whatever its formats."""
         writers: Writers = {
             "radii.csv": partial(spreadsheet.write, self.radii_layer),
             storage.FILE_NAME: text_file(partial(storage.to_json, self.saved)),
             reopen.SUMMARY: text_file(lambda: json_text(self.document())),
-            "summary.md": text_file(partial(self._markdown, map_columns)),
+            "summary.md": text_file(partial(self._markdown, map_columns, anonymous)),
         }
         if self.drawn is not None:
             writers[design.FILE_NAME] = partial(spreadsheet.write, table_layer("drawn", self.drawn))
@@ -147,8 +157,8 @@ class Summary:
             writers["zones.csv"] = partial(spreadsheet.write, self.zone_counts)
         return writers
 
-    def _markdown(self, map_columns: Iterable[str]) -> str:
-        return self._sharing(map_columns).report(self.report, self.findings).markdown()
+    def _markdown(self, map_columns: Iterable[str], anonymous: bool) -> str:
+        return self.sharing(map_columns, anonymous).report(self.report).markdown()
 
     def _public_radii(self) -> pl.DataFrame:
         return radii.public(self.radii, self.saved)
@@ -161,10 +171,6 @@ class Summary:
         before = before.select("locale", calibration_abstention=rate)
         both = now.join(before, "locale", "left", maintain_order="left")
         return both.join(self.saved.locale_errors, "locale", "left", maintain_order="left")
-
-    def _sharing(self, map_columns: Iterable[str]) -> Sharing:
-        sharing = Sharing.of(self.source, map_columns)
-        return sharing.with_groups(self.saved, self.tally.groups)
 
 
 def json_text(summary: dict[str, Any]) -> str:

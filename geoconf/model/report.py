@@ -55,7 +55,7 @@ class Report:
     """A table, and the sentences around it."""
 
     title: str
-    facts: list[str]
+    facts: Sequence[Message]
     headers: list[str]
     lines: list[Line]
     # How to read the table.
@@ -95,7 +95,7 @@ class Report:
         text = _joined(
             [f"## {_as_markdown(self.title)}"],
             _bullets(self.failures, "**Failed:** "),
-            [_as_markdown(" ".join(self.facts))],
+            [_as_markdown(" ".join(map(str, self.facts)))],
             self._markdown_table(),
             self._left_out(),
             [_as_markdown(self.key)],

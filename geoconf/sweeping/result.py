@@ -15,7 +15,6 @@ from geoconf.model.report import Report
 from geoconf.options import DEFAULT_OUT, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
-from geoconf.reading.read import Provenance
 from geoconf.sharing import Sharing
 from geoconf.writing.folder import Folder, Writers, text_file
 from geoconf.writing.formats import spreadsheet
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 class Sweep(Printed):
     """What each number of bins gains and costs, for each locale. `geoconf.sweep` makes one."""
 
-    _source: Provenance
+    _sharing: Sharing
     _over: str
     _table: pl.DataFrame
     _safe_bins: dict[str, int]
@@ -97,13 +96,13 @@ class Sweep(Printed):
             "sweep.html": text_file(self._page),
         }
         with progress.watched(on_progress, cancel):
-            Folder(user_path(out), "sweep", overwrite, self._source.paths).publish(writers)
+            Folder(user_path(out), "sweep", overwrite, self._sharing.source.paths).publish(writers)
         return user_path(out)
 
     def _page(self) -> str:
         return pages.rendered(
             "sweep/page.html",
-            report=Sharing.of(self._source).report(self._report),
+            report=self._sharing.report(self._report),
             data=self._charts,
             style=pages.stylesheet("sweep/sweep.css"),
             script=pages.script("sweep/sweep.js"),

@@ -13,11 +13,12 @@ from geoconf.calibration.splitting import split_rule, with_draws, with_split
 from geoconf.calibration.thresholds import strata_of
 from geoconf.errors import GeoconfError
 from geoconf.model.design import STRATUM
-from geoconf.model.fields import ALL, Split
+from geoconf.model.fields import ALL, GROUP_KEY, RESOLVED, TRUE, Split
 from geoconf.model.schema import is_placed
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method
 from geoconf.reading.read import Rows, as_rows
 from geoconf.regions.kinds import region_for
+from geoconf.sharing import Sharing, distinct_points
 from geoconf.sweeping import tables
 from geoconf.sweeping.binning import Sample
 from geoconf.sweeping.locales import Over, SweptLocale
@@ -100,14 +101,15 @@ def _sweep(rows: Rows, over: Over, max_bins: int, method: Method) -> Sweep:
             tried.append(binned)
         locales.append(SweptLocale.of(name, sample, tried, rule.needed))
     locales.sort(key=lambda locale: locale.name)
+    sharing = Sharing.of(rows.source, distinct_points(placed))
     return Sweep(
-        _source=rows.source,
+        _sharing=sharing,
         _over=str(over),
         _table=tables.table(locales),
         _safe_bins={locale.name: locale.safe_bins for locale in locales},
         _limited_by={locale.name: locale.limit.value for locale in locales},
         _report=tables.report(rows, over, method, locales),
-        _charts=tables.charts(over, method, locales),
+        _charts=tables.charts(over, method, locales, sharing),
     )
 
 
@@ -118,7 +120,9 @@ def _placed_rows(rows: Rows, column: str, method: Method) -> pl.DataFrame:
     scored = with_skipped_as_misses(with_weights(region_for(method).scored(rows.labelled())))
     table = with_split(with_draws(scored, method.seed).with_columns(group_name=pl.lit(ALL)), method)
     placed = table.select(
-        "locale",
+        *GROUP_KEY,
+        *TRUE,
+        *RESOLVED,
         "outcome",
         "score",
         "draw",

@@ -1,18 +1,22 @@
 """A sweep in figures, in words and as the data of its charts."""
 
+import shlex
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from geoconf.errors import listed
+from geoconf.arrays import Floats
+from geoconf.model.notice import Listed, Locale, Notice
 from geoconf.model.report import Cell, Line, Report
 from geoconf.options import Method
 from geoconf.reading.read import Rows
-from geoconf.sweeping.advice import audit_flags
+from geoconf.sharing import Sharing
+from geoconf.sharing.columns import columns_named
 from geoconf.sweeping.binning import Binned
 from geoconf.sweeping.locales import Over, SweptLocale
-from geoconf.units import distance_text, level_text, share_text
+from geoconf.units import distance_text, level_text, parse_share, share_text
 
 FIELDS = {
     "locale": pl.String,
@@ -56,24 +60,35 @@ def report(rows: Rows, over: Over, method: Method, locales: list[SweptLocale]) -
     )
 
 
-def _notices(locales: list[SweptLocale]) -> list[str]:
-    """What the safe counts leave unsaid."""
+def _notices(locales: list[SweptLocale]) -> list[Notice]:
+    """Note the locales whose rows with a blank value are too few for a radius of their own."""
     names = [locale.name for locale in locales if locale.starves_blanks]
     if not names:
         return []
     return [
-        f"In {listed(names, 5)}, the rows whose value is blank form a group of their own, which "
-        "starves at any count of bins. Fill them in, or label more of them."
+        Notice(
+            "starved-blanks",
+            "In {locales}, the rows whose value is blank form a group of their own, which "
+            "starves at any count of bins. Fill them in, or label more of them.",
+            locales=Listed(map(Locale, names), 5),
+        )
     ]
 
 
-def charts(over: Over, method: Method, locales: list[SweptLocale]) -> dict[str, Any]:
-    """What sweep.html draws, the largest locale first."""
+def charts(
+    over: Over, method: Method, locales: list[SweptLocale], sharing: Sharing
+) -> dict[str, Any]:
+    """Return what sweep.html draws, the largest locale first.
+
+    If the swept column may not be shared, each value and edge is given as its percentile in the locale.
+    """
     by_size = sorted(locales, key=lambda locale: -locale.n_placed)
+    as_percentiles = not columns_named(sharing.source, [over.column], "--over") <= sharing.columns
     return {
         "target": float(method.levels[0]),
         "column": over.column,
-        "locales": [_chart(locale) for locale in by_size],
+        "percentiles": as_percentiles,
+        "locales": [_chart(each, sharing.locale(each.name), as_percentiles) for each in by_size],
     }
 
 
@@ -99,9 +114,15 @@ def _safe_cells(locale: SweptLocale) -> list[Cell]:
     ]
 
 
-def _chart(locale: SweptLocale) -> dict[str, Any]:
+def _chart(locale: SweptLocale, name: str, as_percentiles: bool) -> dict[str, Any]:
     sample = locale.sample
     known = sample.known
+
+    def on_axis(values: Floats) -> list[float]:
+        if as_percentiles:
+            values = (100 * np.searchsorted(known, values) / len(known)).round(6)
+        return list(values.tolist())
+
     tested = np.flatnonzero((sample.tests & np.isfinite(sample.errors))[: len(known)])
     step = 1 + len(tested) // SCATTER_POINTS
     shown = tested[::step]
@@ -111,20 +132,52 @@ def _chart(locale: SweptLocale) -> dict[str, Any]:
         drawn = drawn[:1]
     curves = table([locale]).drop("locale", "bins")
     return {
-        "name": locale.name,
+        "name": name,
         "safe": locale.safe_bins,
         "limit": locale.limit.name,
         "curves": curves.to_dict(as_series=False),
-        "range": [0, 1] if sample.is_blank else known[[0, -1]].tolist(),
-        "values": sample.values[shown].tolist(),
+        "range": [0, 100] if sample.is_blank or as_percentiles else known[[0, -1]].tolist(),
+        "values": on_axis(sample.values[shown]),
         "errors": sample.errors[shown].round(2).tolist(),
-        "bins": [_bins(binned) for binned in drawn],
+        "bins": [{"edges": on_axis(binned.edges), "radii": _radii(binned)} for binned in drawn],
     }
 
 
-def _bins(binned: Binned) -> dict[str, Any]:
-    radii = pl.Series(binned.radii[:-1]).round(2)
+def _radii(binned: Binned) -> list[float | None]:
+    return pl.Series(binned.radii[:-1]).round(2).replace(np.inf, None).to_list()
+
+
+def audit_flags(over: Over, method: Method) -> str:
+    """Return the flags of an audit that gets the same bins: `--bin`, and any that are not at their defaults."""
+    words = ["--bin", f"{over.column}:B{over.suffix}"]
+    defaults = _settings(Method.parse())
+    for flag, value in _settings(method).items():
+        if value != defaults[flag]:
+            words += [flag, value]
+    if method.flat:
+        words.append("--flat")
+    return shlex.join(words)
+
+
+def _settings(method: Method) -> dict[str, str]:
     return {
-        "edges": binned.edges.tolist(),
-        "radii": radii.replace(np.inf, None).to_list(),
+        "--coverage": ",".join(map(_exact_text, method.levels)),
+        "--confidence": _exact_text(method.confidence),
+        "--calibration-fraction": _exact_text(method.calibration_fraction),
+        "--seed": str(method.seed),
+        "--earth": method.earth,
+        "--candidates": str(method.candidates),
     }
+
+
+def _exact_text(share: Fraction | None) -> str:
+    """
+    >>> _exact_text(Fraction("0.9")), _exact_text(Fraction(1, 3))
+    ('90%', '1/3')
+    """
+    if share is None:
+        return ""
+    percent = level_text(share)
+    if parse_share(percent, "") == share:
+        return percent
+    return str(share)

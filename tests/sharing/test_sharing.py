@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from samples import ANSWER, EXAMPLES, GLOBE, sample, with_errors
 
 import geoconf
 from geoconf import limits
-from geoconf.model.report import Report
-from geoconf.sharing import Sharing
+from geoconf.sharing.threshold import common_names, distinct_points, merged
 
 TYPES = {"degrees": "<i4", "i4": "<i4", "f4": "<f4", "u1": "u1"}
 
@@ -88,9 +88,6 @@ def homes(n=200, lat=40.0, spread=0.3):
         ("email_state", "Hush-hush", False),
         ("account_region_owner", "Hush-hush", False),
         ("admin", "Hush-hush", False),
-        ("region", "ada@example.org", False),
-        ("city", "12 Elm Street", False),
-        ("postcode", "SW19 5AE", False),
     ],
 )
 def test_only_places_and_the_geocoders_values_are_named(column, value, named):
@@ -108,13 +105,29 @@ def test_map_columns_names_a_value_in_both_files():
     assert "email = ada@example.org" in markdown()
 
 
-def test_the_senders_note_does_not_depend_on_what_was_shared_before():
-    sharing = Sharing.of(geoconf.read(sample()).source)
-    plain = Report("", [], [], [], "", "")
-    delicate = Report("", [], [], [], "", "", failures=["Ask ada@example.org."])
-    assert sharing.report(delicate).failures == ["Ask (withheld)."]
-    assert "email addresses" in sharing.note_on(delicate, [])[0]
-    assert sharing.note_on(plain, []) == []
+@pytest.mark.parametrize(("n_homes", "named"), [(4, False), (5, True)])
+def test_a_name_takes_five_distinct_points_however_many_rows_it_has(n_homes, named):
+    rows = sample(300, locales=["FR"], abstain=0).assign(state="Large")
+    few = rows[:n_homes].assign(state="Blefuscu", locale="Lilliput")
+    rows = pd.concat([rows[n_homes:], *[few] * 20]).drop(columns="id")
+    result = geoconf.audit(rows, by="state")
+    calibration = geoconf.audit(rows[rows.locale == "FR"], by="state").calibration
+    for each in (calibration.apply(rows), result):
+        each.export("out", formats="html", overwrite=True)
+        assert "| FR | Large |" in markdown()
+        assert ("Lilliput" in markdown()) == ("Blefuscu" in markdown()) == named
+    assert ("| Lilliput | Blefuscu |" in markdown()) == named
+    assert ("under 5 distinct points" in " ".join(result.disclosure())) != named
+
+
+def test_points_are_counted_across_batches():
+    def batch(lats):
+        rows = geoconf.read(homes(len(lats)).assign(true_lat=lats, true_lon=-79.0)).whole.rows
+        return distinct_points(rows.with_columns(group_name=pl.lit("night shift")))
+
+    first = batch([40.1, 40.2, 40.3])
+    assert not common_names(merged([first, batch([40.2, 40.3, 40.4])]), "group_name")
+    assert common_names(merged([first, batch([40.4, 40.5])]), "group_name") == {"night shift"}
 
 
 def test_a_label_is_named_only_where_every_row_shows_it():
@@ -168,22 +181,24 @@ def test_ids_cells_and_paths_reach_only_the_sender(cli):
         assert secret not in Page().panel
     assert "2 rows of the input found no partner in the truth file" in markdown()
     assert "map.html holds each row's exact points and its id, address, place_name" in run.said
-    assert "Withheld from summary.md or the map: input paths; quoted ids and cells" in run.said
+    assert "Withheld from summary.md or the map: input paths; quoted ids, cells" in run.said
 
 
-def test_paths_that_serve_as_locales_are_numbered():
+def test_paths_that_serve_as_locales_get_letters():
     for seed, folder in enumerate(("acme", "zenith")):
         Path(folder).mkdir()
         sample(60, seed).drop(columns="locale").to_csv(f"{folder}/rows.csv", index=False)
     page = shared(["acme/rows.csv", "zenith/rows.csv"], {"max_radius": "1m"})
-    assert "| locale 2 |" in markdown()
+    assert "| locale B |" in markdown()
     assert not re.search("acme/|zenith/", markdown() + page.text)
 
 
-def test_groups_of_a_withheld_column_are_numbered_in_tables_findings_and_notices():
+def test_groups_of_a_withheld_column_get_letters_in_tables_findings_and_notices():
     rows = sample(locales=["FR"]).assign(client=["Acme Ltd", "Zenith (UK)"] * 148 + ["Tiny Co"] * 4)
     page = shared(rows, {"by": "client"})
-    assert "| FR | group 1 | 148 |" in markdown()
+    assert "| FR | group A | 148 |" in markdown()
+    assert "names are withheld" in markdown()
+    assert "names are withheld" in page.panel
     assert not re.search("Acme|Zenith|Tiny Co", markdown() + page.text)
     applied = geoconf.audit(rows, by="client").calibration.apply(rows.assign(client="Acme Limited"))
     applied.export("out", formats="html", overwrite=True)
@@ -238,11 +253,10 @@ def test_nothing_on_an_anonymous_map_stands_for_under_five_rows():
     rows.loc[6:7, ANSWER] = None
     rows["state"] = ["Large"] * 596 + ["Blefuscu"] * 4
     page = shared(rows, {"by": "state", "max_radius": "1m"}, map_anonymous=True)
-    assert "Lilliput" in markdown()
-    assert not re.search("Lilliput|Hamlet|Blefuscu", page.text)
+    assert not re.search("Lilliput|Hamlet|Blefuscu", page.text + markdown())
     assert "under 5 abstained" in page.panel
     assert "Failed:" in page.panel
-    assert "Town 1" in page.data["place"]
+    assert "Town 1" not in page.text
     assert page.data["weight"].min() >= 5
     assert page.data["weight"].sum() + page.n_left_out == 600
 

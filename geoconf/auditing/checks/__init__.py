@@ -12,6 +12,7 @@ from geoconf.calibration.covariate_shift import check as covariate_shift
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.radii import radii_table
 from geoconf.calibration.tally import Tally
+from geoconf.model.notice import Message
 from geoconf.options import Gates
 
 
@@ -21,12 +22,12 @@ class Checked:
 
     # The locales whose guarantee these rows do not have, each with the cause.
     withdrawn: dict[str, str]
-    notices: list[str]
-    failures: list[str]
+    notices: list[Message]
+    failures: list[Message]
 
 
 def check_audit(fitted: Fitted, tally: Tally, radii: pl.DataFrame, gates: Gates) -> Checked:
-    """For the rows that the radii were fitted on. `radii` is their `radii_table`."""
+    """Check the rows that the radii were fitted on. `radii` is their `radii_table`."""
     shift = _check_shift(fitted, tally, is_batch=False)
     refuted_in, refutations = drift.refutation(radii, fitted)
     refuted = dict.fromkeys(refuted_in, "its test rows refute its radius")
@@ -37,12 +38,12 @@ def check_audit(fitted: Fitted, tally: Tally, radii: pl.DataFrame, gates: Gates)
             *advice.gross_error_notices(radii, fitted),
             *boundary_notices(fitted),
         ],
-        failures=shift.failures + refutations + gate_failures(radii, tally, gates),
+        failures=[*shift.failures, *refutations, *gate_failures(radii, tally, gates)],
     )
 
 
 def check_apply(fitted: Fitted, tally: Tally, radii: pl.DataFrame, gates: Gates) -> Checked:
-    """For new rows. `radii` is their `radii_table`."""
+    """Check new rows against the calibration. `radii` is their `radii_table`."""
     shift = _check_shift(fitted, tally, is_batch=True)
     dropped_in, drops = drift.coverage_drop(radii, fitted)
     dropped = dict.fromkeys(dropped_in, "coverage has dropped")
@@ -54,12 +55,12 @@ def check_apply(fitted: Fitted, tally: Tally, radii: pl.DataFrame, gates: Gates)
             *advice.uncalibrated_notices(radii, fitted),
             *advice.old_calibration_notices(radii, fitted),
         ],
-        failures=shift.failures + drops + gate_failures(radii, tally, gates),
+        failures=[*shift.failures, *drops, *gate_failures(radii, tally, gates)],
     )
 
 
 def radii_after(radii: pl.DataFrame, tally: Tally, before: Fitted, after: Fitted) -> pl.DataFrame:
-    """The table once the checks are done. It states each guarantee, so a new withdrawal takes a new one."""
+    """Return the radii table, made again if the checks have withdrawn a guarantee that it states."""
     if after.withdrawn.keys() <= before.withdrawn.keys():
         return radii
     return radii_table(tally, after)
@@ -80,7 +81,7 @@ def _check_shift(fitted: Fitted, tally: Tally, is_batch: bool) -> Checked:
 
 
 def _withdrawn_in_the_audit(fitted: Fitted, tally: Tally) -> dict[str, str]:
-    """Labels that failed their own audit's rows are no sample of anything, however few rows come later."""
+    """Return the batch's locales whose guarantee the audit withdrew, with the cause. They stay withdrawn."""
     present = tally.locales["locale"]
     return {
         locale: f"in the audit, {cause}"

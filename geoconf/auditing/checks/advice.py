@@ -10,91 +10,116 @@ from geoconf.auditing.checks.lines import (
     has_placed_rows,
     is_primary,
     name_of,
+    with_figure,
 )
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.guarantees import NEVER_CALIBRATED
 from geoconf.calibration.radii import is_set_by_gross_errors
-from geoconf.errors import listed
 from geoconf.model.fields import ALL
-from geoconf.quoting import Quoting
-from geoconf.units import counted, level_text, share_text
+from geoconf.model.notice import Count, Group, Listed, Locale, Notice, Words
+from geoconf.units import level_text, share_text
 
 # From this many calibration rows, the split of format 1 costs under about a point of coverage.
 SAFE_ROWS_IN_FORMAT_1 = 500
 
 
-def gross_error_notices(radii: pl.DataFrame, fitted: Fitted) -> list[str]:
-    """A note on the radii that measure how far off a wrong place lies, not how large the right one is."""
+def gross_error_notices(radii: pl.DataFrame, fitted: Fitted) -> list[Notice]:
+    """Note the locales where so many pins are in the wrong place that those errors set the radius."""
     swollen = radii.filter(is_set_by_gross_errors())
     swollen = swollen.sort("n_rows", "coverage", descending=[True, False])
     swollen = swollen.unique("locale", keep="first", maintain_order=True)
     if swollen.is_empty():
         return []
-    names = map(_swollen_text, swollen.iter_rows(named=True))
     # Where the radius's own interval reaches down to ordinary errors, the sample may just be unlucky.
     at_its_lowest = swollen.with_columns(radius_m="radius_low_m")
     uncertain = at_its_lowest.filter(~is_set_by_gross_errors().fill_null(False))["locale"]
-    outlook = f"More labels may shrink it in {listed(uncertain, 6)}. " if len(uncertain) else ""
+    outlook = Notice(
+        "may-shrink",
+        "More labels may shrink it in {locales}. ",
+        locales=Listed(map(Locale, uncertain), 6),
+    )
     return [
-        f"Gross errors set the radius in {listed(names, 6)}. Those rows were put in the wrong place, often a "
-        f"namesake. {outlook}Add the region or postcode to the queries, keep further "
-        "candidates with --candidates, or set doubtful rows apart with --by."
+        Notice(
+            "gross-errors",
+            "Gross errors set the radius in {locales}. Those rows were put in the wrong place, often a "
+            "namesake. {outlook}Add the region or postcode to the queries, keep further "
+            "candidates with --candidates, or set doubtful rows apart with --by.",
+            locales=Listed(map(_with_gross_share, swollen.iter_rows(named=True)), 6),
+            outlook=outlook if len(uncertain) else Words(""),
+        )
     ]
 
 
-def _swollen_text(line: RadiiLine) -> str:
+def _with_gross_share(line: RadiiLine) -> Notice:
     level = level_text(line["coverage"])
-    share = share_text(line["gross_share"])
-    return f"{line['locale']} (at {level}; {share} of rows)"
+    return with_figure(line["locale"], f"at {level}; {share_text(line['gross_share'])} of rows")
 
 
-def old_calibration_notices(radii: pl.DataFrame, fitted: Fitted) -> list[str]:
-    """What a calibration that was made in format 1 cannot vouch for."""
+def old_calibration_notices(radii: pl.DataFrame, fitted: Fitted) -> list[Notice]:
+    """Note what a calibration from geoconf 0.1.0 cannot check or guarantee."""
     if fitted.stored_version > 1:
         return []
-    notice = "This calibration is from geoconf 0.1.0, and cannot test whether these rows are like its labelled ones."
     bounded = radii.drop_nulls("radius_m")
     small = bounded.filter(pl.col("n_calibration") < SAFE_ROWS_IN_FORMAT_1)
-    if len(small):
-        locales = listed(small["locale"].unique(maintain_order=True))
-        notice += f" Its split was not random, so in small locales ({locales}) it may cover less than it says."
-    return [f"{notice} Run a new audit of the same rows."]
+    on_split = Notice(
+        "old-split",
+        " Its split was not random, so in small locales ({locales}) it may cover less than it says.",
+        locales=Listed(map(Locale, small["locale"].unique(maintain_order=True))),
+    )
+    return [
+        Notice(
+            "old-calibration",
+            "This calibration is from geoconf 0.1.0, and cannot test whether these rows are like its "
+            "labelled ones.{on_split} Run a new audit of the same rows.",
+            on_split=on_split if len(small) else Words(""),
+        )
+    ]
 
 
-def uncalibrated_notices(radii: pl.DataFrame, fitted: Fitted) -> list[str]:
-    """A note for each locale or group that has placed rows and that the calibration does not know."""
+def uncalibrated_notices(radii: pl.DataFrame, fitted: Fitted) -> list[Notice]:
+    """Note each locale or group that has placed rows and that the calibration does not know."""
     is_unseen = pl.col("guarantee") == NEVER_CALIBRATED
     unseen = radii.filter(is_primary, is_unseen, has_placed_rows)
     unseen = unseen.sort("n_rows", descending=True, maintain_order=True)
-    largest = unseen.head(MOST_NAMED).iter_rows(named=True)
-    notices = [_uncalibrated_notice(line, fitted) for line in largest]
+    notices = [
+        Notice(
+            "never-calibrated",
+            "{name} was never calibrated, which leaves {rows} unbounded. {hint}",
+            name=name_of(line, fitted),
+            rows=Count(line["n_rows"] - line["n_abstained"], "placed row"),
+            hint=_hint(line["locale"], line["group_name"], fitted.groups),
+        )
+        for line in unseen.head(MOST_NAMED).iter_rows(named=True)
+    ]
     n_more = len(unseen) - MOST_NAMED
     if n_more > 0:
-        notices.append(f"{n_more:,} more were never calibrated; see radii.csv.")
+        notices.append(
+            Notice(
+                "more-uncalibrated", "{n:,} more were never calibrated; see radii.csv.", n=n_more
+            )
+        )
     return notices
 
 
-def _uncalibrated_notice(line: RadiiLine, fitted: Fitted) -> str:
-    rows = counted(line["n_rows"] - line["n_abstained"], "placed row")
-    fact = f"{name_of(line, fitted)} was never calibrated, which leaves {rows} unbounded."
-    hint = _hint(line["locale"], line["group_name"], fitted.groups)
-    return Quoting(f"{fact} {hint}").or_discreetly(fact)
-
-
-def _hint(locale: str, group: str, calibrated: pl.DataFrame) -> str:
-    """What may have been meant: another group of a known locale, or else another locale."""
-    name = group
-    options = calibrated.filter(locale=locale)["group_name"].to_list()
-    if not options:
-        name = locale
-        options = calibrated["locale"].unique(maintain_order=True).to_list()
-    close = _near_miss(name, options)
+def _hint(locale: str, group: str, calibrated: pl.DataFrame) -> Notice:
+    """Suggest what may have been meant: another group of a known locale, or else another locale."""
+    groups = calibrated.filter(locale=locale)["group_name"].to_list()
+    options = groups or calibrated["locale"].unique(maintain_order=True).to_list()
+    kind = Group if groups else Locale
+    close = _near_miss(group if groups else locale, options)
     if close:
-        return f"Did you mean {close}?"
-    hint = f"The calibration has: {listed(options, 8)}."
-    if locale == ALL:
-        hint += f" Name the input's locale, like {options[0]}=FILE."
-    return hint
+        return Notice("near-miss", "Did you mean {name}?", name=kind(close))
+    known = Notice(
+        "calibrated", "The calibration has: {names}.", names=Listed(map(kind, options), 8)
+    )
+    if locale != ALL:
+        return known
+    return Notice(
+        "name-the-locale",
+        "{known} Name the input's locale, like {name}=FILE.",
+        known=known,
+        name=kind(options[0]),
+    )
 
 
 def _near_miss(name: str, options: list[str]) -> str | None:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from geoconf.auditing.checks.lines import has_placed_rows, is_primary
+from geoconf.auditing.checks.lines import has_placed_rows, is_primary, with_figure
 from geoconf.calibration.tally import Tally
-from geoconf.errors import listed
+from geoconf.model.notice import Count, Listed, Locale, Notice, Words
 from geoconf.options import Gates
-from geoconf.units import counted, distance_text, level_text, share_text
+from geoconf.units import distance_text, level_text, share_text
 
 # More than other checks name: whoever set a gate must mend every locale that fails it.
 MOST_NAMED = 300
@@ -18,8 +18,8 @@ MOST_NAMED = 300
 FEWEST_INVALID_ROWS_OF_A_LOCALE = 5
 
 
-def gate_failures(radii: pl.DataFrame, tally: Tally, gates: Gates) -> list[str]:
-    """A sentence for each gate that fails. A row that is invalid got no answer, as one that abstained."""
+def gate_failures(radii: pl.DataFrame, tally: Tally, gates: Gates) -> list[Notice]:
+    """Return a failure for each limit that is exceeded. Invalid rows count as abstentions."""
     failures = []
     if gates.max_radius_m is not None:
         failures += _radius_failures(radii, tally, gates.max_radius_m)
@@ -42,14 +42,22 @@ def unanswered(tally: Tally) -> pl.DataFrame:
     )
 
 
-def _radius_failures(radii: pl.DataFrame, tally: Tally, most_m: float) -> list[str]:
+def _radius_failures(radii: pl.DataFrame, tally: Tally, most_m: float) -> list[Notice]:
     primary = radii.filter(is_primary)
     over = _widest_radii(primary, tally).filter(pl.col("radius") > most_m)
     if over.is_empty():
         return []
-    names = [f"{locale} ({distance_text(radius)})" for locale, radius in over.iter_rows()]
+    names = [with_figure(locale, distance_text(radius)) for locale, radius in over.iter_rows()]
     level = level_text(primary["coverage"][0])
-    return [f"The {level} radius is over {distance_text(most_m)} in {listed(names, MOST_NAMED)}."]
+    return [
+        Notice(
+            "max-radius",
+            "The {level} radius is over {limit} in {locales}.",
+            level=Words(level),
+            limit=Words(distance_text(most_m)),
+            locales=Listed(names, MOST_NAMED),
+        )
+    ]
 
 
 def _widest_radii(primary: pl.DataFrame, tally: Tally) -> pl.DataFrame:
@@ -64,37 +72,49 @@ def _widest_radii(primary: pl.DataFrame, tally: Tally) -> pl.DataFrame:
 
 
 class _Abstention(NamedTuple):
-    name: str
+    name: Locale | Words
     n_unanswered: int
     n_invalid: int
     n_all: int
 
-    def __str__(self) -> str:
-        rate = share_text(self.n_unanswered / self.n_all)
-        if self.n_invalid:
-            rate += f", counting {counted(self.n_invalid, 'invalid row')}"
-        return f"{self.name} ({rate})"
+    def notice(self) -> Notice:
+        """Return the name with its rate, and say so if the rate counts invalid rows."""
+        invalid = Notice("invalid", ", counting {rows}", rows=Count(self.n_invalid, "invalid row"))
+        return Notice(
+            "abstention",
+            "{name} ({rate}{invalid})",
+            name=self.name,
+            rate=Words(share_text(self.n_unanswered / self.n_all)),
+            invalid=invalid if self.n_invalid else Words(""),
+        )
 
     def exceeds(self, most: Fraction) -> bool:
-        """Exactly, so that a rate on the limit passes."""
+        """Compare in exact fractions, so that a rate on the limit passes."""
         return self.n_unanswered > most * self.n_all
 
 
-def _abstention_failures(tally: Tally, most: Fraction) -> list[str]:
+def _abstention_failures(tally: Tally, most: Fraction) -> list[Notice]:
     table = unanswered(tally).select("locale", "n_unanswered", "n_invalid", "n_all")
-    locales = map(_Abstention._make, table.iter_rows())
+    locales = [_Abstention(Locale(name), *counts) for name, *counts in table.iter_rows()]
     over = [locale for locale in locales if locale.exceeds(most)]
     overall = _overall_abstention(tally.counts)
     if not over and overall.exceeds(most):
         over = [overall]
     if not over:
         return []
-    return [f"Abstention is over {level_text(most)} in {listed(over, MOST_NAMED)}."]
+    return [
+        Notice(
+            "max-abstention",
+            "Abstention is over {limit} in {locales}.",
+            limit=Words(level_text(most)),
+            locales=Listed((each.notice() for each in over), MOST_NAMED),
+        )
+    ]
 
 
 def _overall_abstention(counts: dict[str, int]) -> _Abstention:
     return _Abstention(
-        name="all rows together",
+        name=Words("all rows together"),
         n_unanswered=counts["abstained"] + counts["invalid"],
         n_invalid=counts["invalid"],
         n_all=counts["rows"],

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from geoconf.calibration.fitted import Fitted
+from geoconf.model.notice import Group, Locale, Notice, Words
 
 RadiiLine = dict[str, Any]
 
@@ -14,9 +15,14 @@ is_primary = pl.col("level_no") == 1
 has_placed_rows = pl.col("n_rows") > pl.col("n_abstained")
 
 
-def name_of(line: RadiiLine, fitted: Fitted) -> str:
-    """What a line is called in a sentence."""
-    locale: str = line["locale"]
-    if fitted.method.grouped:
-        return f"{locale} / {line['group_name']}"
-    return locale
+def name_of(line: RadiiLine, fitted: Fitted) -> Locale | Notice:
+    """Return what a line is called in a notice: its locale, and its group if there are groups."""
+    locale = Locale(line["locale"])
+    if not fitted.method.grouped:
+        return locale
+    return Notice("group", "{locale} / {group}", locale=locale, group=Group(line["group_name"]))
+
+
+def with_figure(locale: str, figure: str) -> Notice:
+    """Return a locale with a formatted figure in brackets, like "FR (12 km)"."""
+    return Notice("figure", "{locale} ({figure})", locale=Locale(locale), figure=Words(figure))

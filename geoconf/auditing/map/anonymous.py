@@ -4,24 +4,22 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from geoconf import limits
 from geoconf.auditing.layers.judged import Judged
 from geoconf.auditing.map import of_audit
-from geoconf.auditing.map.blurring import FEWEST, blurred, has_enough_rows
+from geoconf.auditing.map.blurring import blurred, has_enough_rows
 from geoconf.auditing.map.redacting import redacted_pointers, redacted_report
 from geoconf.findings.finding import Finding
 from geoconf.model.fields import ALL, GROUP_KEY, RESOLVED, TRUE
 from geoconf.model.report import Report
-from geoconf.model.schema import is_placed, is_readable
-from geoconf.sharing import Sharing
-from geoconf.sharing.personal import PERSONAL
+from geoconf.model.schema import is_readable
+from geoconf.sharing import FEWEST, Sharing
 from geoconf.units import counted, level_text
 from geoconf.writing.web.map.content import MapContent
 from geoconf.writing.web.map.plots import Plots, plots_of
 
 SMALL_GROUPS = "(small groups)"
 THE_REST = "(others)"
-HOLDS = f"counts of {FEWEST} rows or more on a grid of at least 1 km, and no id, label, address or true point"
+HOLDS = f"counts of {FEWEST} rows or more on a grid of at least 1 km, and no id, address, place name or true point"
 
 
 def content_of(
@@ -31,10 +29,10 @@ def content_of(
     findings: list[Finding],
     sharing: Sharing,
 ) -> MapContent:
-    """Only the primary level, since each further one would cut the counts smaller."""
+    """Build the anonymous map. It has only the primary level, as further ones would split the counts."""
     sharing = sharing.with_groups(judged.fitted, judged.tally.groups)
     members = _with_shown_groups(of_audit.groups_of(judged, radii), sharing)
-    centers, marks = blurred(_rows(judged, members, sharing), of_audit.MOST_AGGREGATES)
+    centers, marks = blurred(_rows(judged, members), of_audit.MOST_AGGREGATES)
     n_readable = int(members["n_rows"].sum())
     n_drawn = int(marks["n_rows"].sum())
     method = judged.fitted.method
@@ -75,7 +73,7 @@ def _banner(n_left_out: int) -> str:
 
 
 def _with_shown_groups(groups: pl.DataFrame, sharing: Sharing) -> pl.DataFrame:
-    """Each group, with the number and the names of the one that it is shown as. Small ones merge."""
+    """Add to each group the number and names that it is shown under. Groups of under five rows merge."""
     n_rows = pl.col("n_rows")
     n_small_in_locale = n_rows.filter(~has_enough_rows).sum().over("locale")
     keeps_locale = has_enough_rows | (n_small_in_locale >= FEWEST)
@@ -90,16 +88,14 @@ def _with_shown_groups(groups: pl.DataFrame, sharing: Sharing) -> pl.DataFrame:
 
 
 def _shown_groups(members: pl.DataFrame) -> pl.DataFrame:
-    """With no thresholds: a circle around a moved point would guarantee nothing."""
+    """List the groups that are shown, without radii: a circle round a moved point guarantees nothing."""
     groups = members.unique("group").sort("group")
     named = groups.select("guarantee", locale="shown_locale", group_name="shown_name")
     unbounded = pl.lit(None, pl.Float64)
     return named.with_columns(thresholds=pl.concat_list(unbounded))
 
 
-def _rows(judged: Judged, members: pl.DataFrame, sharing: Sharing) -> Iterator[pl.DataFrame]:
-    may_name = sharing.names_places and judged.rows.n_rows <= limits.MAP_ROWS
-    is_harmless = is_placed & ~pl.col("place").str.contains(PERSONAL)
+def _rows(judged: Judged, members: pl.DataFrame) -> Iterator[pl.DataFrame]:
     numbers = members.lazy().select(*GROUP_KEY, "group")
     # A mark's position goes by the true point's names. The limits keep a cell's middle on the globe.
     lat = pl.col(RESOLVED.lat).clip(-89.9, 89.9).alias(TRUE.lat)
@@ -112,5 +108,4 @@ def _rows(judged: Judged, members: pl.DataFrame, sharing: Sharing) -> Iterator[p
             lat,
             lon,
             category_0=of_audit.category(judged.fitted, 0),
-            place=pl.when(is_harmless & may_name).then("place"),
         ).collect()

@@ -6,8 +6,8 @@ import polars as pl
 
 from geoconf.auditing.map.counting import aggregated, cell_middle
 from geoconf.model.fields import RESOLVED, TRUE
+from geoconf.sharing import FEWEST
 
-FEWEST = 5
 # 1.7 km from south to north.
 FINEST_DEGREES = 1 / 64
 WIDEST_DEGREES = 32
@@ -20,7 +20,7 @@ _ALIKE = ["group", "category_0", "cell_lat", "cell_lon"]
 
 
 def blurred(rows: Iterable[pl.DataFrame], most_cells: int) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The centres and the marks, from rows with a group, reason, category_0, place and position."""
+    """Count rows that have a group, reason, category_0 and position. Return the centres and the marks."""
     counts, size = aggregated(rows, FINEST_DEGREES, most_cells)
     has_position = pl.col(TRUE.lat).is_not_null()
     placed = _gathered(counts.filter(has_position), size)
@@ -32,7 +32,7 @@ def blurred(rows: Iterable[pl.DataFrame], most_cells: int) -> tuple[pl.DataFrame
 
 
 def _snapped(lat: pl.Expr, lon: pl.Expr, size: float) -> tuple[pl.Expr, pl.Expr]:
-    """The middle of a point's cell. Towards the poles cells span more degrees, to stay over 1 km wide."""
+    """Return the middle of a point's cell. Towards the poles cells span more degrees, to stay over 1 km wide."""
     middle = cell_middle(lat, size)
     narrowing = middle.radians().cos().abs()
     doublings = (0.6 / narrowing).log(2).ceil().clip(0, 9)
@@ -41,7 +41,7 @@ def _snapped(lat: pl.Expr, lon: pl.Expr, size: float) -> tuple[pl.Expr, pl.Expr]
 
 
 def _gathered(counts: pl.DataFrame, size: float) -> pl.DataFrame:
-    """The counts that find enough others of their group and status, in the smallest cell where they do."""
+    """Merge counts of one group and status in cells that double until they hold five rows. Drop the rest."""
     n_alike = pl.col("n_rows").sum().over(_ALIKE)
     settled = []
     while size <= WIDEST_DEGREES:
@@ -54,7 +54,7 @@ def _gathered(counts: pl.DataFrame, size: float) -> pl.DataFrame:
 
 
 def _moved_together(counts: pl.DataFrame, size: float) -> pl.DataFrame:
-    """Like counts move to their mean, snapped to the finest grid, as a large cell's middle can be far out at sea."""
+    """Move merged counts to their mean, snapped to the finest grid: a large cell's middle can be at sea."""
     counts = counts.with_columns(lat=_mean_of_alike(TRUE.lat), lon=_mean_of_alike(TRUE.lon))
     lat, lon = _snapped(pl.col("lat"), pl.col("lon"), FINEST_DEGREES)
     return counts.with_columns(
@@ -71,14 +71,10 @@ def _mean_of_alike(column: str) -> pl.Expr:
 
 
 def _centers(placed: pl.DataFrame) -> pl.DataFrame:
-    """A centre is named for the place that holds most of its rows, and at least five."""
+    """Number the distinct positions. They get no place name, which could be an address."""
     centers = placed.group_by(_CENTER_KEY).agg(pl.sum("n_rows"), pl.max("cell_m"))
-    places = placed.group_by(*_CENTER_KEY, "place").agg(pl.sum("n_rows"))
-    n_at_center = pl.col("n_rows").sum().over(_CENTER_KEY)
-    holds_most = pl.col("n_rows") * 2 > n_at_center
-    leading = places.filter(has_enough_rows, holds_most).drop("n_rows")
-    named = centers.join(leading, _CENTER_KEY, "left").sort(_CENTER_KEY)
-    return named.with_row_index("center_id").with_columns(scale=1.0)
+    numbered = centers.sort(_CENTER_KEY).with_row_index("center_id")
+    return numbered.with_columns(place=pl.lit(None, pl.String), scale=1.0)
 
 
 def _at_centers(placed: pl.DataFrame, centers: pl.DataFrame) -> pl.DataFrame:
@@ -87,7 +83,7 @@ def _at_centers(placed: pl.DataFrame, centers: pl.DataFrame) -> pl.DataFrame:
 
 
 def _abstentions(counts: pl.DataFrame) -> pl.DataFrame:
-    """Rare reasons merge, and go unnamed."""
+    """Count abstentions by reason. Reasons of under five rows are counted together, without a name."""
     counts = counts.with_columns(reason=pl.when(has_enough_rows).then("reason"))
     merged = counts.group_by("group", "category_0", "reason").agg(pl.sum("n_rows"))
     return merged.filter(has_enough_rows)

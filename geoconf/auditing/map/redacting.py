@@ -1,64 +1,54 @@
-"""An anonymous map's words and figures, less whatever describes under five rows."""
+"""An anonymous map's table and findings, less whatever describes under five rows."""
 
-import re
 from dataclasses import replace
 
 import polars as pl
 
 from geoconf.auditing.layers.judged import Judged
-from geoconf.auditing.map.blurring import FEWEST, has_enough_rows
+from geoconf.auditing.map.blurring import has_enough_rows
 from geoconf.findings.finding import Finding
-from geoconf.findings.kinds import Kind
 from geoconf.model.fields import GROUP_KEY
 from geoconf.model.report import Cell, Line, Report
-from geoconf.sharing import ABOUT_GROUPS, Sharing
+from geoconf.sharing import FEWEST, Sharing
+from geoconf.units import counted
 from geoconf.writing.web.map.content import Pointer
 
-SMALL_COUNT = re.compile(r"(?<![\d,.])\b[1-4](?= (?:of|placed|abstained|invalid|(?:\w+ )?rows?)\b)")
-# These say nothing of where a point lies.
-TOLD_IN_FULL = (Kind.ABSTENTIONS, Kind.MISSES, *ABOUT_GROUPS)
 # Columns of the table that describe the errors of however few rows have a true point.
 ERROR_HEADERS = ("median", "gross")
-UNQUOTED_FAILURE = (
-    "A check whose message could name a small locale or group. The sender has it in summary.md."
-)
-UNQUOTED_NOTES = "The run's notes could describe single rows, and are left out. The sender has them in summary.md."
 
 
 def redacted_pointers(findings: list[Finding], judged: Judged, sharing: Sharing) -> list[Pointer]:
-    """The findings about enough rows, with no box and no position in their words."""
+    """Return the findings that are about at least five rows, without their positions."""
     large_locales = set(judged.tally.locales.filter(has_enough_rows)["locale"])
-    pointers = []
-    for finding in findings:
-        if finding.n_rows >= FEWEST and finding.locale in large_locales:
-            sentence = _sentence(finding, sharing)
-            locale = sharing.locale(finding.locale)
-            pointers.append(Pointer(sentence, locale, None, finding.id, finding.advice))
-    return pointers
+    return [
+        Pointer(
+            text=sharing.sentence(finding),
+            locale=sharing.locale(finding.locale),
+            box=None,
+            id=finding.id,
+            advice=finding.advice.text(sharing),
+        )
+        for finding in findings
+        if finding.n_rows >= FEWEST and finding.locale in large_locales
+    ]
 
 
 def redacted_report(report: Report, judged: Judged, sharing: Sharing) -> Report:
-    """The report with no quoted notices, small lines, small counts or figures on a few rows' errors."""
-    lines = _without_few_errors(report, judged)
-    large = [line for line in lines if line.n_rows >= FEWEST]
-    shared = sharing.report(replace(report, lines=large, notices=[]))
-    failures = _quotable(list(map(str, shared.failures)), judged, sharing)
-    return replace(
-        shared,
-        facts=[_without_small_counts(fact) for fact in shared.facts],
-        notices=[UNQUOTED_NOTES] if report.notices else [],
-        failures=[_without_small_counts(failure) for failure in failures],
+    """Return the shared report without its notes, its small lines, or figures on a few rows' errors."""
+    lines = _large(_without_few_errors(report, judged))
+    annex = replace(report.annex, lines=_large(report.annex.lines)) if report.annex else None
+    shared = sharing.report(replace(report, lines=lines, annex=annex, findings=[]))
+    if not report.notices:
+        return shared
+    left_out = (
+        f"Left out of this page: {counted(len(report.notices), 'note')} that could describe single "
+        "rows. The sender has the full text."
     )
+    return replace(shared, notices=[left_out])
 
 
-def _sentence(finding: Finding, sharing: Sharing) -> str:
-    if finding.kind not in TOLD_IN_FULL:
-        finding = replace(finding, sentence=finding.discreet_sentence)
-    return _without_small_counts(sharing.sentence(finding))
-
-
-def _without_small_counts(text: str) -> str:
-    return SMALL_COUNT.sub(f"under {FEWEST}", text)
+def _large(lines: list[Line]) -> list[Line]:
+    return [line for line in lines if line.n_rows >= FEWEST]
 
 
 def _without_few_errors(report: Report, judged: Judged) -> list[Line]:
@@ -79,17 +69,3 @@ def _blanked(line: Line, headers: list[str]) -> Line:
         if header in ERROR_HEADERS:
             cells[at] = Cell("–")
     return replace(line, cells=cells)
-
-
-def _quotable(failures: list[str], judged: Judged, sharing: Sharing) -> list[str]:
-    """A failure may list any locale or group, so one that names a small group's locale is not quoted."""
-    small = judged.tally.groups.filter(~has_enough_rows)
-    delicate = [sharing.locale(name) for name in small["locale"].unique()]
-    quoted = [text for text in failures if not _names_any(text, delicate)]
-    if len(quoted) < len(failures):
-        quoted.append(UNQUOTED_FAILURE)
-    return quoted
-
-
-def _names_any(text: str, names: list[str]) -> bool:
-    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in names)

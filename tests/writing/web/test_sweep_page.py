@@ -1,5 +1,7 @@
 """The sweep's charts."""
 
+import json
+
 import numpy as np
 import pytest
 from browsing import expect
@@ -38,6 +40,17 @@ def test_the_view_survives_a_reload_and_the_notes_show(visit):
     expect(page.locator("#chosen")).to_have_text("4")
 
 
+def test_a_private_column_is_drawn_by_its_percentiles(visit):
+    rows = sample(900, locales=["FR"]).assign(income=np.arange(900) ** 2 + 7_654_321)
+    path = geoconf.sweep(rows, "income:quantile", max_bins=4).export("out") / "sweep.html"
+    page = visit(path, "#bins=4")
+    expect(page.locator("#scatter")).to_contain_text("Percentile of income (values withheld)")
+    expect(page.locator("#scatter .radius")).to_have_count(4)
+    (locale,) = json.loads(page.locator("#sweep-data").text_content())["locales"]
+    assert locale["bins"][3]["edges"] == pytest.approx([25, 50, 75], abs=0.5)
+    assert 0 <= min(locale["values"]) < max(locale["values"]) <= locale["range"][1] == 100
+
+
 LABELS = """svg => [...svg.querySelectorAll("text[text-anchor=middle]")].slice(0, -1)
     .map(label => [label.textContent, label.getBBox().x, label.getBBox().x + label.getBBox().width])"""
 MULTIPLES = {"K": "e3", "M": "e6", "B": "e9", "T": "e12", ",": ""}
@@ -45,8 +58,8 @@ MULTIPLES = {"K": "e3", "M": "e6", "B": "e9", "T": "e12", ",": ""}
 
 @pytest.mark.parametrize(("low", "high"), [(1e-7, 9e-7), (1.7e9, 1.7e9 + 90), (-4e8, 9e8)])
 def test_ticks_read_at_any_scale_on_a_phone(visit, low, high):
-    rows = sample().assign(size=np.linspace(low, high, 300))
-    path = geoconf.sweep(rows, "size", max_bins=2).export("out") / "sweep.html"
+    rows = sample().assign(population=np.linspace(low, high, 300))
+    path = geoconf.sweep(rows, "population", max_bins=2).export("out") / "sweep.html"
     page = visit(path, viewport={"width": 360, "height": 700})
     texts, lefts, rights = zip(*page.locator("#scatter").evaluate(LABELS), strict=True)
     values = [float(text.translate(str.maketrans(MULTIPLES))) for text in texts]

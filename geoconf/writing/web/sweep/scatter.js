@@ -5,10 +5,10 @@ import { distanceText } from "geoconf/format.js";
 import { Chart } from "geoconf/sweep/chart.js";
 import { linear, logarithmic, numberText } from "geoconf/sweep/scales.js";
 
-function columnScale(locale) {
+function columnScale(locale, percentiles) {
   const [least, most] = locale.range;
   const smallest = locale.values.find((value) => value > 0) ?? 1;
-  const skewed = least >= 0 && most > 100 * smallest;
+  const skewed = !percentiles && least >= 0 && most > 100 * smallest;
   return skewed ? logarithmic(smallest, most, numberText) : linear(least, most, numberText);
 }
 
@@ -30,9 +30,10 @@ function drawRow(chart, value, error, radius) {
   else chart.add("path", { class: "missed", d: `M${x} ${y - 4}l3.6 6.5h-7.2z` });
 }
 
-export function drawScatter(locale, bins, column) {
+export function drawScatter(locale, bins, { column, percentiles }) {
   const { edges, radii } = locale.bins[bins - 1] ?? locale.bins[0];
-  const chart = new Chart(byId("scatter"), columnScale(locale), errorScale(locale), column);
+  const axis = percentiles ? `Percentile of ${column} (values withheld)` : column;
+  const chart = new Chart(byId("scatter"), columnScale(locale, percentiles), errorScale(locale), axis);
   for (const [row, value] of locale.values.entries()) {
     const bin = edges.filter((edge) => edge <= value).length;
     drawRow(chart, value, locale.errors[row], radii[bin]);

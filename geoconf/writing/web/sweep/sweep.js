@@ -24,7 +24,7 @@ function draw() {
   byId("chosen").textContent = bins;
   byId("verdict").textContent = verdictOf(locale);
   drawCurves(locale, bins, data.target);
-  drawScatter(locale, bins, data.column);
+  drawScatter(locale, bins, data);
 }
 
 /** The slider keeps `bins` within its range. */

@@ -1,6 +1,9 @@
-"""Which columns describe a place, by their names."""
+"""Which input columns may have their values shown in a shared file."""
+
+from collections.abc import Iterable
 
 from geoconf.model import headings
+from geoconf.reading.read import Provenance
 
 PLACE_WORDS = frozenset(
     {
@@ -99,8 +102,31 @@ QUALIFIERS = frozenset(
 )
 
 
+def shareable_columns(source: Provenance, anonymous: bool) -> frozenset[str]:
+    """Return the columns whose values may be shown without being asked for in --map-columns.
+
+    In an anonymous run these are the locale and the tier. Otherwise they also include the geocoder's
+    score and place, the gazetteer's columns, and those named for a place. Ids and queries never are.
+    """
+    columns = columns_with_roles(source, ["locale", "tier"])
+    if not anonymous:
+        columns |= columns_with_roles(source, ["score", "place"]) | source.gazetteer_columns
+        columns |= frozenset(filter(is_place_like, source.columns.types))
+    return columns - columns_with_roles(source, ["id", "label"])
+
+
+def columns_with_roles(source: Provenance, roles: Iterable[str]) -> frozenset[str]:
+    """Return the input columns that have any of these roles."""
+    return frozenset(column for role in roles for column in source.columns.roles.get(role, []))
+
+
+def columns_named(source: Provenance, names: Iterable[str], flag: str) -> frozenset[str]:
+    """Return the input columns that the user means by these names, which were given with `flag`."""
+    return frozenset(column for name in names for column in source.columns.find(name, flag))
+
+
 def is_place_like(column: str) -> bool:
-    """Whether its name holds a word for a place, and besides only numbers and qualifiers.
+    """Say whether a column's name has a word for a place, and otherwise only numbers and qualifiers.
 
     >>> [is_place_like(name) for name in ("State", "admin1_code", "email_state", "account_region_owner", "admin")]
     [True, True, False, False, False]

@@ -1,0 +1,50 @@
+"""The threshold rule: how many distinct points stand behind each locale and group.
+
+Points are counted and not rows, because a home that was visited eight times is still one home.
+"""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from geoconf.calibration.fitted import Fitted
+from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE
+from geoconf.model.schema import is_readable
+
+# A shared file shows nothing that stands for fewer points than this.
+FEWEST = 5
+
+
+def distinct_points(rows: pl.DataFrame) -> pl.DataFrame:
+    """Return up to five distinct points for each locale and group, as hashes in the column `point`.
+
+    A row's point is its true point, or else its pin. Five are enough to apply the rule, so the table
+    stays small. The tables of several batches are combined with `merged`.
+    """
+    lat = pl.coalesce(TRUE.lat, RESOLVED.lat)
+    lon = pl.coalesce(TRUE.lon, RESOLVED.lon)
+    located = rows.lazy().filter(is_readable, lat.is_not_null())
+    return _first_few(located.select(*GROUP_KEY, point=lat.hash(1) ^ lon.hash(2)))
+
+
+def merged(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Combine tables from `distinct_points` into the table of all their rows."""
+    return _first_few(pl.concat(tables).lazy())
+
+
+def common_names(points: pl.DataFrame, field: str, fitted: Fitted | None = None) -> frozenset[str]:
+    """Return the values of `locale` or `group_name` that have at least five distinct points.
+
+    They may be in `points`, from `distinct_points`, or among the calibration rows of `fitted`.
+    """
+    names = points.filter(pl.col("point").n_unique().over(field) >= FEWEST)[field]
+    if fitted is None:
+        return frozenset(names)
+    # `n_effective` is at most the count of distinct true points, but a pool's is of all its members.
+    calibrated = fitted.groups.filter(pl.col("n_effective") >= FEWEST, ~fitted.grouping.is_pool())
+    return frozenset(names).union(calibrated[field])
+
+
+def _first_few(points: pl.LazyFrame) -> pl.DataFrame:
+    few = points.group_by(GROUP_KEY).agg(pl.col("point").unique().head(FEWEST))
+    return few.explode("point").collect()

@@ -1,0 +1,132 @@
+"""Every cell, path and group name holds a canary, and none may reach an anonymous run's shared files."""
+
+import base64
+import gzip
+import json
+import re
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pytest
+import shapely
+from samples import ANSWER, sample, with_errors
+
+import geoconf
+
+# The text in every cell and path, and the leading digits of every number.
+CANARY = re.compile(r"qzx|987,?6\d\d", re.IGNORECASE)
+N = 900
+
+
+def canary_rows():
+    """Synthetic rows with enough wrong in them to raise findings, notes and failures."""
+    number = np.arange(N)
+    rows = sample(N, locales=["FR", "US"], abstain=0).drop(columns="population")
+    rows = with_errors(rows, np.where(number % 7, 100 + number / 9, 90_000))
+    rows = rows.assign(
+        id=[f"Qzx{n}" for n in number],
+        address=[f"{n} Qzx Street, Qzxtown" for n in number],
+        place="Qzx " + rows.place,
+        state=[f"Qzxstate{n % 7}" for n in number],
+        diagnosis=np.where(number < 12, "Qzxrare", np.where(number % 2, "Qzxodd", "Qzxeven")),
+        income=987_600 + number % 100,
+        tier=np.where(number % 3, "rooftop", "street"),
+    )
+    rows.loc[rows.state == "Qzxstate3", ANSWER] = None
+    rows = rows.astype({"true_lat": object})
+    rows.loc[20, "true_lat"] = "ask Qzx"
+    return rows
+
+
+def saved(rows, name):
+    path = Path("Qzxclients", name)
+    path.parent.mkdir(exist_ok=True)
+    rows.to_csv(path, index=False)
+    return path
+
+
+def polygons():
+    """A square round each town."""
+    pins = canary_rows().dropna(subset="resolved_lat").drop_duplicates("resolved_lat")
+    squares = shapely.buffer(
+        shapely.points(pins.resolved_lon, pins.resolved_lat), 0.003, cap_style="square"
+    )
+    names = [f"Qzxzone{n}" for n in range(len(pins))]
+    gpd.GeoDataFrame({"name": names}, geometry=squares, crs=4326).to_file("Qzx.gpkg")
+    return "Qzx.gpkg"
+
+
+def text_of(path):
+    """A file's text, with a map's packed columns of text unpacked."""
+    text = Path(path).read_text("utf-8")
+    if packed := re.search('id="geoconf-data">(.*?)</script>', text):
+        text = text.replace(packed[1], "")
+        for _, column in json.loads(packed[1]).values():
+            text += gzip.decompress(base64.b64decode(column)).decode("latin-1")
+    # Scripts and images in base64 hold every short run of letters by chance.
+    return re.sub(r"[A-Za-z0-9+/]{200,}", "", text)
+
+
+def leaks(*paths):
+    texts = map(text_of, paths)
+    return [
+        text[max(0, hit.start() - 80) : hit.end() + 20]
+        for text in texts
+        for hit in CANARY.finditer(text)
+    ]
+
+
+def assert_anonymous(result):
+    result.export("out", formats="html", map_anonymous=True, overwrite=True)
+    assert leaks("out/summary.json")
+    assert leaks("out/summary.md", "out/map.html") == []
+    assert "| FR |" in text_of("out/summary.md")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        lambda: {},
+        lambda: {"by": "state"},
+        lambda: {"by": "id"},
+        lambda: {"bin": "income:3"},
+        lambda: {"by": "diagnosis", "boundaries": polygons()},
+        lambda: {"by": "diagnosis", "zones": polygons()},
+    ],
+    ids=["tiers", "by-state", "by-id", "bin", "boundaries", "zones"],
+)
+def test_no_canary_leaves_an_anonymous_audit_or_apply(options):
+    rows = canary_rows()
+    gates = {"max_radius": "1m", "max_abstention": "1%"}
+    method = options()
+    layers = {name: method[name] for name in ("boundaries", "zones") if name in method}
+    result = geoconf.audit(saved(rows, "Qzxrows.csv"), **method, **gates)
+    assert_anonymous(result)
+    assert "Abstention is over 1% in FR" in text_of("out/summary.md")
+    drifted = rows.replace({"Qzxodd": "Qzxnew", "Qzxstate1": "Qzxnew"})
+    drifted["resolved_lat"] += 1
+    assert_anonymous(result.calibration.apply(saved(drifted, "Qzxbatch.csv"), **layers, **gates))
+
+
+def test_no_canary_leaves_with_labels_that_are_unlike_the_other_rows():
+    rows = canary_rows()
+    labelled = rows[(rows.diagnosis != "Qzxodd") & (rows.state != "Qzxstate2")]
+    truth = saved(labelled[["id", "true_lat", "true_lon"]], "Qzxtruth.csv")
+    answers = saved(rows.drop(columns=["true_lat", "true_lon"])[2:], "Qzxrows.csv")
+    assert_anonymous(geoconf.audit(geoconf.read(answers, truth=truth)))
+
+
+def test_an_anonymous_run_names_tiers_and_the_columns_that_were_asked_for():
+    result = geoconf.audit(canary_rows(), by="state")
+    result.export("out", formats="html", map_anonymous=True, map_columns="state")
+    for name in ("out/summary.md", "out/map.html"):
+        text = text_of(name)
+        assert "rooftop / Qzxstate1" in text
+        assert not CANARY.search(text.replace("Qzxstate", ""))
+
+
+@pytest.mark.parametrize("over", ["income", "income:quantile"])
+def test_no_canary_leaves_a_sweep(over):
+    geoconf.sweep(saved(canary_rows(), "rows.csv"), over, max_bins=3).export("out")
+    assert leaks("out/sweep.html") == []
