@@ -1,18 +1,25 @@
 """An input's batches as finished rows: numbered, reviewed and of one schema."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 
-from geoconf.reading.checks.queries import refuse_rival_answers
+from geoconf.errors import GeoconfError, listed
+from geoconf.model.design import LINE_TYPES
+from geoconf.model.fields import COORDINATES, INPUT
+from geoconf.model.input_columns import InputColumns
+from geoconf.model.notice import Notice
+from geoconf.model.schema import OTHER_LATS, OTHER_LONS, RANK, ROW_TYPES
+from geoconf.reading.checks.repeated_queries import geocoder_of, refuse_rival_answers
 from geoconf.reading.checks.review import Review
-from geoconf.reading.checks.shapes import shape_notices
-from geoconf.reading.containers.table import QUERY, Table
-from geoconf.reading.joins.trial import Trial
+from geoconf.reading.containers.table import Table
+from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST
+from geoconf.reading.joins.ids import PARTNER, JoinTrial
+from geoconf.reading.plan import ReadPlan
+from geoconf.reading.points import shape_notices
 from geoconf.reading.row_maker import RowMaker
-from geoconf.reading.uniform import UniformSchema
 
 
 @dataclass(frozen=True)
@@ -22,22 +29,21 @@ class Input:
     table: Table
     maker: RowMaker
     # How its join to the truth file fared.
-    trial: Trial | None
+    trial: JoinTrial | None
     is_id_named: bool
 
-    def truth_notices(self) -> list[str]:
-        """Remark on its true points, and refuse a guessed join that does no better than chance."""
+    def truth_notices(self) -> list[Notice]:
+        """Return the notices about its true points. Refuse a guessed join that is no better than chance."""
         truth = self.maker.truth
         if truth is None or self.trial is None:
-            return shape_notices(self.table, self.maker.assignment.true)
-        own_id = self.maker.assignment.roles.get("id", "rows")
-        join = f"the input's {own_id} to the truth file's {truth.key}"
-        return truth.notices + self.trial.doubts(join, self.is_id_named)
+            return shape_notices(self.table, self.plan.true)
+        own_id = self.plan.roles.get("id", "rows")
+        return truth.notices + self.trial.check(own_id, truth.key, self.is_id_named)
 
     @property
-    def ranked(self) -> bool:
-        """Whether several of its lines may answer one query."""
-        return QUERY in self.table.sample.columns or "rank" in self.maker.assignment.roles
+    def plan(self) -> ReadPlan:
+        """How it is read."""
+        return self.maker.plan
 
 
 class Batch(NamedTuple):
@@ -48,7 +54,83 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Start:
+class RowSchema:
+    """The columns that all rows are given, whichever input they come from."""
+
+    types: dict[str, Any]
+    # Text columns such as `true_lat`, with their fields. The text is kept only where the number is lacking.
+    coordinate_texts: dict[str, str]
+    geocoder_columns: list[str]
+
+    @classmethod
+    def of(cls, columns: InputColumns, ranked: bool, several_inputs: bool) -> Self:
+        """geoconf's own columns, then the users'."""
+        types = dict(ROW_TYPES)
+        if several_inputs:
+            types["input_file"] = pl.String
+        if ranked:
+            types[OTHER_LATS] = pl.List(pl.Float64)
+            types[OTHER_LONS] = pl.List(pl.Float64)
+        for name, kind in columns.types.items():
+            types[INPUT + name] = kind
+        coordinate_texts = {}
+        for name, field in columns.stand_ins.items():
+            if field in COORDINATES and columns.types[name] == pl.String:
+                coordinate_texts[INPUT + name] = field
+        return cls(types, coordinate_texts, columns.roles.get("geocoder", []))
+
+    @property
+    def geocoder(self) -> pl.Expr:
+        """The geocoder of each row that has this schema."""
+        return geocoder_of(self.geocoder_columns)
+
+    def with_rank(self) -> Self:
+        """The schema of the lines that hold further candidates."""
+        return replace(self, types=self.types | {RANK: pl.Int64})
+
+    def with_design(self) -> Self:
+        """The schema of rows that keep their line of the truth file, and how it was drawn."""
+        return replace(self, types=self.types | {PARTNER: pl.UInt64} | LINE_TYPES)
+
+    def with_digests(self) -> Self:
+        """The schema of rows that are to be sampled."""
+        added = dict.fromkeys((CONTENT_DIGEST, ID_DIGEST), pl.UInt64)
+        return replace(self, types=self.types | added).with_design()
+
+    def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """`rows` with exactly these columns. Those that it lacks are null."""
+        present = set(rows.columns)
+        self._refuse_new_columns(present)
+        columns = []
+        for name, kind in self.types.items():
+            cells = pl.col(name) if name in present else pl.repeat(None, pl.len())
+            columns.append(cells.cast(kind).alias(name))
+        try:
+            rows = rows.select(columns)
+        except pl.exceptions.InvalidOperationError as error:
+            raise GeoconfError(
+                f"The input's parts differ in a column's type. Make them agree. {error}"
+            ) from error
+        return rows.with_columns(
+            _unread_text(name, field) for name, field in self.coordinate_texts.items()
+        )
+
+    def _refuse_new_columns(self, present: set[str]) -> None:
+        unknown = present - set(self.types)
+        new = [name.removeprefix(INPUT) for name in unknown if name.startswith(INPUT)]
+        if new:
+            raise GeoconfError(
+                f"Only some parts of the input have the column {listed(new)}. Give every part the same columns."
+            )
+
+
+def _unread_text(name: str, field: str) -> pl.Expr:
+    is_lacking = pl.col(field).is_null()
+    return pl.when(is_lacking).then(name).cast(pl.Categorical)
+
+
+@dataclass(frozen=True)
+class BatchOffset:
     """Where a run of batches stands among the rows of all inputs."""
 
     input_no: int
@@ -56,7 +138,9 @@ class Start:
     rows_before: int
 
 
-def finished(made: Iterable[pl.DataFrame], start: Start, schema: UniformSchema) -> Iterator[Batch]:
+def finish_batches(
+    made: Iterable[pl.DataFrame], start: BatchOffset, schema: RowSchema
+) -> Iterator[Batch]:
     """Number and review batches of rows that follow one another."""
     first = start.rows_before + 1
     for rows in made:
@@ -76,10 +160,10 @@ class Part:
 
     _read: Callable[[], Iterator[pl.DataFrame]]
     _maker: RowMaker
-    _start: Start
-    _schema: UniformSchema
+    _start: BatchOffset
+    _schema: RowSchema
 
     def batches(self) -> Iterator[Batch]:
         """Its rows, as `Rows.batches` would give them."""
         made = map(self._maker.rows, self._read())
-        return finished(made, self._start, self._schema)
+        return finish_batches(made, self._start, self._schema)

@@ -8,7 +8,7 @@ import polars as pl
 from geoconf.arrays import Words, positions_within, scramble, starts_of
 from geoconf.model.cells import as_key
 from geoconf.model.fields import INPUT
-from geoconf.reading.joins.keys import without_zeros
+from geoconf.reading.joins.ids import without_zeros
 
 # On a row: its two digests. That of the id is null where it has none.
 CONTENT_DIGEST = "content_digest"

@@ -1,7 +1,10 @@
-"""How an input is read, in full."""
+"""What `inspect` returns."""
 
+import html
 from collections import Counter
 from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
@@ -9,17 +12,83 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.errors import GeoconfError
-from geoconf.model.fields import RESOLVED, TRUE, UNKNOWN
+from geoconf.model.fields import INPUT, RESOLVED, TRUE, UNKNOWN
+from geoconf.model.report import Cell, Line, Report
 from geoconf.model.schema import is_abstained
 from geoconf.options import Reading
-from geoconf.reading.inspection import Inspection
-from geoconf.reading.read import InputFacts, Review, Rows, preview, read
+from geoconf.printable import printable
+from geoconf.reading.checks.review import Review
+from geoconf.reading.containers.opening import open_table
+from geoconf.reading.plan import ReadPlan
+from geoconf.reading.read import read
+from geoconf.reading.rows import Rows
 from geoconf.units import counted
+
+LONGEST_CELL = 40
 
 SHOWN = ("row_no", "id", "locale", "outcome", "reason", *TRUE, *RESOLVED)
 SAMPLE_ROWS = 5
 MOST_COLUMNS = 12
 MOST_LOCALES = 30
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection:
+    """How one input is read. `geoconf.inspect` makes one."""
+
+    _facts: dict[str, Any]
+    _sample: list[dict[str, Any]]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints. Its `sample` holds the first rows."""
+        return deepcopy({**self._facts, "sample": self._sample})
+
+    def __repr__(self) -> str:
+        lines = [f"{name:<13}{text}" for name, text in self._worded().items()]
+        table = self._sample_table().text().strip("\n")
+        return "\n".join([*lines, "", table])
+
+    def _repr_html_(self) -> str:
+        items = [
+            f"<dt>{name}</dt><dd>{html.escape(text)}</dd>" for name, text in self._worded().items()
+        ]
+        return f"<dl>{''.join(items)}</dl>\n{self._sample_table().html()}"
+
+    def _worded(self) -> dict[str, str]:
+        return {name: printable(_words(value)) for name, value in self._facts.items() if value}
+
+    def _sample_table(self) -> Report:
+        headers = list(self._sample[0]) if self._sample else []
+        return Report(
+            title="First rows",
+            facts=[],
+            headers=headers,
+            lines=[_line(row) for row in self._sample],
+            key="",
+            table_file="",
+            wordy=frozenset(range(len(headers))),
+        )
+
+
+def _line(row: dict[str, Any]) -> Line:
+    texts = ["" if value is None else str(value) for value in row.values()]
+    cells = [Cell(text[:LONGEST_CELL]) for text in texts]
+    return Line(locale="", cells=cells, n_rows=0)
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(_pair(name, part) for name, part in value.items())
+    if isinstance(value, list):
+        return ", ".join(value)
+    return str(value)
+
+
+def _pair(name: str, value: Any) -> str:
+    if isinstance(value, int):
+        return f"{name}: {value:,}"
+    return f"{name}: {value}"
 
 
 def inspect(
@@ -70,7 +139,7 @@ def inspect(
             encoding=encoding,
         )
         counts, sample = _read_through(rows)
-    return Inspection(_layout(rows.source.inputs[0]) | counts, sample)
+    return Inspection(_plan_facts(rows.source.inputs[0]) | counts, sample)
 
 
 def glimpse(source: Any, **options: Any) -> Inspection | None:
@@ -81,33 +150,29 @@ def glimpse(source: Any, **options: Any) -> Inspection | None:
         encoding=options.get("encoding"),
     )
     try:
-        table = preview(source, reading, SAMPLE_ROWS)
+        table = open_table(source, reading)
     except GeoconfError:
         return None
-    facts = {
-        "file": table.name,
-        "format": table.form,
-        "layers": table.layers,
-        "columns": table.columns,
-        "crs": table.geometries,
-    }
-    shown = table.columns[:MOST_COLUMNS]
-    sample = [dict(zip(shown, row, strict=False)) for row in table.first_rows]
-    return Inspection(facts, sample)
+    plan = ReadPlan.of_container(table)
+    facts = _container_facts(plan) | {"columns": list(plan.columns), "crs": dict(plan.geometries)}
+    shown = {name: pl.col(INPUT + name) for name in plan.columns[:MOST_COLUMNS]}
+    first_rows = table.first.head(SAMPLE_ROWS).select(shown.values()).rows()
+    return Inspection(facts, [dict(zip(shown, row, strict=True)) for row in first_rows])
 
 
-def _layout(table: InputFacts) -> dict[str, Any]:
-    systems = {name: crs or "none stated" for name, crs in table.geometries.items()}
-    return {
-        "file": table.name,
-        "format": table.form,
-        "layers": table.layers,
-        "geocoder": table.geocoder,
+def _container_facts(plan: ReadPlan) -> dict[str, Any]:
+    return {"file": plan.name, "format": plan.form, "layers": list(plan.layers)}
+
+
+def _plan_facts(plan: ReadPlan) -> dict[str, Any]:
+    systems = {name: crs or "none stated" for name, crs in plan.geometries.items()}
+    return _container_facts(plan) | {
+        "geocoder": plan.dialect.name,
         "crs": systems or "EPSG:4326, or as below",
-        "columns": table.columns,
-        "resolved": table.resolved,
-        "true": table.true,
-        "roles": table.roles,
+        "columns": list(plan.columns),
+        "resolved": plan.pin_source,
+        "true": plan.truth_source,
+        "roles": dict(plan.roles),
     }
 
 
@@ -134,7 +199,7 @@ def _read_through(rows: Rows) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         "outcomes": dict(outcomes),
         "abstentions": dict(reasons),
         "locales": dict(locales.most_common(MOST_LOCALES)),
-        "notices": rows.notices_from(review),
+        "notices": [str(notice) for notice in rows.notices_from(review)],
     }
     return counts, sample
 

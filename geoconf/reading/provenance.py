@@ -3,66 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import polars as pl
 
-from geoconf.model.fields import INPUT
+from geoconf import limits
+from geoconf.model import headings
+from geoconf.model.fields import INPUT, ROW_FIELDS, TRUE
 from geoconf.model.input_columns import InputColumns
+from geoconf.reading import dialects
 from geoconf.reading.batches import Input
-from geoconf.reading.row_maker import RowMaker
+from geoconf.reading.containers.table import too_many_columns
+from geoconf.reading.plan import ReadPlan
 
-
-@dataclass(frozen=True)
-class InputFacts:
-    """How one input is read."""
-
-    name: str
-    form: str
-    layers: list[str]
-    # Each geometry's CRS in the file, or None.
-    geometries: dict[str, str | None]
-    columns: list[str]
-    # Empty if none was recognised.
-    geocoder: str
-    roles: dict[str, str]
-    # Where these three come from, in words.
-    resolved: str
-    true: str
-    locale: str
-
-    @classmethod
-    def of(cls, given: Input) -> Self:
-        """The facts of an input whose columns have their roles."""
-        table, maker = given.table, given.maker
-        return cls(
-            name=table.name,
-            form=table.form,
-            layers=list(table.layers),
-            geometries=dict(table.geometries),
-            columns=list(table.columns),
-            geocoder=maker.assignment.dialect.name,
-            roles=dict(maker.assignment.roles),
-            resolved=_resolved_text(maker),
-            true=_true_text(maker),
-            locale=_locale_text(maker),
-        )
-
-    @property
-    def sentence(self) -> str:
-        """The main facts, in a line."""
-        form = self.form
-        if self.geocoder:
-            form += f", {self.geocoder} output"
-        points = f"resolved point {self.resolved}; true point {self.true}"
-        return f"Read {self.name} as {form}: {points}; locale {self.locale}."
+TRUTH_WORDS = headings.TRUE_WORDS - {"ref", "reference"}
+ERROR_NAMES = {
+    "error", "errorm", "errorkm", "distance", "distancem", "distancekm", "dist", "distm", "distkm",
+    "covered", "missed", "iscorrect",
+}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
 class Provenance:
     """What results and shared files need to know of their rows. It is small, and can be pickled."""
 
-    inputs: tuple[InputFacts, ...]
+    inputs: tuple[ReadPlan, ...]
     truth_name: str | None
     gazetteer_name: str | None
     # Every file that was read, so that none is ever written over.
@@ -76,23 +41,23 @@ class Provenance:
     @classmethod
     def of(cls, inputs: Sequence[Input], columns: InputColumns) -> Self:
         """The provenance of inputs that share one gazetteer and one truth file."""
-        truth, gazetteer = inputs[0].maker.truth, inputs[0].maker.gazetteer
-        paths = [path for each in inputs for path in each.table.paths]
+        truth, gazetteer = inputs[0].plan.truth, inputs[0].plan.gazetteer
+        paths = [path for each in inputs for path in each.plan.paths]
         gazetteer_columns: set[str] = set()
         if gazetteer:
             paths += gazetteer.paths
-            own = {name for each in inputs for name in each.table.columns}
+            own = {name for each in inputs for name in each.plan.columns}
             gazetteer_columns = set(columns.types) - own
         if truth:
             paths += truth.paths
         return cls(
-            inputs=tuple(map(InputFacts.of, inputs)),
+            inputs=tuple(each.plan for each in inputs),
             truth_name=truth.name if truth else None,
             gazetteer_name=gazetteer.name if gazetteer else None,
             paths=tuple(dict.fromkeys(paths)),
             columns=columns,
             gazetteer_columns=frozenset(gazetteer_columns),
-            ranked=any(each.ranked for each in inputs),
+            ranked=any(each.plan.is_ranked for each in inputs),
             _samples={name: _sample(inputs, name) for name in columns.types},
         )
 
@@ -115,28 +80,6 @@ class Provenance:
         return self._samples[column]
 
 
-def _resolved_text(maker: RowMaker) -> str:
-    point = maker.assignment.resolved
-    if maker.gazetteer is None:
-        return str(point)
-    if point:
-        return f"{point} (only further columns come from {maker.gazetteer.name})"
-    return f"by {maker.assignment.roles['place_id']} from {maker.gazetteer.name}"
-
-
-def _true_text(maker: RowMaker) -> str:
-    if maker.truth:
-        key = maker.assignment.roles.get("id", "each row's content")
-        return f"{maker.truth.point} of {maker.truth.name} by {key}"
-    return str(maker.assignment.true or "none")
-
-
-def _locale_text(maker: RowMaker) -> str:
-    if maker.locale:
-        return maker.locale
-    return "from " + maker.assignment.roles.get("locale", "the truth file")
-
-
 def _sample(inputs: Sequence[Input], column: str) -> pl.Series:
     texts = [pl.Series(dtype=pl.String)]
     for each in inputs:
@@ -144,3 +87,82 @@ def _sample(inputs: Sequence[Input], column: str) -> pl.Series:
         if cells is not None and cells.dtype == pl.String:
             texts.append(cells)
     return pl.concat(texts).drop_nulls()
+
+
+class _OneInput(NamedTuple):
+    types: dict[str, pl.DataType]
+    plan: ReadPlan
+
+
+def gather_columns(
+    schemas: Sequence[pl.Schema], plans: Sequence[ReadPlan], source: str
+) -> InputColumns:
+    """From the schema of each input's rows, and the roles of its columns."""
+    inputs = list(map(_OneInput, map(_users_types, schemas), plans))
+    types = _common_types(inputs)
+    if len(types) > limits.COLUMNS:
+        raise too_many_columns(source)
+    roles = _roles(plans)
+    errors = {name for name in types if headings.squashed(name) in ERROR_NAMES}
+    named_as_truth = {name for name in types if TRUTH_WORDS.intersection(headings.words(name))}
+    from_truth = errors | named_as_truth
+    for field in TRUE:
+        from_truth.update(roles.get(field, []))
+    outcomes = set(errors)
+    for each in inputs:
+        dialect = each.plan.dialect
+        from_truth |= dialects.find_all(list(each.types), dialect.from_truth)
+        outcomes |= dialects.find_all(list(each.types), (dialect.status, *dialect.outcomes))
+    return InputColumns(
+        types=types,
+        roles=roles,
+        stand_ins=_stand_ins(inputs, list(types)),
+        from_truth=frozenset(from_truth),
+        outcomes=frozenset(outcomes),
+        source=source,
+    )
+
+
+def _users_types(schema: pl.Schema) -> dict[str, pl.DataType]:
+    return {
+        name.removeprefix(INPUT): kind for name, kind in schema.items() if name.startswith(INPUT)
+    }
+
+
+def _common_types(inputs: list[_OneInput]) -> dict[str, pl.DataType]:
+    """A column is text where the inputs disagree on its type."""
+    types: dict[str, pl.DataType] = {}
+    for each in inputs:
+        for name, kind in each.types.items():
+            agrees = types.get(name, kind) == kind
+            types[name] = kind if agrees else pl.String()
+    return types
+
+
+def _roles(plans: Sequence[ReadPlan]) -> dict[str, list[str]]:
+    roles: dict[str, list[str]] = {}
+    for plan in plans:
+        for role, name in plan.all_roles.items():
+            players = roles.setdefault(role, [])
+            if name not in players:
+                players.append(name)
+    return roles
+
+
+def _stand_ins(inputs: list[_OneInput], names: list[str]) -> dict[str, str]:
+    """The columns that, in every input that has them, hold just what geoconf's field of that name holds."""
+    others: set[str] = set()
+    for each in inputs:
+        others |= set(each.types) - _namesakes_of_their_fields(each.plan)
+    return {name: name.lower() for name in names if name not in others}
+
+
+def _namesakes_of_their_fields(plan: ReadPlan) -> set[str]:
+    namesakes = set()
+    for role, name in plan.all_roles.items():
+        if name.lower() == role and role in ROW_FIELDS:
+            namesakes.add(name)
+    for point in (plan.true, plan.resolved):
+        if point and (point.crs or point.in_one_cell):
+            namesakes.difference_update(point.columns)
+    return namesakes

@@ -1,35 +1,29 @@
 """`read`: any number of inputs as one sequence of rows. This is the one door into `geoconf.reading`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
-import polars as pl
-
 from geoconf import progress
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.fields import INPUT
 from geoconf.options import Reading
 from geoconf.reading.batches import Batch, Input, Part
 from geoconf.reading.checks.review import Review
+from geoconf.reading.columns import default_locales, with_named_locales
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import RESPONSE, RESULT, Table
 from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST
 from geoconf.reading.digests import of_ids as id_digests
 from geoconf.reading.digests import written as written_digests
-from geoconf.reading.identity import identified
-from geoconf.reading.joins.gazetteer import Gazetteer, open_gazetteer
-from geoconf.reading.joins.labels import read_truth
-from geoconf.reading.joins.truth import PARTNER, Truth
+from geoconf.reading.joins.gazetteer import open_gazetteer
+from geoconf.reading.joins.ids import PARTNER
+from geoconf.reading.joins.truth import read_truth
+from geoconf.reading.plan import ReadPlan
+from geoconf.reading.planning import plan_input
 from geoconf.reading.polygons.reader import read_polygons
-from geoconf.reading.provenance import InputFacts, Provenance
-from geoconf.reading.rivals.answers import AnswerReader, Answers
-from geoconf.reading.roles import locales
-from geoconf.reading.roles.assignment import assign_roles
-from geoconf.reading.roles.locales import with_named_locales
-from geoconf.reading.row_maker import RowMaker
+from geoconf.reading.provenance import Provenance
 from geoconf.reading.rows import Rows
+from geoconf.reading.several_geocoders import AnswerReader, Answers
 
 __all__ = [
     "CONTENT_DIGEST",
@@ -40,15 +34,13 @@ __all__ = [
     "AnswerReader",
     "Answers",
     "Batch",
-    "InputFacts",
     "Part",
-    "Preview",
     "Provenance",
+    "ReadPlan",
     "Review",
     "Rows",
     "as_rows",
     "id_digests",
-    "preview",
     "read",
     "read_polygons",
     "with_named_locales",
@@ -129,33 +121,6 @@ def as_rows(given: Any) -> Rows:
     return given if isinstance(given, Rows) else read(given)
 
 
-@dataclass(frozen=True)
-class Preview:
-    """What can be said of a file before its columns have roles."""
-
-    name: str
-    form: str
-    layers: list[str]
-    # Each geometry's CRS in the file, or None.
-    geometries: dict[str, str | None]
-    columns: list[str]
-    first_rows: list[tuple[Any, ...]]
-
-
-def preview(given: Any, reading: Reading, n_rows: int) -> Preview:
-    """Open a file without asking which column is what."""
-    table = open_table(given, reading)
-    cells = table.first.select(pl.selectors.starts_with(INPUT))
-    return Preview(
-        name=table.name,
-        form=table.form,
-        layers=list(table.layers),
-        geometries=dict(table.geometries),
-        columns=list(table.columns),
-        first_rows=cells.head(n_rows).rows(),
-    )
-
-
 def _open_inputs(given: Sequence[Any], reading: Reading, gazetteer: Any, truth: Any) -> list[Input]:
     named = list(with_named_locales(given))
     if not named:
@@ -164,9 +129,9 @@ def _open_inputs(given: Sequence[Any], reading: Reading, gazetteer: Any, truth: 
     _refuse_repeated_files(tables)
     places = None if gazetteer is None else open_gazetteer(gazetteer, reading)
     true_points = None if truth is None else read_truth(truth, reading)
-    defaults = locales.default_locales(tables)
+    defaults = default_locales(tables)
     return [
-        _input(table, each.locale, default, reading, places, true_points)
+        plan_input(table, reading, places, true_points, locale=each.locale, default_locale=default)
         for table, each, default in zip(tables, named, defaults, strict=True)
     ]
 
@@ -178,27 +143,3 @@ def _refuse_repeated_files(tables: list[Table]) -> None:
         raise GeoconfError(
             f"{listed(twice)} is given twice, which would count each row twice. Give it once."
         )
-
-
-def _input(
-    table: Table,
-    locale: str | None,
-    default: str,
-    reading: Reading,
-    gazetteer: Gazetteer | None,
-    truth: Truth | None,
-) -> Input:
-    assignment = assign_roles(
-        table,
-        reading,
-        has_gazetteer=gazetteer is not None,
-        has_truth_file=truth is not None,
-        has_named_locale=bool(locale),
-    )
-    has_locale_column = "locale" in assignment.roles
-    if truth:
-        has_locale_column |= truth.locale is not None
-    if not locale and not has_locale_column:
-        locale = default
-    maker = RowMaker(table.name, table.columns, assignment, locale, gazetteer, truth)
-    return identified(table, maker, reading)

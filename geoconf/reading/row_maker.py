@@ -6,20 +6,17 @@ import polars as pl
 
 from geoconf.model.cells import as_key, as_text
 from geoconf.model.fields import INPUT, RESOLVED, TRUE, Outcome, PointColumns, Split
-from geoconf.model.headings import squashed
 from geoconf.model.numbers import numbers
 from geoconf.model.schema import NO_TEXT, RANK, ROW_TYPES, is_placed, is_readable
 from geoconf.reading import digests
-from geoconf.reading.checks.countries import refuse_returned_country
-from geoconf.reading.checks.notes import note_problems
-from geoconf.reading.checks.ranges import refuse_misread_point
+from geoconf.reading.checks.returned_country import refuse_returned_country
 from geoconf.reading.containers.table import PROBLEM, QUERY
 from geoconf.reading.joins.gazetteer import Gazetteer
-from geoconf.reading.joins.truth import PARTNER, Truth
-from geoconf.reading.roles.assignment import Assignment
-from geoconf.reading.roles.complaints import complaints
-from geoconf.reading.roles.points import Point, no_points
-from geoconf.reading.roles.status import reply_of
+from geoconf.reading.joins.ids import PARTNER
+from geoconf.reading.joins.truth import Truth
+from geoconf.reading.plan import ReadPlan
+from geoconf.reading.points import Point, no_points, refuse_misread_point
+from geoconf.reading.status import generic_errors, reply_of
 
 SPLIT_NAMES = {
     "calibration": Split.CALIBRATION.value,
@@ -32,13 +29,10 @@ SPLIT_NAMES = {
 class RowMaker:
     """All that it takes to make rows of one input's cells. It can be pickled."""
 
-    name: str
-    columns: list[str]
-    assignment: Assignment
-    # Named by the user or by the file; it overrides any column.
-    locale: str | None
-    gazetteer: Gazetteer | None
-    truth: Truth | None
+    plan: ReadPlan
+    # The contents of the files that the plan joins.
+    gazetteer: Gazetteer | None = None
+    truth: Truth | None = None
     # Whether each row gets the digests that name it in a sample.
     with_digests: bool = False
 
@@ -46,7 +40,7 @@ class RowMaker:
         """The batch with geoconf's own columns added."""
         rows = self._with_names(batch)
         if self.with_digests:
-            by_content = digests.of_content(batch, self.columns)
+            by_content = digests.of_content(batch, self.plan.columns)
             rows = rows.with_columns(by_content, digests.of_ids(rows["id"]))
         true = self._true(rows)
         rows = self._with_locale(rows, true)
@@ -55,8 +49,8 @@ class RowMaker:
         rows = self._with_outcome(rows, resolved, true)
         rows = _with_point(rows, TRUE, true, where=is_readable & true["absence"].is_null())
         rows = _with_point(rows, RESOLVED, resolved, where=is_placed)
-        refuse_returned_country(rows, self.assignment.unproven_locale, self.name)
-        if "rank" in self._roles and QUERY not in batch.columns:
+        refuse_returned_country(rows, self.plan.unproven_locale, self.plan.name)
+        if "rank" in self.plan.roles and QUERY not in batch.columns:
             ranks, _ = numbers(self._cells(batch, "rank"))
             rows = rows.with_columns(ranks.alias(RANK))
         if self.truth:
@@ -65,19 +59,8 @@ class RowMaker:
             rows = rows.hstack(self.truth.design.of_lines(true[PARTNER]))
         return rows.drop(PROBLEM, strict=False)
 
-    @property
-    def crs(self) -> str | None:
-        """`--crs`, if any of the points is read in it."""
-        points = [self.assignment.true, self.assignment.resolved]
-        points += [joined.point for joined in (self.truth, self.gazetteer) if joined]
-        return next((point.crs for point in points if point and point.crs), None)
-
-    @property
-    def _roles(self) -> dict[str, str]:
-        return self.assignment.roles
-
     def _cells(self, batch: pl.DataFrame, role: str) -> pl.Series:
-        return batch[INPUT + self._roles[role]]
+        return batch[INPUT + self.plan.roles[role]]
 
     def _with_names(self, batch: pl.DataFrame) -> pl.DataFrame:
         return batch.with_columns(
@@ -89,7 +72,7 @@ class RowMaker:
         )
 
     def _text(self, batch: pl.DataFrame, role: str, trim: bool = False) -> pl.Expr | pl.Series:
-        if role not in self._roles:
+        if role not in self.plan.roles:
             return NO_TEXT
         cells = self._cells(batch, role)
         if trim or cells.dtype != pl.String:
@@ -97,69 +80,67 @@ class RowMaker:
         return cells
 
     def _place_ids(self, batch: pl.DataFrame) -> pl.Expr:
-        if "place_id" not in self._roles:
+        columns = [batch[INPUT + name] for name in self.plan.place_id_columns]
+        if not columns:
             return NO_TEXT
-        # A dump that spans two releases spells the column both ways.
-        wanted = squashed(self._roles["place_id"])
-        alike = [batch[INPUT + name] for name in self.columns if squashed(name) == wanted]
         if self.gazetteer:
-            return pl.coalesce(map(as_key, alike))
-        return pl.coalesce(cells.cast(pl.String) for cells in alike)
+            return pl.coalesce(map(as_key, columns))
+        return pl.coalesce(cells.cast(pl.String) for cells in columns)
 
     def _with_resolved(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The rows with the gazetteer's columns added, and their resolved points."""
         if self.gazetteer:
-            rows, centroids = self.gazetteer.joined(rows, self.columns)
-            if self.assignment.resolved is None:
+            rows, centroids = self.gazetteer.joined(rows, self.plan.columns)
+            if self.plan.resolved is None:
                 return rows, centroids
-        return rows, self._read(self.assignment.resolved, rows)
+        return rows, self._read(self.plan.resolved, rows)
 
     def _true(self, rows: pl.DataFrame) -> pl.DataFrame:
         if self.truth:
             return self.truth.of_rows(rows)
-        return self._read(self.assignment.true, rows)
+        return self._read(self.plan.true, rows)
 
     def _read(self, point: Point | None, rows: pl.DataFrame) -> pl.DataFrame:
         if point is None:
             return no_points(len(rows))
         points = point.read(rows)
-        refuse_misread_point(points, point, self.name)
+        refuse_misread_point(points, point, self.plan.name)
         return points
 
     def _with_locale(self, rows: pl.DataFrame, true: pl.DataFrame) -> pl.DataFrame:
-        if self.locale:
-            return rows.with_columns(locale=pl.lit(self.locale))
-        if self.truth and "locale" not in self._roles:
+        if self.plan.locale:
+            return rows.with_columns(locale=pl.lit(self.plan.locale))
+        if self.truth and "locale" not in self.plan.roles:
             return rows.with_columns(true["locale"])
         return rows
 
     def _split(self, batch: pl.DataFrame) -> pl.Expr | pl.Series:
-        if "split" not in self._roles:
+        if "split" not in self.plan.roles:
             return NO_TEXT
         typed = as_text(self._cells(batch, "split")).str.to_lowercase()
         return typed.replace_strict(SPLIT_NAMES, default=None, return_dtype=pl.String)
 
     def _split_problem(self, rows: pl.DataFrame) -> pl.Expr:
-        if "split" not in self._roles:
+        if "split" not in self.plan.roles:
             return NO_TEXT
         typed = as_text(self._cells(rows, "split")).fill_null("")
-        problem = f'{self._roles["split"]} "' + typed + '" is neither calibration nor test'
+        problem = f'{self.plan.roles["split"]} "' + typed + '" is neither calibration nor test'
         return pl.when(pl.col("split").is_null()).then(problem)
 
     def _with_outcome(
         self, rows: pl.DataFrame, resolved: pl.DataFrame, true: pl.DataFrame
     ) -> pl.DataFrame:
         """Add `outcome` and `reason`. The status outranks the point, which on a failed row can be the user's own."""
-        reply = reply_of(rows, self.columns, self.assignment.dialect)
+        reply = reply_of(rows, self.plan.status, self.plan.dialect)
         no_answer = pl.coalesce(reply.abstention, resolved["absence"])
         is_answered = no_answer.is_null()
         has_truth = true["absence"].is_null() & true["lat"].is_not_null()
         # The first problem found is the one reported.
         problem = pl.coalesce(
             pl.col(PROBLEM) if PROBLEM in rows.columns else NO_TEXT,
-            note_problems(rows, self.columns, self.assignment, true),
+            _note_problems(rows, self.plan, true),
             reply.error,
-            pl.when(~is_answered).then(complaints(rows, self.columns, self.assignment.dialect)),
+            pl.when(~is_answered).then(generic_errors(rows, self.plan.status)),
             true["problem"],
             pl.when(is_answered).then(resolved["problem"]),
             pl.when(is_answered & has_truth).then(self._split_problem(rows)),
@@ -191,3 +172,19 @@ def _with_point(
         pl.when(where).then(points["lat"] + 0.0).alias(fields.lat),
         pl.when(where).then(points["lon"] + 0.0).alias(fields.lon),
     )
+
+
+def _note_problems(batch: pl.DataFrame, plan: ReadPlan, true: pl.DataFrame) -> pl.Expr:
+    """Where rows have ids and true points, a line with nothing but a few words is a note. Null on other lines."""
+    if plan.true is None or "id" not in plan.roles:
+        return NO_TEXT
+    suspects = true["lat"].is_null().arg_true()
+    if suspects.is_empty():
+        return NO_TEXT
+    cells = pl.DataFrame([as_text(batch[INPUT + name].gather(suspects)) for name in plan.columns])
+    label = INPUT + plan.roles.get("label", "")
+    n_filled = pl.sum_horizontal(pl.all().is_not_null())
+    has_words = pl.any_horizontal(pl.exclude(label).str.contains(" ", literal=True))
+    notes = suspects.filter(cells.select((n_filled == 1) & has_words).to_series())
+    is_note = pl.int_range(pl.len()).is_in(notes.implode())
+    return pl.when(is_note).then(pl.lit("a note, not a row; remove it"))

@@ -12,17 +12,20 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.design import SamplingDesign
 from geoconf.model.fields import TRUE, UNKNOWN
 from geoconf.model.input_columns import InputColumns
+from geoconf.model.notice import Notice
 from geoconf.model.number_types import compacted
 from geoconf.model.spelling import Spellings
 from geoconf.options import Reading
-from geoconf.reading.batches import Batch, Input, Part, Start, finished
-from geoconf.reading.checks import queries
+from geoconf.reading.batches import Batch, BatchOffset, Input, Part, RowSchema, finish_batches
+from geoconf.reading.candidates import fold_candidates
+from geoconf.reading.checks.repeated_queries import (
+    geocoder_of,
+    mixed_geocoder_notices,
+    refuse_rival_answers,
+)
 from geoconf.reading.checks.review import Review
 from geoconf.reading.containers.table import QUERY
-from geoconf.reading.joins import candidates
-from geoconf.reading.provenance import Provenance
-from geoconf.reading.roles.gathering import gather_columns
-from geoconf.reading.uniform import UniformSchema
+from geoconf.reading.provenance import Provenance, gather_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class LoadedRows:
     rows: pl.DataFrame
     # The second and later candidates, with the `row_no` they belong to.
     further: pl.DataFrame | None
-    notices: list[str]
+    notices: list[Notice | str]
     # The same rows with their locales as typed. It shares the other columns' memory.
     as_batch: Batch
 
@@ -64,16 +67,14 @@ class Rows:
     @property
     def descriptions(self) -> list[str]:
         """How each input is read, in a line."""
-        return [each.sentence for each in self.source.inputs]
+        return [each.plan.describe() for each in self._inputs]
 
     @cached_property
     def columns(self) -> InputColumns:
         """The users' own columns, over all inputs."""
-        makers = [each.maker for each in self._inputs]
+        plans = [each.plan for each in self._inputs]
         empty = [each.maker.rows(each.table.sample.clear()) for each in self._inputs]
-        return gather_columns(
-            [rows.schema for rows in empty], [maker.assignment for maker in makers], self._name
-        )
+        return gather_columns([rows.schema for rows in empty], plans, self._name)
 
     @cached_property
     def source(self) -> Provenance:
@@ -90,7 +91,7 @@ class Rows:
         if rows.height > self._inputs[0].table.first.height:
             # Each batch was checked by itself, but an id's lines can lie far apart.
             apart = [self._schema.geocoder, pl.col("locale")]
-            queries.refuse_rival_answers(rows, apart, self._name)
+            refuse_rival_answers(rows, apart, self._name)
         spellings = self.spellings().with_commonest(rows["locale"])
         return LoadedRows(
             rows=rows.with_columns(spellings.unify(rows["locale"], UNKNOWN)),
@@ -128,7 +129,7 @@ class Rows:
                 f"{self.source.truth_name} gives no row of {self._name} a true point. Fill in true_lat "
                 "and true_lon, or place the points in QGIS, and save the file."
             )
-        spare = [point for each in self._inputs for point in each.maker.assignment.spare]
+        spare = [point for each in self._inputs for point in each.plan.spare]
         flags = " or ".join(point.flags("true") for point in spare)
         flags = flags or "--column true_lat=NAME --column true_lon=NAME"
         raise GeoconfError(
@@ -137,13 +138,13 @@ class Rows:
             "`geoconf sample INPUT --rows 600`. To put saved radii on rows that have no truth, use `geoconf apply`."
         )
 
-    def check_geocoder_mix(self, by: Sequence[str]) -> list[str]:
+    def check_geocoder_mix(self, by: Sequence[str]) -> list[Notice]:
         """Refuse, or give notice of, radii that would mix geocoders when grouped `by` these columns."""
-        return queries.mixed_geocoder_notices(self.whole.rows, self.columns, by)
+        return mixed_geocoder_notices(self.whole.rows, self.columns, by)
 
     def spellings(self, known: Iterable[str] = ()) -> Spellings:
         """For the locales of `batches`. A `known` spelling outranks one that names an input."""
-        named = [each.maker.locale for each in self._inputs if each.maker.locale]
+        named = [each.plan.locale for each in self._inputs if each.plan.locale]
         return Spellings([*named, *known], capital_codes=True)
 
     def batches(self) -> Iterator[Batch]:
@@ -164,26 +165,26 @@ class Rows:
         rows_before = 0
         for input_no, each in enumerate(self._inputs):
             for stretch in each.table.parts:
-                start = Start(input_no, each.table.name, rows_before)
+                start = BatchOffset(input_no, each.table.name, rows_before)
                 parts.append(Part(stretch.batches, each.maker, start, self._schema))
                 rows_before += stretch.n_rows
         return parts
 
-    def notices_from(self, review: Review) -> list[str]:
+    def notices_from(self, review: Review) -> list[Notice | str]:
         """What the review of every batch has to tell the user, or an error if the input cannot be trusted."""
         makers = [each.maker for each in self._inputs]
         notices = review.conclude(makers)
         for each in self._inputs:
             notices += each.truth_notices()
-        return list(dict.fromkeys(notices)) + self.columns.notices
+        return [*dict.fromkeys(notices), *self.columns.notices]
 
     @property
     def _name(self) -> str:
         return listed((each.table.name for each in self._inputs), 3)
 
     @cached_property
-    def _schema(self) -> UniformSchema:
-        schema = UniformSchema.of(
+    def _schema(self) -> RowSchema:
+        schema = RowSchema.of(
             self.columns, self.source.ranked, several_inputs=len(self._inputs) > 1
         )
         if self._keeps_digests:
@@ -200,20 +201,20 @@ class Rows:
         """Read the files. The lines of further candidates are put in `further`."""
         done = 0
         for input_no, each in enumerate(self._inputs):
-            start = Start(input_no, each.table.name, done)
+            start = BatchOffset(input_no, each.table.name, done)
             made: Iterable[pl.DataFrame] = map(each.maker.rows, each.table.every_batch())
-            if each.ranked:
-                column = each.maker.assignment.roles.get("geocoder")
-                geocoder = queries.geocoder_of([column] if column else [])
-                folded, lines = candidates.fold(pl.concat(made), start.input_name, geocoder)
+            if each.plan.is_ranked:
+                column = each.plan.roles.get("geocoder")
+                geocoder = geocoder_of([column] if column else [])
+                folded, lines = fold_candidates(pl.concat(made), start.input_name, geocoder)
                 further.append(self._finished_lines(lines, start))
                 made = [folded]
-            for batch in finished(made, start, self._schema):
+            for batch in finish_batches(made, start, self._schema):
                 yield batch
                 done += len(batch.rows)
                 progress.report(f"Reading {start.input_name}: {done:,} rows")
 
-    def _finished_lines(self, lines: pl.DataFrame, start: Start) -> pl.DataFrame:
+    def _finished_lines(self, lines: pl.DataFrame, start: BatchOffset) -> pl.DataFrame:
         numbered = lines.with_columns(
             row_no=pl.col(QUERY) + start.rows_before + 1,
             input_file=pl.lit(start.input_name),

@@ -37,9 +37,8 @@ def test_batches_add_up_to_the_whole(rows, batches_of):
     review = sum((copied(batch.review) for batch in batches), Review())
     assert pl.concat(batch.rows for batch in batches).equals(rows.whole.rows)
     assert rows.notices_from(review) == rows.whole.notices
-    assert (
-        "1 row of b.parquet went to the layer 'invalid'. The first is row 151"
-        in rows.whole.notices[0]
+    assert "1 row of b.parquet went to the layer 'invalid'. The first is row 151" in str(
+        rows.whole.notices[0]
     )
 
 

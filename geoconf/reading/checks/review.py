@@ -10,13 +10,13 @@ import polars as pl
 from geoconf.arrays import Ints
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import Reason
+from geoconf.model.notice import Count, File, Notice, Quote
 from geoconf.model.schema import is_invalid, is_placed
-from geoconf.quoting import Quoting
-from geoconf.reading.checks.pairs import count_pairs, pair_notices
+from geoconf.reading.checks.swaps_and_copies import count_pairs, pair_notices
 from geoconf.reading.digests import CONTENT_DIGEST
 from geoconf.reading.joins.gazetteer import RETIRED, retired_notices
-from geoconf.reading.joins.labels import Labels
-from geoconf.reading.joins.truth import PARTNER
+from geoconf.reading.joins.ids import PARTNER
+from geoconf.reading.joins.truth import DigestTruth
 from geoconf.reading.row_maker import RowMaker
 from geoconf.units import counted
 
@@ -61,7 +61,7 @@ class Review:
     def __add__(self, other: "Review") -> "Review":
         return Review(self._evidence + other._evidence)
 
-    def conclude(self, makers: Sequence[RowMaker]) -> list[str]:
+    def conclude(self, makers: Sequence[RowMaker]) -> list[Notice]:
         """Notices for the user, or an error if an input as a whole cannot be trusted."""
         notices = []
         partners = []
@@ -70,8 +70,8 @@ class Review:
             notices += _verdict(evidence, maker)
             partners.append(evidence.partners)
         truth = makers[0].truth
-        has_geocoders = any("geocoder" in maker.assignment.roles for maker in makers)
-        if isinstance(truth, Labels) and not has_geocoders:
+        has_geocoders = any("geocoder" in maker.plan.roles for maker in makers)
+        if isinstance(truth, DigestTruth) and not has_geocoders:
             truth.refuse_shared(pl.concat(each.owners for each in self._evidence))
         if truth:
             notices += truth.unused_notices(np.concatenate(partners))
@@ -134,19 +134,19 @@ def _owners(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select(PARTNER, CONTENT_DIGEST).drop_nulls().unique()
 
 
-def _verdict(evidence: _Evidence, maker: RowMaker) -> list[str]:
+def _verdict(evidence: _Evidence, maker: RowMaker) -> list[Notice]:
     counts = evidence.counts.row(0, named=True)
     if not counts["rows"]:
-        raise GeoconfError(f"{maker.name} has column names but no rows. Export it again.")
+        raise GeoconfError(f"{maker.plan.name} has column names but no rows. Export it again.")
     _refuse_wrong_gazetteer(counts, evidence.examples, maker)
-    on_invalid_rows = _invalid_notices(counts, evidence.examples, maker.name)
-    notices = pair_notices(evidence.pair_counts, maker.name, maker.crs) + on_invalid_rows
+    on_invalid_rows = _invalid_notices(counts, evidence.examples, maker.plan.name)
+    notices = pair_notices(evidence.pair_counts, maker.plan.name, maker.plan.crs) + on_invalid_rows
     retired = evidence.examples.filter(fault="retired")
     notices += retired_notices(counts["retired"], retired["place_id"])
     if maker.truth:
         unmatched = evidence.examples.filter(fault="unmatched")
         ids = unmatched["id"].fill_null("(blank)").to_list()
-        notices += maker.truth.join_notices(maker.name, evidence.partners, counts["unmatched"], ids)
+        notices += maker.truth.join_notices(maker.plan, evidence.partners, counts["unmatched"], ids)
     return notices
 
 
@@ -157,18 +157,24 @@ def _refuse_wrong_gazetteer(
         return
     ids = examples.filter(fault="lacking")["place_id"].head(3)
     raise GeoconfError(
-        f"{maker.gazetteer.name} is the wrong gazetteer for {maker.name}: it lacks the place id of "
+        f"{maker.gazetteer.name} is the wrong gazetteer for {maker.plan.name}: it lacks the place id of "
         f"{counts['lacking']:,} of {counted(counts['with_id'])} ({listed(ids)}). "
         "Pass the gazetteer that the resolver used."
     )
 
 
-def _invalid_notices(counts: dict[str, int], examples: pl.DataFrame, name: str) -> list[str]:
+def _invalid_notices(counts: dict[str, int], examples: pl.DataFrame, name: str) -> list[Notice]:
     if not counts["invalid"]:
         return []
     row = examples.filter(fault="invalid").row(0, named=True)
     first = f"row {row['row_no']:,}: {row['reason']}"
     if not counts["placed"] and counts["invalid"] * 2 > counts["rows"]:
         raise GeoconfError(f"No row of {name} has a point that can be read. In {first}.")
-    fact = f"{counted(counts['invalid'])} of {name} went to the layer 'invalid'."
-    return [Quoting(f"{fact} The first is {first}.").or_discreetly(fact)]
+    notice = Notice(
+        "invalid_rows",
+        "{rows} of {file} went to the layer 'invalid'. The first is {first}.",
+        rows=Count(counts["invalid"], "row"),
+        file=File(name),
+        first=Quote(first),
+    )
+    return [notice]

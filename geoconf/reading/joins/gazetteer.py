@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -13,22 +14,17 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.cells import as_key, as_text, column_of, repeated
 from geoconf.model.fields import INPUT, Reason
 from geoconf.model.headings import squashed
+from geoconf.model.notice import Count, Notice, Quote
 from geoconf.model.numbers import is_failure_word
 from geoconf.options import Reading
 from geoconf.paths import SQLITE_MAGIC, read_only_uri
-from geoconf.quoting import Quoting
-from geoconf.reading.checks.ranges import refuse_misread_point
 from geoconf.reading.containers import table
 from geoconf.reading.containers.opening import open_table, read_source
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import PROBLEM, Table
-from geoconf.reading.joins.keys import Keys
-from geoconf.reading.joins.lines import points_of
-from geoconf.reading.joins.postal import PostalCodes
-from geoconf.reading.roles.ids import gazetteer_id_column
-from geoconf.reading.roles.points import Point
-from geoconf.reading.roles.sides import only_point
-from geoconf.units import counted
+from geoconf.reading.joins.ids import QUALIFIER, Keys, gazetteer_id_column
+from geoconf.reading.point_roles import only_point
+from geoconf.reading.points import Point, points_of, refuse_misread_point
 
 # On a joined row, whether the gazetteer has withdrawn its place id.
 RETIRED = "retired"
@@ -40,6 +36,13 @@ POSTAL_COLUMNS = frozenset({"country_code", "postal_code", "place_name", *PLAIN_
 LEFT_OUT = {"is_alt", "alt_label", "repo", "lastmodified", "supersedes", "superseded_by", "belongsto",
             "min_latitude", "min_longitude", "max_latitude", "max_longitude", "asciiname", "alternatenames",
             "cc2", "modification_date"}  # fmt: skip
+
+COUNTRY = INPUT + "country_code"
+CODE = INPUT + "postal_code"
+LAT = INPUT + "latitude"
+LON = INPUT + "longitude"
+# The country of a locale such as FR or fr-BE.
+COUNTRY_IN_LOCALE = r"^(?:[A-Z]{2,3}[-_])?([A-Z]{2})$"
 
 
 class Gazetteer(ABC):
@@ -59,7 +62,7 @@ class Gazetteer(ABC):
         return rows["place_id"]
 
     def joined(
-        self, rows: pl.DataFrame, own_columns: list[str]
+        self, rows: pl.DataFrame, own_columns: Sequence[str]
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The rows with the gazetteer's columns added, and their centroids as `Point.read` would give them."""
         keys = self._keys_of(rows).alias("key")
@@ -101,14 +104,18 @@ def _is_retired(found: pl.DataFrame) -> pl.Series:
     return is_retired
 
 
-def retired_notices(n_rows: int, ids: pl.Series) -> list[str]:
+def retired_notices(n_rows: int, ids: pl.Series) -> list[Notice]:
     """Say how many rows have an id that the gazetteer has withdrawn. `ids` are the first of them."""
     if not n_rows:
         return []
-    fact = f"The gazetteer marks the place id of {counted(n_rows)} as deprecated or superseded"
-    cure = "Their old centroids were used; check that it is the release that the resolver uses."
-    shown = listed(ids.unique(maintain_order=True), 5)
-    return [Quoting(f"{fact}: {shown}. {cure}").or_discreetly(f"{fact}. {cure}")]
+    notice = Notice(
+        "retired_place_ids",
+        "The gazetteer marks the place id of {rows} as deprecated or superseded: {ids}. "
+        "Their old centroids were used; check that it is the release that the resolver uses.",
+        rows=Count(n_rows, "row"),
+        ids=Quote(listed(ids.unique(maintain_order=True), 5)),
+    )
+    return [notice]
 
 
 def _absence(found: pl.DataFrame) -> pl.Expr:
@@ -126,7 +133,7 @@ def _absence(found: pl.DataFrame) -> pl.Expr:
 
 
 def _with_further_columns(
-    rows: pl.DataFrame, found: pl.DataFrame, own_columns: list[str]
+    rows: pl.DataFrame, found: pl.DataFrame, own_columns: Sequence[str]
 ) -> pl.DataFrame:
     taken = set(map(squashed, own_columns))
     for column in found.select(pl.selectors.starts_with(INPUT)):
@@ -241,3 +248,46 @@ class _PostalGazetteer(_TableGazetteer):
 
     def _keys_of(self, rows: pl.DataFrame) -> pl.Series:
         return self._keys.find(self._codes.keys(rows["place_id"], rows["locale"]))
+
+
+class PostalCodes:
+    """The lines of such a file, as one entry for each country and code."""
+
+    def __init__(self, lines: pl.DataFrame, name: str) -> None:
+        self._name = name
+        codes = as_key(lines[CODE]).str.to_uppercase()
+        lines = lines.with_columns(place_id=_qualified(lines[COUNTRY], codes))
+        self.entries = _merged(lines)
+        self._codes = Keys(codes)
+        countries = pl.DataFrame({"key": codes, "country": lines[COUNTRY]})
+        self._countries = countries.unique().group_by("key").agg(pl.first("country"), n=pl.len())
+
+    def keys(self, codes: pl.Series, locales: pl.Series) -> pl.Series:
+        """Each row's code in its locale's country, or else in the only country that has it."""
+        codes = codes.str.to_uppercase()
+        stated = locales.str.strip_chars().str.to_uppercase().str.extract(COUNTRY_IN_LOCALE)
+        found = self._codes.find(codes).to_frame()
+        found = found.join(self._countries, on="key", how="left", maintain_order="left")
+        doubtful = codes.filter(stated.is_null() & (found["n"] > 1))
+        if len(doubtful):
+            raise GeoconfError(
+                f"{self._name} has the postal code {listed(doubtful.unique().sort(), 5)} in several "
+                "countries. Give each row a two-letter country as its locale, or pass one country's file."
+            )
+        countries = stated.fill_null(found["country"]).fill_null("")
+        return _qualified(countries, codes)
+
+
+def _qualified(countries: pl.Series, codes: pl.Series) -> pl.Series:
+    return countries + QUALIFIER + codes
+
+
+def _merged(lines: pl.DataFrame) -> pl.DataFrame:
+    """The mean point of each code's places, and the other cells on which they agree."""
+    lat = pl.col(LAT).cast(pl.Float64, strict=False)
+    east = pl.col(LON).cast(pl.Float64, strict=False).radians()
+    # As a direction, so that places on both sides of 180° do not average to 0°.
+    lon = pl.arctan2(east.sin().mean(), east.cos().mean()).degrees().round(9)
+    others = pl.exclude("place_id", LAT, LON)
+    agreed = pl.when(others.n_unique() == 1).then(others.first())
+    return lines.group_by("place_id").agg(lat.mean(), lon.alias(LON), agreed)

@@ -1,10 +1,10 @@
 """True points kept in a file of their own."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -14,29 +14,29 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model import headings
 from geoconf.model.cells import as_key, as_text, repeated
 from geoconf.model.design import NOT_FOUND, STRATUM, SamplingDesign, draws_of_sheet
-from geoconf.model.fields import INPUT
+from geoconf.model.fields import INPUT, SAMPLE_ID, TRUE
+from geoconf.model.notice import Count, File, Notice, Quote
 from geoconf.model.schema import NO_TEXT
 from geoconf.options import Reading
-from geoconf.quoting import Quoting
-from geoconf.reading.checks.queries import REPEATED_IDS_CURE
-from geoconf.reading.checks.ranges import refuse_misread_point
-from geoconf.reading.checks.shapes import shape_notices
+from geoconf.reading import digests
+from geoconf.reading.checks.repeated_queries import REPEATED_IDS_CURE
+from geoconf.reading.columns import truth_locale_column
+from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import Table
-from geoconf.reading.joins.keys import Keys
-from geoconf.reading.joins.lines import points_of
-from geoconf.reading.joins.sheet import records_a_draw, sheet_fields
-from geoconf.reading.roles.ids import truth_id_columns
-from geoconf.reading.roles.locales import truth_locale_column
-from geoconf.reading.roles.points import Point
-from geoconf.reading.roles.sides import named_point, only_point
+from geoconf.reading.joins.ids import PARTNER, Keys, truth_id_columns
+from geoconf.reading.joins.sample_sheet import loss_notices, records_a_draw, sheet_fields
+from geoconf.reading.plan import ReadPlan
+from geoconf.reading.point_roles import named_point, only_point
+from geoconf.reading.points import Point, points_in, points_of, refuse_misread_point, shape_notices
 from geoconf.units import counted
 
-# On a joined row, the position of its true point in `Truth`.
-PARTNER = "partner"
 CURE = "Name the true point with --column true_lat=NAME --column true_lon=NAME."
 
 IS_GIVEN = pl.col("absence").is_null()
 IS_LABELLED = IS_GIVEN & pl.col("problem").is_null()
+
+# About 11 m: two points for one row may differ by rounding.
+SAME_DEGREES = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +51,9 @@ class Truth:
     # The cells of each column that could be the key.
     ids: pl.DataFrame
     _points: pl.DataFrame
-    notices: list[str]
+    notices: list[Notice]
     # What sheets of `sample` say of the draw, as `SamplingDesign.of` takes it. None for other files.
     draws: pl.DataFrame | None
-    # Whether the input has a line for each id and geocoder.
-    is_shared: bool = False
 
     @classmethod
     def of_table(cls, table: Table, reading: Reading, is_drawn: bool = False) -> Self:
@@ -113,10 +111,12 @@ class Truth:
         return keys.join(self._points_by_key, on="key", how="left", maintain_order="left")
 
     def join_notices(
-        self, name: str, partners: Ints, n_unmatched: int, examples: list[str]
-    ) -> list[str]:
+        self, plan: ReadPlan, partners: Ints, n_unmatched: int, examples: list[str]
+    ) -> list[Notice]:
         """Refuse a join to the input `name` that went wrong; else say which of its ids found no partner."""
-        if not self.is_shared:
+        name = plan.name
+        # A table of several geocoders has a line for each id and geocoder.
+        if "geocoder" not in plan.roles:
             _refuse_duplicates(name, self._keys.filter(self._uses(partners) > 1), REPEATED_IDS_CURE)
         if not n_unmatched:
             return []
@@ -126,20 +126,49 @@ class Truth:
                 f"({listed(self._keys.drop_nulls().head(3))}). Name the columns to join on with "
                 "--column id=NAME --column truth_id=NAME."
             )
-        fact = f"{counted(n_unmatched)} of {name} found no partner in {self.name}"
-        return [_with_ids(fact, examples[:5])]
+        notice = Notice(
+            "rows_without_truth",
+            "{rows} of {file} found no partner in {truth}: ids {ids}.",
+            rows=Count(n_unmatched, "row"),
+            file=File(name),
+            truth=self._file,
+            ids=Quote(listed(examples[:5])),
+        )
+        return [notice]
 
-    def unused_notices(self, partners: Ints) -> list[str]:
+    def unused_notices(self, partners: Ints) -> list[Notice]:
         """Say which true points no input used."""
         notices = []
         unused = self._keys.filter(self._uses(partners) == 0).drop_nulls()
         if len(unused):
-            fact = f"{counted(len(unused))} of {self.name} found no partner in the input"
-            notices.append(_with_ids(fact, unused.head(5)))
+            notice = Notice(
+                "unused_truth",
+                "{rows} of {truth} found no partner in the input: ids {ids}.",
+                rows=Count(len(unused), "row"),
+                truth=self._file,
+                ids=Quote(listed(unused.head(5))),
+            )
+            notices.append(notice)
         n_blank_ids = self._keys.null_count()
         if n_blank_ids:
-            notices.append(f"{counted(n_blank_ids)} of {self.name} had no id to join on.")
+            notice = Notice(
+                "truth_without_id",
+                "{rows} of {truth} had no id to join on.",
+                rows=Count(n_blank_ids, "row"),
+                truth=self._file,
+            )
+            notices.append(notice)
         return notices
+
+    def usable_points(self) -> pl.DataFrame:
+        """Return the `id`, `locale`, `lat`, `lon` and `PARTNER` of each line with an id and a sound point."""
+        points = self._points.with_columns(id=self._keys)
+        usable = points.drop_nulls(["id", "lat", "lon"]).filter(pl.col("problem").is_null())
+        return usable.select("id", "locale", "lat", "lon", PARTNER)
+
+    @property
+    def _file(self) -> File:
+        return File(self.name, "the truth file")
 
     @property
     def _keys(self) -> pl.Series:
@@ -188,5 +217,154 @@ def _refuse_duplicates(name: str, ids: pl.Series, cure: str) -> None:
         )
 
 
-def _with_ids(fact: str, ids: Iterable[str]) -> str:
-    return Quoting(f"{fact}: ids {listed(ids)}.").or_discreetly(f"{fact}.")
+@dataclass(frozen=True, eq=False)
+class DigestTruth(Truth):
+    """A line for each row that was drawn or labelled, with its `digest` and whether it `is_drawn`."""
+
+    def of_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """As `Truth.of_rows`, for rows that have their digests."""
+        by_content = pl.col(digests.CONTENT_DIGEST)
+        is_named_by_content = by_content.is_in(self._points["digest"].implode())
+        digest = pl.when(is_named_by_content).then(by_content).otherwise(digests.ID_DIGEST)
+        asked = rows.select(digest=digest)
+        return asked.join(self._points, on="digest", how="left", maintain_order="left")
+
+    def join_notices(
+        self, plan: ReadPlan, partners: Ints, n_unmatched: int, examples: list[str]
+    ) -> list[Notice]:
+        """None: most rows are not drawn, and a row's copies share its label."""
+        return []
+
+    def refuse_shared(self, owners: pl.DataFrame) -> None:
+        """Stop if a line went to rows that are not copies. `owners` has their `PARTNER` and content digest."""
+        shared = repeated(owners.unique()[PARTNER]).sort()
+        if len(shared):
+            raise GeoconfError(
+                f"Different rows of the input share an id that {self.name} labels: "
+                f"{listed(self._keys.gather(shared), 5)}. Give only the input that the rows were "
+                "drawn from, or give each row its own id."
+            )
+
+    def unused_notices(self, partners: Ints) -> list[Notice]:
+        """Say which lines no input used, and how many drawn rows came back without a point."""
+        if not len(partners):
+            raise GeoconfError(
+                f"No line of {self.name} names a row of the input. Give the input that the rows were "
+                "drawn from, unchanged and with the same --column flags, or name the columns to "
+                "join on with --column id=NAME --column truth_id=NAME."
+            )
+        notices = super().unused_notices(partners)
+        is_unused = pl.Series(self._uses(partners) == 0)
+        if self._points.filter(is_unused, "is_drawn")["digest"].count():
+            notice = Notice(
+                "drawn_rows_missing",
+                "The input lacks some drawn rows. If they have changed since the draw, those that "
+                "are left are no random sample: audit the input that they were drawn from.",
+            )
+            notices.append(notice)
+        return notices
+
+
+def read_truth(given: Any, reading: Reading) -> Truth:
+    """From a path or a frame, or a list of them."""
+    files = given if isinstance(given, list | tuple) else [given]
+    if not files:
+        raise GeoconfError("The list of truth files is empty. Name one, or leave `truth` out.")
+    tables = [open_table(each, reading.for_side_file()) for each in files]
+    if len(tables) == 1 and not _drawn_key(tables[0], reading):
+        return Truth.of_table(tables[0], reading)
+    return _read_by_digest(tables, reading)
+
+
+def _drawn_key(table: Table, reading: Reading) -> str | None:
+    """The column of the ids that `sample` wrote, unless the user joins by another."""
+    if reading.columns.get("truth_id", SAMPLE_ID) != SAMPLE_ID:
+        return None
+    for name in headings.all_named(table.columns, [SAMPLE_ID, "id"]):
+        if digests.parsed(table.sample[INPUT + name]).count():
+            return name
+    return None
+
+
+def _read_by_digest(tables: Sequence[Table], reading: Reading) -> DigestTruth:
+    truths, lines, draws, notices = [], [], [], []
+    for table in tables:
+        key = _drawn_key(table, reading)
+        if key:
+            notices += loss_notices(table)
+        for truth in _truths_in(table, reading, key):
+            truths.append(truth)
+            lines.append(_lines_of(truth, key))
+            if truth.draws is not None:
+                digest = lines[-1]["digest"].gather(truth.draws["line"])
+                draws.append(truth.draws.drop("line").with_columns(digest))
+    name = listed((table.name for table in tables), 3)
+    points = _one_for_each_row(pl.concat(lines, how="diagonal"), name)
+    positions = points.select("digest").with_row_index("line")
+    first = truths[0]
+    return DigestTruth(
+        name=name,
+        paths=tuple(path for table in tables for path in table.paths),
+        point=first.point,
+        locale=None,
+        key=first.key,
+        ids=points.select(pl.col("id").alias(first.key)),
+        _points=points.with_row_index(PARTNER),
+        notices=notices + [notice for truth in truths for notice in truth.notices],
+        draws=pl.concat(draws).join(positions, "digest") if draws else None,
+    )
+
+
+def _truths_in(table: Table, reading: Reading, drawn_key: str | None) -> list[Truth]:
+    """A drawn row's point may be in its geometry or in its fields."""
+    if drawn_key is None:
+        return [Truth.of_table(table, reading)]
+    points = points_in(table)
+    typed = [point for point in points if point.columns == tuple(TRUE)]
+    placed = [point for point in points if point.is_geometry_of(table)]
+    found = [
+        Truth.of_table(table, _with_true_point(reading, point.columns), is_drawn=True)
+        for point in placed + typed
+    ]
+    is_named = any(role.startswith("true_") for role in reading.columns)
+    if is_named or not found:
+        return [Truth.of_table(table, reading, is_drawn=True)]
+    return found
+
+
+def _with_true_point(reading: Reading, columns: tuple[str, str]) -> Reading:
+    return replace(reading, columns=dict(zip(TRUE, columns, strict=True)))
+
+
+def _lines_of(truth: Truth, drawn_key: str | None) -> pl.DataFrame:
+    ids = truth.ids[truth.key]
+    digest = digests.of_ids(ids)
+    if drawn_key:
+        drawn_ids = truth.ids[drawn_key]
+        digest = digests.parsed(drawn_ids).fill_null(digest)
+        ids = ids.fill_null(drawn_ids)
+    lines = truth._points.drop(PARTNER)
+    return lines.with_columns(id=ids, digest=digest, is_drawn=drawn_key is not None)
+
+
+def _one_for_each_row(lines: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Of the lines that name one row, the labelled one. Lines that name no row are kept, to be reported."""
+    named = lines.drop_nulls("digest")
+    _refuse_rival_points(named.filter(IS_LABELLED), name)
+    named = named.with_columns(pl.col("is_drawn").any().over("digest"))
+    best_first = named.sort(IS_LABELLED, IS_GIVEN, descending=True, maintain_order=True)
+    best = best_first.unique("digest", keep="first", maintain_order=True)
+    nameless = lines.filter(pl.col("digest").is_null(), IS_GIVEN)
+    return pl.concat([best, nameless])
+
+
+def _refuse_rival_points(labelled: pl.DataFrame, name: str) -> None:
+    axes = pl.col("lat", "lon")
+    spread = (axes.max() - axes.min()).over("digest")
+    rivals = labelled.filter(pl.any_horizontal(spread > SAME_DEGREES))
+    if len(rivals):
+        ids = rivals["id"].unique(maintain_order=True)
+        raise GeoconfError(
+            f"{name}: some rows have two different true points, on two lines or as both a geometry "
+            f"and true_lat, true_lon: ids {listed(ids, 5)}. Keep one point for each."
+        )

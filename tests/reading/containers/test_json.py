@@ -7,7 +7,7 @@ import pytest
 
 from geoconf.options import Reading
 from geoconf.reading.containers.opening import open_table
-from geoconf.reading.roles.dialects import recognise
+from geoconf.reading.dialects import recognise
 
 POINT = {"type": "Point", "coordinates": [2.5, 48.5]}
 NOMINATIM = {"place_id": 1, "osm_type": "way", "lat": "48.5", "lon": "2.5"}

@@ -71,7 +71,7 @@ def test_a_join_no_better_than_a_shuffle_stops_unless_it_was_asked_for():
     with pytest.raises(geoconf.GeoconfError, match=r"shuffle.*--column id=NAME"):
         geoconf.read(results, truth=truth)
     rows = geoconf.read(results, truth=truth, columns={"id": "id"})
-    assert "shuffle" in rows.whole.notices[0]
+    assert "shuffle" in str(rows.whole.notices[0])
 
 
 def test_either_file_may_have_lost_its_leading_zeros():
@@ -109,7 +109,7 @@ def test_true_shapes_are_said_to_be_reduced(form, are_plots):
     given = plots if form == "frame" else f"plots.{form}"
     writers = {"frame": len, "csv": plots.to_csv, "parquet": plots.to_parquet}
     writers.get(form, plots.to_file)(given)
-    said = " ".join(geoconf.read(results, truth=given).whole.notices)
+    said = " ".join(map(str, geoconf.read(results, truth=given).whole.notices))
     assert ("reduced to one point" in said) == are_plots
 
 

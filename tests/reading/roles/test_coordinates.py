@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from geoconf.reading.roles.coordinates import degrees, split_cells
+from geoconf.reading.coordinates import degrees, split_cells
 
 VALUES = np.random.default_rng(0).uniform(-90, 90, 500).round(6)
 STYLES = [

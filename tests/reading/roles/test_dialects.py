@@ -7,7 +7,7 @@ import pytest
 from samples import EXAMPLES
 
 import geoconf
-from geoconf.reading.roles.dialects import DIALECTS
+from geoconf.reading.dialects import DIALECTS
 
 SAMPLES = EXAMPLES / "geocoders"
 # The file, its geocoder, the reasons of its two failed rows, and its tiers.

@@ -1,21 +1,63 @@
-"""Where a row's locale comes from: the input's given name, a column, the truth file, or else the file's name."""
+"""The three things that can name a role's column: the user, the geocoder's dialect, and the heading itself."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 
 from geoconf.model import headings
 from geoconf.model.cells import as_text
 from geoconf.model.fields import ALL, INPUT, RESOLVED, TRUE
-from geoconf.reading.checks.countries import follows_the_answer
-from geoconf.reading.containers.table import Table
-from geoconf.reading.roles.clues import Clues
-from geoconf.reading.roles.points import Point, no_points
+from geoconf.options import Reading
+from geoconf.reading import dialects
+from geoconf.reading.checks.returned_country import follows_the_answer
+from geoconf.reading.containers.table import RESPONSE, RESULT, Table
+from geoconf.reading.dialects import Dialect
+from geoconf.reading.points import Point, no_points
 
 COUNTRY_NAMES = ("country", "countrycode", "cc", "iso2")
+
+
+@dataclass(frozen=True)
+class ColumnFinder:
+    """What is known of one table. A rule asks it questions, in order, until one has an answer."""
+
+    table: Table
+    reading: Reading
+    dialect: Dialect
+
+    @classmethod
+    def of(cls, table: Table, reading: Reading) -> Self:
+        """With the geocoder recognised, if it can be."""
+        return cls(table, reading, dialects.recognise(table.columns))
+
+    @cached_property
+    def returned(self) -> set[str]:
+        """The geocoder's own columns that look like the user's locale or true point."""
+        return dialects.find_all(self.table.columns, self.dialect.returns)
+
+    def by_user(self, role: str) -> str | None:
+        """The column that `--column` names."""
+        name = self.reading.columns.get(role)
+        if name is None:
+            return None
+        return headings.column_named(self.table.columns, name, "--column", self.table.name)
+
+    def by_geocoder(self, role: str) -> str | None:
+        """The column in which this geocoder writes it."""
+        return dialects.find(self.table.columns, self.dialect.roles.get(role, ""))
+
+    def by_heading(self, role: str, but: Collection[str] = ()) -> str | None:
+        """The user's own column that has one of the role's usual names."""
+        own = [name for name in self.table.columns if self._is_users_own(name) and name not in but]
+        return headings.first_named(own, headings.ROLE_NAMES[role])
+
+    def _is_users_own(self, column: str) -> bool:
+        return column not in self.returned and not column.startswith((RESULT, RESPONSE))
 
 
 class Named(NamedTuple):
@@ -42,14 +84,14 @@ def with_named_locales(inputs: Iterable[Any]) -> Iterator[Named]:
             yield Named(None, given)
 
 
-def locale_column(clues: Clues, true: Point | None, resolved: Point | None) -> str | None:
+def locale_column(finder: ColumnFinder, true: Point | None, resolved: Point | None) -> str | None:
     """An input's column of locales. A country that the cells show to be the geocoder's answer is passed over."""
-    stated = clues.by_user("locale") or clues.by_geocoder("locale")
+    stated = finder.by_user("locale") or finder.by_geocoder("locale")
     if stated:
         return stated
     returned: list[str] = []
-    while column := clues.by_heading("locale", but=returned):
-        if not _is_returned(clues.table.sample, column, true, resolved):
+    while column := finder.by_heading("locale", but=returned):
+        if not _is_returned(finder.table.sample, column, true, resolved):
             return column
         returned.append(column)
     return None

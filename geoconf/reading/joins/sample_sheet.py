@@ -7,6 +7,7 @@ from geoconf.model import headings
 from geoconf.model.cells import as_text
 from geoconf.model.design import BY_LOCALE, DRAW_NO, NOT_FOUND, STRATUM, STRATUM_ROWS
 from geoconf.model.fields import INPUT
+from geoconf.model.notice import File, Notice
 from geoconf.model.numbers import decimals, plain_characters
 from geoconf.reading.containers.table import Table
 
@@ -24,18 +25,25 @@ def records_a_draw(table: Table) -> bool:
     return has_strata(table) or headings.first_named(table.columns, [NOT_FOUND]) is not None
 
 
-def loss_notices(table: Table) -> list[str]:
-    """What cannot be checked in a sheet that lacks columns. One of geoconf 0.2.0 has no `draw_no`."""
+def loss_notices(table: Table) -> list[Notice]:
+    """Say what cannot be checked in a sheet that lacks columns. Those of 0.2.0 have no `draw_no`."""
+    file = File(table.name, "the truth file")
     if not has_strata(table):
-        return [
-            f"{table.name} has lost its stratum or stratum_rows column, so its labels count as "
-            "drawn evenly in each locale. If they were drawn by tier or group, restore both."
-        ]
+        notice = Notice(
+            "sheet_without_strata",
+            "{file} has lost its stratum or stratum_rows column, so its labels count as "
+            "drawn evenly in each locale. If they were drawn by tier or group, restore both.",
+            file=file,
+        )
+        return [notice]
     if headings.first_named(table.columns, [DRAW_NO]) is None:
-        return [
-            f"{table.name} has no draw_no, so its lines are taken to be all there, in the order of "
-            "the draw. If hard rows were deleted, the radii are too small."
-        ]
+        notice = Notice(
+            "sheet_without_draw_no",
+            "{file} has no draw_no, so its lines are taken to be all there, in the order of "
+            "the draw. If hard rows were deleted, the radii are too small.",
+            file=file,
+        )
+        return [notice]
     return []
 
 

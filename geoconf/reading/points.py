@@ -10,6 +10,7 @@ from geoconf.errors import GeoconfError
 from geoconf.model import headings
 from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, Reason
+from geoconf.model.notice import Notice
 from geoconf.model.numbers import is_failure_word
 from geoconf.model.schema import NO_TEXT
 from geoconf.reading.containers.geometry import (
@@ -19,8 +20,9 @@ from geoconf.reading.containers.geometry import (
     parse_crs,
     to_degrees,
 )
-from geoconf.reading.containers.table import Table
-from geoconf.reading.roles.coordinates import degrees, looks_like_points, split_cells
+from geoconf.reading.containers.table import PROBLEM, Table
+from geoconf.reading.coordinates import degrees, looks_like_points, split_cells
+from geoconf.units import counted
 
 LAT = pl.col("lat")
 LON = pl.col("lon")
@@ -32,6 +34,15 @@ LONGEST_QUOTE = 60
 # In the words of a heading, joined by spaces.
 BOX_CORNER = re.compile(
     r"\b(min|max|ne|sw|bbox|bounds|extent|envelope)\b|bounding|view ?port|map ?view|(north|south) ?(east|west)"
+)
+
+FEW_OUT_OF_RANGE = 5
+
+WKT_SHAPE = r"(?i)^(?:SRID=\d+;)?\s*(?:MULTI)?(?:LINESTRING|POLYGON)\b"
+SHAPES_NOTICE = Notice(
+    "truth_shapes",
+    "The truth holds polygons or lines. Each was reduced to one point on it, so a pin that lies "
+    "inside its true shape still has an error, and the radii reach that point.",
 )
 
 
@@ -214,3 +225,62 @@ def _fault(column: str, text_column: str, why: str) -> pl.Expr:
 def _scattered(texts: pl.Series, positions: pl.Series, length: int) -> pl.Series:
     blank = pl.repeat(None, length, dtype=pl.String, eager=True)
     return blank.scatter(positions, texts).alias(texts.name)
+
+
+def points_of(lines: pl.DataFrame, point: Point) -> pl.DataFrame:
+    """As `Point.read`. A line that its container set aside, such as one with shifted cells, keeps that problem."""
+    points = point.read(lines)
+    if PROBLEM not in lines.columns:
+        return points
+    damage = lines[PROBLEM]
+    return points.with_columns(
+        pl.when(damage.is_null()).then(pl.col("lat", "lon", "absence")),
+        problem=pl.coalesce(damage, "problem"),
+    )
+
+
+def refuse_misread_point(points: pl.DataFrame, point: Point, name: str) -> None:
+    """Stop if what `point.read` gave is in metres, swapped, or counted east from 0 to 360."""
+    if points["problem"].count() == 0:
+        return
+    given = points.filter(pl.col("absence").is_null())
+    lat = pl.col("lat").abs()
+    lon = pl.col("lon").abs()
+    is_huge = pl.max_horizontal(lat, lon) > 360
+    is_turned = lat.is_between(90, 180, closed="right") & (lon <= 90)
+    is_eastern = lon.is_between(180, 360, closed="right") & (lat <= 90)
+    counts = given.select(huge=is_huge.sum(), turned=is_turned.sum(), eastern=is_eastern.sum())
+    huge, turned, eastern = counts.row(0)
+    if _are_many(huge, len(given)):
+        raise GeoconfError(
+            f"{name}: {point} do not hold degrees in {counted(huge)}; they look like metres. "
+            "Name their coordinate system with --crs, like --crs EPSG:2056."
+        )
+    if _are_many(turned, len(given)):
+        raise GeoconfError(
+            f"{name}: latitude and longitude look swapped in {point}, as {counted(turned)} have a latitude "
+            "beyond ±90°. Swap the columns, or name them the other way round with --column."
+        )
+    if _are_many(eastern, len(given)):
+        raise GeoconfError(
+            f"{name}: {point.lon} runs from 0 to 360°. Subtract 360 from values above 180."
+        )
+
+
+def _are_many(count: int, total: int) -> bool:
+    """Over a fifth; or over half, if they are only a few."""
+    if count < FEW_OUT_OF_RANGE:
+        return count * 2 > total
+    return count * 5 > total
+
+
+def shape_notices(table: Table, true: Point | None) -> list[Notice]:
+    """Say so if the table's true point stands for a shape."""
+    if true is None:
+        return []
+    if true.in_one_cell:
+        cells = as_text(table.sample[INPUT + true.lat])
+        has_shapes = cells.str.contains(WKT_SHAPE).any()
+    else:
+        has_shapes = true.lat.removesuffix("_lat") in table.shaped
+    return [SHAPES_NOTICE] if has_shapes else []

@@ -1,10 +1,12 @@
 """What a row's two points show together: that one has its axes swapped, is in another CRS, or is a copy."""
 
+import numpy as np
 import polars as pl
 
+from geoconf.arrays import Floats
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import RESOLVED, TRUE, PointColumns
-from geoconf.reading.checks.rounding import share_of_rounded_copies
+from geoconf.model.notice import Count, File, Notice
 from geoconf.units import counted
 
 FEW_SWAPPED = 5
@@ -17,6 +19,12 @@ SAME = 1e-5
 FAR = 0.25
 FEW_SHIFTED = 3
 DIRECTIONS = ("north", "south", "east", "west")
+
+# In degrees: two to five decimals, whole seconds, and tenths of a second.
+STEPS = (1e-2, 1e-3, 1e-4, 1e-5, 1 / 3600, 1 / 36_000)
+# As a share of a step, what floats may be off by.
+SLACK = 0.01
+ROWS_TRIED = 1000
 
 
 def count_pairs(rows: pl.DataFrame) -> pl.DataFrame:
@@ -41,7 +49,7 @@ def count_pairs(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def pair_notices(counts: pl.DataFrame, name: str, crs: str | None) -> list[str]:
+def pair_notices(counts: pl.DataFrame, name: str, crs: str | None) -> list[Notice]:
     """Refuse, or remark on, what `count_pairs` found in the whole of one input. `crs` is `--crs`, if it was used."""
     by_locale = counts.group_by("locale").sum().sort("locale")
     total = by_locale.drop("locale").sum().row(0, named=True)
@@ -51,10 +59,13 @@ def pair_notices(counts: pl.DataFrame, name: str, crs: str | None) -> list[str]:
         _refuse_shifted(total, name, crs)
     if total["swapped"] < FEW_SWAPPED:
         return []
-    swapped = counted(total["swapped"])
-    return [
-        f"{swapped} of {name} may have latitude and longitude swapped in one point; they count as errors."
-    ]
+    notice = Notice(
+        "swapped_axes",
+        "{rows} of {file} may have latitude and longitude swapped in one point; they count as errors.",
+        rows=Count(total["swapped"], "row"),
+        file=File(name),
+    )
+    return [notice]
 
 
 def _degrees_from_truth(point: PointColumns) -> pl.Expr:
@@ -104,3 +115,34 @@ def _refuse_shifted(total: dict[str, int], name: str, crs: str) -> None:
             f"{n_shifted:,} of {counted(total['scored'])}, so that looks like the wrong system or zone. "
             "Name the one that the coordinates were written in, or give them in degrees."
         )
+
+
+def share_of_rounded_copies(rows: pl.DataFrame) -> float:
+    """Of the rows that have both points, those where one is the other rounded or cut to the same step."""
+    pairs = rows.select(*TRUE, *RESOLVED).drop_nulls()
+    if pairs.is_empty():
+        return 0
+    pairs = pairs.gather_every(1 + len(pairs) // ROWS_TRIED)
+    true = np.abs(pairs.select(TRUE).to_numpy())
+    resolved = np.abs(pairs.select(RESOLVED).to_numpy())
+    shares = []
+    for step in STEPS:
+        one, other = true / step, resolved / step
+        shares += [_share_rounded(one, other), _share_rounded(other, one)]
+    return max(shares)
+
+
+def _share_rounded(coarse: Floats, fine: Floats) -> float:
+    """Both are in steps, with a column for each axis."""
+    is_whole = np.abs(coarse - coarse.round()) < SLACK
+    lost = fine - coarse
+    is_rounded = np.abs(lost) < 0.5 + SLACK
+    is_cut = (lost > -SLACK) & (lost < 1)
+    rounded = lost[np.all(is_whole & is_rounded, axis=1)]
+    cut = lost[np.all(is_whole & is_cut, axis=1)]
+    copies = max(rounded, cut, key=len)
+    if not len(copies):
+        return 0
+    # Lost digits fill the step on both axes. A small real error from a round true point does not.
+    fills_the_step = np.ptp(copies, axis=0) > 0.5
+    return len(copies) / len(lost) if fills_the_step.all() else 0

@@ -7,6 +7,7 @@ import polars as pl
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import INPUT, RESOLVED, TRUE
 from geoconf.model.input_columns import InputColumns
+from geoconf.model.notice import Notice, Words
 from geoconf.model.schema import NO_TEXT
 
 QUERY_NAME = pl.coalesce("id", "label")
@@ -45,7 +46,7 @@ def refuse_rival_answers(rows: pl.DataFrame, apart: Sequence[pl.Expr], name: str
 
 def mixed_geocoder_notices(
     rows: pl.DataFrame, columns: InputColumns, by: Sequence[str]
-) -> list[str]:
+) -> list[Notice]:
     """Refuse one radius for geocoders that answer the same queries; remark if they share them out."""
     if "geocoder" not in columns.roles:
         return []
@@ -66,10 +67,14 @@ def mixed_geocoder_notices(
             "queries, and one radius for their mix would fit none. Keep the lines of one, or "
             f"audit with {flag} to give each its own. To rank them, use `geoconf scorecard`."
         )
-    return [
-        f"The column {column} has several values, and the radii hold only for this mix of them. "
-        f"If it names geocoders, pass {flag} to give each its own."
-    ]
+    notice = Notice(
+        "mixed_geocoders",
+        "The column {column} has several values, and the radii hold only for this mix of them. "
+        "If it names geocoders, pass {flag} to give each its own.",
+        column=Words(column),
+        flag=Words(flag),
+    )
+    return [notice]
 
 
 def _mixes_geocoders(lines: pl.DataFrame, within: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """Each geocoder's answers, from a file of its own or from a table of several."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,27 +8,36 @@ from typing import Any
 
 import polars as pl
 
+from geoconf.model import headings
 from geoconf.model.cells import as_text
-from geoconf.model.fields import ALL, COORDINATES, INPUT
+from geoconf.model.design import STRATUM_ROWS
+from geoconf.model.fields import COORDINATES, INPUT, TRUE
+from geoconf.model.headings import NEUTRAL_WORDS, RESOLVED_WORDS, TRUE_WORDS
+from geoconf.model.notice import Count, File, Notice
 from geoconf.model.schema import NO_TEXT
-from geoconf.model.spelling import keys_of
+from geoconf.model.spelling import Spellings, keys_of
 from geoconf.options import Reading
+from geoconf.reading import dialects
 from geoconf.reading.batches import Input
-from geoconf.reading.checks.pairs import count_pairs, pair_notices
+from geoconf.reading.candidates import GEOCODER_NAMES
+from geoconf.reading.checks.repeated_queries import QUERY_NAME
+from geoconf.reading.checks.swaps_and_copies import count_pairs, pair_notices
+from geoconf.reading.columns import default_locales, truth_locale_column
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import Table
-from geoconf.reading.identity import identified
 from geoconf.reading.joins.gazetteer import Gazetteer, open_gazetteer
-from geoconf.reading.joins.labels import read_truth
-from geoconf.reading.joins.truth import PARTNER, Truth
-from geoconf.reading.rivals import long, wide
-from geoconf.reading.roles.assignment import assign_roles
-from geoconf.reading.roles.locales import default_locales, truth_locale_column
-from geoconf.reading.row_maker import RowMaker
+from geoconf.reading.joins.ids import PARTNER
+from geoconf.reading.joins.truth import Truth, read_truth
+from geoconf.reading.planning import plan_input
+from geoconf.reading.point_roles import named_point, only_point
+from geoconf.reading.points import Point, points_in
 from geoconf.reading.rows import Rows
-from geoconf.units import counted
 
 FIELDS = ("row_no", "id", "label", "locale", "outcome", "reason", *COORDINATES)
+
+TRUTH_CURE = (
+    "Name the true point with --column true_lat=NAME --column true_lon=NAME, or pass --truth PATH."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +52,7 @@ class Answers:
     rows: pl.DataFrame
     paths: Sequence[Path]
     description: str
-    notices: Sequence[str]
+    notices: Sequence[Notice]
 
 
 @dataclass(frozen=True)
@@ -71,7 +81,7 @@ class AnswerReader:
         table = open_table(given, self._reading)
         if name and not table.paths:
             table = replace(table, name=name)
-        readings = wide.readings(table, self._reading, self._truth is not None)
+        readings = wide_readings(table, self._reading, self._truth is not None)
         if is_alone and readings:
             return _in_locale(name, list(self._of_wide(table, readings)))
         opened = self._input(table, self._reading)
@@ -95,9 +105,7 @@ class AnswerReader:
         truth = self._truth
         if truth is None:
             return None
-        points = truth._points.with_columns(id=truth.ids[truth.key])
-        usable = points.drop_nulls(["id", "lat", "lon"]).filter(pl.col("problem").is_null())
-        return usable.select(
+        return truth.usable_points().select(
             "id",
             "locale",
             label=NO_TEXT,
@@ -107,7 +115,7 @@ class AnswerReader:
             line=pl.col(PARTNER).cast(pl.Int64),
         )
 
-    def unused_notices(self, answers: Sequence[Answers]) -> list[str]:
+    def unused_notices(self, answers: Sequence[Answers]) -> list[Notice]:
         """Say which rows of the truth file no geocoder was asked about."""
         if self._truth is None:
             return []
@@ -120,8 +128,7 @@ class AnswerReader:
             opened = self._input(replace(table, name=f"{table.name} ({name})"), reading)
             rows = self._rows(opened)
             answers = self._answers(name, opened, rows, rows.labelled())
-            (facts,) = rows.source.inputs
-            sentence = replace(facts, name=table.name, resolved=f"of each of {names}").sentence
+            sentence = replace(opened.plan, name=table.name).describe(f"of each of {names}")
             lines = answers.rows
             if self._truth is None:
                 lines = lines.with_columns(line=pl.col("row_no").cast(pl.Int64))
@@ -129,41 +136,38 @@ class AnswerReader:
 
     def _parts(self, opened: Input, lines: pl.DataFrame) -> dict[str, pl.DataFrame]:
         """Empty unless the table is long."""
-        column = opened.maker.assignment.roles.get("geocoder")
+        column = opened.plan.roles.get("geocoder")
         if column is None:
             return {}
-        parts = long.by_geocoder(lines, column)
+        parts = by_geocoder(lines, column)
         is_named = "geocoder" in self._reading.columns
-        return parts if is_named or long.share_queries(parts) else {}
+        return parts if is_named or share_queries(parts) else {}
 
     def _of_long(self, opened: Input, rows: Rows, parts: dict[str, pl.DataFrame]) -> list[Answers]:
         notices = []
         if "" in parts:
-            nameless = counted(len(parts[""]))
-            notices.append(f"Left out, with no geocoder named: {nameless} of {opened.table.name}.")
+            notice = Notice(
+                "rows_without_geocoder",
+                "Left out, with no geocoder named: {rows} of {file}.",
+                rows=Count(len(parts[""]), "row"),
+                file=File(opened.plan.name),
+            )
+            notices.append(notice)
         found = []
         for name, lines in parts.items():
             if name:
-                maker = replace(opened.maker, name=f"{opened.table.name} ({name})")
+                plan = replace(opened.plan, name=f"{opened.plan.name} ({name})")
+                maker = replace(opened.maker, plan=plan)
                 answers = self._answers(name, replace(opened, maker=maker), rows, lines)
                 found.append(replace(answers, notices=[*answers.notices, *notices]))
         return found
 
     def _input(self, table: Table, reading: Reading) -> Input:
-        """The truth file's locale outranks a column that may be the geocoder's answer."""
-        truth = self._truth
-        is_locale_in_truth = bool(truth and truth.locale) and "locale" not in reading.columns
-        assignment = assign_roles(
-            table,
-            reading,
-            has_gazetteer=self._gazetteer is not None,
-            has_truth_file=truth is not None,
-            has_named_locale=is_locale_in_truth,
+        """Plan a table. The truth file's locale outranks a column that may be the geocoder's answer."""
+        prefers_truth = "locale" not in reading.columns
+        return plan_input(
+            table, reading, self._gazetteer, self._truth, prefers_truth_locale=prefers_truth
         )
-        has_locale = is_locale_in_truth or "locale" in assignment.roles
-        locale = None if has_locale else ALL
-        maker = RowMaker(table.name, table.columns, assignment, locale, self._gazetteer, truth)
-        return identified(table, maker, reading)
 
     def _rows(self, opened: Input) -> Rows:
         """Rows know their line of the truth file only with their digests, which are slow to make."""
@@ -178,10 +182,13 @@ class AnswerReader:
             lines = lines.with_columns(
                 weight=pl.lit(None, pl.Float64), is_skipped=pl.lit(None, pl.Boolean)
             )
+        elif truth.design.lines[STRATUM_ROWS].is_null().all():
+            # Without the sizes of the strata, the design's weights stand for no number of rows.
+            lines = lines.with_columns(weight=pl.lit(None, pl.Float64))
         if not (truth and truth.locale):
             return lines
         # Rows outside the truth file tell the size of its locales only if they name the same ones.
-        column = opened.maker.assignment.roles.get("locale") or truth_locale_column(opened.table)
+        column = opened.plan.roles.get("locale") or truth_locale_column(opened.table)
         own = pl.col(INPUT + column).cast(pl.String) if column else NO_TEXT
         has_line = lines["line"].is_not_null()
         lines = lines.with_columns(locale=pl.when(has_line).then("locale").otherwise(own))
@@ -190,8 +197,7 @@ class AnswerReader:
         return lines if others.is_in(labelled.implode()).any() else lines.filter(has_line)
 
     def _answers(self, name: str, opened: Input, rows: Rows, lines: pl.DataFrame) -> Answers:
-        maker = opened.maker
-        on_points = pair_notices(count_pairs(lines), maker.name, maker.crs)
+        on_points = pair_notices(count_pairs(lines), opened.plan.name, opened.plan.crs)
         column = f"{INPUT}{self.clustered_by}"
         cluster = (
             as_text(lines[column]) if self.clustered_by and column in lines.columns else NO_TEXT
@@ -212,3 +218,79 @@ def _in_locale(locale: str | None, answers: list[Answers]) -> list[Answers]:
     if not locale:
         return answers
     return [replace(each, rows=each.rows.with_columns(locale=pl.lit(locale))) for each in answers]
+
+
+def wide_readings(
+    table: Table, reading: Reading, has_truth_file: bool
+) -> list[tuple[str, Reading]]:
+    """Each geocoder's name, and how to read its point. Empty unless the table is wide."""
+    if named_point(table, reading, "resolved"):
+        return []
+    true = None if has_truth_file else named_point(table, reading, "true")
+    points = [point for point in points_in(table) if point != true and _is_a_geocoders(point)]
+    if len(points) < 2 or _is_one_geocoders(table, points) or _is_long(table, points):
+        return []
+    columns = dict(reading.columns)
+    if not has_truth_file:
+        columns |= _column_flags("true", true or only_point(table, TRUE_WORDS, TRUTH_CURE))
+    found = []
+    for point in points:
+        own = columns | _column_flags("resolved", point)
+        found.append((name_of(point), replace(reading, columns=own)))
+    return found
+
+
+def name_of(point: Point) -> str:
+    """The heading without its axis, in the user's spelling.
+
+    >>> [name_of(Point(lat, "")) for lat in ("BingBatch.lat", "lat_census", "here_v7_y")]
+    ['BingBatch', 'census', 'here_v7']
+    """
+    heading = headings.axis_of(point.lat)
+    if point.in_one_cell or heading is None:
+        return point.lat
+    north_words, _ = headings.AXES[heading.family]
+    axis = "|".join(north_words)
+    for pattern in (rf"[\W_]*({axis})\W*$", rf"^({axis})[\W_]*"):
+        name = re.sub(pattern, "", point.lat, flags=re.IGNORECASE)
+        if headings.squashed(name) == headings.squashed(heading.rest):
+            return name
+    return heading.rest
+
+
+def _is_one_geocoders(table: Table, points: list[Point]) -> bool:
+    """A geocoder's own output is no wide table, unless its point's heading names it."""
+    dialect = dialects.recognise(table.columns)
+    if dialect is dialects.PLAIN:
+        return False
+    own_words = set(headings.words(dialect.name))
+    return bool(dialect.status) or not any(point.words & own_words for point in points)
+
+
+def _is_long(table: Table, points: list[Point]) -> bool:
+    has_geocoder_column = headings.first_named(table.columns, GEOCODER_NAMES) is not None
+    return has_geocoder_column and any(point.words <= RESOLVED_WORDS for point in points)
+
+
+def _is_a_geocoders(point: Point) -> bool:
+    return not point.words & TRUE_WORDS and not point.words <= NEUTRAL_WORDS
+
+
+def _column_flags(side: str, point: Point) -> dict[str, str]:
+    return {f"{side}_lat": point.lat, f"{side}_lon": point.lon}
+
+
+def by_geocoder(rows: pl.DataFrame, column: str) -> dict[str, pl.DataFrame]:
+    """The lines of each geocoder, in order of appearance. Those that name none are under the empty name."""
+    typed = as_text(rows[INPUT + column])
+    names = Spellings().with_commonest(typed).unify(typed, blank="")
+    parts = rows.with_columns(geocoder=names).partition_by("geocoder", as_dict=True)
+    return {str(name): part for (name,), part in parts.items()}
+
+
+def share_queries(parts: dict[str, pl.DataFrame]) -> bool:
+    """Whether some query has several geocoders' answers. A cascade gives each query to just one."""
+    true_point = pl.format("{} {}", *TRUE)
+    query = pl.coalesce(QUERY_NAME, true_point)
+    queries = pl.concat(part.select(query.drop_nulls().unique()) for part in parts.values())
+    return queries.is_duplicated().any()

@@ -17,10 +17,10 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT
 from geoconf.model.headings import NEUTRAL_WORDS, RESOLVED_WORDS, TRUE_WORDS
 from geoconf.options import Reading
+from geoconf.reading import dialects
+from geoconf.reading.columns import ColumnFinder
 from geoconf.reading.containers.table import Table
-from geoconf.reading.roles import dialects
-from geoconf.reading.roles.clues import Clues
-from geoconf.reading.roles.points import Point, points_in
+from geoconf.reading.points import Point, points_in
 
 SIDE_WORDS = {"true": TRUE_WORDS, "resolved": RESOLVED_WORDS}
 RIVALS_HINT = "If they are several geocoders' answers, `geoconf scorecard` ranks them. "
@@ -37,7 +37,7 @@ class Needs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sides:
+class PointRoles:
     """The points chosen so far."""
 
     true: Point | None
@@ -51,14 +51,14 @@ class Sides:
         return [point for point in (self.true, self.resolved) if point]
 
 
-def choose(clues: Clues, needs: Needs, place_id: str | None) -> Sides:
+def choose_points(finder: ColumnFinder, needs: Needs, place_id: str | None) -> PointRoles:
     """The true and the resolved point of an input. `place_id` is its column of place ids, if any."""
-    sides = _stated(clues, needs)
-    _refuse_shared_columns(clues.table, sides)
-    sides = _with_labelled(clues, needs, sides)
+    sides = _stated(finder, needs)
+    _refuse_shared_columns(finder.table, sides)
+    sides = _with_named_by_heading(finder, needs, sides)
     sides = _with_leftover(needs, sides)
     if needs.resolved and sides.resolved is None:
-        raise _no_resolved_point(clues.table, needs, sides, place_id)
+        raise _no_resolved_point(finder.table, needs, sides, place_id)
     return sides
 
 
@@ -97,55 +97,55 @@ def only_point(table: Table, preferred: frozenset[str], cure: str) -> Point:
     raise GeoconfError(f"{table.name} has {found}. {cure} {headings.on_offer(table.columns)}")
 
 
-def _stated(clues: Clues, needs: Needs) -> Sides:
+def _stated(finder: ColumnFinder, needs: Needs) -> PointRoles:
     """Rules 1 and 2."""
-    table = clues.table
-    resolved = named_point(table, clues.reading, "resolved") or _geocoders_point(clues)
+    table = finder.table
+    resolved = named_point(table, finder.reading, "resolved") or _geocoders_point(finder)
     true = None
     if needs.true:
-        named = named_point(table, clues.reading, "true")
-        true = named or _dialect_point(table, clues.dialect.true)
-    return Sides(true, resolved)
+        named = named_point(table, finder.reading, "true")
+        true = named or _dialect_point(table, finder.dialect.true)
+    return PointRoles(true, resolved)
 
 
-def _with_labelled(clues: Clues, needs: Needs, sides: Sides) -> Sides:
+def _with_named_by_heading(finder: ColumnFinder, needs: Needs, sides: PointRoles) -> PointRoles:
     """Rule 3. The points whose headings take no side become the spare ones."""
-    table = clues.table
-    taken = set(clues.returned)
+    table = finder.table
+    taken = set(finder.returned)
     for point in sides.chosen:
         taken.update(point.columns)
     free = [point for point in points_in(table) if taken.isdisjoint(point.columns)]
     if needs.true and sides.true is None:
-        sides = replace(sides, true=_labelled(table, free, "true"))
+        sides = replace(sides, true=_point_headed_as(table, free, "true"))
     if sides.resolved is None:
-        sides = replace(sides, resolved=_labelled(table, free, "resolved"))
-    unlabelled = [point for point in free if not _sides_named_by(point)]
-    return replace(sides, spare=_without_copies(table, unlabelled, sides.chosen))
+        sides = replace(sides, resolved=_point_headed_as(table, free, "resolved"))
+    neutral = [point for point in free if not _sides_named_by(point)]
+    return replace(sides, spare=_without_copies(table, neutral, sides.chosen))
 
 
-def _with_leftover(needs: Needs, sides: Sides) -> Sides:
+def _with_leftover(needs: Needs, sides: PointRoles) -> PointRoles:
     """Rule 4. A point is the truth only if its name claims nothing else."""
     if len(sides.spare) != 1:
         return sides
     leftover = sides.spare[0]
     if needs.resolved and sides.resolved is None:
-        return Sides(sides.true, leftover, resolved_is_leftover=True)
+        return PointRoles(sides.true, leftover, resolved_is_leftover=True)
     if needs.true and sides.true is None and leftover.words <= NEUTRAL_WORDS:
-        return Sides(leftover, sides.resolved)
+        return PointRoles(leftover, sides.resolved)
     return sides
 
 
-def _geocoders_point(clues: Clues) -> Point | None:
+def _geocoders_point(finder: ColumnFinder) -> Point | None:
     """A bare `lat` may be the user's own if another point follows it, ahead of the geocoder's columns.
 
     That is where tidygeocoder puts its point, under whatever names it is told.
     """
-    table = clues.table
-    point = _dialect_point(table, clues.dialect.resolved)
+    table = finder.table
+    point = _dialect_point(table, finder.dialect.resolved)
     if point is None or point.lat != "lat":
         return point
     position = table.columns.index
-    signature = dialects.find_all(table.columns, clues.dialect.signature)
+    signature = dialects.find_all(table.columns, finder.dialect.signature)
     first_returned = min(map(position, signature), default=0)
     between = table.columns[position(point.lat) + 1 : first_returned]
     rivals = [other for other in points_in(table) if other.lat in between]
@@ -166,9 +166,9 @@ def _sides_named_by(point: Point) -> set[str]:
     return {side for side, words in SIDE_WORDS.items() if point.words & words}
 
 
-def _labelled(table: Table, free: list[Point], side: str) -> Point | None:
-    labelled = [point for point in free if _sides_named_by(point) == {side}]
-    found = _without_copies(table, labelled)
+def _point_headed_as(table: Table, free: list[Point], side: str) -> Point | None:
+    headed = [point for point in free if _sides_named_by(point) == {side}]
+    found = _without_copies(table, headed)
     if len(found) > 1:
         choices = _choices(point.flags(side) for point in found)
         hint = RIVALS_HINT if side == "resolved" else ""
@@ -201,7 +201,7 @@ def _is_copy(table: Table, one: Point, other: Point) -> bool:
     return all(axis.abs().lt(SAME_DEGREES).all() for axis in apart)
 
 
-def _refuse_shared_columns(table: Table, sides: Sides) -> None:
+def _refuse_shared_columns(table: Table, sides: PointRoles) -> None:
     if sides.true is None or sides.resolved is None:
         return
     if set(sides.true.columns) & set(sides.resolved.columns):
@@ -212,7 +212,7 @@ def _refuse_shared_columns(table: Table, sides: Sides) -> None:
 
 
 def _no_resolved_point(
-    table: Table, needs: Needs, sides: Sides, place_id: str | None
+    table: Table, needs: Needs, sides: PointRoles, place_id: str | None
 ) -> GeoconfError:
     if sides.spare:
         n_answers = len(sides.spare) - (needs.true and sides.true is None)
@@ -249,7 +249,7 @@ def _column_of_json(table: Table) -> str | None:
     return None
 
 
-def _ways_to_name(needs: Needs, sides: Sides) -> list[str]:
+def _ways_to_name(needs: Needs, sides: PointRoles) -> list[str]:
     if sides.true or not needs.true:
         return [point.flags("resolved") for point in sides.spare]
     pairs = permutations(sides.spare, 2)

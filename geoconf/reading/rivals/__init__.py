@@ -1,1 +1,0 @@
-"""Inputs that hold several geocoders' answers to the same queries."""
