@@ -12,7 +12,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.design import SamplingDesign
 from geoconf.model.fields import TRUE, UNKNOWN
 from geoconf.model.input_columns import InputColumns
-from geoconf.model.notice import Notice
+from geoconf.model.notice import Message, Notice
 from geoconf.model.number_types import compacted
 from geoconf.model.spelling import Spellings
 from geoconf.options import Reading
@@ -35,7 +35,7 @@ class LoadedRows:
     rows: pl.DataFrame
     # The second and later candidates, with the `row_no` they belong to.
     further: pl.DataFrame | None
-    notices: list[Notice | str]
+    notices: list[Message]
     # The same rows with their locales as typed. It shares the other columns' memory.
     as_batch: Batch
 
@@ -170,7 +170,7 @@ class Rows:
                 rows_before += stretch.n_rows
         return parts
 
-    def notices_from(self, review: Review) -> list[Notice | str]:
+    def notices_from(self, review: Review) -> list[Message]:
         """What the review of every batch has to tell the user, or an error if the input cannot be trusted."""
         makers = [each.maker for each in self._inputs]
         notices = review.conclude(makers)

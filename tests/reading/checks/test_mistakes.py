@@ -43,4 +43,5 @@ def test_a_mistake_that_would_give_a_wrong_radius_stops_the_run(cli, mistake):
 def test_repeats_are_reported():
     rows = sample(abstain=0)
     assert not geoconf.audit(rows).notices
-    assert "counted once" in geoconf.audit(pd.concat([rows, *[rows[:1]] * 30])).notices[0]
+    repeated = geoconf.audit(pd.concat([rows, *[rows[:1]] * 30]))
+    assert "330 labelled rows have 300 distinct true points" in repeated.notices[0]
