@@ -1,4 +1,4 @@
-"""Cells of any type, as the few types that geoconf works with."""
+"""Convert cells of any type to the four that geoconf uses: text, integer, float and boolean."""
 
 import json
 import math
@@ -18,7 +18,7 @@ TICKS_A_DAY = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
 def plain_columns(column: pl.Series) -> list[pl.Series]:
-    """As text, whole numbers, floats or booleans, which every format holds. A struct gives several."""
+    """Convert a column to one of the four plain types. A struct gives a column for each field."""
     if column.dtype != pl.Struct:
         return [_plain(column)]
     columns = []
@@ -48,7 +48,7 @@ def _plain(column: pl.Series) -> pl.Series:
 
 
 def _date_texts(column: pl.Series) -> pl.Series:
-    """A date beyond any calendar is given as the number that is stored."""
+    """Format dates as text. One too far off to format is given as its stored number."""
     stored = column.to_physical()
     days = stored.cast(pl.Float64)
     if isinstance(column.dtype, pl.Datetime):
@@ -62,7 +62,7 @@ def _date_texts(column: pl.Series) -> pl.Series:
 
 
 def _as_json(column: pl.Series) -> pl.Series:
-    """Polars encodes only structs, so each cell is wrapped in one, and the wrapper is then cut off."""
+    """Encode each cell as JSON. Polars encodes only structs, so cells are wrapped and unwrapped."""
     wrapped = column.to_frame("cell").to_struct(column.name)
     text = wrapped.struct.json_encode()
     text = text.str.strip_prefix('{"cell":').str.strip_suffix("}")
@@ -70,7 +70,7 @@ def _as_json(column: pl.Series) -> pl.Series:
 
 
 def column_of(name: str, values: Sequence[Any]) -> pl.Series:
-    """Python values as one column. Mixed ones become text, so no digit and no word is lost."""
+    """Make a column of Python values. Mixed types become text, so that nothing is lost."""
     kinds = set(map(type, values)) - {NoneType}
     for kind, dtype in PLAIN_TYPES.items():
         if kinds <= {kind}:
@@ -101,12 +101,12 @@ def _text_of(value: Any) -> str | None:
 
 
 def valid_text(text: str) -> str:
-    """With `?` for each half of a surrogate pair, which JSON can hold and UTF-8 cannot."""
+    """Replace each unpaired surrogate with `?`, since JSON can hold one and UTF-8 cannot."""
     return text.encode(errors="replace").decode()
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    """Trimmed text, null where blank. A whole float reads as a whole number."""
+    """Convert cells to trimmed text, null where blank. A whole float such as 7.0 becomes "7"."""
     if column.dtype.is_float():
         whole = column.cast(pl.Int64, strict=False)
         is_whole = (whole == column).fill_null(False)
@@ -119,7 +119,7 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def as_key(column: pl.Series) -> pl.Series:
-    """Text to join on: an id that went through a float still finds its partner."""
+    """Convert ids to text for a join. "7.0" becomes "7", as it is an id that went through a float."""
     text = as_text(column)
     if column.dtype != pl.String:
         return text
@@ -127,6 +127,6 @@ def as_key(column: pl.Series) -> pl.Series:
 
 
 def repeated(ids: pl.Series) -> pl.Series:
-    """Each id that occurs more than once."""
+    """Return each id that occurs more than once, in order of appearance."""
     duplicates = ids.filter(ids.is_duplicated())
     return duplicates.unique(maintain_order=True)

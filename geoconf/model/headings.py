@@ -1,4 +1,4 @@
-"""Column names as people write them."""
+"""Match column names whatever their case and spacing, and pair up those of coordinates."""
 
 import re
 import unicodedata
@@ -90,7 +90,7 @@ class AxisHeading(NamedTuple):
 
 
 def words(name: str) -> list[str]:
-    """The words and numbers of a name, in lower case.
+    """Split a name into its words and numbers, in lower case.
 
     >>> words("trueLat"), words("GOLD  LAT_2")
     (['true', 'lat'], ['gold', 'lat', '2'])
@@ -101,12 +101,12 @@ def words(name: str) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def squashed(name: str) -> str:
-    """Equal for names that differ only in case, spacing or punctuation."""
+    """Reduce a name to its letters and digits in lower case, for comparing names."""
     return "".join(words(name))
 
 
 def first_named(columns: Iterable[str], wanted: Iterable[str]) -> str | None:
-    """The column that has the earliest of the `wanted` names, in any case or spacing."""
+    """Return the column that has the earliest of the `wanted` names, in any case or spacing."""
     by_key: dict[str, str] = {}
     for column in columns:
         by_key.setdefault(squashed(column), column)
@@ -117,13 +117,17 @@ def first_named(columns: Iterable[str], wanted: Iterable[str]) -> str | None:
 
 
 def all_named(columns: Sequence[str], wanted: Iterable[str]) -> list[str]:
-    """The columns that have any of the `wanted` names, in the order of those."""
+    """Return the columns that have any of the `wanted` names, in the order of those names."""
     found = [first_named(columns, [name]) for name in wanted]
     return list(dict.fromkeys(filter(None, found)))
 
 
 def column_named(columns: Sequence[str], name: str, asked_by: str, source: str) -> str:
-    """The column that a user means, in any case or spacing."""
+    """Return the column that a user means by `name`, in any case or spacing.
+
+    If there is none, the error names the flag `asked_by` and the file `source`, and suggests the
+    closest column.
+    """
     if name.strip() in columns:
         return name.strip()
     key = squashed(name)
@@ -136,7 +140,7 @@ def column_named(columns: Sequence[str], name: str, asked_by: str, source: str) 
 
 
 def on_offer(columns: Sequence[str]) -> str:
-    """A sentence that lists the columns to choose from, unless their names are really a row of data.
+    """Return a sentence that lists the columns, or says that the file seems to have no header.
 
     >>> on_offer(["id", "y"]), on_offer(["7", "48.85", "2.35"])[:26]
     ('It has: id, y.', 'It seems to have no header')
@@ -150,7 +154,7 @@ def on_offer(columns: Sequence[str]) -> str:
 
 
 def axis_of(name: str) -> AxisHeading | None:
-    """The axis that a column's name states, as a word of its own or else run into the rest.
+    """Return the axis that a column's name states and the rest of the name, or None.
 
     >>> axis_of("Gold Latitude")
     AxisHeading(family=0, axis=0, rest='gold')
@@ -176,7 +180,7 @@ def axis_of(name: str) -> AxisHeading | None:
 
 
 def point_pairs(columns: Iterable[str]) -> list[tuple[str, str]]:
-    """Each north column with the east column whose name is otherwise the same."""
+    """Pair each north column with the east column whose name is otherwise the same."""
     alike: dict[tuple[int, str], tuple[list[str], list[str]]] = {}
     for column in columns:
         heading = axis_of(column)

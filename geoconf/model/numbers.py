@@ -1,4 +1,4 @@
-"""Numbers as people type them, and the words that they type in place of one."""
+"""Parse numbers as people type them, and recognise the words that they type in place of one."""
 
 import polars as pl
 
@@ -28,26 +28,29 @@ LOOKALIKES = {
 
 
 def is_failure_word(text: pl.Series) -> pl.Series:
-    """`NA`, `#N/A`, `not found`, a lone dash and their like."""
+    """Whether each cell is a mark for no value, such as `NA`, `#N/A`, `not found` or a dash."""
     bare = text.str.to_lowercase().str.replace_all(FILLER, "")
     return bare.is_in(FAILURE_WORDS).fill_null(False)
 
 
 def plain_characters(text: pl.Series) -> pl.Series:
-    """Trimmed, with typographic dashes, primes and digits in their plain forms."""
+    """Trim text, and replace typographic dashes, primes and digits with their plain forms."""
     return text.str.replace_many(LOOKALIKES).str.normalize("NFKC").str.strip_chars()
 
 
 def decimals(text: pl.Series) -> pl.Series:
-    """Floats from text in which a comma can only be the decimal mark; null where there is none."""
+    """Parse floats, taking any comma as the decimal mark. Other text gives null."""
     dotted = text.str.strip_chars().str.replace(",", ".", literal=True)
     return dotted.cast(pl.Float64, strict=False)
 
 
 def numbers(cells: pl.Series, usual: float = 0) -> tuple[pl.Series, pl.Series]:
-    """A column as floats, null where blank, and the cells that are neither blank nor one clear number.
+    """Parse a column of numbers. Returns the floats, and the cells that could not be read.
 
-    The column's name, and the size that is `usual` for it elsewhere, can show that 59.415 is no clear number.
+    Blanks and marks such as `NA` are null, and do not count as unreadable. A cell like 59.415 is
+    unreadable if its point may separate thousands: when the heading names a count of people, when
+    `usual` (the column's typical size elsewhere) is 1,000 or more, or when other cells are whole
+    numbers.
     """
     is_text = cells.dtype == pl.String
     values = _parsed(cells, usual) if is_text else cells.cast(pl.Float64, strict=False)
@@ -58,7 +61,7 @@ def numbers(cells: pl.Series, usual: float = 0) -> tuple[pl.Series, pl.Series]:
 
 
 def unread_positions(cells: pl.Series, values: pl.Series) -> pl.Series:
-    """Where a cell holds something, and no number has been read from it yet."""
+    """Return the positions of the cells that are filled but have no number in `values` yet."""
     return (values.is_null() & cells.is_not_null()).arg_true()
 
 
@@ -75,7 +78,11 @@ def _parsed(cells: pl.Series, usual: float) -> pl.Series:
 
 
 def _without_separators(typed: pl.Series, column: pl.Series) -> pl.Series:
-    """1,234 may be a thousand or a decimal; another cell of the column often tells."""
+    """Remove thousands separators and make decimal commas points.
+
+    1,234 could be either, so the column's other cells decide. If they cannot, it is left
+    unreadable.
+    """
     text = plain_characters(typed).str.replace_all(r"(\d)[ '](\d{3})", "$1$2")
     is_grouped = text.str.contains(r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$")
     has_decimal_comma = text.str.contains(r"^-?\d+,\d+$") & ~is_grouped
@@ -89,7 +96,7 @@ def _without_separators(typed: pl.Series, column: pl.Series) -> pl.Series:
 
 
 def _points_may_mark_thousands(dotted: pl.Series, column: pl.Series, usual: float) -> bool:
-    """Cells like 3.717 in a column of counts, large numbers or whole ones: thousands as likely as decimals."""
+    """Whether cells like 3.717 could as well be thousands as decimals. See `numbers`."""
     if dotted.is_empty() or not dotted.str.contains(r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$").all():
         return False
     heading = set(words(column.name))

@@ -12,7 +12,9 @@ COUNTRY_CODE = re.compile("[a-z]{2,3}")
 
 
 def keys_of(values: pl.Series) -> pl.Series:
-    """Equal for values that differ only in case, spacing, Unicode form or a closing full stop."""
+    """Return keys that are equal for values differing only in case, outer spaces, Unicode form, or
+    a final "." or ".0".
+    """
     folded = values.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
     return folded.str.replace(r"(\w)\.0?$", "$1")
 
@@ -32,7 +34,7 @@ class Spellings:
         self._capital_codes = capital_codes
 
     def with_commonest(self, values: pl.Series) -> Self:
-        """A longer list, which has the commonest spelling of each value that this one lacks."""
+        """Return these spellings, plus the commonest spelling of each value that they lack."""
         counts = values.alias("value").drop_nulls().value_counts()
         ranked = counts.sort("count", "value", descending=[True, False])["value"]
         commonest = ranked.filter(keys_of(ranked).is_first_distinct())
@@ -40,7 +42,7 @@ class Spellings:
         return type(self)([*added, *self._known], self._capital_codes)
 
     def unify(self, values: pl.Series, blank: str) -> pl.Series:
-        """Each value in its one spelling, and `blank` where there is none."""
+        """Put each value in its one spelling. Null and empty values become `blank`."""
         typed = values.drop_nulls().unique()
         spelt = []
         for text, key in zip(typed, keys_of(typed), strict=True):

@@ -1,4 +1,4 @@
-"""An input's batches as finished rows: numbered, reviewed and of one schema."""
+"""Batches of rows: their shared schema, their row numbers, and their parts for a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -24,11 +24,11 @@ from geoconf.reading.row_maker import RowMaker
 
 @dataclass(frozen=True)
 class Input:
-    """One file or frame, and the way to make rows of it."""
+    """One opened file or frame, with the `RowMaker` that follows its plan."""
 
     table: Table
     maker: RowMaker
-    # How its join to the truth file fared.
+    # How well its join to the truth file did on a sample, and whether the user chose the id.
     trial: JoinTrial | None
     is_id_named: bool
 
@@ -42,12 +42,12 @@ class Input:
 
     @property
     def plan(self) -> ReadPlan:
-        """How it is read."""
+        """The record of how this input is read."""
         return self.maker.plan
 
 
 class Batch(NamedTuple):
-    """Some rows, with their locales as typed, and what they showed about their input."""
+    """Some rows, with their locales as typed, and the review of those rows."""
 
     rows: pl.DataFrame
     review: Review
@@ -55,7 +55,7 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True)
 class RowSchema:
-    """The columns that all rows are given, whichever input they come from."""
+    """The names and types of the columns that all rows get, whichever input they come from."""
 
     types: dict[str, Any]
     # Text columns such as `true_lat`, with their fields. The text is kept only where the number is lacking.
@@ -64,7 +64,7 @@ class RowSchema:
 
     @classmethod
     def of(cls, columns: InputColumns, ranked: bool, several_inputs: bool) -> Self:
-        """geoconf's own columns, then the users'."""
+        """Build the schema: geoconf's own columns, followed by the user's."""
         types = dict(ROW_TYPES)
         if several_inputs:
             types["input_file"] = pl.String
@@ -81,24 +81,24 @@ class RowSchema:
 
     @property
     def geocoder(self) -> pl.Expr:
-        """The geocoder of each row that has this schema."""
+        """An expression for the name of each row's geocoder."""
         return geocoder_of(self.geocoder_columns)
 
     def with_rank(self) -> Self:
-        """The schema of the lines that hold further candidates."""
+        """Add the rank, for the lines that hold second and later candidates."""
         return replace(self, types=self.types | {RANK: pl.Int64})
 
     def with_design(self) -> Self:
-        """The schema of rows that keep their line of the truth file, and how it was drawn."""
+        """Add each row's position in the truth file and the fields of the sampling design."""
         return replace(self, types=self.types | {PARTNER: pl.UInt64} | LINE_TYPES)
 
     def with_digests(self) -> Self:
-        """The schema of rows that are to be sampled."""
+        """Add the two digests, and the columns of `with_design`."""
         added = dict.fromkeys((CONTENT_DIGEST, ID_DIGEST), pl.UInt64)
         return replace(self, types=self.types | added).with_design()
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """`rows` with exactly these columns. Those that it lacks are null."""
+        """Return `rows` with exactly this schema. Columns that it lacks are filled with nulls."""
         present = set(rows.columns)
         self._refuse_new_columns(present)
         columns = []
@@ -131,7 +131,7 @@ def _unread_text(name: str, field: str) -> pl.Expr:
 
 @dataclass(frozen=True)
 class BatchOffset:
-    """Where a run of batches stands among the rows of all inputs."""
+    """The input that some batches come from, and how many rows come before them."""
 
     input_no: int
     input_name: str
@@ -141,7 +141,7 @@ class BatchOffset:
 def finish_batches(
     made: Iterable[pl.DataFrame], start: BatchOffset, schema: RowSchema
 ) -> Iterator[Batch]:
-    """Number and review batches of rows that follow one another."""
+    """Give consecutive batches their `row_no` and the shared schema, and review each one."""
     first = start.rows_before + 1
     for rows in made:
         numbered = rows.with_columns(
@@ -156,7 +156,7 @@ def finish_batches(
 
 @dataclass(frozen=True)
 class Part:
-    """A stretch of the rows that can be pickled, and read on any machine that sees its file."""
+    """A range of rows that can be pickled, and read on any machine that sees its file."""
 
     _read: Callable[[], Iterator[pl.DataFrame]]
     _maker: RowMaker
@@ -164,6 +164,6 @@ class Part:
     _schema: RowSchema
 
     def batches(self) -> Iterator[Batch]:
-        """Its rows, as `Rows.batches` would give them."""
+        """Yield the rows of this part, as `Rows.batches` would."""
         made = map(self._maker.rows, self._read())
         return finish_batches(made, self._start, self._schema)

@@ -1,4 +1,9 @@
-"""What tells apart the lines that share an id: a candidate's rank, a geocoder's name, or both."""
+"""Ranked candidates: find the lines that answer one query, and fold them into one row.
+
+Lines that share an id are told apart by a rank, a geocoder's name, or both. Ranked lines with no
+shared id are grouped by their order or their true point. The shares that decide whether a column
+is a rank are heuristics, which tests/reading/joins/test_lines.py exercises.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -33,7 +38,10 @@ LINE = pl.col("line")
 
 
 def with_line_roles(table: Table, reading: Reading, roles: Roles, is_id_settled: bool) -> Roles:
-    """The roles with `rank` and `geocoder`, where a heading suggests them and the cells agree."""
+    """Add the roles `rank` and `geocoder` where a heading suggests them and the cells agree.
+
+    Unless `is_id_settled`, `id` may move to another id column, whose lines the rank does order.
+    """
     geocoder = _geocoder_role(table, reading, roles.get("id"))
     rank = rank_column(table, roles)
     is_ranked_already = QUERY in table.first.columns
@@ -53,19 +61,19 @@ def with_line_roles(table: Table, reading: Reading, roles: Roles, is_id_settled:
 
 
 def rank_column(table: Table, roles: Roles) -> str | None:
-    """The column that the user names as the rank, or that is headed like one."""
+    """Return the column that the user names as the rank, or else one that is headed like a rank."""
     return roles.get("rank") or headings.first_named(table.columns, RANK_NAMES)
 
 
 def ids_hold_lines_together(table: Table, roles: Roles) -> bool:
-    """Whether `with_line_roles` gave a rank, and ids that candidates can share."""
+    """Whether there is a rank, and ids repeat, so that the id can group the candidates."""
     if "rank" not in roles or "id" not in roles:
         return False
     return bool(_cells(table, roles["id"]).drop_nulls().is_duplicated().any())
 
 
 def _queries_to_try(id_columns: list[str], geocoder: Roles, is_named: bool) -> Iterator[Roles]:
-    """Columns that could tell one query from another: an id alone, then with the geocoder."""
+    """Yield sets of columns that could identify a query: each id alone, then with the geocoder."""
     if not is_named:
         for column in id_columns:
             yield {"id": column}
@@ -74,6 +82,9 @@ def _queries_to_try(id_columns: list[str], geocoder: Roles, is_named: bool) -> I
 
 
 def _geocoder_role(table: Table, reading: Reading, id_column: str | None) -> Roles:
+    """Return the role `geocoder`, if any. Of several likely columns, take the one that best
+    separates the lines of an id.
+    """
     named = reading.columns.get("geocoder")
     if named:
         column = headings.column_named(table.columns, named, "--column", table.name)
@@ -92,7 +103,7 @@ def _geocoder_role(table: Table, reading: Reading, id_column: str | None) -> Rol
 
 
 def _if_steady(table: Table, geocoder: Roles, query: Roles) -> Roles:
-    """A `method` that changes from one candidate to the next names no geocoder."""
+    """Return `geocoder`, unless its column changes between the candidates of one query."""
     n_queries = _n_distinct(table, *query.values())
     n_with_geocoder = _n_distinct(table, *query.values(), *geocoder.values())
     if n_with_geocoder > n_queries:
@@ -101,7 +112,7 @@ def _if_steady(table: Table, geocoder: Roles, query: Roles) -> Roles:
 
 
 def _ranks_the_lines(table: Table, rank: str, query: Roles) -> bool:
-    """Whether each query's lines have their own ranks, which often start from 0 or 1."""
+    """Whether ranks are distinct within each query, and over a quarter of queries start at 0 or 1."""
     ranks, _ = numbers(_cells(table, rank))
     queries = _combined(table, query.values())
     has_id = _cells(table, query["id"]).is_not_null()
@@ -124,7 +135,7 @@ def _n_distinct(table: Table, *columns: str) -> int:
 
 
 def _combined(table: Table, columns: Iterable[str]) -> pl.Series:
-    """A number for each line, equal where these columns are."""
+    """Hash these columns, giving one number for each line."""
     cells = {name: _cells(table, name) for name in columns}
     return pl.DataFrame(cells).hash_rows()
 
@@ -134,7 +145,7 @@ def _cells(table: Table, column: str) -> pl.Series:
 
 
 def with_queries_numbered(table: Table, plan: ReadPlan) -> Table:
-    """The table with `QUERY` and `RANK`, if it has ranked lines that no id holds together."""
+    """Add `QUERY` and `RANK` to a table whose ranked lines share no id. Others are unchanged."""
     rank = rank_column(table, plan.roles)
     if rank is None or QUERY in table.first.columns:
         return table
@@ -150,7 +161,7 @@ def with_queries_numbered(table: Table, plan: ReadPlan) -> Table:
 
 
 def _queries(cells: pl.DataFrame, plan: ReadPlan, rank: str, name: str) -> pl.DataFrame | None:
-    """Each line with its `QUERY`, or None if the column ranks no lines."""
+    """Return the lines with their `QUERY` numbers, or None if the column ranks no candidates."""
     lines = _lines(cells, plan, rank)
     if lines["given_rank"].drop_nulls().n_unique() < 2:
         return None
@@ -181,7 +192,7 @@ def _lines(cells: pl.DataFrame, plan: ReadPlan, rank: str) -> pl.DataFrame:
 
 
 def _by_order() -> pl.Expr:
-    """A query goes on for as long as the rank rises."""
+    """Number the queries by order: a new one starts wherever the rank does not rise."""
     goes_on = (GIVEN.shift() < GIVEN).fill_null(False)
     return pl.when(~goes_on).then(LINE).forward_fill()
 
@@ -192,7 +203,12 @@ def _by_true_point() -> pl.Expr:
 
 
 def _are_candidates(lines: pl.DataFrame, is_named: bool) -> bool:
-    """Whether the queries start from the top rank, and their later lines plainly belong to them."""
+    """Whether this grouping of lines into queries is credible.
+
+    No query may repeat a rank or have two true points, and nine in ten must start at rank 0 or 1.
+    Unless the user named the rank, most queries with several lines must also repeat their true
+    point, or have an id or query text on their first line alone.
+    """
     name = pl.col("name")
     queries = lines.drop_nulls("given_rank").group_by(QUERY)
     each = queries.agg(
@@ -226,7 +242,12 @@ def _unclear(name: str, rank: str) -> GeoconfError:
 def fold_candidates(
     lines: pl.DataFrame, name: str, geocoder: pl.Expr
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A row for each query, from its first candidate, and the further lines, with their row's index."""
+    """Make one row of each query's lines.
+
+    Returns the rows, and the lines of second and later candidates with their row's index in
+    `QUERY`. A row has its first candidate's cells, and the other pins in `OTHER_LATS` and
+    `OTHER_LONS`.
+    """
     if QUERY not in lines.columns:
         lines = _numbered_by_id(lines, name, geocoder)
     lines = lines.sort(QUERY, RANK)
@@ -246,7 +267,7 @@ def fold_candidates(
 
 
 def _numbered_by_id(lines: pl.DataFrame, name: str, geocoder: pl.Expr) -> pl.DataFrame:
-    """Lines that share an id and a geocoder are one query, and their ranks count from 1."""
+    """Give the lines that share an id and a geocoder one `QUERY`, and rank them from 1."""
     lines = lines.with_row_index("line").with_columns(geocoder=geocoder)
     first_line = pl.col("line").min().over("id", "geocoder")
     query = pl.when(pl.col("id").is_null()).then("line").otherwise(first_line)

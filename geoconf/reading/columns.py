@@ -1,4 +1,8 @@
-"""The three things that can name a role's column: the user, the geocoder's dialect, and the heading itself."""
+"""Find the column that plays a role, and decide where each row's locale comes from.
+
+The locale is the first of these that exists: a name that the user gave to the input, a column of
+the input, a column of the truth file, and the file's name.
+"""
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -24,7 +28,7 @@ COUNTRY_NAMES = ("country", "countrycode", "cc", "iso2")
 
 @dataclass(frozen=True)
 class ColumnFinder:
-    """What is known of one table. A rule asks it questions, in order, until one has an answer."""
+    """Looks up a role's column in one table: by `--column`, by dialect, or by its heading."""
 
     table: Table
     reading: Reading
@@ -32,7 +36,7 @@ class ColumnFinder:
 
     @classmethod
     def of(cls, table: Table, reading: Reading) -> Self:
-        """With the geocoder recognised, if it can be."""
+        """Make the finder for a table, recognising its geocoder if possible."""
         return cls(table, reading, dialects.recognise(table.columns))
 
     @cached_property
@@ -41,18 +45,18 @@ class ColumnFinder:
         return dialects.find_all(self.table.columns, self.dialect.returns)
 
     def by_user(self, role: str) -> str | None:
-        """The column that `--column` names."""
+        """Return the column that the user named for this role with `--column`, if any."""
         name = self.reading.columns.get(role)
         if name is None:
             return None
         return headings.column_named(self.table.columns, name, "--column", self.table.name)
 
     def by_geocoder(self, role: str) -> str | None:
-        """The column in which this geocoder writes it."""
+        """Return the column in which the recognised geocoder writes this role, if any."""
         return dialects.find(self.table.columns, self.dialect.roles.get(role, ""))
 
     def by_heading(self, role: str, but: Collection[str] = ()) -> str | None:
-        """The user's own column that has one of the role's usual names."""
+        """Return the user's own column that has one of the role's usual names, skipping `but`."""
         own = [name for name in self.table.columns if self._is_users_own(name) and name not in but]
         return headings.first_named(own, headings.ROLE_NAMES[role])
 
@@ -68,7 +72,7 @@ class Named(NamedTuple):
 
 
 def with_named_locales(inputs: Iterable[Any]) -> Iterator[Named]:
-    """Each input of what `read` takes.
+    """Flatten the inputs of `read`, and yield each with the locale that the user gave it.
 
     >>> [each.locale for each in with_named_locales(["FR=a.csv", ["b.csv", {"NL": "c.csv"}]])]
     ['FR', None, 'NL']
@@ -85,7 +89,7 @@ def with_named_locales(inputs: Iterable[Any]) -> Iterator[Named]:
 
 
 def locale_column(finder: ColumnFinder, true: Point | None, resolved: Point | None) -> str | None:
-    """An input's column of locales. A country that the cells show to be the geocoder's answer is passed over."""
+    """Return the input's locale column, skipping any country that the geocoder returned."""
     stated = finder.by_user("locale") or finder.by_geocoder("locale")
     if stated:
         return stated
@@ -103,12 +107,15 @@ def may_be_returned(column: str) -> bool:
 
 
 def truth_locale_column(truth: Table) -> str | None:
-    """A truth file's column of locales, which serves the inputs that have none."""
+    """Return a truth file's locale column, which serves the inputs that have none."""
     return headings.first_named(truth.columns, headings.ROLE_NAMES["locale"])
 
 
 def default_locales(tables: Sequence[Table]) -> list[str]:
-    """For inputs that name no locale: `all` for one, and for several their stems, or paths if those clash."""
+    """Return the locale that each input takes if nothing names one.
+
+    A single input is `all`. Several take their file stems, or their paths where stems clash.
+    """
     if len(tables) == 1:
         return [ALL]
     stems = [_stem(table) for table in tables]

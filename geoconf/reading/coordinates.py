@@ -1,4 +1,4 @@
-"""Coordinates as people type them."""
+"""Parse coordinates: decimals, degrees with minutes and seconds, typed pairs and WKT."""
 
 import polars as pl
 import shapely
@@ -36,7 +36,7 @@ CELLS_TRIED = 200
 
 
 def degrees(cells: pl.Series, hemispheres: str) -> pl.Series:
-    """Numbers; null where blank or unreadable. `hemispheres` is "NS" or "EW".
+    """Parse one axis as decimal degrees, null where unreadable. `hemispheres` is "NS" or "EW".
 
     >>> degrees(pl.Series(["48,5", "−1.25", "33°51′S", "S 1 30 36", "2 E", "NA"]), "NS").to_list()
     [48.5, -1.25, -33.85, -1.51, None, None]
@@ -78,7 +78,7 @@ def _sexagesimal(text: pl.Series, hemispheres: str) -> pl.Series:
 
 
 def split_cells(cells: pl.Series, lon_first: bool) -> tuple[pl.Series, pl.Series]:
-    """The latitude and longitude text of cells that hold a whole point, as WKT or as a pair.
+    """Split cells that hold a whole point, as WKT or a pair, into latitude and longitude text.
 
     >>> [part.to_list() for part in split_cells(pl.Series(["POINT (2 48)", "(48.5, 2.5)", "2°E 48°N"]), False)]
     [['48', '48.5', '48°N'], ['2', ' 2.5', '2°E']]
@@ -99,13 +99,13 @@ def split_cells(cells: pl.Series, lon_first: bool) -> tuple[pl.Series, pl.Series
 
 
 def _is_failure_mark(text: pl.Series) -> pl.Series:
-    """`n/a`, `not found` and a lone -999 are no pairs."""
+    """Whether each cell is a mark for no point, such as `n/a` or a lone -999."""
     is_no_data = text.cast(pl.Float64, strict=False).is_in(NO_DATA)
     return is_failure_word(text) | is_no_data.fill_null(False)
 
 
 def _halves(text: pl.Series, lon_first: bool) -> list[pl.Series]:
-    """The two halves, and whether the cell is WKT of something other than a point."""
+    """Return the latitude text, the longitude text, and whether each cell is a WKT shape."""
     is_wkt = pl.col("text").str.contains(WKT)
     wkt_pair = pl.col("text").str.extract_groups(WKT_POINT)
     pairs = text.to_frame().with_columns(
@@ -136,7 +136,10 @@ def _typed_pair() -> pl.Expr:
 
 
 def _inner_points(text: pl.Series, positions: pl.Series) -> tuple[pl.Series, pl.Series, pl.Series]:
-    """Those of `positions` that hold sound WKT, and the coordinates, as text, of a point inside each."""
+    """Find a point inside each WKT shape at `positions`.
+
+    Returns the positions whose WKT could be parsed, and their latitudes and longitudes as text.
+    """
     wkt = text.gather(positions).str.replace(SRID, "")
     geometries = shapely.from_wkt(wkt.to_numpy(), on_invalid="ignore")
     is_sound = ~shapely.is_missing(geometries)

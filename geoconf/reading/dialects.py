@@ -1,6 +1,8 @@
-"""How a geocoder's output is described.
+"""The known geocoders: the columns that each one writes, and how it reports no match.
 
-A name may list alternatives with `|`. A geometry counts as the columns NAME_lat and NAME_lon.
+To add one, add an entry to `TABLES` or `REPLIES`, and a sample to examples/geocoders/. A column
+name in an entry may list alternatives with `|`. A geometry counts as the two columns NAME_lat and
+NAME_lon.
 """
 
 import re
@@ -25,16 +27,19 @@ class Dialect:
     name: str
     # Columns that identify it. Without any, it only lends its name to a file whose point matches.
     signature: tuple[str, ...] = ()
+    # The latitude and longitude columns of its pin, and of a true point that it carries.
     resolved: tuple[str, str] | None = None
     true: tuple[str, str] | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
     status: str = ""
     # None means placed. Any status that is not listed is a service error.
     statuses: Mapping[str, Reason | None] = field(default_factory=dict)
+    # The column that is blank where nothing matched, and one that then holds an error, if any.
     no_match_if_blank: str = ""
     error_if_given: str = ""
     # Its own columns that look like the user's locale or true point.
     returns: tuple[str, ...] = ()
+    # Its columns that are derived from the true point.
     from_truth: tuple[str, ...] = ()
     # Beside the status, columns that only restate how a row went.
     outcomes: tuple[str, ...] = ()
@@ -43,6 +48,7 @@ class Dialect:
 # For a table that no known geocoder wrote.
 PLAIN = Dialect("")
 
+# Geocoders and tools that write a table, with a row for each query.
 TABLES = (
     Dialect(
         "resolver dump",
@@ -124,6 +130,7 @@ TABLES = (
     Dialect("geopandas.tools.geocode", resolved=GEOMETRY, roles={"label": "address"}),
 )
 
+# Services that answer each query in JSON.
 REPLIES = (
     Dialect(
         "HERE",
@@ -280,7 +287,10 @@ DIALECTS = (*TABLES, *REPLIES)
 
 
 def find(columns: Sequence[str], alternatives: str) -> str | None:
-    """A geocoder's column. Of two alike it is the later, as geocoders append theirs to the user's."""
+    """Return the table's column for a name in a dialect, or None.
+
+    Of two columns with one name the later is taken, as geocoders append theirs to the user's.
+    """
     if not alternatives:
         return None
     exact = {re.sub(r" \(\d+\)$", "", column): column for column in columns}
@@ -299,13 +309,13 @@ def find(columns: Sequence[str], alternatives: str) -> str | None:
 
 
 def find_all(columns: Sequence[str], names: Iterable[str]) -> set[str]:
-    """Those of a geocoder's columns that the table has."""
+    """Return the table's columns for those of a dialect's names that it has."""
     found = (find(columns, name) for name in names)
     return set(filter(None, found))
 
 
 def recognise(columns: Sequence[str]) -> Dialect:
-    """The first dialect whose signature and point the table has, or else `PLAIN`."""
+    """Return the first dialect whose signature and pin the table has, or else `PLAIN`."""
     for dialect in DIALECTS:
         point = dialect.resolved or ()
         if dialect.signature and _has_all(columns, (*dialect.signature, *point)):
@@ -314,7 +324,7 @@ def recognise(columns: Sequence[str]) -> Dialect:
 
 
 def by_point(columns: Sequence[str], resolved: tuple[str, str]) -> Dialect:
-    """The dialect without a signature that writes just this point, or else `PLAIN`."""
+    """Return the dialect that has no signature and writes exactly this pin, or else `PLAIN`."""
     for dialect in DIALECTS:
         if dialect.signature or dialect.resolved != resolved:
             continue

@@ -1,4 +1,9 @@
-"""Numbers that name a row by its id or by its content, the same in every batching and release."""
+"""Stable 64-bit hashes that identify a row by its id or its content.
+
+`geoconf sample` writes them into its sheets, and labels are joined back by them. Users keep those
+sheets, so the hash must never change. That rules out Polars' own, which may differ between its
+releases.
+"""
 
 from collections.abc import Sequence
 
@@ -20,7 +25,7 @@ WORD_BYTES = 8
 
 
 def of_content(batch: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
-    """Equal for rows that are identical in all of these input columns."""
+    """Hash each row's cells in these input columns. The order of the columns does not matter."""
     digests = np.ones(len(batch), np.uint64)
     for name in sorted(columns):
         digests = scramble(digests + _of_cells(batch[INPUT + name]))
@@ -28,7 +33,7 @@ def of_content(batch: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
 
 
 def of_ids(ids: pl.Series) -> pl.Series:
-    """Equal for ids that differ only by what a spreadsheet does to a whole number.
+    """Hash each id, ignoring the leading zeros and `.0` that a spreadsheet drops or adds.
 
     >>> written(of_ids(pl.Series(["007", "7.0", None]))).n_unique()
     2
@@ -39,12 +44,12 @@ def of_ids(ids: pl.Series) -> pl.Series:
 
 
 def written(digests: pl.Series) -> pl.Series:
-    """As text for a file."""
+    """Format digests for a sheet, as `g` followed by twenty digits."""
     return PREFIX + digests.cast(pl.String).str.zfill(20)
 
 
 def parsed(cells: pl.Series) -> pl.Series:
-    """The digests that `written` wrote; null for any other cell."""
+    """Read back the digests that `written` formatted. Any other cell gives null."""
     text = cells.cast(pl.String).str.strip_chars().str.to_lowercase()
     return text.str.extract(WRITTEN).cast(pl.UInt64, strict=False)
 
@@ -57,7 +62,7 @@ def _of_cells(cells: pl.Series) -> Words:
 
 
 def _of_texts(texts: pl.Series) -> Words:
-    """Each text is read eight bytes at a time, and its words are mixed with their positions and summed."""
+    """Hash each text: cut it into 8-byte words, mix each with its position, and add them up."""
     if texts.is_empty():
         return np.empty(0, np.uint64)
     lengths = texts.str.len_bytes().cast(pl.Int64).to_numpy()

@@ -1,4 +1,4 @@
-"""What `inspect` returns."""
+"""`inspect`: show an input's read plan, what becomes of its rows, and the first few of them."""
 
 import html
 from collections import Counter
@@ -143,7 +143,11 @@ def inspect(
 
 
 def glimpse(source: Any, **options: Any) -> Inspection | None:
-    """What can be said of a file whose columns could not be given roles. `options` are those given to `inspect`."""
+    """Describe a file that `inspect` refused: its format, columns and first rows.
+
+    `options` are the keywords that were given to `inspect`. Returns None if the file cannot even
+    be opened.
+    """
     reading = Reading(
         sheet=options.get("sheet"),
         layer=options.get("layer"),
@@ -155,8 +159,8 @@ def glimpse(source: Any, **options: Any) -> Inspection | None:
         return None
     plan = ReadPlan.of_container(table)
     facts = _container_facts(plan) | {"columns": list(plan.columns), "crs": dict(plan.geometries)}
-    shown = {name: pl.col(INPUT + name) for name in plan.columns[:MOST_COLUMNS]}
-    first_rows = table.first.head(SAMPLE_ROWS).select(shown.values()).rows()
+    shown = plan.columns[:MOST_COLUMNS]
+    first_rows = table.first.head(SAMPLE_ROWS).select(INPUT + name for name in shown).rows()
     return Inspection(facts, [dict(zip(shown, row, strict=True)) for row in first_rows])
 
 
@@ -177,7 +181,7 @@ def _plan_facts(plan: ReadPlan) -> dict[str, Any]:
 
 
 def _read_through(rows: Rows) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """Counts over all the rows, and the first few of them."""
+    """Read every row, and return the counts by outcome and locale, and the first few rows."""
     outcomes: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
     locales: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""x"""
+"""`ReadPlan`: the one record of how an input is read. `planning` makes it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""x"""
+"""Decide how a table is read: its geocoder, its points, the roles of its columns and its joins."""
 
 from collections.abc import Sequence
 from dataclasses import replace

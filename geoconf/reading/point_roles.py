@@ -1,9 +1,9 @@
-"""Which of a table's points is the true one and which the resolved, by rules tried in order.
+"""Decide which of a table's points is the true point and which the pin, by rules tried in order.
 
 1. The user named it.
 2. The geocoder always writes it there, and it cannot be the user's own.
 3. Its heading has a word such as `true` or `geocoded`.
-4. It is the one point left, for the one side left.
+4. It is the one point left, for the one role left.
 """
 
 from collections.abc import Iterable, Sequence
@@ -30,7 +30,7 @@ JSON_WITH_POINT = r'(?s)^\[?\s*\{\s*".*\d\.\d{3}.*\d\.\d{3}'
 
 
 class Needs(NamedTuple):
-    """The sides that no other file gives."""
+    """Which points the input itself must hold, because no truth file or gazetteer gives them."""
 
     true: bool
     resolved: bool
@@ -38,7 +38,7 @@ class Needs(NamedTuple):
 
 @dataclass(frozen=True)
 class PointRoles:
-    """The points chosen so far."""
+    """The true point and the pin, as far as they are chosen, and the points left over."""
 
     true: Point | None
     resolved: Point | None
@@ -47,12 +47,15 @@ class PointRoles:
 
     @property
     def chosen(self) -> list[Point]:
-        """Those that have a side."""
+        """The points that have a role."""
         return [point for point in (self.true, self.resolved) if point]
 
 
 def choose_points(finder: ColumnFinder, needs: Needs, place_id: str | None) -> PointRoles:
-    """The true and the resolved point of an input. `place_id` is its column of place ids, if any."""
+    """Choose an input's true point and pin, or ask the user to if the names leave doubt.
+
+    `place_id` is the input's column of place ids, if any. It serves only to word a refusal.
+    """
     sides = _stated(finder, needs)
     _refuse_shared_columns(finder.table, sides)
     sides = _with_named_by_heading(finder, needs, sides)
@@ -63,7 +66,7 @@ def choose_points(finder: ColumnFinder, needs: Needs, place_id: str | None) -> P
 
 
 def named_point(table: Table, reading: Reading, side: str) -> Point | None:
-    """The point that `--column` gives for one side."""
+    """Return the point that `--column` names as the "true" or "resolved" one, if any."""
     lat = reading.columns.get(f"{side}_lat")
     lon = reading.columns.get(f"{side}_lon")
     whole = reading.columns.get(f"{side}_point")
@@ -84,7 +87,11 @@ def named_point(table: Table, reading: Reading, side: str) -> Point | None:
 
 
 def only_point(table: Table, preferred: frozenset[str], cure: str) -> Point:
-    """The point of a table that should hold just one, such as a gazetteer."""
+    """Return the point of a table that should hold just one, such as a gazetteer.
+
+    Among several, prefer a heading with a `preferred` word, then a neutral heading, then a
+    geometry. If that does not leave exactly one, refuse with `cure`.
+    """
     points = points_in(table)
     points = [point for point in points if point.words & preferred] or points
     points = [point for point in points if point.words <= NEUTRAL_WORDS] or points
@@ -98,7 +105,7 @@ def only_point(table: Table, preferred: frozenset[str], cure: str) -> Point:
 
 
 def _stated(finder: ColumnFinder, needs: Needs) -> PointRoles:
-    """Rules 1 and 2."""
+    """Apply rules 1 and 2: take the points that the user or the dialect names."""
     table = finder.table
     resolved = named_point(table, finder.reading, "resolved") or _geocoders_point(finder)
     true = None
@@ -109,7 +116,7 @@ def _stated(finder: ColumnFinder, needs: Needs) -> PointRoles:
 
 
 def _with_named_by_heading(finder: ColumnFinder, needs: Needs, sides: PointRoles) -> PointRoles:
-    """Rule 3. The points whose headings take no side become the spare ones."""
+    """Apply rule 3. Points whose headings claim neither role become the spare ones."""
     table = finder.table
     taken = set(finder.returned)
     for point in sides.chosen:
@@ -124,7 +131,7 @@ def _with_named_by_heading(finder: ColumnFinder, needs: Needs, sides: PointRoles
 
 
 def _with_leftover(needs: Needs, sides: PointRoles) -> PointRoles:
-    """Rule 4. A point is the truth only if its name claims nothing else."""
+    """Apply rule 4. A leftover point is taken as the truth only if its heading is neutral."""
     if len(sides.spare) != 1:
         return sides
     leftover = sides.spare[0]
@@ -136,9 +143,10 @@ def _with_leftover(needs: Needs, sides: PointRoles) -> PointRoles:
 
 
 def _geocoders_point(finder: ColumnFinder) -> Point | None:
-    """A bare `lat` may be the user's own if another point follows it, ahead of the geocoder's columns.
+    """Return the pin that the dialect declares, unless it may be the user's own point.
 
-    That is where tidygeocoder puts its point, under whatever names it is told.
+    tidygeocoder puts its pin after the user's columns and before the service's, under any name. So
+    a bare `lat` is in doubt if another point lies between it and the service's columns.
     """
     table = finder.table
     point = _dialect_point(table, finder.dialect.resolved)
@@ -181,7 +189,7 @@ def _point_headed_as(table: Table, free: list[Point], side: str) -> Point | None
 def _without_copies(
     table: Table, points: list[Point], known: Sequence[Point] = ()
 ) -> tuple[Point, ...]:
-    """A layer's geometry often repeats two of its columns. The geometry is the one kept."""
+    """Drop each point that repeats another. Of a geometry and its copy, keep the geometry."""
     kept = list(known)
     geometries_first = sorted(points, key=lambda point: not point.is_geometry_of(table))
     for point in geometries_first:
@@ -240,7 +248,7 @@ def _no_resolved_point(
 
 
 def _column_of_json(table: Table) -> str | None:
-    """A text table's column of whole replies."""
+    """Return the column, if any, whose cells hold whole JSON replies as text."""
     if "JSON" in table.form:
         return None
     for name in table.columns:

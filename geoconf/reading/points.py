@@ -1,4 +1,4 @@
-"""The places in a table where a point can be, and reading a point from one."""
+"""Find the points in a table, read their coordinates, and refuse those that are not degrees."""
 
 import re
 from dataclasses import dataclass, replace
@@ -48,7 +48,11 @@ SHAPES_NOTICE = Notice(
 
 @dataclass(frozen=True)
 class Point:
-    """Two columns, or one, named twice, whose cells hold both coordinates."""
+    """Where a table holds a point: its latitude and longitude columns, and their CRS.
+
+    If one column holds both coordinates, `lat` and `lon` both name it. `crs` is None unless the
+    coordinates must be converted from `--crs`.
+    """
 
     lat: str
     lon: str
@@ -62,7 +66,7 @@ class Point:
 
     @property
     def columns(self) -> tuple[str, str]:
-        """Those of the latitude and the longitude."""
+        """The names of the latitude and longitude columns."""
         return self.lat, self.lon
 
     @property
@@ -72,7 +76,7 @@ class Point:
 
     @property
     def words(self) -> set[str]:
-        """What its name says, beyond the axis."""
+        """The words of its heading apart from the axis, such as `gps` for `gps_lat`."""
         heading = None if self.in_one_cell else headings.axis_of(self.lat)
         return set(headings.words(heading.rest if heading else self.lat))
 
@@ -81,13 +85,17 @@ class Point:
         return self._geometry_name in table.geometries
 
     def flags(self, side: str) -> str:
-        """What a user types to give it this side."""
+        """Return the `--column` flags that make this the "true" or the "resolved" point."""
         if self.in_one_cell:
             return _flag(f"{side}_point={self.lat}")
         return " ".join([_flag(f"{side}_lat={self.lat}"), _flag(f"{side}_lon={self.lon}")])
 
     def with_crs(self, table: Table, crs: str | None) -> Self:
-        """`--crs` is for coordinates that have none of their own and, if it is projected, are not degrees."""
+        """Return the point with the user's `--crs`, if that applies to it.
+
+        It does not apply to a geometry that states its own CRS. Nor does a projected CRS apply to
+        columns that hold degrees. A CRS that puts most points outside its area of use is refused.
+        """
         if crs is None or table.geometries.get(self._geometry_name):
             return self
         converted = replace(self, crs=crs_name(crs))
@@ -106,7 +114,11 @@ class Point:
         return converted
 
     def read(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """`lat` and `lon` as given, with `absence` where there is no point and `problem` where it is unsound."""
+        """Read the point from each line of a batch.
+
+        Returns `lat` and `lon` in degrees, `absence` (why the line has no point) and `problem`
+        (why its point is invalid). The last two are null for a sound point.
+        """
         lat_cells, lon_cells = self._halves(batch)
         points = self._in_degrees(lat_cells, lon_cells)
         # Only the few odd points meet the slow work on text.
@@ -153,14 +165,17 @@ class Point:
 
 
 def no_points(n_rows: int) -> pl.DataFrame:
-    """What `Point.read` gives, for a table that has no such point."""
+    """Return what `Point.read` would, all null, for a table that lacks the point."""
     no_number = pl.repeat(None, n_rows, dtype=pl.Float64)
     points = pl.select(lat=no_number, lon=no_number)
     return points.with_columns(absence=NO_TEXT, problem=NO_TEXT)
 
 
 def points_in(table: Table) -> list[Point]:
-    """Every pair of columns named like coordinates, and every column of whole points, but no box's corner."""
+    """Find every pair of coordinate columns, and every column that holds whole points.
+
+    The corners of bounding boxes are left out.
+    """
     points = [Point(lat, lon) for lat, lon in headings.point_pairs(table.columns)]
     paired = {name for point in points for name in point.columns}
     for name in table.columns:
@@ -170,7 +185,7 @@ def points_in(table: Table) -> list[Point]:
 
 
 def _is_corner(point: Point, table: Table) -> bool:
-    """By its name, or because it is a `north` beside a `south`."""
+    """Whether the point is a box's corner: named like one, or a `north` that has a `south`."""
     heading = None if point.in_one_cell else headings.axis_of(point.lat)
     name = " ".join(headings.words(point.lat))
     if BOX_CORNER.search(heading.rest if heading else name):
@@ -228,7 +243,11 @@ def _scattered(texts: pl.Series, positions: pl.Series, length: int) -> pl.Series
 
 
 def points_of(lines: pl.DataFrame, point: Point) -> pl.DataFrame:
-    """As `Point.read`. A line that its container set aside, such as one with shifted cells, keeps that problem."""
+    """Read the points of a truth file or gazetteer, as `Point.read` does.
+
+    A line that the container found damaged, such as one with shifted cells, has that problem and
+    no point.
+    """
     points = point.read(lines)
     if PROBLEM not in lines.columns:
         return points
@@ -240,7 +259,10 @@ def points_of(lines: pl.DataFrame, point: Point) -> pl.DataFrame:
 
 
 def refuse_misread_point(points: pl.DataFrame, point: Point, name: str) -> None:
-    """Stop if what `point.read` gave is in metres, swapped, or counted east from 0 to 360."""
+    """Refuse points of which many are in metres, swapped, or counted east from 0 to 360.
+
+    A few coordinates out of range are bad rows. Many mean that the columns hold something else.
+    """
     if points["problem"].count() == 0:
         return
     given = points.filter(pl.col("absence").is_null())
@@ -268,14 +290,14 @@ def refuse_misread_point(points: pl.DataFrame, point: Point, name: str) -> None:
 
 
 def _are_many(count: int, total: int) -> bool:
-    """Over a fifth; or over half, if they are only a few."""
+    """Whether `count` is over a fifth of `total`, or over half if it is a small number."""
     if count < FEW_OUT_OF_RANGE:
         return count * 2 > total
     return count * 5 > total
 
 
 def shape_notices(table: Table, true: Point | None) -> list[Notice]:
-    """Say so if the table's true point stands for a shape."""
+    """Return a notice if the true points were given as lines or polygons."""
     if true is None:
         return []
     if true.in_one_cell:

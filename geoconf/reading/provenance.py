@@ -1,4 +1,4 @@
-"""Where rows came from, and how each input was read: plain facts that hold no open file."""
+"""Where rows came from: each input's plan, the files that were read, and the user's columns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ ERROR_NAMES = {
 
 @dataclass(frozen=True, eq=False)
 class Provenance:
-    """What results and shared files need to know of their rows. It is small, and can be pickled."""
+    """What a result keeps about its inputs, in place of the rows. It can be pickled."""
 
     inputs: tuple[ReadPlan, ...]
     truth_name: str | None
@@ -40,7 +40,7 @@ class Provenance:
 
     @classmethod
     def of(cls, inputs: Sequence[Input], columns: InputColumns) -> Self:
-        """The provenance of inputs that share one gazetteer and one truth file."""
+        """Describe inputs that share one gazetteer and one truth file."""
         truth, gazetteer = inputs[0].plan.truth, inputs[0].plan.gazetteer
         paths = [path for each in inputs for path in each.plan.paths]
         gazetteer_columns: set[str] = set()
@@ -68,7 +68,7 @@ class Provenance:
 
     @property
     def title(self) -> str:
-        """A name for files that are sent on, where a path would say more than it should."""
+        """The first input's file name without its folder, like "a.csv and 2 more"."""
         first, *others = self.input_names
         title = Path(first).name
         if others:
@@ -76,7 +76,7 @@ class Provenance:
         return title
 
     def sample(self, column: str) -> pl.Series:
-        """Some thousands of an input column's cells, without nulls. Empty unless it holds text."""
+        """Return a few thousand non-null cells of a text column. Other columns give none."""
         return self._samples[column]
 
 
@@ -97,7 +97,11 @@ class _OneInput(NamedTuple):
 def gather_columns(
     schemas: Sequence[pl.Schema], plans: Sequence[ReadPlan], source: str
 ) -> InputColumns:
-    """From the schema of each input's rows, and the roles of its columns."""
+    """Describe the user's columns over all inputs, from each input's schema and plan.
+
+    Besides types and roles, this records which columns are derived from the true point, since no
+    radius may depend on those, and which only restate a row's outcome.
+    """
     inputs = list(map(_OneInput, map(_users_types, schemas), plans))
     types = _common_types(inputs)
     if len(types) > limits.COLUMNS:
@@ -130,7 +134,7 @@ def _users_types(schema: pl.Schema) -> dict[str, pl.DataType]:
 
 
 def _common_types(inputs: list[_OneInput]) -> dict[str, pl.DataType]:
-    """A column is text where the inputs disagree on its type."""
+    """Return each column's type, which is text where the inputs disagree."""
     types: dict[str, pl.DataType] = {}
     for each in inputs:
         for name, kind in each.types.items():
@@ -150,7 +154,11 @@ def _roles(plans: Sequence[ReadPlan]) -> dict[str, list[str]]:
 
 
 def _stand_ins(inputs: list[_OneInput], names: list[str]) -> dict[str, str]:
-    """The columns that, in every input that has them, hold just what geoconf's field of that name holds."""
+    """Map each column that is the same as one of geoconf's fields to that field.
+
+    An example is a column `true_lat` that holds the true latitude in degrees in every input. The
+    output needs it only once.
+    """
     others: set[str] = set()
     for each in inputs:
         others |= set(each.types) - _namesakes_of_their_fields(each.plan)

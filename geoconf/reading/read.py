@@ -1,4 +1,9 @@
-"""`read`: any number of inputs as one sequence of rows. This is the one door into `geoconf.reading`."""
+"""`read`, which opens inputs and returns their rows. Other packages import from this file alone.
+
+A file is opened as a table of cells (`containers`), given a plan (`planning`), and turned into
+rows a batch at a time (`row_maker`, `batches`). Mistakes that would give a confident but wrong
+radius are refused on the way (`checks`).
+"""
 
 from collections.abc import Mapping, Sequence
 from threading import Event
@@ -117,7 +122,7 @@ def read(
 
 
 def as_rows(given: Any) -> Rows:
-    """What `read` returned, or anything that it reads."""
+    """Return `given` if it is already `Rows`, and otherwise read it with default options."""
     return given if isinstance(given, Rows) else read(given)
 
 

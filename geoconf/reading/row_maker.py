@@ -1,4 +1,4 @@
-"""A batch of one input as rows: each placed, abstained or invalid, with the reason."""
+"""Turn a batch of cells into rows, each placed, abstained or invalid, by following a plan."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ SPLIT_NAMES = {
 
 @dataclass(frozen=True)
 class RowMaker:
-    """All that it takes to make rows of one input's cells. It can be pickled."""
+    """An input's plan with the contents of the files that it joins. It can be pickled."""
 
     plan: ReadPlan
     # The contents of the files that the plan joins.
@@ -37,7 +37,7 @@ class RowMaker:
     with_digests: bool = False
 
     def rows(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """The batch with geoconf's own columns added."""
+        """Return the batch with geoconf's columns added: id, locale, points, outcome and reason."""
         rows = self._with_names(batch)
         if self.with_digests:
             by_content = digests.of_content(batch, self.plan.columns)
@@ -88,7 +88,7 @@ class RowMaker:
         return pl.coalesce(cells.cast(pl.String) for cells in columns)
 
     def _with_resolved(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The rows with the gazetteer's columns added, and their resolved points."""
+        """Return the rows with the gazetteer's columns added, and a table of their pins."""
         if self.gazetteer:
             rows, centroids = self.gazetteer.joined(rows, self.plan.columns)
             if self.plan.resolved is None:
@@ -130,7 +130,11 @@ class RowMaker:
     def _with_outcome(
         self, rows: pl.DataFrame, resolved: pl.DataFrame, true: pl.DataFrame
     ) -> pl.DataFrame:
-        """Add `outcome` and `reason`. The status outranks the point, which on a failed row can be the user's own."""
+        """Add `outcome` and `reason`.
+
+        The geocoder's status outranks the pin, because some geocoders leave the user's own point
+        on a row that they could not match.
+        """
         reply = reply_of(rows, self.plan.status, self.plan.dialect)
         no_answer = pl.coalesce(reply.abstention, resolved["absence"])
         is_answered = no_answer.is_null()
@@ -175,7 +179,11 @@ def _with_point(
 
 
 def _note_problems(batch: pl.DataFrame, plan: ReadPlan, true: pl.DataFrame) -> pl.Expr:
-    """Where rows have ids and true points, a line with nothing but a few words is a note. Null on other lines."""
+    """Return a reason for each line that is somebody's note, and null for the others.
+
+    A note has one filled cell, which holds several words and is not the query. It would otherwise
+    count as an abstention. This applies only to inputs that have ids and true points.
+    """
     if plan.true is None or "id" not in plan.roles:
         return NO_TEXT
     suspects = true["lat"].is_null().arg_true()

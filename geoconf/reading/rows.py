@@ -1,4 +1,4 @@
-"""The rows of all inputs as one sequence: all at once, in batches, or in parts for a cluster."""
+"""`Rows`: the rows of all inputs, to be taken whole, in batches, or in parts for a cluster."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,7 +30,7 @@ from geoconf.reading.provenance import Provenance, gather_columns
 
 @dataclass(frozen=True, eq=False)
 class LoadedRows:
-    """Every row, in memory, with each locale in its commonest spelling."""
+    """All rows in memory, with each locale put in its commonest spelling."""
 
     rows: pl.DataFrame
     # The second and later candidates, with the `row_no` they belong to.
@@ -66,12 +66,12 @@ class Rows:
 
     @property
     def descriptions(self) -> list[str]:
-        """How each input is read, in a line."""
+        """One line for each input that says how it is read."""
         return [each.plan.describe() for each in self._inputs]
 
     @cached_property
     def columns(self) -> InputColumns:
-        """The users' own columns, over all inputs."""
+        """The types and roles of the user's own columns, over all inputs."""
         plans = [each.plan for each in self._inputs]
         empty = [each.maker.rows(each.table.sample.clear()) for each in self._inputs]
         return gather_columns([rows.schema for rows in empty], plans, self._name)
@@ -83,7 +83,7 @@ class Rows:
 
     @cached_property
     def whole(self) -> LoadedRows:
-        """Every row in memory, checked."""
+        """All rows, read into memory and checked on first use."""
         further: list[pl.DataFrame] = []
         batches = self._stream(further)
         compact = (Batch(compacted(rows, self.columns), review) for rows, review in batches)
@@ -102,25 +102,28 @@ class Rows:
 
     @property
     def streams(self) -> bool:
-        """Whether the rows can go by in batches without ever being in memory together."""
+        """Whether the input is left on disk, to be read a batch at a time."""
         is_large = any(each.table.streams for each in self._inputs)
         return is_large and not self.source.ranked
 
     @property
     def design(self) -> SamplingDesign | None:
-        """How the labels were drawn, if by `sample`. Rows then have its `LINE_TYPES` and their `PARTNER`."""
+        """The sampling design, if the truth comes from `geoconf sample`, and otherwise None.
+
+        With a design, each row also has the design's `LINE_TYPES` and its `PARTNER`.
+        """
         truth = self._inputs[0].maker.truth
         return truth.design if truth else None
 
     def with_digests(self) -> "Rows":
-        """The same rows, each with its two digests and its `PARTNER` in any truth file."""
+        """Return the same rows with three more columns: the two digests and `PARTNER`."""
         inputs = []
         for each in self._inputs:
             inputs.append(replace(each, maker=replace(each.maker, with_digests=True)))
         return Rows(inputs, _keeps_digests=True)
 
     def labelled(self) -> pl.DataFrame:
-        """All the rows, if any has a true point."""
+        """Return all rows, labelled or not. Refuse the input if no row has a true point."""
         rows = self.whole.rows
         if rows[TRUE.lat].count():
             return rows
@@ -139,23 +142,30 @@ class Rows:
         )
 
     def check_geocoder_mix(self, by: Sequence[str]) -> list[Notice]:
-        """Refuse, or give notice of, radii that would mix geocoders when grouped `by` these columns."""
+        """Check that no group formed `by` these columns mixes geocoders, and return any notice."""
         return mixed_geocoder_notices(self.whole.rows, self.columns, by)
 
     def spellings(self, known: Iterable[str] = ()) -> Spellings:
-        """For the locales of `batches`. A `known` spelling outranks one that names an input."""
+        """Return the spellings with which to unify the locales of `batches`.
+
+        A `known` spelling outranks one that the user gave to an input, as in `fr=a.csv`.
+        """
         named = [each.plan.locale for each in self._inputs if each.plan.locale]
         return Spellings([*named, *known], capital_codes=True)
 
     def batches(self) -> Iterator[Batch]:
-        """Every row once. Give the sum of the reviews to `notices_from`, which may refuse the input."""
+        """Yield every row once, in batches.
+
+        The caller must add up the batches' reviews and pass the sum to `notices_from`, since some
+        mistakes show only in the input as a whole.
+        """
         is_loaded = "whole" in vars(self)
         if self.streams and not is_loaded:
             return self._stream(further=[])
         return iter([self.whole.as_batch])
 
     def parts(self) -> list[Part]:
-        """Every row once, in pieces that the workers of a cluster can read."""
+        """Split the rows into parts that the workers of a cluster can read by themselves."""
         if not self._has_parts:
             raise GeoconfError(
                 "--scheduler reads Parquet files, or folders of them, with one line a row and no --truth. "
@@ -171,7 +181,7 @@ class Rows:
         return parts
 
     def notices_from(self, review: Review) -> list[Message]:
-        """What the review of every batch has to tell the user, or an error if the input cannot be trusted."""
+        """Return the notices that follow from the review of all batches, or refuse the input."""
         makers = [each.maker for each in self._inputs]
         notices = review.conclude(makers)
         for each in self._inputs:
@@ -198,7 +208,7 @@ class Rows:
         return all(each.table.parts and "zip" not in each.table.form for each in self._inputs)
 
     def _stream(self, further: list[pl.DataFrame]) -> Iterator[Batch]:
-        """Read the files. The lines of further candidates are put in `further`."""
+        """Yield the batches of each input. Second and later candidates are appended to `further`."""
         done = 0
         for input_no, each in enumerate(self._inputs):
             start = BatchOffset(input_no, each.table.name, done)
@@ -223,7 +233,7 @@ class Rows:
 
 
 def _in_one_piece(batches: Iterable[Batch]) -> Batch:
-    """Joined a column at a time, so that the table is never in memory twice."""
+    """Concatenate batches a column at a time, so that the table is never in memory twice."""
     columns, review = _chunked_columns(list(batches))
     for at in range(len(columns)):
         columns[at] = columns[at].rechunk()

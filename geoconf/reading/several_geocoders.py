@@ -1,4 +1,8 @@
-"""Each geocoder's answers, from a file of its own or from a table of several."""
+"""Read the answers of several geocoders to the same queries, for a comparison.
+
+Each may have its own file. Or they share a wide table, with a line for each query and a pin for
+each geocoder, or a long table, with a line for each query and geocoder.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -42,7 +46,7 @@ TRUTH_CURE = (
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """What one geocoder said."""
+    """One geocoder's rows, and where they were read from."""
 
     name: str
     # The file or folder, as the user named it.
@@ -68,15 +72,16 @@ class AnswerReader:
     def open(
         cls, reading: Reading, gazetteer: Any, truth: Any, clustered_by: str | None
     ) -> "AnswerReader":
-        """Either of `gazetteer` and `truth` may be None."""
+        """Open the gazetteer and the truth file, either of which may be None."""
         places = None if gazetteer is None else open_gazetteer(gazetteer, reading)
         true_points = None if truth is None else read_truth(truth, reading)
         return cls(reading, places, true_points, clustered_by)
 
     def read(self, given: Any, name: str | None, is_alone: bool) -> list[Answers]:
-        """The geocoders in a file or frame. Only an input that `is_alone` can be a wide table.
+        """Return the answers of each geocoder in a file or frame.
 
-        `name` is the geocoder's or, for a table that names its own geocoders, the locale.
+        Only an input that `is_alone` can be a wide table. `name` names the geocoder or, for a
+        table that names its own geocoders, the locale.
         """
         table = open_table(given, self._reading)
         if name and not table.paths:
@@ -101,7 +106,9 @@ class AnswerReader:
         return self._truth.name if self._truth else None
 
     def truth_rows(self) -> pl.DataFrame | None:
-        """The `line` of each true point in the truth file, with the fields that describe its row."""
+        """Return the truth file's usable points, each with its `line`, or None if there is no
+        file.
+        """
         truth = self._truth
         if truth is None:
             return None
@@ -135,7 +142,7 @@ class AnswerReader:
             yield replace(answers, source=table.name, rows=lines, description=sentence)
 
     def _parts(self, opened: Input, lines: pl.DataFrame) -> dict[str, pl.DataFrame]:
-        """Empty unless the table is long."""
+        """Split a long table's lines by geocoder. Any other table gives an empty dict."""
         column = opened.plan.roles.get("geocoder")
         if column is None:
             return {}
@@ -170,11 +177,11 @@ class AnswerReader:
         )
 
     def _rows(self, opened: Input) -> Rows:
-        """Rows know their line of the truth file only with their digests, which are slow to make."""
+        """Return the rows. With a truth file they need their digests, which bring `PARTNER` along."""
         return Rows([opened]) if self._truth is None else Rows([opened]).with_digests()
 
     def _with_truth(self, opened: Input, lines: pl.DataFrame) -> pl.DataFrame:
-        """Adds each row's `line` of the truth file, and blanks for the sampling design if there is none."""
+        """Add each row's `line` in the truth file, its design's fields, and its locale."""
         truth = self._truth
         line = pl.col(PARTNER) if truth else pl.lit(None)
         lines = lines.with_columns(line=line.cast(pl.Int64))
@@ -223,7 +230,7 @@ def _in_locale(locale: str | None, answers: list[Answers]) -> list[Answers]:
 def wide_readings(
     table: Table, reading: Reading, has_truth_file: bool
 ) -> list[tuple[str, Reading]]:
-    """Each geocoder's name, and how to read its point. Empty unless the table is wide."""
+    """Return each geocoder's name, and options that read its pin. Empty unless the table is wide."""
     if named_point(table, reading, "resolved"):
         return []
     true = None if has_truth_file else named_point(table, reading, "true")
@@ -241,7 +248,7 @@ def wide_readings(
 
 
 def name_of(point: Point) -> str:
-    """The heading without its axis, in the user's spelling.
+    """Name a geocoder after its pin's heading, without the word for the axis.
 
     >>> [name_of(Point(lat, "")) for lat in ("BingBatch.lat", "lat_census", "here_v7_y")]
     ['BingBatch', 'census', 'here_v7']
@@ -259,7 +266,7 @@ def name_of(point: Point) -> str:
 
 
 def _is_one_geocoders(table: Table, points: list[Point]) -> bool:
-    """A geocoder's own output is no wide table, unless its point's heading names it."""
+    """Whether these points all belong to one known geocoder's output, which is no wide table."""
     dialect = dialects.recognise(table.columns)
     if dialect is dialects.PLAIN:
         return False
@@ -281,7 +288,7 @@ def _column_flags(side: str, point: Point) -> dict[str, str]:
 
 
 def by_geocoder(rows: pl.DataFrame, column: str) -> dict[str, pl.DataFrame]:
-    """The lines of each geocoder, in order of appearance. Those that name none are under the empty name."""
+    """Split lines by geocoder, in order of appearance. Lines that name none go under ""."""
     typed = as_text(rows[INPUT + column])
     names = Spellings().with_commonest(typed).unify(typed, blank="")
     parts = rows.with_columns(geocoder=names).partition_by("geocoder", as_dict=True)
@@ -289,7 +296,7 @@ def by_geocoder(rows: pl.DataFrame, column: str) -> dict[str, pl.DataFrame]:
 
 
 def share_queries(parts: dict[str, pl.DataFrame]) -> bool:
-    """Whether some query has several geocoders' answers. A cascade gives each query to just one."""
+    """Whether any query has several geocoders' answers. In a cascade, each query has just one."""
     true_point = pl.format("{} {}", *TRUE)
     query = pl.coalesce(QUERY_NAME, true_point)
     queries = pl.concat(part.select(query.drop_nulls().unique()) for part in parts.values())

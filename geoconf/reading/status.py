@@ -1,4 +1,7 @@
-"""What the geocoder itself says of each row: that it found no match, or that it never answered the query."""
+"""Status and error columns, which tell a query with no match from one that failed.
+
+No match is an abstention. A failed query, such as one over a quota, is an invalid row.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,7 +44,7 @@ NO_MATCH = (
 
 
 class Reply(NamedTuple):
-    """Each is text, and null where it does not apply."""
+    """What the geocoder says of each row, as two text expressions that are null if it is silent."""
 
     # Why the row has no match.
     abstention: pl.Expr
@@ -111,7 +114,7 @@ def generic_errors(batch: pl.DataFrame, columns: StatusColumns) -> pl.Expr:
 
 
 def _as_reason(quotes: pl.Expr) -> pl.Expr:
-    """The reason of each row whose query failed with these words; null for the others."""
+    """Format each error message as a row's `service_error` reason. Nulls stay null."""
     return pl.format(SERVICE_ERROR, quotes)
 
 
@@ -120,7 +123,7 @@ def _cells(batch: pl.DataFrame, column: str | None) -> pl.Series | None:
 
 
 def _stated(status: pl.Series | None, dialect: Dialect) -> Reply:
-    """A status that the dialect does not list is an error."""
+    """Look up each status in the dialect. One that the dialect does not list is an error."""
     if status is None:
         return NO_REPLY
     meanings = {squashed(value): reason for value, reason in dialect.statuses.items()}
@@ -150,7 +153,11 @@ def _implied(batch: pl.DataFrame, columns: StatusColumns) -> Reply:
 
 
 def _failing(values: pl.Series, are_statuses: bool) -> pl.Series:
-    """A status must name a failure. In a column of errors, any words do that do not say "no match"."""
+    """Return those of a column's distinct values that report a failed query.
+
+    In a status column, the value must name a failure. In an error column, any words count. A value
+    that says that nothing matched is never a failure.
+    """
     fails = values.str.contains("(?i)" + FAILING_STATUS.pattern)
     if not are_statuses:
         is_calm = is_failure_word(values) | values.str.to_lowercase().is_in(list(NO_COMPLAINT))

@@ -23,7 +23,7 @@ class Stranger:
 @pytest.fixture
 def joined():
     """Rows with a canary in each id and path, an unreadable pin, and ids with no partner."""
-    cells = sample(60).assign(id=[f"canary{n}" for n in range(60)], status="OK")
+    cells = sample(60).assign(id=[f"canary{n}" for n in range(60)], http_status="OK")
     cells["resolved_lat"] = cells.resolved_lat.astype(object)
     cells.loc[9, "resolved_lat"] = "canary"
     cells[2:].drop(columns=TRUE).to_csv("canary-pins.csv", index=False)
@@ -35,7 +35,7 @@ def test_the_plan_holds_the_decisions_and_no_cell(joined):
     (plan,) = joined.source.inputs
     assert plan.resolved.columns == ("resolved_lat", "resolved_lon")
     assert (plan.roles["id"], plan.truth.key, plan.truth.name) == ("id", "id", "canary-truth.csv")
-    assert plan.status.generic == (("status", True),)
+    assert plan.status.generic == (("http_status", True),)
     stored = pickle.dumps(plan)
     assert pickle.loads(stored) == plan
     assert b"canary1" not in stored

@@ -1,1 +1,1 @@
-"""What would give a confident, wrong radius."""
+"""Checks for mistakes in an input that would give a confident but wrong radius."""

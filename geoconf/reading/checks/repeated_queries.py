@@ -1,4 +1,4 @@
-"""Several answers to one query, which are never independent rows."""
+"""Find several answers to one query, which must not count as independent rows."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ REPEATED_IDS_CURE = (
 
 
 def geocoder_of(columns: Sequence[str]) -> pl.Expr:
-    """Each line's geocoder, from the columns that play that role."""
+    """Return an expression for each line's geocoder, in lower case, from these columns."""
     if not columns:
         return NO_TEXT
     names = pl.coalesce(pl.col(INPUT + name).cast(pl.String) for name in columns)
@@ -26,7 +26,10 @@ def geocoder_of(columns: Sequence[str]) -> pl.Expr:
 
 
 def refuse_rival_answers(rows: pl.DataFrame, apart: Sequence[pl.Expr], name: str) -> None:
-    """Stop if lines share an id and a true point but not a pin, unless `apart` tells them apart."""
+    """Refuse lines that share an id and a true point but have different pins.
+
+    Lines that differ in any of the expressions `apart`, such as their geocoder, are allowed.
+    """
     labelled = rows.lazy().filter(pl.col(TRUE.lat).is_not_null(), QUERY_NAME.is_not_null())
     parts = [part.alias(f"part_{at}") for at, part in enumerate(apart)]
     query = pl.struct(QUERY_NAME, *TRUE, *parts).hash()
@@ -47,7 +50,11 @@ def refuse_rival_answers(rows: pl.DataFrame, apart: Sequence[pl.Expr], name: str
 def mixed_geocoder_notices(
     rows: pl.DataFrame, columns: InputColumns, by: Sequence[str]
 ) -> list[Notice]:
-    """Refuse one radius for geocoders that answer the same queries; remark if they share them out."""
+    """Check whether any group formed `by` these columns mixes geocoders.
+
+    If they answer the same queries, the input is refused. If each query has just one, as in a
+    cascade, a notice is returned.
+    """
     if "geocoder" not in columns.roles:
         return []
     column = columns.roles["geocoder"][0]

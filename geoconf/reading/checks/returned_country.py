@@ -1,6 +1,8 @@
-"""Whether a column of countries is the geocoder's answer, and not the user's own.
+"""Detect a country column that the geocoder returned, which must not be used as the locale.
 
-As a locale it would move the worst errors, those that land abroad, out of the country that they belong to.
+It would move the worst errors, the pins that land abroad, out of the country that they belong to.
+The test is a heuristic, simulated in tests/reading/checks/test_contradicted_guesses.py. A *stray*
+here is a row whose pin is over 100 km from its true point.
 """
 
 import numpy as np
@@ -28,7 +30,7 @@ FALSE_ALARM = 0.005
 
 
 def follows_the_answer(rows: pl.DataFrame) -> bool:
-    """Whether `locale` is blank just where there is no pin, or goes with the pin and not the true point."""
+    """Whether `locale` is blank just where there is no pin, or is the country of the pin."""
     rows = rows.select("locale", *TRUE, *RESOLVED).gather_every(1 + len(rows) // ROWS_TRIED)
     return _is_blank_without_a_pin(rows) or _follows_the_pin(
         rows.drop_nulls().unique(maintain_order=True)
@@ -36,7 +38,7 @@ def follows_the_answer(rows: pl.DataFrame) -> bool:
 
 
 def refuse_returned_country(rows: pl.DataFrame, column: str | None, name: str) -> None:
-    """Stop if the rows, now that they have both points, show that the locale `column` was returned."""
+    """Refuse rows whose locale `column` proves, after the joins, to be the geocoder's answer."""
     if column and follows_the_answer(rows):
         raise GeoconfError(
             f"{name}: {column} goes with the geocoder's answer, so as the locale it would hide the worst errors. "
@@ -56,7 +58,11 @@ def _is_blank_without_a_pin(rows: pl.DataFrame) -> bool:
 
 
 def _follows_the_pin(rows: pl.DataFrame) -> bool:
-    """Strays whose true point lies amid another country's rows are too many to be chance."""
+    """Whether too many strays carry the country around their pin, not their true point.
+
+    The country around a point is that of its nearest neighbours. The count of such strays gets a
+    one-sided binomial test, against the rate among rows that are not strays.
+    """
     if len(rows) <= NEIGHBOURS or rows["locale"].n_unique() == 1:
         return False
     true = _on_unit_sphere(rows, TRUE)
@@ -84,7 +90,10 @@ def _follows_the_pin(rows: pl.DataFrame) -> bool:
 
 
 def _witnesses(countries: Ints, is_stray: Bools) -> Bools:
-    """The rows that can vouch for a country. Many strays of one country would only vouch for each other."""
+    """Choose the rows that may serve as neighbours.
+
+    A country's strays are left out if they are many, since they would only confirm each other.
+    """
     n_strays = np.bincount(countries, weights=is_stray)
     witnesses: Bools = ~is_stray | (n_strays[countries] < MANY_STRAYS)
     if witnesses.sum() <= NEIGHBOURS:
@@ -107,7 +116,9 @@ def _are_scattered(countries: Ints, foreign: Floats, n_rows: int) -> pl.Series:
 
 
 def _foreign_share(points: Floats, countries: Ints, reach: Floats, witnesses: Bools) -> Floats:
-    """The share of each point's nearest witnesses that are within its reach and of another country."""
+    """Return, for each point, the share of its neighbours that are in `reach` and of another
+    country.
+    """
     from scipy.spatial import KDTree  # slow to load, and seldom needed
 
     distances, nearest = KDTree(points[witnesses]).query(points, NEIGHBOURS + 1)

@@ -1,4 +1,4 @@
-"""The evidence that each batch gives about its input, and the verdict once every batch has gone by."""
+"""Count the faults in each batch, and judge each input once all its batches are counted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ EXAMPLES = 5
 
 @dataclass(frozen=True)
 class _Evidence:
-    """What some rows of one input showed."""
+    """The counts and examples from some rows of one input."""
 
     input_no: int
     counts: pl.DataFrame
@@ -40,13 +40,17 @@ class _Evidence:
 
 @dataclass(frozen=True)
 class Review:
-    """What some batches showed. Reviews add up with `+`, in the order of their rows, from the empty `Review()`."""
+    """The faults found in some batches.
+
+    Start from the empty `Review()`, add the batches' reviews with `+` in row order, and call
+    `conclude` on the sum.
+    """
 
     _evidence: tuple[_Evidence, ...] = ()
 
     @classmethod
     def of(cls, rows: pl.DataFrame, input_no: int) -> Self:
-        """The review of one batch of numbered rows."""
+        """Count the faults in one batch of numbered rows."""
         faults = _faults(rows)
         evidence = _Evidence(
             input_no,
@@ -62,7 +66,7 @@ class Review:
         return Review(self._evidence + other._evidence)
 
     def conclude(self, makers: Sequence[RowMaker]) -> list[Notice]:
-        """Notices for the user, or an error if an input as a whole cannot be trusted."""
+        """Return the notices for all inputs, or refuse an input that cannot be trusted."""
         notices = []
         partners = []
         for input_no, maker in enumerate(makers):

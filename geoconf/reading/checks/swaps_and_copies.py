@@ -1,4 +1,7 @@
-"""What a row's two points show together: that one has its axes swapped, is in another CRS, or is a copy."""
+"""Compare true points with pins, to find swapped axes, a wrong CRS, or one copying the other.
+
+These are heuristics. tests/reading/checks tries them on mistaken and on sound files.
+"""
 
 import numpy as np
 import polars as pl
@@ -28,7 +31,10 @@ ROWS_TRIED = 1000
 
 
 def count_pairs(rows: pl.DataFrame) -> pl.DataFrame:
-    """Counts for each locale, which add up over batches."""
+    """Count, for each locale, the rows whose two points look swapped, copied or shifted.
+
+    The counts of several batches can be concatenated and passed to `pair_notices`.
+    """
     apart = _degrees_from_truth(RESOLVED)
     apart_if_swapped = _degrees_from_truth(PointColumns(RESOLVED.lon, RESOLVED.lat))
     is_swapped = (apart > NEAR) & (apart_if_swapped * 10 < apart)
@@ -50,7 +56,11 @@ def count_pairs(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def pair_notices(counts: pl.DataFrame, name: str, crs: str | None) -> list[Notice]:
-    """Refuse, or remark on, what `count_pairs` found in the whole of one input. `crs` is `--crs`, if it was used."""
+    """Refuse an input whose points are mostly swapped, copied or shifted.
+
+    If only some are swapped, return a notice. `counts` are from `count_pairs`, and `crs` is
+    `--crs` if it was used.
+    """
     by_locale = counts.group_by("locale").sum().sort("locale")
     total = by_locale.drop("locale").sum().row(0, named=True)
     _refuse_swapped(by_locale, total, name)
@@ -118,7 +128,10 @@ def _refuse_shifted(total: dict[str, int], name: str, crs: str) -> None:
 
 
 def share_of_rounded_copies(rows: pl.DataFrame) -> float:
-    """Of the rows that have both points, those where one is the other rounded or cut to the same step."""
+    """Return the share of labelled, placed rows in which one point is the other, rounded.
+
+    Each of `STEPS` is tried, with rounding and with truncation, and the largest share is returned.
+    """
     pairs = rows.select(*TRUE, *RESOLVED).drop_nulls()
     if pairs.is_empty():
         return 0
@@ -133,7 +146,10 @@ def share_of_rounded_copies(rows: pl.DataFrame) -> float:
 
 
 def _share_rounded(coarse: Floats, fine: Floats) -> float:
-    """Both are in steps, with a column for each axis."""
+    """Return the share of rows where `coarse` is `fine` rounded or truncated to a whole number.
+
+    Both are in units of the step, with a column for each axis.
+    """
     is_whole = np.abs(coarse - coarse.round()) < SLACK
     lost = fine - coarse
     is_rounded = np.abs(lost) < 0.5 + SLACK

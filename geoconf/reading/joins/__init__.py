@@ -1,1 +1,1 @@
-"""Gazetteers, truth files and ranked candidates, joined to rows."""
+"""Join an input to its truth files and its gazetteer."""

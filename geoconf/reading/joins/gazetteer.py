@@ -1,4 +1,8 @@
-"""Centroids by place id, from Who's On First SQLite or from any table with an id and a point."""
+"""Gazetteers, which give a centroid for each place id.
+
+One may be a Who's On First SQLite file, a GeoNames file of postal codes, or any table with an id
+and a point.
+"""
 
 import json
 import sqlite3
@@ -55,7 +59,7 @@ class Gazetteer(ABC):
 
     @abstractmethod
     def _entries(self, ids: pl.Series) -> pl.DataFrame:
-        """The entries for these distinct ids, with their key as `place_id`."""
+        """Return the entries for these distinct ids, with their key as `place_id`."""
 
     def _keys_of(self, rows: pl.DataFrame) -> pl.Series:
         """The key of each row's entry."""
@@ -64,7 +68,11 @@ class Gazetteer(ABC):
     def joined(
         self, rows: pl.DataFrame, own_columns: Sequence[str]
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The rows with the gazetteer's columns added, and their centroids as `Point.read` would give them."""
+        """Look up each row's place id.
+
+        Returns the rows with the gazetteer's columns added, and their centroids in the form that
+        `Point.read` gives.
+        """
         keys = self._keys_of(rows).alias("key")
         places = self._places(keys).rename({"place_id": "key"}).with_columns(found=True)
         asked = rows.select("place_id", keys)
@@ -95,7 +103,7 @@ class Gazetteer(ABC):
 
 
 def _is_retired(found: pl.DataFrame) -> pl.Series:
-    """Who's On First writes 1 for yes, 0 for no and -1 for unknown."""
+    """Whether each place is deprecated or superseded. Who's On First writes -1 for unknown."""
     is_retired = pl.repeat(False, len(found), eager=True)
     for name in RETIREMENT_FLAGS:
         if INPUT + name in found.columns:
@@ -147,7 +155,7 @@ def _with_further_columns(
 
 
 def open_gazetteer(given: Any, reading: Reading) -> Gazetteer:
-    """From a path or a frame."""
+    """Open a gazetteer from a path or a frame, telling its kind from its contents."""
     plain = reading.for_side_file()
     if not isinstance(given, str | Path):
         return _of_table(open_table(given, plain), plain)
@@ -167,7 +175,7 @@ def _of_table(source: Table, reading: Reading) -> Gazetteer:
 
 
 class _WhosOnFirst(Gazetteer):
-    """These files reach several gigabytes, so only the ids in use are looked up."""
+    """A Who's On First database. These reach gigabytes, so only the ids in use are looked up."""
 
     key = "id"
     point = PLAIN_POINT
@@ -251,7 +259,10 @@ class _PostalGazetteer(_TableGazetteer):
 
 
 class PostalCodes:
-    """The lines of such a file, as one entry for each country and code."""
+    """A GeoNames postal file, reduced to one entry for each country and code.
+
+    The file has a line for each place of a code, and the same code can occur in several countries.
+    """
 
     def __init__(self, lines: pl.DataFrame, name: str) -> None:
         self._name = name
@@ -263,7 +274,9 @@ class PostalCodes:
         self._countries = countries.unique().group_by("key").agg(pl.first("country"), n=pl.len())
 
     def keys(self, codes: pl.Series, locales: pl.Series) -> pl.Series:
-        """Each row's code in its locale's country, or else in the only country that has it."""
+        """Return each row's key: its code in its locale's country, or in the only country that has
+        it.
+        """
         codes = codes.str.to_uppercase()
         stated = locales.str.strip_chars().str.to_uppercase().str.extract(COUNTRY_IN_LOCALE)
         found = self._codes.find(codes).to_frame()
@@ -283,7 +296,7 @@ def _qualified(countries: pl.Series, codes: pl.Series) -> pl.Series:
 
 
 def _merged(lines: pl.DataFrame) -> pl.DataFrame:
-    """The mean point of each code's places, and the other cells on which they agree."""
+    """Merge each code's places into their mean point, keeping the cells on which they all agree."""
     lat = pl.col(LAT).cast(pl.Float64, strict=False)
     east = pl.col(LON).cast(pl.Float64, strict=False).radians()
     # As a direction, so that places on both sides of 180° do not average to 0°.

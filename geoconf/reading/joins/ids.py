@@ -1,4 +1,4 @@
-"""Ids found among a file's keys, even after a spreadsheet has dropped their leading zeros."""
+"""Choose the id columns of a join, and match ids that a spreadsheet has altered."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -17,7 +17,7 @@ from geoconf.model.notice import Notice, Words
 from geoconf.options import Reading
 from geoconf.reading.containers.table import Table
 
-# Parts a key from what qualifies it, such as its country.
+# Separates a key from what qualifies it, such as its country.
 QUALIFIER = "\x1f"
 LEADING_ZEROS = rf"(^|{QUALIFIER})0+(\d+)$"
 
@@ -39,7 +39,7 @@ CLEAR_LEAD = 3
 
 
 class Keys:
-    """The keys of a truth file or gazetteer.
+    """An index of a truth file's or gazetteer's keys, which forgives lost leading zeros.
 
     >>> Keys(pl.Series(["01001", "07", "007"])).find(pl.Series(["1001", "07", "7"])).to_list()
     ['01001', '07', None]
@@ -57,7 +57,7 @@ class Keys:
         self._spellings = pl.concat([exact, bare])
 
     def find(self, ids: pl.Series) -> pl.Series:
-        """The key that each id stands for; null if there is none, or more than one."""
+        """Return the key that each id stands for, or null if none or several fit."""
         if not self._keeps_zeros:
             ids = without_zeros(ids)
         asked = ids.to_frame("spelling")
@@ -65,7 +65,7 @@ class Keys:
 
 
 def without_zeros(ids: pl.Series) -> pl.Series:
-    """Whole numbers without their leading zeros; other ids as they are."""
+    """Strip the leading zeros from ids that are whole numbers."""
     return ids.str.replace(LEADING_ZEROS, "${1}${2}")
 
 
@@ -75,7 +75,7 @@ def usual_id_columns(table: Table) -> list[str]:
 
 
 def truth_id_columns(truth: Table, reading: Reading) -> list[str]:
-    """The columns that could be the truth file's side of the join, the likeliest first."""
+    """Return the truth file's columns that could be its id, the likeliest first."""
     if "truth_id" in reading.columns:
         name = reading.columns["truth_id"]
         return [headings.column_named(truth.columns, name, "--column", truth.name)]
@@ -87,7 +87,7 @@ def truth_id_columns(truth: Table, reading: Reading) -> list[str]:
 
 
 def _columns_that_never_repeat(table: Table) -> list[str]:
-    """Codes under any name, which serve as the key if the input has the same column."""
+    """Return the columns that are mostly filled, unique and not decimals, whatever their names."""
     columns = []
     for name in table.columns:
         cells = as_text(table.sample[INPUT + name]).drop_nulls()
@@ -100,7 +100,7 @@ def _columns_that_never_repeat(table: Table) -> list[str]:
 def joins_to_try(
     table: Table, roles: dict[str, str], truth_ids: list[str], reading: Reading
 ) -> list[tuple[str, str]]:
-    """Pairs of an input's column and a truth file's, the best named first."""
+    """Return pairs of an input's column and a truth file's column, the likeliest join first."""
     own = [roles["id"]] if "id" in roles else []
     named_ids = _named_as_ids(truth_ids, reading)
     if "id" in reading.columns:
@@ -117,7 +117,7 @@ def joins_to_try(
 
 
 def _named_as_ids(truth_ids: list[str], reading: Reading) -> list[str]:
-    """Less the columns that only never repeat."""
+    """Keep the columns that are named as ids, and drop those that are merely unique."""
     if "truth_id" in reading.columns:
         return truth_ids
     as_in_the_input = headings.all_named(truth_ids, [reading.columns.get("id", "")])
@@ -130,14 +130,16 @@ def _ends_in_id(column: str) -> bool:
 
 
 def _naming_order(pair: tuple[str, str]) -> tuple[bool, bool]:
-    """The usual names first, and of those plain `id` last, as tools call their own counter that."""
+    """Sort the usual id names first. Plain `id` is the last of them, as tools use it for a
+    counter.
+    """
     column, _ = pair
     is_usual = headings.first_named([column], headings.ROLE_NAMES["id"]) is not None
     return not is_usual, headings.squashed(column) == "id"
 
 
 def gazetteer_id_column(gazetteer: Table, reading: Reading) -> str:
-    """The gazetteer's side of the join."""
+    """Return the gazetteer's column of place ids, or refuse it if it has none."""
     as_in_the_input = reading.columns.get("place_id", "")
     column = headings.first_named(gazetteer.columns, (as_in_the_input, *GAZETTEER_ID_NAMES))
     if column is None:
@@ -146,12 +148,12 @@ def gazetteer_id_column(gazetteer: Table, reading: Reading) -> str:
 
 
 def no_id_for_truth(table: Table, truth_name: str) -> GeoconfError:
-    """The refusal of an input that has nothing to join a truth file by."""
+    """Return the error for an input that has no id by which to join a truth file."""
     return _lacks(table, f"id column to join {truth_name} on. Name it with --column id=NAME.")
 
 
 def require_place_id(table: Table, roles: dict[str, str]) -> None:
-    """A gazetteer is joined by place id."""
+    """Refuse an input that has no place ids to look up in the gazetteer."""
     if "place_id" not in roles:
         raise _lacks(
             table,
@@ -165,7 +167,11 @@ def _lacks(table: Table, what: str) -> GeoconfError:
 
 @dataclass(frozen=True, eq=False)
 class JoinTrial:
-    """What some joined rows show."""
+    """How well one pair of id columns joins a sample of the input to the truth file.
+
+    A sound join puts each pin nearer to its own true point than to a shuffled one. This is a
+    heuristic in the manner of a permutation test, tried in tests/reading/joins/test_truth.py.
+    """
 
     n_matched: int
     n_pins: int
@@ -176,7 +182,7 @@ class JoinTrial:
 
     @classmethod
     def of(cls, rows: pl.DataFrame) -> Self:
-        """From rows that have been given their true points."""
+        """Measure the join on rows that it has given their true points."""
         points = rows.select(PARTNER, *RESOLVED, *TRUE).drop_nulls()
         # An id's later candidates say nothing of the join, and may all lie far off.
         metres = SPHERE.distance(*_coordinates(points))
@@ -187,7 +193,9 @@ class JoinTrial:
         return cls(n_matched, n_pins, _share_nearer(points), of_each_line)
 
     def corrects(self, other: Self) -> bool:
-        """Whether, where the two joins give a line different true points, this one's is nearly always nearer."""
+        """Whether this join matches as many rows as `other`, and is mostly nearer where they
+        differ.
+        """
         n_nearer = int(np.sum(self.metres < other.metres))
         n_farther = int(np.sum(self.metres > other.metres))
         # A code that the geocoder returned leads nearer too, but its mistakes leave true points unused.
@@ -195,7 +203,7 @@ class JoinTrial:
 
     @property
     def support(self) -> float:
-        """About how many rows speak for the join."""
+        """The number of matched rows, times the share that are nearer than a shuffle."""
         return self.n_matched * self.share_nearer
 
     def check(self, own_id: str, truth_id: str, is_users_choice: bool) -> list[Notice]:
@@ -217,7 +225,10 @@ class JoinTrial:
 
 
 def best_trial(trials: list[JoinTrial]) -> int:
-    """The position of the first trial that is nearly as good as any, or of a later one that corrects it."""
+    """Return the position of the join to use.
+
+    It is the first whose support is near the highest, unless a later one of those corrects it.
+    """
     enough = NEARLY * max(trial.support for trial in trials)
     chosen, *rivals = [at for at, trial in enumerate(trials) if trial.support >= enough]
     for rival in rivals:

@@ -1,4 +1,4 @@
-"""The fields in which a sheet of `sample` records its draw, as they come back from a spreadsheet."""
+"""Read the record of the draw from a sheet of `geoconf sample` that labellers have filled in."""
 
 import polars as pl
 
@@ -48,7 +48,10 @@ def loss_notices(table: Table) -> list[Notice]:
 
 
 def sheet_fields(batch: pl.DataFrame, table: Table) -> pl.DataFrame:
-    """`stratum`, `stratum_rows`, `draw_no` and `not_found`. A sheet without strata has one a locale."""
+    """Read `stratum`, `stratum_rows`, `draw_no` and `not_found` from a batch of a sheet.
+
+    If the sheet has lost its strata, each locale is one stratum of unknown size.
+    """
 
     def cells(field: str) -> pl.Series:
         column = headings.first_named(table.columns, [field])
@@ -77,7 +80,7 @@ def sheet_fields(batch: pl.DataFrame, table: Table) -> pl.DataFrame:
 
 
 def _counts(cells: pl.Series, field: str, table: Table) -> pl.Series:
-    """Whole numbers from 1, so a mark before three digits can only part thousands."""
+    """Parse whole numbers from 1 up. A mark before three digits is a thousands separator."""
     ungrouped = plain_characters(cells).str.replace_all(r"[,. '](\d{3})\b", "$1")
     counts = decimals(ungrouped)
     is_count = (counts.is_between(1, 2**53) & (counts == counts.round())).fill_null(False)

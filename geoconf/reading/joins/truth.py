@@ -1,4 +1,8 @@
-"""True points kept in a file of their own."""
+"""Truth files: true points that are kept apart from the input, and joined to it.
+
+One ordinary file is joined by id (`Truth`). The sheets of `geoconf sample`, and any list of
+several files, are joined by digest (`DigestTruth`).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -57,7 +61,10 @@ class Truth:
 
     @classmethod
     def of_table(cls, table: Table, reading: Reading, is_drawn: bool = False) -> Self:
-        """With its likeliest key. A table that `is_drawn` by `sample` may still be blank."""
+        """Read a truth table, keyed by its likeliest id column.
+
+        A sheet that `is_drawn` by `sample` may have no point filled in yet.
+        """
         id_columns = truth_id_columns(table, reading)
         locale = truth_locale_column(table)
         point = named_point(table, reading, "true") or only_point(table, headings.TRUE_WORDS, CURE)
@@ -93,7 +100,7 @@ class Truth:
 
     @cached_property
     def design(self) -> SamplingDesign | None:
-        """How the lines were drawn, if any of them come from a sheet of `sample`."""
+        """The sampling design, if any lines come from a sheet of `sample`, and otherwise None."""
         if self.draws is None:
             return None
         lines = self._points.select(
@@ -102,18 +109,24 @@ class Truth:
         return SamplingDesign.of(lines, self.draws)
 
     def refuse_duplicates(self) -> None:
-        """Stop unless the key names each true point once."""
+        """Refuse the file if any key occurs twice."""
         _refuse_duplicates(self.name, repeated(self._keys.drop_nulls()), "Keep one point for each.")
 
     def of_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Each row's point, as `Point.read` gives it, with its `locale` and its `PARTNER`."""
+        """Look up each row's true point. Returns what `Point.read` does, with `locale` and
+        `PARTNER`.
+        """
         keys = self._index.find(as_key(rows["id"])).to_frame()
         return keys.join(self._points_by_key, on="key", how="left", maintain_order="left")
 
     def join_notices(
         self, plan: ReadPlan, partners: Ints, n_unmatched: int, examples: list[str]
     ) -> list[Notice]:
-        """Refuse a join to the input `name` that went wrong; else say which of its ids found no partner."""
+        """Return a notice of the input's rows that found no true point.
+
+        `partners` are the positions of the true points that its rows took, and `examples` are the
+        first unmatched ids. The join is refused if ids repeat, or if none matched.
+        """
         name = plan.name
         # A table of several geocoders has a line for each id and geocoder.
         if "geocoder" not in plan.roles:
@@ -137,7 +150,7 @@ class Truth:
         return [notice]
 
     def unused_notices(self, partners: Ints) -> list[Notice]:
-        """Say which true points no input used."""
+        """Return notices of the lines that no row took. `partners` are those that were taken."""
         notices = []
         unused = self._keys.filter(self._uses(partners) == 0).drop_nulls()
         if len(unused):
@@ -188,7 +201,9 @@ class Truth:
 
 
 def _with_draws(points: pl.DataFrame, fields: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The points of a sheet, less the guesses on lines that are marked as not found, and its draws."""
+    """Return a sheet's points and its draws. A line marked `not_found` loses any point that it
+    has.
+    """
     not_found = fields[NOT_FOUND]
     lines = fields.hstack(points.select("locale", line=PARTNER, is_tried=IS_GIVEN | not_found))
     points = points.with_columns(
@@ -219,10 +234,10 @@ def _refuse_duplicates(name: str, ids: pl.Series, cure: str) -> None:
 
 @dataclass(frozen=True, eq=False)
 class DigestTruth(Truth):
-    """A line for each row that was drawn or labelled, with its `digest` and whether it `is_drawn`."""
+    """Truth that is joined by digest, with one line for each row that was drawn or labelled."""
 
     def of_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """As `Truth.of_rows`, for rows that have their digests."""
+        """Look up each row's true point by the digest of its content, or else by that of its id."""
         by_content = pl.col(digests.CONTENT_DIGEST)
         is_named_by_content = by_content.is_in(self._points["digest"].implode())
         digest = pl.when(is_named_by_content).then(by_content).otherwise(digests.ID_DIGEST)
@@ -232,11 +247,14 @@ class DigestTruth(Truth):
     def join_notices(
         self, plan: ReadPlan, partners: Ints, n_unmatched: int, examples: list[str]
     ) -> list[Notice]:
-        """None: most rows are not drawn, and a row's copies share its label."""
+        """Return no notice: most rows are never drawn, and a row's copies may share its label."""
         return []
 
     def refuse_shared(self, owners: pl.DataFrame) -> None:
-        """Stop if a line went to rows that are not copies. `owners` has their `PARTNER` and content digest."""
+        """Refuse a label that went to several rows, unless they are copies of each other.
+
+        `owners` has each joined row's `PARTNER` and content digest.
+        """
         shared = repeated(owners.unique()[PARTNER]).sort()
         if len(shared):
             raise GeoconfError(
@@ -246,7 +264,9 @@ class DigestTruth(Truth):
             )
 
     def unused_notices(self, partners: Ints) -> list[Notice]:
-        """Say which lines no input used, and how many drawn rows came back without a point."""
+        """Return notices of the lines that no row took, and refuse the file if that is all of
+        them.
+        """
         if not len(partners):
             raise GeoconfError(
                 f"No line of {self.name} names a row of the input. Give the input that the rows were "
@@ -266,7 +286,7 @@ class DigestTruth(Truth):
 
 
 def read_truth(given: Any, reading: Reading) -> Truth:
-    """From a path or a frame, or a list of them."""
+    """Read the truth from a path or a frame, or from a list of them."""
     files = given if isinstance(given, list | tuple) else [given]
     if not files:
         raise GeoconfError("The list of truth files is empty. Name one, or leave `truth` out.")
@@ -277,7 +297,7 @@ def read_truth(given: Any, reading: Reading) -> Truth:
 
 
 def _drawn_key(table: Table, reading: Reading) -> str | None:
-    """The column of the ids that `sample` wrote, unless the user joins by another."""
+    """Return the column of digests that `sample` wrote, unless the user joins by another."""
     if reading.columns.get("truth_id", SAMPLE_ID) != SAMPLE_ID:
         return None
     for name in headings.all_named(table.columns, [SAMPLE_ID, "id"]):
@@ -316,7 +336,9 @@ def _read_by_digest(tables: Sequence[Table], reading: Reading) -> DigestTruth:
 
 
 def _truths_in(table: Table, reading: Reading, drawn_key: str | None) -> list[Truth]:
-    """A drawn row's point may be in its geometry or in its fields."""
+    """Read a table once for each place that may hold its labels: a sheet's geometry and its
+    fields.
+    """
     if drawn_key is None:
         return [Truth.of_table(table, reading)]
     points = points_in(table)
@@ -348,7 +370,10 @@ def _lines_of(truth: Truth, drawn_key: str | None) -> pl.DataFrame:
 
 
 def _one_for_each_row(lines: pl.DataFrame, name: str) -> pl.DataFrame:
-    """Of the lines that name one row, the labelled one. Lines that name no row are kept, to be reported."""
+    """Keep one line for each digest, a labelled one if there is any.
+
+    Lines with a point but no digest are kept too, so that they can be reported.
+    """
     named = lines.drop_nulls("digest")
     _refuse_rival_points(named.filter(IS_LABELLED), name)
     named = named.with_columns(pl.col("is_drawn").any().over("digest"))
