@@ -2,7 +2,7 @@
 
 Lines that share an id are told apart by a rank, a geocoder's name, or both. Ranked lines with no
 shared id are grouped by their order or their true point. The shares that decide whether a column
-is a rank are heuristics, which tests/reading/joins/test_lines.py exercises.
+is a rank are heuristics, which tests/reading/test_ranked_lines.py exercises.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
