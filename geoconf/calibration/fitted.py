@@ -24,7 +24,6 @@ from geoconf.model.fields import GROUP_KEY, POOL, Split, Status
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.schema import is_placed
 from geoconf.options import Method
-from geoconf.regions.cut import Cut
 from geoconf.regions.region import Region
 from geoconf.zones.trust import Trust
 
@@ -84,10 +83,8 @@ class Fitted:
     contradicted: tuple[str, ...] = ()
 
     def with_overlays(self, overlays: Overlays) -> Self:
-        """The same radii, with the polygons that a saved calibration lacks."""
-        region = self.region
-        if isinstance(region, Cut):
-            region = replace(region, polygons=overlays.boundaries)
+        """Return the same radii with the polygon layers, which a saved calibration does not hold."""
+        region = self.region.with_boundaries(overlays.boundaries)
         return replace(self, overlays=overlays, region=region)
 
     def judge(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
@@ -137,7 +134,7 @@ class Fitted:
 
     def covers(self, level: int) -> pl.Expr:
         """Whether a row's region holds its true point; null without a true point or a finite radius."""
-        return pl.col("score") <= self.radius(level)
+        return self.region.contains(self.radius(level))
 
     def status(self, level: int) -> pl.Expr:
         """A row's `Status`; null unless it is placed."""

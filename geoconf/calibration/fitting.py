@@ -6,8 +6,6 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.calibration import error_figures
-from geoconf.calibration.boundaries.savings import with_savings
-from geoconf.calibration.boundaries.weights import chosen_cut, for_scale_model
 from geoconf.calibration.copies import with_skipped_as_misses, with_weights
 from geoconf.calibration.covariate_shift.profile import Profile
 from geoconf.calibration.fitted import Fitted, with_group_numbers
@@ -15,6 +13,7 @@ from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
 from geoconf.calibration.splitting import (
+    FEWEST_CHOOSING_ROWS,
     fewest_calibration_rows,
     with_choosing,
     with_draws,
@@ -27,7 +26,6 @@ from geoconf.model.fields import GROUP_KEY, Split
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.schema import is_abstained, is_placed, is_readable
 from geoconf.options import Method
-from geoconf.regions.cut import Cut
 from geoconf.regions.kinds import region_for
 
 
@@ -44,18 +42,20 @@ def fit(
     overlays = overlays or Overlays()
     for flag, name in method.named_columns:
         columns.refuse_truth([name], flag)
-    region = region_for(method)
+    boundaries = overlays.boundaries
+    region = region_for(method, boundaries is not None).with_boundaries(boundaries)
     grouping, rows = _grouped_and_split(with_weights(region.scored(rows)), columns, method)
     if method.adaptive:
         rows = with_training(rows, method)
-    if overlays.boundaries is not None:
-        first_split = rows["split"]
+    first_split = rows["split"]
+    if region.needs_training:
         rows = with_choosing(rows, method)
-        region = chosen_cut(rows, region, overlays.boundaries, method)
-        rows = region.scored_in_groups(rows)
-        scale = _scale_model(for_scale_model(rows, first_split), columns, method)
-    else:
-        scale = _scale_model(rows, columns, method)
+        training = rows.filter(pl.col("split") == Split.TRAINING, ~pl.col("is_skipped"))
+        region = region.fit(training.sort(*GROUP_KEY, "draw"), method, FEWEST_CHOOSING_ROWS)
+    rows = region.scored_in_groups(rows)
+    scale = None
+    if method.adaptive:
+        scale = ScaleModel.fit(region.for_scale_model(rows, first_split), columns, method)
     rows = with_scales(with_skipped_as_misses(rows.drop("draw")), columns, scale)
 
     groups = _counted_groups(rows, grouping)
@@ -67,11 +67,15 @@ def fit(
     fitted = Fitted(
         method, region, model_version, groups, grouping, scale, locale_errors, overlays=overlays
     )
-    if isinstance(region, Cut):
-        uncut = rows.with_columns(score="error_m", scale=1.0)
-        plain = with_thresholds(groups, uncut, method, grouping, design)
-        measured = with_savings(region, rows, fitted, replace(fitted, groups=plain))
-        fitted = replace(fitted, region=measured)
+    levels = range(len(method.levels))
+
+    def plain_radii() -> list[pl.Expr]:
+        by_error = rows.with_columns(score="error_m", scale=1.0)
+        plain = replace(fitted, groups=with_thresholds(groups, by_error, method, grouping, design))
+        return [plain.threshold(level) for level in levels]
+
+    radii = [fitted.radius(level) for level in levels]
+    fitted = replace(fitted, region=region.with_savings(rows, groups, radii, plain_radii))
     rows = fitted.with_status(rows)
     profile = Profile.of(rows, columns, method)
     return replace(fitted, profile=profile), rows
@@ -89,10 +93,6 @@ def row_counts() -> dict[str, pl.Expr]:
         "n_skipped": pl.col("is_skipped").sum(),
     }
     return {name: count.cast(pl.Int64) for name, count in counts.items()}
-
-
-def _scale_model(rows: pl.DataFrame, columns: InputColumns, method: Method) -> ScaleModel | None:
-    return ScaleModel.fit(rows, columns, method) if method.adaptive else None
 
 
 def _grouped_and_split(

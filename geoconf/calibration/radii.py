@@ -10,7 +10,6 @@ from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.splitting import split_rule
 from geoconf.calibration.tally import Tally
 from geoconf.model.fields import GROUP_KEY
-from geoconf.regions.cut import Cut
 from geoconf.stats import intervals, ranks
 
 RADII_FIELDS = [
@@ -38,7 +37,6 @@ RADII_FIELDS = [
     "n_skipped",
 ]
 ADAPTIVE_FIELDS = ["n_training", "max_radius_m", "mean_area_km2"]
-CUT_FIELDS = ["n_training", "mean_area_km2", "outside_weight", "area_saved"]
 
 is_bounded = pl.col("threshold").is_not_null()
 n_placed = pl.col("n_rows") - pl.col("n_abstained")
@@ -65,17 +63,16 @@ def public(radii: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
     fields = list(RADII_FIELDS)
     if fitted.scale:
         fields += ADAPTIVE_FIELDS
-    if isinstance(fitted.region, Cut):
-        fields += [name for name in CUT_FIELDS if name not in fields]
-    return radii.select(fields)
+    if fitted.region.needs_training:
+        fields.append("n_training")
+    fields += fitted.region.table_fields
+    return radii.select(list(dict.fromkeys(fields)))
 
 
 def is_set_by_gross_errors() -> pl.Expr:
-    """For lines of the radii table."""
+    """Return whether a line of the radii table has a radius that only gross errors can exceed."""
     median = pl.col("median_m")
-    # A cut region's radius may be set by a true point outside its polygon, at only this distance.
-    distance = pl.col("radius_m") / pl.col("outside_weight")
-    is_gross = distance > gross_limit(median)
+    is_gross = pl.col("nearest_miss_m") > gross_limit(median)
     return is_gross & median.is_not_null()
 
 
@@ -124,7 +121,7 @@ def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
     )
     lines = _with_coverage(lines)
     lines = _with_sizes(lines, fitted, level)
-    lines = _with_cuts(lines, fitted, level)
+    lines = fitted.region.with_table_columns(lines, level)
 
     end_to_end = pl.col("realized") * n_placed / pl.col("n_rows")
     lacking = labelled_rows_lacking(lines, ranks.fewest_rows(coverage, confidence), fitted)
@@ -136,19 +133,6 @@ def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
         guarantee=fitted.guarantee_at(level),
         model_version=pl.lit(fitted.model_version, pl.String),
     )
-
-
-def _with_cuts(lines: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
-    """The weight of each group's cut, and the areas that the audit measured."""
-    if not isinstance(fitted.region, Cut):
-        return lines.with_columns(outside_weight=1.0)
-    cuts = fitted.region.groups.select(
-        *GROUP_KEY,
-        "outside_weight",
-        mean_area_km2=pl.col("mean_areas_km2").list.get(level, null_on_oob=True),
-        area_saved=pl.col("areas_saved").list.get(level, null_on_oob=True),
-    )
-    return lines.drop("mean_area_km2").join(cuts, GROUP_KEY, "left", maintain_order="left")
 
 
 def _with_coverage(lines: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,6 @@ from typing import Any
 import polars as pl
 
 from geoconf.calibration import tree_text
-from geoconf.calibration.boundaries import documents as cuts
 from geoconf.calibration.covariate_shift.profile import Profile
 from geoconf.calibration.fitted import (
     ERROR_TYPES,
@@ -51,7 +50,9 @@ def to_json(fitted: Fitted) -> str:
         "locale_errors": fitted.locale_errors.to_dicts(),
         "withdrawn": fitted.withdrawn,
         "labelled_rows": fitted.profile.to_document(),
-        "cuts": cuts.to_document(fitted.region),
+        # The format has this key whatever the region.
+        "cuts": None,
+        **fitted.region.to_document(),
         "overlays": fitted.overlays.to_document(),
         "zone_classes": fitted.zone_trust.to_document() if fitted.zone_trust else None,
         "grouping": asdict(fitted.grouping),
@@ -166,25 +167,25 @@ def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
 
 def _from_document(document: dict[str, Any]) -> Fitted:
     method = Method.parse(**document["options"])
+    overlays = Overlays.from_document(document.get("overlays"))
     causes = document["withdrawn"]
     return Fitted(
         method=method,
-        region=cuts.from_document(document.get("cuts"), region_for(method)),
+        region=region_for(method, "boundaries" in overlays.marks).restored(document),
         model_version=document["model_version"],
         groups=_groups(document["groups"], len(method.levels)),
         grouping=_grouping(document["grouping"]),
         scale=_scale(document) if method.adaptive else None,
         locale_errors=_table(document["locale_errors"], {"locale": pl.String, **ERROR_TYPES}),
         stored_version=int(document["fitted_in_version"]),
-        zone_trust=_zone_trust(document),
+        zone_trust=_zone_trust(document, overlays),
         profile=Profile.from_document(document["labelled_rows"]),
         withdrawn={locale: str(cause) for locale, cause in causes.items()},
-        overlays=Overlays.from_document(document.get("overlays")),
+        overlays=overlays,
     )
 
 
-def _zone_trust(document: dict[str, Any]) -> Trust | None:
-    overlays = Overlays.from_document(document.get("overlays"))
+def _zone_trust(document: dict[str, Any], overlays: Overlays) -> Trust | None:
     if "zones" not in overlays.marks:
         return None
     return Trust.from_document(document["zone_classes"], float(overlays.zone_error))

@@ -1,9 +1,18 @@
-"""The vocabulary of geoconf's tables: fields, statuses and reasons."""
+"""The fields of geoconf's layers, and the statuses and reasons that they hold.
 
+To add a field to `placed` or another layer of input rows, add a `Field` with a `formula` to `FIELDS`.
+It is then written in every format, has its alias in QGIS, and is on the map's card if it is `shared`.
+An input column of the same name is kept as `input_NAME`.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-# While rows are in flight, users' columns carry this prefix. They then cannot collide with geoconf's
+import polars as pl
+
+# Until they are written, users' columns carry this prefix. They then cannot collide with geoconf's
 # own, and a name such as `*` or `^a$` is never taken for a pattern.
 INPUT = "in:"
 
@@ -27,7 +36,7 @@ class Status(StrEnum):
 
 
 class ZoneStatus(StrEnum):
-    """Whether the labels bear out the zone of pins like a row's."""
+    """Whether labelled rows show that pins like this row's are usually in the right zone."""
 
     TRUSTED = "trusted"
     DOUBTFUL = "doubtful"
@@ -74,37 +83,6 @@ class Change(StrEnum):
     NEWLY_PLACED = "newly_placed"
 
 
-# Fields of the layers that hold input rows. An input column of the same name is renamed.
-ROW_FIELDS = {
-    "row_no": "Row",
-    "input_file": "Input file",
-    "id": "ID",
-    "locale": "Locale",
-    "group_name": "Group",
-    "status": "Status",
-    "reason": "Reason",
-    "split": "Split",
-    "center_id": "Circle ID",
-    "radius_m": "Radius (m)",
-    "inner_radius_m": "Radius of the uncut part (m)",
-    "guarantee": "Guarantee",
-    "error_m": "Error (m)",
-    "resolved_lat": "Resolved latitude",
-    "resolved_lon": "Resolved longitude",
-    "true_lat": "True latitude",
-    "true_lon": "True longitude",
-    "n_candidates": "Candidates used",
-    "candidate_rank": "Candidate's rank",
-}
-# Further fields of `placed`, in a run with zones. Only then is an input column of the same name renamed.
-ZONE_FIELDS = {
-    "zone": "Pin's zone",
-    "zone_status": "Zone is",
-    "possible_zones": "Possible zones",
-    "edge_m": "Distance from a zone's edge (m)",
-}
-
-
 class PointColumns(NamedTuple):
     """The names of the two columns that hold a point."""
 
@@ -117,7 +95,84 @@ RESOLVED = PointColumns("resolved_lat", "resolved_lon")
 COORDINATES = (*TRUE, *RESOLVED)
 GEOMETRY_FIELDS = ("fid", "geom", "geometry", "bbox")
 
-# What QGIS shows in place of each field's name.
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A column of the layers in which each feature is an input row."""
+
+    name: str
+    type: type[pl.DataType]
+    # What QGIS and the map's card show in place of the name.
+    alias: str
+    layers: tuple[str, ...]
+    # Whether map.html may hold each row's own value. An anonymous map holds no single row at all.
+    shared: bool = False
+    # Whether only some runs have it, such as those with ranked candidates.
+    optional: bool = False
+    # How it follows from a row's other columns. Without one, the rows must already have the column.
+    formula: pl.Expr | None = None
+
+    @property
+    def values(self) -> pl.Expr:
+        """The expression that selects the field from judged rows."""
+        if self.formula is None:
+            return pl.col(self.name)
+        return self.formula.cast(self.type).alias(self.name)
+
+
+_PLACED = ("placed",)
+_GROUPED = ("placed", "abstained")
+_PINNED = ("placed", "candidates")
+_LOCATED = ("placed", "abstained", "truth", "misses")
+_READABLE = (*_LOCATED, "candidates")
+_WITH_INPUT = ("placed", "abstained", "invalid", "candidates")
+
+# Only in a run with zones is an input column of one of these names renamed.
+_OF_ZONES = (
+    Field("zone", pl.String, "Pin's zone", _PLACED, shared=True, optional=True),
+    Field("zone_status", pl.String, "Zone is", _PLACED, optional=True),
+    Field("possible_zones", pl.String, "Possible zones", _PLACED, shared=True, optional=True),
+    Field("edge_m", pl.Float64, "Distance from a zone's edge (m)", _PLACED, optional=True),
+)
+# In the order in which layers have them.
+FIELDS = (
+    Field("row_no", pl.Int64, "Row", (*_READABLE, "invalid"), shared=True),
+    Field("id", pl.String, "ID", _READABLE, shared=True),
+    Field("candidate_rank", pl.Int64, "Candidate's rank", ("candidates",)),
+    Field("locale", pl.String, "Locale", _LOCATED),
+    Field("group_name", pl.String, "Group", _GROUPED),
+    Field("status", pl.String, "Status", ("placed", "truth")),
+    Field("reason", pl.String, "Reason", ("abstained", "invalid", "candidates")),
+    Field("split", pl.String, "Split", _PLACED),
+    Field("center_id", pl.Int64, "Circle ID", _PLACED, shared=True),
+    Field("radius_m", pl.Float64, "Radius (m)", _PLACED),
+    Field("error_m", pl.Float64, "Error (m)", ("placed", "truth", "misses"), shared=True),
+    Field(RESOLVED.lat, pl.Float64, "Resolved latitude", _PINNED, shared=True),
+    Field(RESOLVED.lon, pl.Float64, "Resolved longitude", _PINNED, shared=True),
+    Field(TRUE.lat, pl.Float64, "True latitude", _GROUPED, shared=True),
+    Field(TRUE.lon, pl.Float64, "True longitude", _GROUPED, shared=True),
+    Field("n_candidates", pl.Int64, "Candidates used", _PLACED, optional=True),
+    Field("inner_radius_m", pl.Float64, "Radius of the uncut part (m)", _PLACED, optional=True),
+    *_OF_ZONES,
+    Field("guarantee", pl.String, "Guarantee", _PLACED),
+    Field("input_file", pl.String, "Input file", _WITH_INPUT, optional=True),
+)
+
+
+def fields_of(layer: str, present: Collection[str] = ()) -> list[Field]:
+    """Return a layer's fields in order. An optional one is among them only if it is `present`.
+
+    >>> [field.name for field in fields_of("invalid", present=["input_file"])]
+    ['row_no', 'reason', 'input_file']
+    """
+    in_layer = (field for field in FIELDS if layer in field.layers)
+    return [field for field in in_layer if not field.optional or field.name in present]
+
+
+# Aliases by name. An input column that is named like one of `ROW_FIELDS` is always renamed.
+ZONE_FIELDS = {field.name: field.alias for field in _OF_ZONES}
+ROW_FIELDS = {field.name: field.alias for field in FIELDS if field not in _OF_ZONES}
+# What QGIS shows in place of each name, also in the layers that summarize rows, such as `radii`.
 ALIASES = {
     **ROW_FIELDS,
     **ZONE_FIELDS,

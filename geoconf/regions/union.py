@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.circles import unions
+from geoconf.geodesy.earth import BY_NAME
 from geoconf.geodesy.shapes import Shapes
 from geoconf.model.fields import RESOLVED, TRUE, PointColumns
 from geoconf.model.schema import OTHER_LATS, OTHER_LONS, is_placed
-from geoconf.regions.region import Region
+from geoconf.options import Method
+from geoconf.regions.region import PageData, Region
 
 NEAREST = PointColumns("nearest_lat", "nearest_lon")
 
@@ -26,9 +29,25 @@ class Union(Region):
     fields = ("n_candidates",)
     shape_columns = (OTHER_LATS, OTHER_LONS)
     error_origin = NEAREST
+    score_is_error = True
+
+    @classmethod
+    def is_asked_for(cls, method: Method, has_boundaries: bool) -> bool:
+        """Return whether more than one candidate of each row is to be used."""
+        return method.candidates > 1
+
+    @classmethod
+    def of(cls, method: Method) -> Self:
+        """Return the union of as many candidates' circles as the options ask for."""
+        return cls(BY_NAME[method.earth], method.candidates)
+
+    @property
+    def most_pins(self) -> int:
+        """How many of a row's ranked candidates get a circle."""
+        return self.candidates
 
     def scored(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The score is the distance from the nearest candidate that counts."""
+        """Score each row by the distance from its true point to the nearest of its first candidates."""
         rows = self._with_counting_candidates(rows)
         true_lat = rows[TRUE.lat].to_numpy()
         true_lon = rows[TRUE.lon].to_numpy()
@@ -52,7 +71,7 @@ class Union(Region):
         )
 
     def shapes(self, circles: pl.DataFrame) -> Shapes:
-        """One shape a line, in several parts where its candidates lie apart."""
+        """Return one shape for each line, in several parts where its candidates lie far apart."""
         members = self.pins(circles)
         return unions(
             self.earth,
@@ -63,7 +82,7 @@ class Union(Region):
         )
 
     def pins(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Each row's candidates that count."""
+        """Return the points of each row's first candidates, with the row's position as `owner`."""
         lists = rows.select(
             owner=pl.row_index(),
             lat=pl.concat_list(RESOLVED.lat, OTHER_LATS),
@@ -72,24 +91,25 @@ class Union(Region):
         return lists.explode("lat", "lon").drop_nulls()
 
     def identity(self, rows: pl.DataFrame) -> Iterator[pl.Series]:
-        """The points of the later candidates."""
+        """Yield the latitudes and longitudes of the candidates after the first."""
         for point in _later_candidates(rows):
             yield from point
 
     @property
     def guarantee_clause(self) -> str:
-        """No single circle carries the guarantee."""
+        """Says that the guarantee is for the circles together, and for no single one."""
         return f"for the union of up to {self.candidates} candidates' circles"
 
-    def page_columns(self, centers: pl.DataFrame) -> dict[str, pl.Series]:
-        """Each later candidate's point, with the position of its centre."""
+    def page_data(self, centers: pl.DataFrame) -> PageData:
+        """Return the point of each candidate after the first, with the position of its centre."""
         lists = centers.select(OTHER_LATS, OTHER_LONS).with_row_index()
         others = lists.explode(OTHER_LATS, OTHER_LONS).drop_nulls()
-        return {
+        columns = {
             "otherCenter": others["index"],
             "otherLat": others[OTHER_LATS],
             "otherLon": others[OTHER_LONS],
         }
+        return PageData(columns)
 
     def _with_counting_candidates(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Keep the later candidates that rank high enough and have a point."""
@@ -104,7 +124,7 @@ class Union(Region):
 
 
 def _later_candidates(rows: pl.DataFrame) -> Iterator[tuple[pl.Series, pl.Series]]:
-    """Every row's second candidate, then every row's third, and so on; null where a row has no more."""
+    """Yield every row's second candidate, then its third, and so on; null where a row has no more."""
     counts = rows[OTHER_LATS].list.len().fill_null(0)
     for position in range(counts.to_numpy().max(initial=0)):
         lat = rows[OTHER_LATS].list.get(position, null_on_oob=True)

@@ -10,7 +10,7 @@ import shapely
 from geoconf.arrays import Bools
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
-from geoconf.model.fields import RESOLVED, TRUE, Status
+from geoconf.model.fields import FIELDS, RESOLVED, TRUE, Status
 from geoconf.regions.region import Region
 from geoconf.units import counted
 from geoconf.verifying import points
@@ -21,20 +21,12 @@ BEARINGS = np.arange(8) * 45.0 + 2.8
 # Dividing a radius by a weight rounds it, and cutting a polygon rounds its new corners.
 ALMOST = 1 - 1e-12
 ROUNDING_DEGREES = 1e-11
-RIM_FACTOR = 1.0025
+# A polygon may be wider than its exact shape by this share of its radius, plus this margin.
+RIM_SHARE = 0.0025
 RIM_MARGIN_M = 0.05
-INNER = "inner_radius_m"
-PLACED: Types = {
-    "row_no": pl.Int64,
-    RESOLVED.lat: pl.Float64,
-    RESOLVED.lon: pl.Float64,
-    TRUE.lat: pl.Float64,
-    TRUE.lon: pl.Float64,
-    "status": pl.String,
-    "center_id": pl.Int64,
-    "radius_m": pl.Float64,
-    "error_m": pl.Float64,
-}
+METRES_A_DEGREE = 110_574
+_CHECKED = ("row_no", *RESOLVED, *TRUE, "status", "center_id", "radius_m", "error_m")
+PLACED: Types = {field.name: field.type for field in FIELDS if field.name in _CHECKED}
 ERROR: Types = {**ROW_NUMBER, "error_m": pl.Float64}
 CIRCLE: Types = {
     "center_id": pl.Int64,
@@ -74,13 +66,8 @@ def find(files: LayerFiles, counts: dict[str, int], fitted: Fitted) -> Iterator[
     yield from _in_circles(files, placed, fitted)
 
 
-def _inner(region: Region) -> str:
-    """The field that says how far from the pin the shape reaches in every direction."""
-    return INNER if INNER in region.radius_fields else "radius_m"
-
-
 def _with_inner(types: Types, region: Region) -> Types:
-    return types | {_inner(region): pl.Float64}
+    return types | {region.inner_radius: pl.Float64}
 
 
 def _in_counts(files: LayerFiles, placed: pl.DataFrame, counts: dict[str, int]) -> Iterator[str]:
@@ -122,7 +109,7 @@ def _in_statuses(placed: pl.DataFrame, region: Region) -> Iterator[str]:
     error = pl.col("error_m")
     radius = pl.col("radius_m")
     is_rightly_covered = is_covered & (error <= radius)
-    is_rightly_missed = is_missed & (error > pl.col(_inner(region)) * ALMOST)
+    is_rightly_missed = is_missed & (error > pl.col(region.inner_radius) * ALMOST)
     judged = placed.drop_nulls(["error_m", "radius_m"])
     wrong = judged.filter(~is_rightly_covered, ~is_rightly_missed)
     yield from named("rows that have the wrong status", wrong["row_no"])
@@ -164,7 +151,8 @@ def _probed(batch: Features, judged: pl.DataFrame, fitted: Fitted) -> _Probed:
     true_points = shapely.points(rows[TRUE.lon].to_numpy(), rows[TRUE.lat].to_numpy())
     is_inside = shapely.dwithin(own_polygons, true_points, ROUNDING_DEGREES)
     outside = rows.filter(is_covered, ~is_inside)
-    inside = rows.filter(is_missed, is_inside, _is_off_the_rims(fitted))
+    suspects = rows.filter(is_missed, is_inside)
+    inside = suspects.filter(~_is_on_the_rim(polygons[suspects["index"].to_numpy()], suspects))
     return _Probed(circles, outside["row_no"], inside["row_no"])
 
 
@@ -177,24 +165,19 @@ def _rows_at(centers: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
     return rows[positions.explode().drop_nulls()]
 
 
-def _is_off_the_rims(fitted: Fitted) -> pl.Expr:
-    """Whether a true point is clear of the margins by which a cut region's round edges are drawn too wide.
-
-    Never for other regions, whose status follows from the error alone, nor for several candidates, whose rims are
-    not all in the layers.
-    """
-    region = fitted.region
-    if INNER not in region.radius_fields or region.error_origin != RESOLVED:
-        return pl.lit(False)
-    error = pl.col("error_m")
-    rims = [pl.col(INNER), pl.col("radius_m")]
-    on_rims = [error.is_between(rim * ALMOST, rim * RIM_FACTOR + RIM_MARGIN_M) for rim in rims]
-    return ~pl.any_horizontal(on_rims)
+def _is_on_the_rim(polygons: np.ndarray, rows: pl.DataFrame) -> Bools:
+    """Return whether each true point is within the margin by which its polygon may be drawn too wide."""
+    lon, lat, radius = (rows[name].to_numpy() for name in (TRUE.lon, TRUE.lat, "radius_m"))
+    north = (radius * RIM_SHARE + RIM_MARGIN_M) / METRES_A_DEGREE
+    # The same metres are more degrees from east to west, so that is the margin to allow.
+    east = north / np.cos(np.radians(np.minimum(np.abs(lat) + north, 90)))
+    is_near: Bools = shapely.dwithin(shapely.boundary(polygons), shapely.points(lon, lat), east)
+    return is_near
 
 
 def _holds_its_rim(polygons: np.ndarray, circles: pl.DataFrame, fitted: Fitted) -> Bools:
     """Whether each polygon holds the points at its radius, on every one of `BEARINGS`."""
-    reach = _inner(fitted.region)
+    reach = fitted.region.inner_radius
     discs = circles.select(RESOLVED.lon, RESOLVED.lat, reach)
     lon, lat, radius = (column.to_numpy()[:, None] for column in discs)
     lon, lat, bearing, radius = np.broadcast_arrays(lon, lat, BEARINGS, radius)

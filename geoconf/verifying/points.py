@@ -66,8 +66,8 @@ def _pins(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iterator[p
     """Each pin that counts, beside its row's true point."""
     columns = ["row_no", *RESOLVED, *TRUE]
     yield placed.select(columns)
-    if fitted.region.error_origin != RESOLVED:
+    if fitted.region.most_pins > 1:
         later = files.table("candidates", CANDIDATE)
         position = pl.col("candidate_rank").rank("ordinal").over("row_no")
-        counting = later.filter(position < fitted.method.candidates)
+        counting = later.filter(position < fitted.region.most_pins)
         yield counting.join(placed.drop(RESOLVED), "row_no").select(columns)

@@ -12,7 +12,7 @@ import shapely
 from samples import GLOBE, errors_of
 
 import geoconf
-from geoconf.auditing.layers import remembered, spool
+from geoconf.auditing.layers import shape_cache, spool
 
 SIDE = 0.04
 GRID = 12
@@ -237,7 +237,7 @@ def test_the_adaptive_model_learns_nothing_from_rows_in_the_wrong_town():
 def test_shapes_that_were_set_aside_come_back_the_same(monkeypatch):
     result = geoconf.audit(doorsteps(), boundaries=towns())
     result.export("memory", formats=["geojson"])
-    monkeypatch.setattr(remembered, "MOST_VERTICES", 0)
+    monkeypatch.setattr(shape_cache, "MOST_VERTICES", 0)
     monkeypatch.setattr(spool, "MEMORY_BYTES", 0)
     result.export("disk", formats=["gpkg", "geojson"])
     assert Path("disk/circles.geojson").read_text() == Path("memory/circles.geojson").read_text()

@@ -11,10 +11,9 @@ import shapely
 from samples import ROOT, errors_of, sample
 
 import geoconf
-from geoconf.calibration import fitting, storage
-from geoconf.geodesy.earth import SPHERE
 from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.shapes import Shapes
+from geoconf.regions import kinds
 from geoconf.regions.circle import Circle
 
 
@@ -45,8 +44,7 @@ class Northward(Circle):
 
 @pytest.fixture
 def northward(monkeypatch):
-    for module in (fitting, storage):
-        monkeypatch.setattr(module, "region_for", lambda method: Northward(SPHERE))
+    monkeypatch.setattr(kinds, "KINDS", (Northward,))
 
 
 def scores_of(placed):
@@ -99,4 +97,4 @@ def test_no_other_room_knows_how_a_union_is_made():
     for path in package.rglob("*.py"):
         if re.search(r"OTHER_LATS|other_lats|\.candidates *[<>=!]", path.read_text("utf-8")):
             knowing.add(path.relative_to(package).parts[0])
-    assert knowing == {"regions", "inputs", "table", "options.py"}
+    assert knowing == {"regions", "reading", "model", "options.py"}

@@ -1,26 +1,26 @@
-"""Judged rows, and the layers that they make."""
+"""A run's judged rows, which have their radius and status, and the layers that are made of them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import methodcaller
 from typing import Self
 
 import polars as pl
 
-from geoconf.auditing.layers import centers, levels
-from geoconf.auditing.layers.remembered import Remembered
+from geoconf.auditing.layers import centers
+from geoconf.auditing.layers.shape_cache import ShapeCache
 from geoconf.auditing.layers.spool import Spool
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.tally import Tally
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.lines import geodesics
 from geoconf.geodesy.shapes import Shapes
-from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, ZONE_FIELDS, Status
+from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, ZONE_FIELDS, Field, Status, fields_of
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.layer import Geometry, Layer, point_at, table_layer
 from geoconf.model.number_types import NumberEvidence, NumberTypes, typed
-from geoconf.model.schema import RANK, is_abstained, is_invalid, is_placed
-from geoconf.regions.cut import Cut
+from geoconf.model.schema import is_abstained, is_invalid, is_placed
 from geoconf.zones import rows as zones
 
 Centers = Callable[[], Iterable[pl.DataFrame]]
@@ -41,7 +41,7 @@ class Judged:
 
     @classmethod
     def gather(cls, batches: Iterable[pl.DataFrame], fitted: Fitted, columns: InputColumns) -> Self:
-        """Count and set aside batches that `fitted` has judged."""
+        """Count the batches that `fitted` has judged, and keep them in memory or on disk."""
         rows = Spool()
         partial_centers = Spool(searchable=True)
         tally = None
@@ -54,11 +54,13 @@ class Judged:
             counts = Tally.of(batch, fitted, columns)
             tally = tally + counts if tally else counts
         assert tally is not None, "every table has a batch"
-        columns = levels.beside_radii(zones.beside_zones(columns, fitted.zone_trust), fitted)
+        columns = zones.beside_zones(columns, fitted.zone_trust)
+        reserved = columns.also_reserved.union(field.name for field in _further_radii(fitted))
+        columns = replace(columns, also_reserved=reserved)
         return cls(fitted, columns, rows, partial_centers, tally, numbers)
 
     def under(self, checked: Fitted) -> Self:
-        """The same rows, less the promises that the run's checks have taken back."""
+        """Return the same rows under `checked`, in which some guarantees may have been withdrawn."""
         rows = self.rows
         if checked.zone_trust and checked.doubted_locales:
             rows = rows.with_column(zones.doubting(checked.doubted_locales))
@@ -69,87 +71,101 @@ class Judged:
         return centers.merged(self.partial_centers.frames, self.partial_centers.n_rows)
 
     def row_layers(self) -> list[Layer]:
-        """The layers in which a feature is a row."""
-        return [self._placed(), self._truth(), self._misses(), self._abstained(), self._invalid()]
-
-    def _placed(self) -> Layer:
-        fields = ["row_no", "id", *GROUP_KEY, "status", "split", "center_id", "radius_m", "error_m"]
-        fields += [*RESOLVED, *TRUE, *self.fitted.region.fields, *self.fitted.region.radius_fields]
-        if self.fitted.zone_trust:
-            fields += ZONE_FIELDS
-        radii = levels.further_radii(self.fitted)
-        derived = radii | {"guarantee": self.fitted.guarantee_at(0)}
-        parts = partial(self._whole_rows, is_placed, [*fields, *derived], **derived)
-        return Layer("placed", parts, point_at("resolved"))
-
-    def _truth(self) -> Layer:
-        fields = ["row_no", "id", "locale", "status", "error_m", *TRUE]
-        parts = partial(self._brief_rows, pl.col("error_m").is_not_null(), fields)
-        return Layer("truth", parts, point_at("true", private=True))
-
-    def _misses(self) -> Layer:
+        """Return the layers in which each feature is an input row."""
         region = self.fitted.region
         ends = (*region.error_origin, *TRUE)
-        fields = ["row_no", "id", "locale", "error_m", *ends]
-        parts = partial(self._brief_rows, pl.col("status") == Status.MISSED, fields)
-        lines = partial(_lines, region.earth, ends)
-        return Layer("misses", parts, Geometry("MultiLineString", lines, ends))
+        lines = Geometry("MultiLineString", partial(_lines, region.earth, ends), ends)
+        is_labelled = pl.col("error_m").is_not_null()
+        return [
+            self._with_input("placed", is_placed, point_at("resolved")),
+            self._without_input("truth", is_labelled, point_at("true", private=True)),
+            self._without_input("misses", pl.col("status") == Status.MISSED, lines),
+            self._with_input("abstained", is_abstained, point_at("true")),
+            self._with_input("invalid", is_invalid, None),
+        ]
 
-    def _abstained(self) -> Layer:
-        fields = ["row_no", "id", *GROUP_KEY, "reason", *TRUE]
-        parts = partial(self._whole_rows, is_abstained, fields)
-        return Layer("abstained", parts, point_at("true"))
+    def fields(self, layer: str) -> list[Field]:
+        """Return the fields that a layer of input rows has in this run, in order."""
+        fitted = self.fitted
+        present = [*fitted.region.fields, *fitted.region.radius_fields]
+        if fitted.zone_trust:
+            present += ZONE_FIELDS
+        if "input_file" in self.rows.frames[0].collect_schema():
+            present.append("input_file")
+        fields = []
+        for field in fields_of(layer, present):
+            if field.name == "guarantee":
+                fields += _further_radii(fitted)
+            fields.append(field)
+        return fields
 
-    def _invalid(self) -> Layer:
-        parts = partial(self._whole_rows, is_invalid, ["row_no", "reason"])
-        return Layer("invalid", parts)
+    def _without_input(self, name: str, wanted: pl.Expr, geometry: Geometry) -> Layer:
+        """Return a layer of the wanted rows that has only geoconf's own fields."""
+        columns = [*(field.values for field in self.fields(name)), *geometry.private]
+        selected = methodcaller("select", columns)
+        return Layer(name, partial(self._parts, wanted, selected), geometry)
 
-    def _brief_rows(self, wanted: pl.Expr, fields: list[str]) -> Iterator[pl.LazyFrame]:
-        for rows in self.rows:
-            yield rows.filter(wanted).select(fields)
+    def _with_input(self, name: str, wanted: pl.Expr, geometry: Geometry | None) -> Layer:
+        """Return a layer of the wanted rows that also has all the user's columns."""
+        # An invalid row's cells may hold anything, and are shown as they came.
+        types = {} if name == "invalid" else self.numbers.types
+        selected = partial(
+            _with_input_columns, fields=self.fields(name), columns=self.columns, types=types
+        )
+        return Layer(name, partial(self._parts, wanted, selected), geometry)
 
-    def _whole_rows(
-        self, wanted: pl.Expr, fields: list[str], **derived: pl.Expr
+    def _parts(
+        self, wanted: pl.Expr, selected: Callable[[pl.LazyFrame], pl.LazyFrame]
     ) -> Iterator[pl.LazyFrame]:
+        guarantee = self.fitted.guarantee_at(0)
         for rows in self.rows:
-            kept = rows.filter(wanted).with_columns(**derived)
-            # An invalid row's cells may hold anything, and are shown as they came.
-            types = {} if wanted is is_invalid else self.numbers.types
-            yield with_input_columns(kept, fields, self.columns, types)
+            yield selected(rows.filter(wanted).with_columns(guarantee=guarantee))
 
 
-def with_input_columns(
-    rows: pl.LazyFrame, fields: list[str], columns: InputColumns, types: NumberTypes
+def _further_radii(fitted: Fitted) -> list[Field]:
+    """Return a field for the radius at each level after the first, such as `radius_99_5_m` for 99.5%."""
+    fields = []
+    for level, coverage in enumerate(fitted.method.levels[1:], start=1):
+        percent = f"{float(coverage * 100):.12f}".rstrip("0").rstrip(".")
+        name = f"radius_{percent.replace('.', '_')}_m"
+        radius = fitted.region.radii(fitted.radius(level))["radius_m"]
+        fields.append(
+            Field(name, pl.Float64, f"{percent}% radius (m)", ("placed",), formula=radius)
+        )
+    return fields
+
+
+def _with_input_columns(
+    rows: pl.LazyFrame, fields: Sequence[Field], columns: InputColumns, types: NumberTypes
 ) -> pl.LazyFrame:
-    """geoconf's fields, then the user's columns, less those that a field stands in for."""
-    if "input_file" in rows.collect_schema():
-        fields = [*fields, "input_file"]
+    """Select geoconf's fields and then the user's columns, except those that only repeat a field."""
+    taken = {field.name for field in fields}
     sources: dict[str, list[str]] = {}
     for name, output in columns.output_names.items():
-        if output not in fields:
+        if output not in taken:
             sources.setdefault(output, []).append(name)
     own = []
     for output, names in sources.items():
         cells = [typed(name, columns, types) for name in names]
         own.append(pl.coalesce(cells).alias(output))
-    return rows.select(*fields, *own)
+    return rows.select(*(field.values for field in fields), *own)
 
 
 def candidates_layer(further: pl.DataFrame, columns: InputColumns) -> Layer:
-    """The lines after each row's first, so that none is lost."""
-    fields = ["row_no", "id", RANK, "reason", *RESOLVED]
+    """Return the layer of each row's candidates after its first, so that no input line is lost."""
+    fields = fields_of("candidates", further.columns)
     types = NumberEvidence.of(further, columns).types
-    frame = with_input_columns(further.lazy(), fields, columns, types)
+    frame = _with_input_columns(further.lazy(), fields, columns, types)
     return table_layer("candidates", frame, point_at("resolved"))
 
 
 def circles_layer(centers: Centers, fitted: Fitted) -> Layer:
-    """The region of each centre, at each level where its radius is finite."""
+    """Return the layer of each centre's shape, at each level where its radius is finite."""
     region = fitted.region
     private = (*region.shape_columns, *region.radius_columns)
     geometry = Geometry("MultiPolygon", region.shapes, private)
-    if isinstance(region, Cut):
-        geometry = replace(geometry, shapes=Remembered(region.shapes), measured_on=region.earth)
+    if region.has_area_field:
+        geometry = replace(geometry, shapes=ShapeCache(region.shapes), measured_on=region.earth)
     return Layer("circles", partial(_circle_parts, centers, fitted), geometry)
 
 

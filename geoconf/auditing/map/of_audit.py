@@ -11,7 +11,7 @@ from geoconf.auditing.map.invalid import invalid_rows
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
 from geoconf.findings.finding import Finding
-from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, Outcome, Status, ZoneStatus
+from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, Field, Outcome, Status, ZoneStatus
 from geoconf.model.report import Report
 from geoconf.model.schema import is_placed, is_readable
 from geoconf.sharing import Sharing
@@ -74,6 +74,7 @@ def content_of(
         centers=centers,
         marks=marks,
         extras=extras,
+        card_fields=[] if too_many else _card_fields(judged),
         invalid=invalid,
         pointers=[_pointer(finding, sharing, too_many) for finding in findings],
         plots=plots_of(sharing.renamed(judged.tally.errors), sharing.renamed(plotted_radii)),
@@ -192,11 +193,21 @@ def _marks(
 
 
 def _single_marks(judged: Judged, numbered: pl.DataFrame, extras: dict[str, str]) -> pl.DataFrame:
-    wanted: list[str | pl.Expr] = ["center_id", *TRUE, "row_no", "error_m", "id", "label"]
-    if _has_zones(judged):
-        wanted += ["zone", "possible_zones"]
+    """Return a mark for each readable row, with its query and those of its fields that may be shared."""
+    wanted: list[str | pl.Expr] = ["label"]
+    for field in _shared_fields(judged):
+        wanted.append(pl.when(is_placed | ("abstained" in field.layers)).then(field.values))
     wanted += _extra_values(judged, extras)
     return pl.concat(_marks(judged, numbered, wanted))
+
+
+def _shared_fields(judged: Judged) -> list[Field]:
+    return [field for field in judged.fields("placed") if field.shared]
+
+
+def _card_fields(judged: Judged) -> list[Field]:
+    """Return the shared fields that have a formula. The page has words of its own for the others."""
+    return [field for field in _shared_fields(judged) if field.formula is not None]
 
 
 def _extra_values(judged: Judged, extras: dict[str, str]) -> list[pl.Expr]:

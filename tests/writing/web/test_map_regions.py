@@ -1,12 +1,22 @@
 """Regions have their true shapes."""
 
 import pandas as pd
+import polars as pl
+import pytest
 from browsing import expect, is_tinted, mapped, pixel_of
+from region_samples import audit_with
 from samples import GLOBE, sample, with_errors
 
 import geoconf
-from geoconf.regions.region import Region
-from geoconf.writing.web import rendering
+from geoconf.model import fields
+from geoconf.regions.kinds import KINDS
+
+# For each row, whether the page's own module finds its true point in its region.
+HOLDS = """async () => {
+  const { loadData } = await import("geoconf/map/js/data.js");
+  const { center, lat, lon, region } = await loadData();
+  return Array.from(center, (at, mark) => region.holds(at, 0, [lat[mark], lon[mark]]));
+}"""
 
 
 def one_circle(lat, lon, metres):
@@ -50,6 +60,22 @@ def test_a_union_is_drawn_and_opens_round_every_candidate(visit):
     expect(page.locator("#card")).to_contain_text("Candidates2: it could be any of them")
 
 
-def test_every_kind_of_region_has_a_module_in_the_page():
-    modules = (rendering.FOLDER / "map/js/regions").glob("*.js")
-    assert {module.stem for module in modules} == {kind.kind for kind in Region.__subclasses__()}
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.kind)
+def test_the_page_agrees_with_each_rows_status(kind, visit, monkeypatch):
+    result = audit_with(kind, monkeypatch)
+    result.export("out", formats="html")
+    holds = visit("out/map.html").evaluate(HOLDS)
+    # The row that sets the radius lies on the rim, where the page's rounded numbers can go either way.
+    assert ((result.placed.status == "covered") != holds).sum() <= 1
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_field_with_a_formula_is_on_the_card_only_if_it_is_shared(shared, visit, monkeypatch):
+    formula = pl.col("row_no") / 8
+    added = fields.Field("eighth", pl.Float64, "An eighth", ("placed",), shared, formula=formula)
+    monkeypatch.setattr(fields, "FIELDS", (*fields.FIELDS, added))
+    result = mapped(sample(60, locales=["FR"], abstain=0))
+    assert result.placed.eighth[2] == 0.375
+    card = visit("out/map.html", "#row=3").locator("#card")
+    expect(card).to_contain_text("Row3")
+    assert ("An eighth0.375" in card.text_content()) == shared

@@ -6,6 +6,7 @@ import polars as pl
 
 from geoconf.arrays import Geometries
 from geoconf.geodesy.extent import Box
+from geoconf.model.fields import Field
 from geoconf.model.report import Report
 from geoconf.regions.region import Region
 from geoconf.writing.web.map.plots import Plots
@@ -52,6 +53,8 @@ class MapContent:
     marks: pl.DataFrame
     # Caption, then column of `marks`.
     extras: dict[str, str] = field(default_factory=dict)
+    # Further columns of `marks`, which a row's card lists under their aliases.
+    card_fields: list[Field] = field(default_factory=list)
     # Rows that cannot be read, for the list alone: row_no, reason, id, label and any `extras`.
     invalid: pl.DataFrame | None = None
     pointers: list[Pointer] = field(default_factory=list)

@@ -11,11 +11,10 @@ import polars as pl
 from geoconf.geodesy.earth import BY_NAME
 from geoconf.model.fields import RESOLVED, TRUE
 from geoconf.regions.circle import Circle
-from geoconf.regions.cut import Cut
 from geoconf.threads import in_threads
 from geoconf.writing import styles
 from geoconf.writing.web.map.content import MapContent, Pointer
-from geoconf.writing.web.map.shapes import UNITS_A_DEGREE, boundary_columns, zone_columns
+from geoconf.writing.web.map.shapes import UNITS_A_DEGREE, outline_columns, zone_columns
 
 NO_DEGREES = -(2**31)
 # In place of a position in a list.
@@ -23,6 +22,8 @@ NONE = -1
 # Unlike the gzip module, zlib writes no time into this format.
 GZIP_FORMAT = 31
 BOX_DECIMALS = 5
+# The significant figures of a number that a card shows as it is.
+CARD_FIGURES = 7
 
 
 class _Column(NamedTuple):
@@ -71,14 +72,13 @@ def _center_columns(centers: pl.DataFrame) -> dict[str, _Column]:
 
 
 def _region_columns(content: MapContent, centers: pl.DataFrame) -> dict[str, _Column]:
-    region = content.region
-    if region is None:
+    if content.region is None:
         return {}
-    columns = region.page_columns(centers)
-    if not isinstance(region, Cut):
-        return _by_type(columns)
-    columns |= boundary_columns(region.layer, columns["cutPolygon"])
-    return _by_type(columns) | {"centerReach": _floats(centers["reach_m"])}
+    data = content.region.page_data(centers)
+    columns = dict(data.columns)
+    for name, polygons in data.polygons.items():
+        columns |= outline_columns(polygons, name)
+    return _by_type(columns)
 
 
 def _zone_columns(content: MapContent) -> dict[str, _Column]:
@@ -106,13 +106,15 @@ def _candidate_columns(candidates: pl.DataFrame | None) -> dict[str, _Column]:
 
 
 def _by_type(columns: dict[str, pl.Series]) -> dict[str, _Column]:
-    """Floats are degrees."""
+    """Encode each column by its type. Float64 columns are degrees, and Float32 ones are other measures."""
     typed = {}
     for name, values in columns.items():
         if values.dtype == pl.String:
             typed[name] = _texts(values)
         elif values.dtype == pl.UInt8:
             typed[name] = _numbers(values, "u1")
+        elif values.dtype == pl.Float32:
+            typed[name] = _floats(values)
         elif values.dtype.is_float():
             typed[name] = _degrees(values)
         else:
@@ -178,6 +180,10 @@ def _row_columns(content: MapContent, rows: pl.DataFrame) -> dict[str, _Column]:
     columns = {"rowStep": _integers(_steps(rows["row_no"])), "error": _floats(rows["error_m"])}
     for name in ("id", "label", *content.extras.values()):
         columns[name] = _texts(rows[name])
+    for position, field in enumerate(content.card_fields):
+        values = rows[field.name]
+        shown = values.round_sig_figs(CARD_FIGURES) if values.dtype.is_float() else values
+        columns[f"cardField{position}"] = _texts(shown)
     if "worsening_m" in rows.columns:
         columns["oldError"] = _floats(rows["old_error_m"])
         columns["worsening"] = _floats(rows["worsening_m"])
@@ -195,6 +201,7 @@ def _about(content: MapContent, reasons: list[str]) -> dict[str, Any]:
         "groups": content.groups.with_columns(thresholds).to_dicts(),
         "reasons": reasons,
         "extras": list(content.extras.items()),
+        "cardCaptions": [field.alias for field in content.card_fields],
         "palette": styles.palette(),
     }
 

@@ -5,7 +5,6 @@ import polars as pl
 import shapely
 
 from geoconf.arrays import Floats, Geometries
-from geoconf.geodesy.polygons import NOWHERE, Polygons
 from geoconf.writing.web.map.content import ShownZones
 from geoconf.writing.web.map.outlines import Outlines
 
@@ -21,14 +20,6 @@ def outline_columns(shapes: Geometries, prefix: str) -> dict[str, pl.Series]:
         f"{prefix}LatStep": _steps(outlines.points.imag),
         f"{prefix}LonStep": _steps(outlines.points.real),
     }
-
-
-def boundary_columns(layer: Polygons, of_pins: pl.Series) -> dict[str, pl.Series]:
-    """The polygons that hold a pin, and each pin's position among those."""
-    index = of_pins.to_numpy()
-    used = np.unique(index[index != NOWHERE])
-    positions = np.where(index == NOWHERE, NOWHERE, np.searchsorted(used, index))
-    return {"cutPolygon": pl.Series(positions), **outline_columns(layer.shapes[used], "boundary")}
 
 
 def zone_columns(zones: ShownZones) -> dict[str, pl.Series]:

@@ -29,6 +29,7 @@ export function rowFacts(data, mark, level) {
   if (data.hasTruth(mark) && isOffTheMap(data.earth, data.lat[mark])) facts.push(["True point", POLAR_POINT]);
   facts.push(...candidateFacts(data, mark));
   if (center !== NONE && data.zones) facts.push(...data.zones.facts(mark));
+  facts.push(...data.cardCaptions.map((caption, at) => [caption, data[`cardField${at}`][mark]]));
   facts.push(...groupFacts(data.groupOf(mark)));
   facts.push(["ID", data.id[mark]], ["Row", count(data.rowNo[mark])]);
   if (!data.isComparison) facts.push(...extras);

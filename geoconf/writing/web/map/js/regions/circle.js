@@ -2,7 +2,7 @@
  * A circle round the resolved point.
  *
  * The page knows regions only through these methods. Each kind in geoconf/regions/ has a module of its name here,
- * whose default export is its class, and which finds that kind's `page_columns` in `data`.
+ * whose default export is its class, and which finds that kind's `page_data` in `data`.
  */
 
 import { distanceText } from "geoconf/format.js";

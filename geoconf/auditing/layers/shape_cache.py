@@ -1,4 +1,4 @@
-"""Shapes that are slow to make, kept so that each format of an export need not make them again."""
+"""A cache of shapes that are slow to draw, so that an export draws them once for all its formats."""
 
 import hashlib
 from collections.abc import Callable
@@ -15,8 +15,8 @@ from geoconf.geodesy.shapes import Shapes
 MOST_VERTICES = 4_500_000
 
 
-class Remembered:
-    """Stands in for the function that draws pieces of the `circles` layer."""
+class ShapeCache:
+    """Wraps the function that draws a piece of the `circles` layer, and calls it once for each piece."""
 
     def __init__(self, draw: Callable[[pl.DataFrame], Shapes]) -> None:
         self._draw = draw

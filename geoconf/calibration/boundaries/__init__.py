@@ -1,1 +1,0 @@
-"""Regions cut to boundaries: choosing how hard to cut, and measuring what that saves."""
