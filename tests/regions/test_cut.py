@@ -169,7 +169,7 @@ def test_useless_boundaries_leave_the_adaptive_radii():
 
 
 def test_a_small_locale_keeps_plain_circles_and_its_test_rows():
-    rows = pd.concat([doorsteps(800), doorsteps(100, 1).assign(locale="UG")]).drop(columns="id")
+    rows = pd.concat([doorsteps(800), doorsteps(150, 1).assign(locale="UG")]).drop(columns="id")
     result = geoconf.audit(rows, boundaries=towns(), coverage=0.9)
     assert (result.radii.outside_weight > 1).tolist() == [True, False]
     assert result.radii.n_test.tolist() == [200, 50]

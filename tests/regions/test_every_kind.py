@@ -9,6 +9,7 @@ from region_samples import TOWNS, audit_with, ranked_doorsteps
 from samples import GLOBE, ROOT
 
 import geoconf
+from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.regions.kinds import KINDS
 
 
@@ -54,7 +55,8 @@ def test_verify_passes_the_export_and_finds_shapes_that_are_too_large(audit):
     assert geoconf.verify(folder).failures == []
     (path,) = folder.rglob("circles.parquet")
     circles = geopandas.read_parquet(path)
-    circles.set_geometry(circles.scale(1.5, 1.5)).to_parquet(path)
+    wider = multipolygons(shapely.buffer(circles.geometry.to_numpy(), 0.02))
+    circles.set_geometry(wider, crs=circles.crs).to_parquet(path)
     assert "missed, yet their true point lies in" in str(geoconf.verify(folder).failures)
 
 
