@@ -1,4 +1,8 @@
-"""Array types, and the few index manoeuvres that several layers share."""
+"""Array type aliases, index helpers for runs of items, and a stable integer hash.
+
+A run is a stretch of consecutive items in a flat array, such as one polygon's vertices. `sizes`
+gives the length of each run.
+"""
 
 from typing import TypeVar
 
@@ -17,7 +21,7 @@ ROUNDING_GUARD = 1 + 2.0**-50
 
 
 def owners_of(sizes: Ints) -> Ints:
-    """The number of the run that each item is in.
+    """Return, for each item, the index of the run that it belongs to.
 
     >>> owners_of(np.array([2, 0, 3])).tolist()
     [0, 0, 2, 2, 2]
@@ -26,7 +30,7 @@ def owners_of(sizes: Ints) -> Ints:
 
 
 def alternating(first: NDArray[Scalar], second: NDArray[Scalar]) -> NDArray[Scalar]:
-    """One item from each array in turn.
+    """Interleave two arrays of equal length.
 
     >>> alternating(np.array([1, 2]), np.array([8, 9])).tolist()
     [1, 8, 2, 9]
@@ -35,7 +39,7 @@ def alternating(first: NDArray[Scalar], second: NDArray[Scalar]) -> NDArray[Scal
 
 
 def starts_of(sizes: Ints) -> Ints:
-    """The position at which each run starts.
+    """Return the index at which each run starts.
 
     >>> starts_of(np.array([2, 0, 3])).tolist()
     [0, 2, 2]
@@ -44,7 +48,7 @@ def starts_of(sizes: Ints) -> Ints:
 
 
 def positions_within(sizes: Ints) -> Ints:
-    """Count from zero within each run.
+    """Return each item's position within its own run, counted from zero.
 
     >>> positions_within(np.array([2, 0, 3])).tolist()
     [0, 1, 0, 1, 2]
@@ -53,7 +57,10 @@ def positions_within(sizes: Ints) -> Ints:
 
 
 def scramble(words: Words) -> Words:
-    """The SplitMix64 mix. Unlike a library's hash or generator, it is the same in every release."""
+    """Hash each 64-bit integer with SplitMix64 (Steele, Lea and Flood, 2014).
+
+    Unlike a library's hash or random generator, it gives the same result in every release.
+    """
     words = words + np.uint64(0x9E3779B97F4A7C15)
     words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -1,7 +1,7 @@
-"""Arrow arrays over NumPy's own memory.
+"""Arrow arrays that share NumPy's memory, for building Well-Known Binary (WKB) quickly.
 
 WKB made through shapely objects takes 25 times as long: 5 seconds more for each million circles.
-And `pa.array` imports pandas, which adds a tenth of a second to every run.
+`pa.array` would import pandas, which adds a tenth of a second to every run.
 """
 
 import math
@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 
 def arrow_of(numbers: NDArray[Any]) -> pa.Array:
-    """The same numbers, none of them null."""
+    """Return a NumPy array of numbers as an Arrow array without nulls."""
     return _over_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), numbers)
 
 
 def binary_of(records: NDArray[Any]) -> pa.Array:
-    """The bytes of each record, or of each row if there are two dimensions."""
+    """Return an Arrow binary array with the raw bytes of each record, or of each row of a matrix."""
     record_bytes = records.itemsize * math.prod(records.shape[1:])
     offsets = np.arange(len(records) + 1, dtype=np.int64) * record_bytes
     return _over_buffers(pa.large_binary(), len(records), offsets, records)

@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see."""
+"""The exception for bad input, and helpers for its messages."""
 
 from collections.abc import Iterable
 from importlib import import_module
@@ -12,7 +12,7 @@ class GeoconfError(ValueError):
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:
-    """Names for a message, cut short.
+    """Join names with commas for a message. After the first `most`, the rest are only counted.
 
     >>> listed("abcd", most=2)
     'a, b and 2 more'

@@ -1,4 +1,4 @@
-"""How much is accepted. The docs state the same figures: those for input files in docs/inputs.md."""
+"""The largest inputs and options that geoconf accepts. The docs state the same figures."""
 
 CELL_BYTES = 10 * 2**20
 COLUMNS = 1_900  # SQLite, and so a GeoPackage, holds 2,000

@@ -1,4 +1,4 @@
-"""What users can ask for, checked once and then carried whole."""
+"""The options of the public API and the command line, parsed and validated into frozen dataclasses."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -47,7 +47,7 @@ ROLES = (
 
 
 def names_of(names: Names) -> tuple[str, ...]:
-    """A list, or one comma-separated string, without blanks or repeats.
+    """Return the names in a list or a comma-separated string, without blanks or repeats.
 
     >>> names_of("gpkg, csv,,gpkg")
     ('gpkg', 'csv')
@@ -59,7 +59,9 @@ def names_of(names: Names) -> tuple[str, ...]:
 
 
 def _whole_names_of(names: Names) -> tuple[str, ...]:
-    """For a repeatable flag, where a comma is part of a column's name."""
+    """Like `names_of`, but a string is one name: in a repeatable flag, a comma is part of a
+    column's name.
+    """
     if isinstance(names, str):
         names = [names]
     return names_of(names)
@@ -78,12 +80,16 @@ class Reading:
     is_side_file: bool = False
 
     def for_rows(self) -> Self:
-        """Without the role that names a column of the zones."""
+        """Return these options without the role `zone`, which names a column of the zones layer and
+        not of the input.
+        """
         columns = {role: name for role, name in self.columns.items() if role != "zone"}
         return replace(self, columns=columns)
 
     def for_side_file(self) -> Self:
-        """How to read the gazetteer or truth file that goes with the input."""
+        """Return the options for the gazetteer or truth file that goes with the input. Its encoding
+        is detected anew.
+        """
         return replace(self, encoding=None, is_side_file=True)
 
     def __post_init__(self) -> None:
@@ -104,7 +110,9 @@ class Binning:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """From `COLUMN:B` or `COLUMN:B:quantile`."""
+        """Parse the value of `--bin`: `COLUMN:B` or `COLUMN:B:quantile`, where B is the number of
+        bins.
+        """
         column, _, count = text.removesuffix(":quantile").rpartition(":")
         bins = int(count) if count.isdecimal() else 0
         if not column or not 1 <= bins <= limits.BINS:
@@ -152,7 +160,7 @@ class Method:
         adaptive: Names = (),
         candidates: int = 1,
     ) -> Self:
-        """From the keywords of `audit`."""
+        """Parse and validate the keywords of `audit`."""
         return cls(
             levels=_levels(coverage),
             seed=int(seed),
@@ -185,7 +193,7 @@ class Method:
 
     @property
     def named_columns(self) -> list[tuple[str, str]]:
-        """Each column that a radius depends on, after the flag that names it."""
+        """A pair (flag, column) for each column that `--by`, `--bin` or `--adaptive` names."""
         named = [("--by", name) for name in self.by]
         named += [("--bin", binning.column) for binning in self.bins]
         named += [("--adaptive", name) for name in self.adaptive]
@@ -208,7 +216,7 @@ def _confidence(given: Share | None) -> Fraction | None:
 
 
 def parse_zone_error(given: Share | None, has_zones: bool) -> Fraction:
-    """The largest share of trusted rows that may be in the wrong zone."""
+    """Parse `--zone-error`, the largest share of trusted rows that may be in the wrong zone."""
     if given is None:
         return DEFAULT_ZONE_ERROR
     if not has_zones:
@@ -249,7 +257,7 @@ class Output:
         map_columns: Names = (),
         map_anonymous: bool = False,
     ) -> Self:
-        """From the keywords of `export`."""
+        """Parse and validate the keywords of `export`."""
         return cls(
             formats=tuple(name.lower() for name in names_of(formats)),
             overwrite=overwrite,
@@ -282,14 +290,14 @@ def _is_tile_template(url: str) -> bool:
 
 @dataclass(frozen=True)
 class Gates:
-    """Limits that make a run fail."""
+    """The user's limits on the radius and the abstention rate. A run that exceeds one fails."""
 
     max_radius_m: float | None = None
     max_abstention: Fraction | None = None
 
     @classmethod
     def parse(cls, max_radius: str | float | None, max_abstention: Share | None) -> Self:
-        """From a distance like `10km` and a share like `5%`. None sets no limit."""
+        """Parse a distance like `10km` and a share like `5%`. None sets no limit."""
         radius_m, abstention = None, None
         if max_radius is not None:
             radius_m = parse_distance(max_radius, "--max-radius")

@@ -1,4 +1,4 @@
-"""Paths as users write them."""
+"""Turning the paths that users type into paths and URIs that libraries accept."""
 
 import os
 from pathlib import Path
@@ -9,12 +9,15 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 def user_path(given: str | os.PathLike[str]) -> Path:
-    """With a leading `~` as the home folder. A name such as `~draft.csv` stays as it is."""
+    """Expand a leading `~` to the home folder. A file name such as `~draft.csv` stays as it is."""
     return Path(os.path.expanduser(given))  # noqa: PTH111  (pathlib's refuses such a name)
 
 
 def read_only_uri(path: Path) -> str:
-    """For SQLite, which takes a Windows share's server as part of the path and refuses it as a host."""
+    """Return the URI with which SQLite opens a file read-only.
+
+    The server of a Windows share goes into the URI's path, because SQLite refuses it as a host.
+    """
     parts = urlsplit(path.resolve().as_uri())
     server = f"//{parts.netloc}" if parts.netloc else ""
     return f"file://{server}{parts.path}?mode=ro"

@@ -1,6 +1,7 @@
-"""Long work says what it is doing, and stops when it is no longer wanted.
+"""Progress reports and cancellation for long calls.
 
-Each public call sets its own watcher for as long as it runs, so calls on different threads never meet.
+Each public call keeps its callback and its cancel event in a context variable while it runs, so
+calls on different threads do not affect each other.
 """
 
 from collections.abc import Callable, Iterator
@@ -37,12 +38,16 @@ def watched(on_progress: OnProgress | None = None, cancel: Event | None = None) 
 
 
 def thread_pool(size: int) -> ThreadPoolExecutor:
-    """Threads that report to, and are cancelled with, the call that starts them."""
+    """Return a thread pool whose workers share the current call's progress callback and cancel
+    events.
+    """
     return ThreadPoolExecutor(size, initializer=_watcher.set, initargs=(_watcher.get(),))
 
 
 def report(activity: str) -> None:
-    """Name the step that starts now."""
+    """Tell the progress callback which step starts now. Raises `CancelledError` if the call was
+    cancelled.
+    """
     checkpoint()
     on_progress = _watcher.get().on_progress
     if on_progress is not None:
@@ -50,6 +55,6 @@ def report(activity: str) -> None:
 
 
 def checkpoint() -> None:
-    """A point at which cancelled work stops."""
+    """Raise `CancelledError` if the call was cancelled. Long loops call this regularly."""
     if any(cancel.is_set() for cancel in _watcher.get().cancels):
         raise CancelledError

@@ -1,4 +1,6 @@
-"""Work for the other cores. NumPy, shapely, Polars and zlib all let other threads run meanwhile."""
+"""Running work on several threads. NumPy, shapely, Polars and zlib release the GIL, so threads use
+several cores.
+"""
 
 import os
 import threading
@@ -21,7 +23,9 @@ Made = TypeVar("Made")
 
 
 class Deferred(Generic[Made]):
-    """A value that is made once, by the first thread to call for it. A pickle holds the value."""
+    """A lazy value: `make` runs once, on the first call from any thread. Pickling stores the
+    computed value.
+    """
 
     def __init__(self, make: Callable[[], Made]) -> None:
         self._make = cache(make)
@@ -40,7 +44,9 @@ def _itself(value: Made) -> Made:
 
 
 def in_threads(work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made]:
-    """What `work` makes of each item, in order. Cancelled work stops between items."""
+    """Apply `work` to each item in a thread pool, and return the results in order. Cancelling stops
+    it between items.
+    """
 
     def unless_cancelled(item: Item) -> Made:
         progress.checkpoint()
@@ -51,14 +57,18 @@ def in_threads(work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made
 
 
 def side_by_side(first: Callable[[], Item], second: Callable[[], Made]) -> tuple[Item, Made]:
-    """What each of two calls returns. If both fail, the first one's error is raised."""
+    """Run two functions at the same time and return both results. If both fail, the first one's
+    error is raised.
+    """
     with progress.thread_pool(1) as pool:
         other = pool.submit(second)
         return first(), other.result()
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, none of them None, each made on another thread while the one before is in use."""
+    """Prefetch an iterator: another thread makes the next item while the caller uses this one. No
+    item may be None.
+    """
     with progress.thread_pool(1) as pool:
         item = pool.submit(next, items, None).result()
         while item is not None:
@@ -68,7 +78,8 @@ def ahead(items: Iterator[Item]) -> Iterator[Item]:
 
 
 def in_parts(work: Callable[..., NDArray[Scalar]], *arrays: NDArray[Any]) -> NDArray[Scalar]:
-    """`work(*arrays)`, for work that treats each position by itself.
+    """Return `work(*arrays)`, computed on slices of the arrays in parallel. `work` must be
+    element-wise.
 
     >>> int(in_parts(np.add, np.arange(5000), np.arange(5000))[-1])
     9998
@@ -83,6 +94,6 @@ def in_parts(work: Callable[..., NDArray[Scalar]], *arrays: NDArray[Any]) -> NDA
 
 
 def parts_of(length: int) -> list[slice]:
-    """Slices that cover so many positions: at least one."""
+    """Split `range(length)` into slices of `PART_LENGTH`. Even a length of zero gives one slice."""
     starts = range(0, max(length, 1), PART_LENGTH)
     return [slice(start, start + PART_LENGTH) for start in starts]

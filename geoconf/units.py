@@ -1,4 +1,4 @@
-"""Distances and shares as people type and read them. The pages' format.js writes them the same way."""
+"""Parsing and formatting distances and shares. The web pages' format.js formats them the same way."""
 
 import math
 import re
@@ -12,7 +12,8 @@ Share = str | float | Fraction
 
 
 def distance_text(metres: float | None) -> str:
-    """Three significant figures, or whole kilometres.
+    """Format a distance to three significant figures, or from 1,000 km in whole kilometres. None is
+    infinite.
 
     >>> [distance_text(m) for m in (0, 4.62, 999.499, 999.7, 5490, 6_100_000, None)]
     ['0 m', '4.62 m', '999 m', '1 km', '5.49 km', '6,100 km', '∞']
@@ -30,12 +31,12 @@ def distance_text(metres: float | None) -> str:
 
 
 def level_text(level: float | Fraction) -> str:
-    """A coverage level with all its digits, such as 97.5%."""
+    """Format a coverage level as a percentage with all its digits, such as 97.5%."""
     return f"{float(level) * 100:.10g}%"
 
 
 def share_text(share: float | None) -> str:
-    """One decimal, but never a round 0% or 100% that is not one.
+    """Format a share as a percentage with one decimal. Only exactly 0 and 1 read as 0% and 100%.
 
     >>> [share_text(s) for s in (0, 0.0001, 0.5, 0.9999, 1, None)]
     ['0%', '0.1%', '50.0%', '99.9%', '100%', '–']
@@ -49,14 +50,16 @@ def share_text(share: float | None) -> str:
 
 
 def counted(number: int, noun: str = "row") -> str:
-    """A number with its noun, such as "1 row" or "1,200 rows"."""
+    """Return a number with its noun, such as "1 row" or "1,200 rows"."""
     if number == 1:
         return f"1 {noun}"
     return f"{number:,} {noun}s"
 
 
 def parse_distance(value: str | float, flag: str) -> float:
-    """Metres, from a number with or without a unit. `flag` names the option in a refusal."""
+    """Return the metres in a distance like `10km`, `3mi` or `250`. `flag` names the option in the
+    error message.
+    """
     text = str(value).strip().lower()
     match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(m|km|mi|ft|)", text)
     if not match:
@@ -66,7 +69,8 @@ def parse_distance(value: str | float, flag: str) -> float:
 
 
 def parse_share(value: Share, flag: str) -> Fraction:
-    """The exact value of the decimal text; a float would move a conformal rank.
+    """Parse a share like 0.9, 90 or 90% as an exact fraction. A float's rounding could change a
+    conformal rank.
 
     >>> parse_share(0.9, "") == parse_share("90", "") == parse_share("90 %", "") == Fraction(9, 10)
     True
@@ -85,7 +89,7 @@ def parse_share(value: Share, flag: str) -> Fraction:
 
 
 def parse_probability(value: Share, flag: str) -> Fraction:
-    """A share that is neither nothing nor all."""
+    """Parse a share as `parse_share` does, and refuse 0 and anything above 99.9999%."""
     share = parse_share(value, flag)
     if not 0 < share <= Fraction("0.999999"):
         raise GeoconfError(

@@ -28,12 +28,12 @@ OUTPUT = ("formats", "overwrite", "tiles", "tiles_credit", "map_columns", "map_a
 
 
 def given(flags: Flags, *names: str) -> Flags:
-    """Those of these flags that the user gave, as keywords."""
+    """Return those of the named flags that the user gave, as keyword arguments for the API."""
     return {name: flags[name] for name in names if name in flags}
 
 
 def reading_keywords(flags: Flags) -> Flags:
-    """The keywords of `read`."""
+    """Return the keyword arguments for `geoconf.read`, with each `--column ROLE=NAME` parsed."""
     columns = {}
     for pair in flags.get("column", []):
         role, _, name = pair.partition("=")
@@ -44,7 +44,7 @@ def reading_keywords(flags: Flags) -> Flags:
 
 
 def check_early(flags: Flags) -> None:
-    """A mistyped flag should not wait for a large file to be read."""
+    """Validate the flags before any input is read, so that a typing mistake is reported at once."""
     Method.parse(**given(flags, *CALIBRATION, *GROUPING))
     Output.parse(**given(flags, *OUTPUT))
     parse_zone_error(flags.get("zone_error"), has_zones="zones" in flags)
@@ -52,7 +52,7 @@ def check_early(flags: Flags) -> None:
 
 
 def add_inputs(parser: ArgumentParser) -> None:
-    """The input files, and how to read them."""
+    """Add the input files, and the flags that say how to read them."""
     parser.add_argument(
         "inputs",
         nargs="+",
@@ -63,7 +63,7 @@ def add_inputs(parser: ArgumentParser) -> None:
 
 
 def add_reading(parser: ArgumentParser) -> None:
-    """The flags of `READING`, and `--column`."""
+    """Add the flags in `READING`, and `--column`."""
     add = parser.add_argument_group("reading").add_argument
     add("--gazetteer", metavar="PATH", help="centroids for the input's place ids")
     add("--truth", action="append", metavar="PATH", help="true points, joined by id; repeatable")
@@ -80,7 +80,7 @@ def add_reading(parser: ArgumentParser) -> None:
 
 
 def add_calibration(parser: ArgumentParser) -> None:
-    """The flags of `CALIBRATION`."""
+    """Add the flags in `CALIBRATION`."""
     add = parser.add_argument_group("calibration").add_argument
     add(
         "--coverage",
@@ -113,7 +113,7 @@ def add_calibration(parser: ArgumentParser) -> None:
 
 
 def add_grouping(parser: ArgumentParser) -> None:
-    """The flags of `GROUPING`."""
+    """Add the flags in `GROUPING`."""
     add = parser.add_argument_group("groups within a locale").add_argument
     add(
         "--by",
@@ -131,7 +131,7 @@ def add_grouping(parser: ArgumentParser) -> None:
     add(
         "--pool-small",
         action="store_true",
-        help="calibrate starved groups, or else locales, together as 'other'",
+        help="calibrate groups, or else locales, with too few labels together as 'other'",
     )
     add(
         "--adaptive",
@@ -141,7 +141,7 @@ def add_grouping(parser: ArgumentParser) -> None:
 
 
 def add_overlays(parser: ArgumentParser) -> None:
-    """The flags of `OVERLAYS`."""
+    """Add the flags in `OVERLAYS`."""
     add = parser.add_argument_group("polygon layers").add_argument
     add("--boundaries", metavar="LAYER", help="cut each region to the polygon that holds its pin")
     add("--zones", metavar="LAYER", help="give each row its zone, and say whether to trust it")
@@ -153,9 +153,9 @@ def add_overlays(parser: ArgumentParser) -> None:
 
 
 def add_gates(parser: ArgumentParser) -> None:
-    """The flags of `GATES`."""
+    """Add the flags in `GATES`."""
     add = parser.add_argument_group("version and gates").add_argument
-    add("--model-version", metavar="TEXT", help="the resolver's version; apply refuses any other")
+    add("--model-version", metavar="TEXT", help="the geocoder's version; apply refuses any other")
     add("--max-radius", metavar="DISTANCE", help="exit 1 if a primary radius is larger, like 10km")
     add(
         "--max-abstention", metavar="SHARE", help="exit 1 if a locale abstains more often, like 5%%"
@@ -165,7 +165,7 @@ def add_gates(parser: ArgumentParser) -> None:
 def add_folder(
     parser: ArgumentParser, overwrite: str = "replace even files that are edited or not geoconf's"
 ) -> None:
-    """Where to write, and `--json`. `overwrite` is the help of that flag."""
+    """Add `--out`, `--overwrite` and `--json`. The argument `overwrite` is that flag's help text."""
     group = parser.add_argument_group("output")
     group.add_argument(
         "--out",
@@ -183,7 +183,9 @@ def add_folder(
 
 
 def add_output(parser: ArgumentParser, of_rows: bool = True) -> None:
-    """The folder's flags, and the rest of `OUTPUT`. Only a map `of_rows` has a choice of what it shows."""
+    """Add the folder's flags and those in `OUTPUT`. Without `of_rows`, `--map-columns` and
+    `--map-anonymous` are left out.
+    """
     add_folder(parser)
     group = parser.add_argument_group("layers and map")
     add = group.add_argument
@@ -209,5 +211,5 @@ def add_formats(parser: _ActionsContainer) -> None:
 
 
 def add_json(parser: _ActionsContainer) -> None:
-    """`--json`, on a parser or in one of its groups."""
+    """Add `--json` to a parser or to one of its groups."""
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")

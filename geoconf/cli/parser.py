@@ -1,22 +1,11 @@
-"""The list of commands, and the parser that they make."""
+"""The argument parser, and the text of `geoconf --help`."""
 
 import argparse
 from collections.abc import Sequence
 from functools import partial
-from typing import NoReturn, Protocol
+from typing import NoReturn
 
-from geoconf.cli.commands import (
-    apply,
-    audit,
-    compare,
-    inspect,
-    qgis_plugin,
-    sample,
-    scorecard,
-    self_test,
-    sweep,
-    verify,
-)
+from geoconf.cli.commands import COMMANDS, Command
 from geoconf.cli.flags import Flags
 from geoconf.version import __version__
 
@@ -34,41 +23,14 @@ exit status: 0 done, 1 a gate or check failed, 2 bad input, 3 unforeseen error""
 LAYOUT = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30)
 
 
-class Command(Protocol):
-    """What each module of `commands` has."""
-
-    USAGE: str
-    SUMMARY: str
-
-    def add_flags(self, parser: argparse.ArgumentParser) -> None:
-        """Declare the command's arguments."""
-
-    def run(self, flags: Flags) -> list[str]:
-        """Do the work, print the result, and return what failed."""
-
-
-COMMANDS: dict[str, Command] = {
-    "sample": sample,
-    "audit": audit,
-    "apply": apply,
-    "sweep": sweep,
-    "compare": compare,
-    "scorecard": scorecard,
-    "verify": verify,
-    "inspect": inspect,
-    "self-test": self_test,
-    "qgis-plugin": qgis_plugin,
-}
-
-
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """One line, where argparse would print the whole usage."""
+        """Exit with a one-line message, where argparse would print the whole usage."""
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 
 def parse(arguments: Sequence[str]) -> tuple[Command, Flags]:
-    """The command that is asked for, and its flags. Exits on a mistake, and after `--help`."""
+    """Return the command that is asked for, and its flags. Exits on a mistake, and after `--help`."""
     words = ["self-test" if word == "--self-test" else word for word in arguments]
     flags = vars(build_parser().parse_args(words))
     name = flags.pop("command")
@@ -76,7 +38,9 @@ def parse(arguments: Sequence[str]) -> tuple[Command, Flags]:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    """A flag that is not given is absent from the result, so each default is the API's."""
+    """Build the parser for all commands. A flag that is not given is left out of the result, so the
+    API's default applies.
+    """
     parser = _Parser(
         prog="geoconf",
         usage=USAGE,
@@ -98,8 +62,8 @@ def build_parser() -> argparse.ArgumentParser:
         subparser = subparsers.add_parser(
             name,
             prog=f"geoconf {name}",
-            usage=f"%(prog)s {command.USAGE}".rstrip() + " [options]",
-            description=_as_sentence(command.SUMMARY),
+            usage=f"%(prog)s {command.usage}".rstrip() + " [options]",
+            description=_as_sentence(command.summary),
             argument_default=argparse.SUPPRESS,
             formatter_class=LAYOUT,
             allow_abbrev=False,
@@ -109,8 +73,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _overview() -> str:
-    """argparse's own list of commands would break the line after a long name."""
-    lines = [f"  {name:<13}{command.SUMMARY}" for name, command in COMMANDS.items()]
+    """List the commands, one on each line. argparse's own list would break the line after a long
+    name.
+    """
+    lines = [f"  {name:<13}{command.summary}" for name, command in COMMANDS.items()]
     return "\n".join([ABOUT, "", *lines])
 
 

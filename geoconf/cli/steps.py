@@ -1,4 +1,6 @@
-"""What commands do before and after their API call."""
+"""The steps that commands share: reading inputs before the API call, and printing its result
+afterwards.
+"""
 
 import json
 import sys
@@ -57,7 +59,10 @@ def remark(lines: Sequence[str], flags: Flags) -> None:
 
 
 def conclude(result: Summarised, flags: Flags, to_open: Sequence[str] = ()) -> list[str]:
-    """Print a result that has been written, point to those of `to_open` that exist, and return what failed."""
+    """Print an exported result and where it was written, and return its failures.
+
+    `to_open` names the files to suggest opening. Those that were not written are not mentioned.
+    """
     show(result, flags)
     failures: list[str] = result.summary.get("failures", [])
     if "json" in flags:

@@ -1,4 +1,4 @@
-"""Printing, and a line that shows long work going on."""
+"""Printing to the terminal, and the progress line."""
 
 import errno
 import os
@@ -87,7 +87,9 @@ def _draw(line: str) -> None:
 
 
 def _write(text: str, stream: TextIO) -> None:
-    """The work goes on when nobody reads any more, as after `| head`."""
+    """Print text, and ignore a closed pipe or terminal, so that the work still finishes after `|
+    head`.
+    """
     try:
         print(text, end="", file=stream, flush=True)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""What every reader of a layer returns."""
+"""The batch of features that `verify`'s readers return, whatever the format."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -18,12 +18,12 @@ class Features(NamedTuple):
 
     @classmethod
     def none(cls, types: Types) -> Self:
-        """No feature, but the fields."""
+        """Return an empty batch that has these fields."""
         return cls(pl.DataFrame(schema=types), np.empty(0, object))
 
 
 def fields_of(properties: Sequence[Mapping[str, Any]], types: Types) -> pl.DataFrame:
-    """A line for each feature's properties. One that is left out is null."""
+    """Build a table with a row for each feature's properties. A property that is missing is null."""
     columns = {}
     for name in types:
         columns[name] = [each.get(name) for each in properties]

@@ -1,7 +1,8 @@
-"""Holding what was read in bulk against fiona, which has a GDAL of its own and wrote nothing.
+"""Cross-checking a sample of features with fiona, which has its own copy of GDAL and wrote none of
+the files.
 
-Each check raises OSError if fiona cannot read the features, or reads them otherwise. Not every platform has fiona, and
-there they do nothing.
+Each check raises `OSError` if fiona cannot read the features, or reads other values. Where fiona is
+not installed, the checks do nothing.
 """
 
 import io
@@ -13,26 +14,22 @@ from typing import Any
 
 import numpy as np
 import polars.selectors as cs
+import pyarrow as pa
 import shapely
 
-from geoconf.verifying.collection import Batch
 from geoconf.verifying.features import Features, Types, fields_of
 
-LEFT_OUT = (
-    "fiona is not installed, so {formats} had no second reader. "
-    "Every other check ran, on a GeoPackage through pyogrio, which laid out its empty layers."
-)
-# Of each batch.
+# How many features of each batch fiona reads.
 SAMPLE = 10
 
 
 def is_installed() -> bool:
-    """Whether there is a second reader."""
+    """Return whether fiona is installed."""
     return find_spec("fiona") is not None
 
 
 def check_layer(path: Path, layer: str, types: Types, n_features: int) -> None:
-    """That a GeoPackage's layer has these fields and this many features."""
+    """Check that fiona finds these fields and this many features in a GeoPackage's layer."""
     if not is_installed():
         return
     with _opened(path, layer) as collection:
@@ -43,7 +40,9 @@ def check_layer(path: Path, layer: str, types: Types, n_features: int) -> None:
 
 
 def check_geopackage(path: Path, layer: str, fids: np.ndarray, features: Features) -> None:
-    """That a sample of the features are those with their `fids`."""
+    """Check that fiona reads the same numbers and shapes for a sample of a batch, whose feature ids
+    are `fids`.
+    """
     if not is_installed():
         return
     with _opened(path, layer) as collection:
@@ -51,13 +50,20 @@ def check_geopackage(path: Path, layer: str, fids: np.ndarray, features: Feature
     _compare(layer, sampled, features)
 
 
-def check_geojson(path: Path, batch: Batch, features: Features) -> None:
-    """That a sample of the features are what their texts say. GDAL is too slow to be given the whole file."""
+def check_geojson(
+    path: Path, opening: bytes, texts: pa.LargeBinaryArray, features: Features
+) -> None:
+    """Check that fiona reads the same numbers and shapes from a sample of a batch's feature
+    `texts`.
+
+    GDAL is too slow to be given the whole file, so it gets an excerpt that starts with the file's
+    `opening`.
+    """
     if not is_installed():
         return
-    texts = batch.texts.take(_sample(features)).to_pylist()
+    chosen = texts.take(_sample(features)).to_pylist()
     # The collection's own type may come after its features.
-    excerpt = batch.opening + b",".join(texts) + b'], "type": "FeatureCollection"}'
+    excerpt = opening + b",".join(chosen) + b'], "type": "FeatureCollection"}'
     with _opened(io.BytesIO(excerpt)) as collection:
         sampled = list(collection)
     _compare(path.stem, sampled, features)
@@ -75,7 +81,7 @@ def _opened(source: Path | io.BytesIO, layer: str | None = None) -> Iterator[Any
 
 
 def _sample(features: Features) -> np.ndarray:
-    """Positions spread from the first to the last."""
+    """Return up to `SAMPLE` evenly spaced positions in a batch, from its first feature to its last."""
     count = len(features.fields)
     return np.linspace(0, count - 1, min(SAMPLE, count)).astype(int)
 

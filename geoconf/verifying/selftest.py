@@ -1,6 +1,9 @@
-"""The calibration code, run on synthetic scores and synthetic towns whose coverage is known."""
+"""`geoconf self-test`: a Monte Carlo check of split-conformal calibration, on synthetic data whose
+coverage is known.
+"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from threading import Event
 
@@ -10,10 +13,10 @@ import polars as pl
 from geoconf import progress
 from geoconf.calibration import fitting
 from geoconf.model.fields import RESOLVED, TRUE, Split
+from geoconf.model.notice import Notice
 from geoconf.options import DEFAULT_SEED, Method
 from geoconf.reading.read import read
 from geoconf.stats import ranks, split
-from geoconf.verifying.selftest_result import SelfTest, SmallLocales
 
 LEVELS = (Fraction("0.8"), Fraction("0.9"), Fraction("0.95"))
 TOLERANCE = 0.003
@@ -31,6 +34,51 @@ CHANCE_TOLERANCE = 0.07
 TOWN_SPREAD_M = 1_000
 TOWN_LON = 20.0
 METRES_PER_DEGREE = 111_195.08
+
+
+@dataclass(frozen=True)
+class SmallLocales:
+    """The result of calibrating many synthetic locales with `size` labelled rows each."""
+
+    n_locales: int
+    size: int
+    level: float
+    # What a locale's radius really covers, on average.
+    coverage: float
+    # With rows ranked by latitude, the largest gap between a rank's chance to calibrate and one half.
+    bias: float
+
+    def __str__(self) -> str:
+        where = f"in {self.n_locales:,} locales of {self.size} rows"
+        return f"target {self.level:.0%}  true     {self.coverage:.4f}  {where}"
+
+
+@dataclass(frozen=True, repr=False)
+class SelfTest:
+    """Coverage on synthetic data. `failures` is empty if every radius covered what it promised."""
+
+    # By level, on one large sample.
+    realized: dict[float, float]
+    small_locales: tuple[SmallLocales, ...]
+    _failures: tuple[Notice, ...]
+    # What it takes to pass, in words.
+    standard: str
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each fault; empty if all is well."""
+        return [str(notice) for notice in self._failures]
+
+    def __repr__(self) -> str:
+        lines = [
+            f"target {level:.0%}  realized {realized:.4f}"
+            for level, realized in self.realized.items()
+        ]
+        lines += map(str, self.small_locales)
+        lines += [f"FAILED: {failure}" for failure in self.failures]
+        if not self.failures:
+            lines.append(f"Passed: {self.standard}.")
+        return "\n".join(lines)
 
 
 def self_test(
@@ -74,24 +122,43 @@ def self_test(
     return SelfTest(realized, tuple(small_locales), tuple(failures), standard)
 
 
-def _failures(realized: dict[float, float], small_locales: list[SmallLocales]) -> Iterator[str]:
+def _failures(realized: dict[float, float], small_locales: list[SmallLocales]) -> Iterator[Notice]:
     for level, coverage in realized.items():
         if not _is_within(coverage, level, TOLERANCE):
-            yield f"Realized coverage {coverage:.4f} is not within {TOLERANCE} of {level}."
+            yield Notice(
+                "self_test_scores",
+                "Realized coverage {coverage:.4f} is not within {tolerance} of {level}.",
+                coverage=coverage,
+                tolerance=TOLERANCE,
+                level=level,
+            )
     for each in small_locales:
-        where = f"In locales of {each.size} rows"
         if not _is_within(each.coverage, each.level, TOWN_TOLERANCE):
-            yield f"{where}, true coverage {each.coverage:.4f} is not within {TOWN_TOLERANCE} of {each.level}."
+            yield Notice(
+                "self_test_locales",
+                "In locales of {size} rows, true coverage {coverage:.4f} is not within {tolerance} of {level}.",
+                size=each.size,
+                coverage=each.coverage,
+                tolerance=TOWN_TOLERANCE,
+                level=each.level,
+            )
         if each.bias > CHANCE_TOLERANCE:
-            yield f"{where}, the split depends on where a row lies."
+            yield Notice(
+                "self_test_split",
+                "In locales of {size} rows, the split depends on where a row lies.",
+                size=each.size,
+            )
 
 
 def _is_within(coverage: float, level: float, tolerance: float) -> bool:
-    """False for NaN too."""
+    """Return whether the coverage is within the tolerance of the level. NaN is not."""
     return abs(coverage - level) <= tolerance
 
 
 def _realized_on_scores(random: np.random.Generator, seed: int) -> dict[float, float]:
+    """Calibrate on a random half of many log-normal scores, and return the other half's coverage at
+    each level.
+    """
     # Sorted, so that a split that takes the first rows fails too.
     scores = np.sort(random.lognormal(7, 1.5, SCORES))
     order = split.random_order(np.arange(SCORES, dtype=np.uint64), seed)
@@ -106,7 +173,12 @@ def _realized_on_scores(random: np.random.Generator, seed: int) -> dict[float, f
 
 
 def _in_a_town(size: int, random: np.random.Generator, seed: int) -> SmallLocales:
-    """Every locale samples one round Gaussian town on the equator, and goes the way that users' rows do."""
+    """Calibrate many locales of `size` rows through the code that users' rows take, and measure
+    their true coverage.
+
+    Each locale's true points are drawn from a circular normal distribution round one pin, so the
+    coverage of any radius is known exactly.
+    """
     rows = read(_town_rows(size, random))
     method = Method.parse(coverage=TOWN_LEVEL, calibration_fraction=0.5, seed=seed)
     fitted, judged = fitting.fit(rows.labelled(), rows.columns, method, None)

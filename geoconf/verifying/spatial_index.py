@@ -1,4 +1,4 @@
-"""Whether a GeoPackage's spatial indexes find its features. QGIS draws only what they find."""
+"""Checking a GeoPackage's spatial indexes. QGIS does not draw a feature that its index misses."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,7 +28,9 @@ COUNT_HIDDEN = """SELECT count(*) FROM {layer} AS feature WHERE (
 
 
 def find(path: Path) -> Iterator[str]:
-    """A clause for each index that is at fault. `path` is one that GDAL can read."""
+    """Yield a description of each index that is damaged or misses features. `path` must be one that
+    GDAL can read.
+    """
     progress.report("Verifying the spatial indexes")
     for layer, column, index, verdict in _ask(path, CHECK_TREES):
         progress.checkpoint()

@@ -1,6 +1,7 @@
-"""A second opinion on exported files, read and checked apart from what wrote them."""
+"""`geoconf verify`: checking an output folder with other code than wrote it."""
 
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -12,10 +13,11 @@ import shapely
 from geoconf import progress
 from geoconf.calibration import storage
 from geoconf.errors import GeoconfError, listed
+from geoconf.model.notice import Notice, Quote, Words
 from geoconf.options import PathLike
+from geoconf.units import counted
 from geoconf.verifying import faults, second_reader, zones
 from geoconf.verifying.files import LayerFiles, readers_of
-from geoconf.verifying.result import Verification
 from geoconf.writing.reopen import Exported
 
 UNREADABLE = (
@@ -31,6 +33,51 @@ UNREADABLE = (
     pyogrio.errors.DataLayerError,
     pl.exceptions.PolarsError,
 )
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """The result of `verify`: the formats that were `checked`, the `failures`, and any checks that
+    were `left_out`.
+    """
+
+    checked: tuple[str, ...]
+    n_rows: int
+    _failures: tuple[Notice, ...]
+    _left_out: tuple[Notice, ...] = ()
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each fault; empty if all is well."""
+        return [str(notice) for notice in self._failures]
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """A sentence for each check that could not be made on this machine."""
+        return tuple(map(str, self._left_out))
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "job": "verify",
+            "passed": not self.failures,
+            "checked": list(self.checked),
+            "failures": list(self.failures),
+            "left_out": list(self.left_out),
+        }
+
+    def __repr__(self) -> str:
+        notes = [f"Left out: {sentence}" for sentence in self.left_out]
+        return "\n".join([self._verdict(), *notes])
+
+    def _verdict(self) -> str:
+        if self.failures:
+            return "\n".join(f"FAILED: {failure}" for failure in self.failures)
+        return (
+            f"Verified {' and '.join(self.checked)}: {counted(self.n_rows)} accounted for, every polygon valid and "
+            "as wide as its radius, and every covered row inside its own."
+        )
 
 
 def verify(
@@ -81,14 +128,20 @@ def verify(
     return Verification(checked, counts["rows"], tuple(failures), _left_out(present))
 
 
-def _left_out(present: list[LayerFiles]) -> tuple[str, ...]:
+def _left_out(present: list[LayerFiles]) -> tuple[Notice, ...]:
     names = [files.name for files in present if files.has_second_reader]
     if second_reader.is_installed() or not names:
         return ()
-    return (second_reader.LEFT_OUT.format(formats=" and ".join(names)),)
+    notice = Notice(
+        "no_second_reader",
+        "fiona is not installed, so {formats} had no second reader. "
+        "Every other check ran, on a GeoPackage through pyogrio, which laid out its empty layers.",
+        formats=Words(" and ".join(names)),
+    )
+    return (notice,)
 
 
-def _failures(files: LayerFiles, summary: dict[str, Any]) -> list[str]:
+def _failures(files: LayerFiles, summary: dict[str, Any]) -> list[Notice]:
     try:
         fitted = storage.load(files.folder / storage.FILE_NAME)
         with warnings.catch_warnings(action="ignore"):
@@ -97,4 +150,9 @@ def _failures(files: LayerFiles, summary: dict[str, Any]) -> list[str]:
             found += files.index_faults()
     except UNREADABLE as error:
         found = [f"a layer or field is missing or cannot be read ({error})"]
-    return [f"{files.name}: {fault}." for fault in found]
+    # A fault may name a zone or quote a damaged file, so all of it counts as the user's data.
+    name = Words(files.name)
+    return [
+        Notice("faulty_layer", "{name}: {fault}.", name=name, fault=Quote(str(fault)))
+        for fault in found
+    ]

@@ -1,4 +1,4 @@
-"""Which files a set of layers becomes in the formats asked for."""
+"""Choosing the files to write for a set of layers and the formats that the user asked for."""
 
 import xml.etree.ElementTree as ET
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ class Dataset:
     # Without it, there is no map and no page is written.
     map_content: Callable[[Output], MapContent] | None = None
     levels: Sequence[str] = ()
-    # The column that names a row in a map tip.
+    # The column of queries, which names a row in a map tip.
     label: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
 
@@ -53,7 +53,7 @@ class Dataset:
         return writers
 
     def map(self, output: Output) -> "folium.Map":
-        """The offline map."""
+        """Build the offline web map of these layers."""
         assert self.map_content is not None
         with IMPORTING:
             from geoconf.writing.web.map.page import folium_map

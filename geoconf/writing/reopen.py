@@ -1,4 +1,4 @@
-"""An output folder, read back from whichever format it has."""
+"""Reading an output folder back, from whichever registered format it has."""
 
 import json
 from dataclasses import dataclass
@@ -17,14 +17,16 @@ SUMMARY = "summary.json"
 
 @dataclass(frozen=True)
 class Exported:
-    """What `audit` or `apply` wrote."""
+    """The output folder of `audit` or `apply`, with the content of its summary.json."""
 
     path: Path
     summary: dict[str, Any]
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        """Refuses a folder that has no whole summary."""
+        """Read the folder's summary.json. Raises `GeoconfError` if it is missing, damaged or from a
+        later geoconf.
+        """
         path = user_path(path)
         try:
             summary = json.loads((path / SUMMARY).read_bytes())

@@ -1,4 +1,6 @@
-"""The QML styles, fitted to a run's layers, and the palette that the web map shares."""
+"""QGIS layer styles (QML) adapted to a run's fields and levels, and the palette that the web map
+shares.
+"""
 
 import json
 import xml.etree.ElementTree as ET
@@ -75,7 +77,7 @@ TIP_FIELDS = (
 
 @cache
 def palette() -> dict[str, Any]:
-    """The colours, and each status's mark."""
+    """Return styles/palette.json: the colours, and the symbol for each status."""
     path = FOLDER / "palette.json"
     return dict(json.loads(path.read_bytes()))
 
@@ -83,13 +85,17 @@ def palette() -> dict[str, Any]:
 def style(
     name: str, fields: Sequence[str] = (), levels: Sequence[str] = (), label: str | None = None
 ) -> ET.Element:
-    """A layer's QML with aliases and a map tip for these fields, and the levels named in its legend."""
+    """Load a layer's QML from `styles/` and adapt it to a run.
+
+    The coverage `levels` are named in the legend, and the `fields` get their aliases, a map tip and
+    a feature title. `label` is the column of queries, which heads the tip and the title.
+    """
     root = ET.parse(FOLDER / f"{name}.qml").getroot()
     for rules in root.iter("rules"):
         _name_levels(rules, levels)
     if "inner_radius_m" in fields:
         _call_circles_regions(root)
-    known = _known(name, fields)
+    known = _aliases_of(name, fields)
     _add_aliases(root, fields, known)
     tip = ET.SubElement(root, "mapTip")
     tip.text = _tip(fields, known, label)
@@ -100,13 +106,15 @@ def style(
 
 
 def text_of(element: ET.Element) -> str:
-    """A style or a project, as QGIS stores it."""
+    """Serialise a style or a project as the XML text that QGIS stores."""
     xml = ET.tostring(element, encoding="unicode")
     return f"<!DOCTYPE qgis>\n{xml}\n"
 
 
 def _name_levels(rules: ET.Element, levels: Sequence[str]) -> None:
-    """Fill the slots that begin the rules' labels, and drop the rules that no level needs."""
+    """Put the coverage levels in place of the legend's placeholders, and drop the rules that no
+    level uses.
+    """
     slots = {"{primary}": levels[:1], "{second}": levels[1:2], "{further}": levels[2:]}
     for rule in list(rules):
         slot, _, rest = rule.attrib["label"].partition(" ")
@@ -124,8 +132,10 @@ def _call_circles_regions(root: ET.Element) -> None:
         rule.set("label", rule.attrib["label"].replace(" circle", " region"))
 
 
-def _known(name: str, fields: Sequence[str]) -> dict[str, str]:
-    """The aliases of geoconf's own fields. In a run without zones, a column called `zone` is the user's."""
+def _aliases_of(name: str, fields: Sequence[str]) -> dict[str, str]:
+    """Return the display names of geoconf's own fields. In a run without zones, a column called
+    `zone` is the user's.
+    """
     known = set(fields) & set(ALIASES)
     has_zones = name == "zones" or known.issuperset(ZONE_FIELDS)
     if not has_zones:
@@ -144,15 +154,17 @@ def _add_aliases(root: ET.Element, fields: Sequence[str], known: dict[str, str])
 def _tip(fields: Sequence[str], known: dict[str, str], label: str | None) -> str:
     lines = []
     if label and label in fields and _fits_an_expression(label):
-        lines.append(f"<b>[% {_shown(label)} %]</b>")
+        lines.append(f"<b>[% {_tip_expression(label)} %]</b>")
     for field in TIP_FIELDS:
         if field in known:
-            lines.append(f"{known[field]}: [% {_shown(field)} %]")
+            lines.append(f"{known[field]}: [% {_tip_expression(field)} %]")
     return "<br>".join(lines)
 
 
 def _row_title(fields: Sequence[str], label: str | None) -> str:
-    """The row's number, with its label or else its id."""
+    """Return a QGIS expression for a feature's title: the row's number, with its query or else its
+    id.
+    """
     number = "'Row ' || row_no" if "row_no" in fields else "NULL"
     names = []
     for field in (label, "id"):
@@ -167,11 +179,13 @@ def _quoted(field: str) -> str:
 
 
 def _fits_an_expression(field: str) -> bool:
-    """XML holds no control characters, and a percent sign could end the expression."""
+    """Return whether a field's name is safe in a map tip. XML holds no control characters, and `%`
+    could end the expression.
+    """
     return field.isprintable() and "%" not in field
 
 
-def _shown(field: str) -> str:
+def _tip_expression(field: str) -> str:
     """A QGIS expression for a field's value. Map tips are HTML, so text is escaped."""
     quoted = _quoted(field)
     if field in TIP_FIELDS and field.endswith("_m"):

@@ -9,7 +9,8 @@ import pytest
 
 import geoconf
 from geoconf.cli import flags
-from geoconf.cli.parser import COMMANDS, parse
+from geoconf.cli.commands import COMMANDS
+from geoconf.cli.parser import parse
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,7 @@ def test_help_fits_one_screen_with_the_prompt(cli, monkeypatch):
     assert len(lines) < 24
     assert max(map(len, lines)) <= 80
     for name, command in COMMANDS.items():
-        assert [name, command.SUMMARY] in [line.split(maxsplit=1) for line in lines]
+        assert [name, command.summary] in [line.split(maxsplit=1) for line in lines]
 
 
 def test_self_test_is_also_a_flag():

@@ -7,7 +7,7 @@ import pytest
 from samples import sample
 
 import geoconf
-from geoconf.verifying import collection
+from geoconf.verifying import geojson
 
 AWKWARD = 'é}},\n{"features": [{\\'
 
@@ -73,17 +73,17 @@ def test_any_layout_verifies(out, layout):
 @pytest.mark.parametrize("block", [1, 7, 100, 10_000])
 @pytest.mark.parametrize("indent", [None, 2])
 def test_features_are_cut_as_a_parser_finds_them(tmp_path, monkeypatch, block, indent):
-    monkeypatch.setattr(collection, "BLOCK_BYTES", block)
+    monkeypatch.setattr(geojson, "BLOCK_BYTES", block)
     features = [{"text": AWKWARD[:length], "in": {}} for length in range(len(AWKWARD) + 1)]
     layer = {"a": [{}, {}], "features": features, "z": [{}], "type": "FeatureCollection"}
     path = tmp_path / "layer.geojson"
     path.write_text(json.dumps(layer, indent=indent))
-    texts = [text for batch in collection.batches(path) for text in batch.texts.to_pylist()]
+    texts = [text for batch in geojson.split_features(path) for text in batch.texts.to_pylist()]
     assert list(map(json.loads, texts)) == features
 
 
 def test_small_batches_give_the_same_verdict(out, monkeypatch):
-    monkeypatch.setattr(collection, "BLOCK_BYTES", 5000)
+    monkeypatch.setattr(geojson, "BLOCK_BYTES", 5000)
     assert geoconf.verify(out).failures == []
 
 
@@ -117,8 +117,8 @@ def test_an_invalid_file_fails(out, damage):
 
 
 def test_a_feature_without_end_is_not_read_whole(out, monkeypatch):
-    monkeypatch.setattr(collection, "BLOCK_BYTES", 1000)
-    monkeypatch.setattr(collection, "LARGEST_FEATURE_MB", 0.005)
+    monkeypatch.setattr(geojson, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(geojson, "LARGEST_FEATURE_MB", 0.005)
     path = out / "placed.geojson"
     path.write_bytes(path.read_bytes().replace(b"},\n", b",\n", 1))
     assert "no feature's end" in geoconf.verify(out).failures[0]

@@ -89,7 +89,9 @@ def _environment() -> dict[str, str]:
 
 
 def _lines(process: subprocess.Popen[str], feedback: QgsProcessingFeedback) -> Iterator[str]:
-    """A thread waits for them, so that Cancel is seen while geoconf is silent."""
+    """Yield the process's output lines until it ends or is cancelled. A thread reads them, so that
+    Cancel works while it is silent.
+    """
     lines: queue.Queue[str | None] = queue.Queue()
     threading.Thread(target=_pump, args=(process.stdout, lines), daemon=True).start()
     while not feedback.isCanceled():
@@ -111,7 +113,9 @@ def _pump(stream: IO[str], lines: queue.Queue[str | None]) -> None:
 
 
 def _end(process: subprocess.Popen[str]) -> None:
-    """Asked first, geoconf removes its half-written files. A process that has ended is left alone."""
+    """Ask the process to stop, so that it removes its half-written files, and kill it if it does
+    not. It may have ended already.
+    """
     process.terminate()
     with suppress(subprocess.TimeoutExpired):
         process.wait(CLEANING_SECONDS)

@@ -1,4 +1,6 @@
-"""Kinds of control. Each is a Processing parameter, and the words that it adds to the command."""
+"""The kinds of control in the plugin's dialogs. Each defines a Processing parameter and turns its
+value into command arguments.
+"""
 
 from __future__ import annotations
 
@@ -17,8 +19,8 @@ Parameters = core.QgsProcessingParameters
 
 
 @dataclass(frozen=True)
-class Asked:
-    """What the user filled in for one run."""
+class FormValues:
+    """What the user filled in for one run, with what is needed to read it."""
 
     values: dict[str, Any]
     context: core.QgsProcessingContext
@@ -27,7 +29,11 @@ class Asked:
 
 @dataclass(frozen=True)
 class Control:
-    """Text, which geoconf checks. Its flag is its name, unless `prefix` says what comes before its value."""
+    """A text box, and the base class of the other controls.
+
+    The control `MAX_RADIUS` becomes `--max-radius=VALUE`, unless `prefix` gives other text to put
+    before the value.
+    """
 
     name: str
     label: str
@@ -36,16 +42,20 @@ class Control:
     prefix: str | None = None
 
     def parameter(self) -> Any:
-        """A new definition, for an algorithm to own."""
+        """Return a new Processing parameter. Each algorithm needs its own, since it takes
+        ownership.
+        """
         parameter = self._define(name=self.name, description=self.label, optional=not self.required)
         if self.advanced:
             parameter.setFlags(parameter.flags() | ADVANCED)
         return parameter
 
-    def words(self, asked: Asked) -> list[str]:
-        """A flag and its value are one word, so that no value is taken for a flag."""
+    def words(self, form: FormValues) -> list[str]:
+        """Return the command arguments for this control. A flag and its value are one argument, so
+        no value is taken for a flag.
+        """
         prefix = f"{self._flag}=" if self.prefix is None else self.prefix
-        return [prefix + text for text in self._texts(asked) if text]
+        return [prefix + text for text in self._texts(form) if text]
 
     @property
     def _flag(self) -> str:
@@ -54,11 +64,11 @@ class Control:
     def _define(self, **common: Any) -> Any:
         return core.QgsProcessingParameterString(**common)
 
-    def _texts(self, asked: Asked) -> list[str]:
-        return [self._read(Parameters.parameterAsString, asked)]
+    def _texts(self, form: FormValues) -> list[str]:
+        return [self._read(Parameters.parameterAsString, form)]
 
-    def _read(self, reader: Any, asked: Asked) -> Any:
-        return reader(self.parameter(), asked.values, asked.context)
+    def _read(self, reader: Any, form: FormValues) -> Any:
+        return reader(self.parameter(), form.values, form.context)
 
 
 class Count(Control):
@@ -67,14 +77,16 @@ class Count(Control):
     def _define(self, **common: Any) -> Any:
         return core.QgsProcessingParameterNumber(minValue=0, **common)
 
-    def _texts(self, asked: Asked) -> list[str]:
-        is_given = self._read(Parameters.parameterAsString, asked)
-        return [str(self._read(Parameters.parameterAsInt, asked))] if is_given else []
+    def _texts(self, form: FormValues) -> list[str]:
+        is_given = self._read(Parameters.parameterAsString, form)
+        return [str(self._read(Parameters.parameterAsInt, form))] if is_given else []
 
 
 @dataclass(frozen=True)
 class PresetCount(Count):
-    """A number that starts at `default`, which gives way once the parameter `unless` is filled in."""
+    """A number with a default, which is not passed on if it is unchanged and the parameter `unless`
+    is filled in.
+    """
 
     default: int = 0
     unless: str = ""
@@ -82,17 +94,17 @@ class PresetCount(Count):
     def _define(self, **common: Any) -> Any:
         return super()._define(defaultValue=self.default, **common)
 
-    def _texts(self, asked: Asked) -> list[str]:
-        texts = super()._texts(asked)
-        gives_way = asked.values.get(self.unless) and texts == [str(self.default)]
+    def _texts(self, form: FormValues) -> list[str]:
+        texts = super()._texts(form)
+        gives_way = form.values.get(self.unless) and texts == [str(self.default)]
         return [] if gives_way else texts
 
 
 class Switch(Control):
     """A flag without a value."""
 
-    def words(self, asked: Asked) -> list[str]:
-        return [self._flag] if self._read(Parameters.parameterAsBoolean, asked) else []
+    def words(self, form: FormValues) -> list[str]:
+        return [self._flag] if self._read(Parameters.parameterAsBoolean, form) else []
 
     def _define(self, **common: Any) -> Any:
         return core.QgsProcessingParameterBoolean(self.name, self.label, defaultValue=False)
@@ -108,13 +120,15 @@ class Choice(Control):
         labels = [label for label, _ in self.options]
         return core.QgsProcessingParameterEnum(self.name, self.label, labels, defaultValue=0)
 
-    def _texts(self, asked: Asked) -> list[str]:
-        _, text = self.options[self._read(Parameters.parameterAsEnum, asked)]
+    def _texts(self, form: FormValues) -> list[str]:
+        _, text = self.options[self._read(Parameters.parameterAsEnum, form)]
         return [text]
 
 
 class Formats(Control):
-    """Those written beside the GeoPackage and the map, which the plugin opens."""
+    """A choice of the formats to write besides the GeoPackage and the web page, which the plugin
+    always needs.
+    """
 
     ALWAYS = ("gpkg", "html")
 
@@ -129,10 +143,8 @@ class Formats(Control):
             options=self._optional, allowMultiple=True, defaultValue=[0], **common
         )
 
-    def _texts(self, asked: Asked) -> list[str]:
-        further = [
-            self._optional[index] for index in self._read(Parameters.parameterAsEnums, asked)
-        ]
+    def _texts(self, form: FormValues) -> list[str]:
+        further = [self._optional[index] for index in self._read(Parameters.parameterAsEnums, form)]
         return [",".join([*self.ALWAYS, *further])]
 
 
@@ -142,8 +154,8 @@ class Crs(Control):
     def _define(self, **common: Any) -> Any:
         return core.QgsProcessingParameterCrs(**common)
 
-    def _texts(self, asked: Asked) -> list[str]:
-        crs = self._read(Parameters.parameterAsCrs, asked)
+    def _texts(self, form: FormValues) -> list[str]:
+        crs = self._read(Parameters.parameterAsCrs, form)
         return [crs.authid() if crs.authid().startswith("EPSG:") else crs.toWkt()]
 
 
@@ -153,8 +165,8 @@ class File(Control):
     def _define(self, **common: Any) -> Any:
         return core.QgsProcessingParameterFile(**common)
 
-    def _texts(self, asked: Asked) -> list[str]:
-        path = self._read(Parameters.parameterAsFile, asked)
+    def _texts(self, form: FormValues) -> list[str]:
+        path = self._read(Parameters.parameterAsFile, form)
         return [str(Path(path).absolute())] if path else []
 
 
@@ -171,10 +183,10 @@ class Fields(Control):
             parentLayerParameterName=self.of, allowMultiple=self.several, **common
         )
 
-    def _texts(self, asked: Asked) -> list[str]:
+    def _texts(self, form: FormValues) -> list[str]:
         if not self.several:
-            return super()._texts(asked)
-        names: list[str] = self._read(Parameters.parameterAsFields, asked)
+            return super()._texts(form)
+        names: list[str] = self._read(Parameters.parameterAsFields, form)
         return [",".join(names)] if self.joined else names
 
 
@@ -197,5 +209,5 @@ class Layers(Control):
             return core.QgsProcessingParameterMultipleLayers(layerType=self.kind, **common)
         return core.QgsProcessingParameterFeatureSource(types=[self.kind], **common)
 
-    def _texts(self, asked: Asked) -> list[str]:
-        return [asked.sources.path_of(each) for each in self.given(asked.values)]
+    def _texts(self, form: FormValues) -> list[str]:
+        return [form.sources.path_of(each) for each in self.given(form.values)]

@@ -43,7 +43,7 @@ SEED = Count("SEED", "Seed", advanced=True)
 EARTH = Choice("EARTH", "Earth", advanced=True, options=(("Sphere", ""), ("WGS 84", "wgs84")))
 READING = (
     _role("id", "Id field"),
-    _role("label", "Address or label field"),
+    _role("label", "Address or query field"),
     _role("resolved_lat", "Pin's latitude or y field"),
     _role("resolved_lon", "Pin's longitude or x field"),
     _role("resolved_point", "Pin's field, if it holds the whole point"),

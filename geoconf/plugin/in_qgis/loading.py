@@ -1,4 +1,4 @@
-"""A run's layers, styled and in a group of the open project."""
+"""Loading a run's layers, with their styles, into a new group of the open project."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _placers: list[_Placer] = []
 
 
 @dataclass(frozen=True)
-class Shown:
+class ResultLayer:
     """A layer to load. Without a `style`, it has the one stored in its GeoPackage."""
 
     name: str
@@ -36,7 +36,7 @@ class Shown:
     style: str | None = None
 
 
-def layers_of(project: Path) -> list[Shown]:
+def layers_of(project: Path) -> list[ResultLayer]:
     """The layers that geoconf's own project takes from the GeoPackage beside it, from the top down."""
     with zipfile.ZipFile(project) as archive:
         root = ET.fromstring(archive.read(f"{project.stem}.qgs"))
@@ -50,7 +50,7 @@ def layers_of(project: Path) -> list[Shown]:
         style = _as_style(elements[node.attrib["id"]]) if is_view else None
         source = f"{project.parent / file}|{selector}"
         shown.append(
-            Shown(node.attrib["name"], source, node.get("checked") == "Qt::Checked", style)
+            ResultLayer(node.attrib["name"], source, node.get("checked") == "Qt::Checked", style)
         )
     return shown
 
@@ -61,8 +61,12 @@ def _as_style(layer: ET.Element) -> str:
     return ET.tostring(style, encoding="unicode")
 
 
-def load_on_completion(shown: list[Shown], group: Group, context: QgsProcessingContext) -> None:
-    """Processing adds them when the run, or the model that it is part of, has ended."""
+def load_on_completion(
+    shown: list[ResultLayer], group: Group, context: QgsProcessingContext
+) -> None:
+    """Have Processing add the layers to the project when the run, or the model that it is part of,
+    has ended.
+    """
     for rank, each in enumerate(shown):
         layer = _styled(each)
         layer.setCustomProperty(RANK, rank)
@@ -74,7 +78,7 @@ def load_on_completion(shown: list[Shown], group: Group, context: QgsProcessingC
         context.addLayerToLoadOnCompletion(layer.id(), details)
 
 
-def _styled(shown: Shown) -> QgsVectorLayer:
+def _styled(shown: ResultLayer) -> QgsVectorLayer:
     layer = QgsVectorLayer(shown.source, shown.name, "ogr")
     if shown.style:
         document = QDomDocument()
@@ -92,7 +96,9 @@ class Group:
         self._node: QgsLayerTreeGroup | None = None
 
     def node_in(self, project: QgsProject) -> QgsLayerTreeGroup:
-        """Only for the main thread."""
+        """Return the group's node in the layer tree, and create it on first use. Call this only
+        from the main thread.
+        """
         if self._node is None:
             self._node = project.layerTreeRoot().insertGroup(0, self._name)
             if self._failures and utils.iface is not None:
@@ -122,7 +128,7 @@ class _Placer(QgsProcessingLayerPostProcessorInterface):
 
 
 def _place_of(layer: QgsVectorLayer, group: QgsLayerTreeGroup) -> int:
-    """Above the first that ranks lower. The desktop may have put the layer itself anywhere in the group."""
+    """Return the position in the group that keeps its layers in the order of geoconf's own project."""
     for place, node in enumerate(group.findLayers()):
         if node.layer().customProperty(RANK) > layer.customProperty(RANK):
             return place

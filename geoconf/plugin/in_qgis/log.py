@@ -1,4 +1,4 @@
-"""What geoconf prints, as Processing's progress and log."""
+"""Turning what geoconf prints into Processing's progress bar and log."""
 
 from __future__ import annotations
 
@@ -19,7 +19,9 @@ COMPLAINT = re.compile(r"^geoconf( [a-z]+)?: .*", re.MULTILINE | re.DOTALL)
 
 
 class Log:
-    """Shows steps at once, and keeps the rest. `names` has the layer's name for each temporary copy."""
+    """Collects geoconf's output, and shows progress lines at once. `names` maps each temporary
+    copy's path to its layer's name.
+    """
 
     def __init__(self, feedback: QgsProcessingFeedback, names: Mapping[str, str]) -> None:
         self._feedback = feedback
@@ -27,7 +29,7 @@ class Log:
         self._lines: list[str] = []
 
     def take(self, line: str) -> None:
-        """One printed line."""
+        """Handle one line of geoconf's output."""
         for path, name in self._names.items():
             line = line.replace(path, name)
         if line.startswith(PROGRESS):

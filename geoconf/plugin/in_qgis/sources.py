@@ -1,4 +1,4 @@
-"""Layers as files that geoconf can read."""
+"""Copying QGIS layers to temporary GeoPackages that geoconf can read."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from . import delimited
+from . import delimited_text
 
 BATCH = 5_000
 LONGEST_NAME = 60
@@ -52,7 +52,7 @@ class Sources:
         self.names: dict[str, str] = {}
 
     def path_of(self, value: Any) -> str:
-        """An absolute path, which cannot be taken for a flag."""
+        """Return the absolute path of a picked file, or of a new copy of a picked layer."""
         if is_file(value):
             return str(Path(value).absolute())
         source = QgsProcessingUtils.variantToSource(value, self._context)
@@ -72,13 +72,13 @@ class Sources:
         self, value: Any, source: QgsProcessingFeatureSource
     ) -> tuple[QgsFields, Iterator[Any]]:
         features = source.getFeatures(QgsFeatureRequest(), EVERY_ROW)
-        layer = delimited.layer_behind(value, self._context)
+        layer = delimited_text.layer_behind(value, self._context)
         if layer is None:
             return source.fields(), features
-        delimited.refuse_lost_rows(layer)
-        verbatim = delimited.as_written(layer)
-        fields = delimited.restored_fields(verbatim, source.fields())
-        return fields, delimited.restored(verbatim, features)
+        delimited_text.refuse_lost_rows(layer)
+        verbatim = delimited_text.as_written(layer)
+        fields = delimited_text.restored_fields(verbatim, source.fields())
+        return fields, delimited_text.restored(verbatim, features)
 
     def _copy(self, value: Any, source: QgsProcessingFeatureSource, path: Path) -> None:
         fields, features = self._rows(value, source)
@@ -119,7 +119,9 @@ class Sources:
         )
 
     def _key(self, fields: QgsFields) -> str:
-        """geoconf skips a GeoPackage's key, so a `fid` that is data must not become it."""
+        """Name the copy's primary key. geoconf does not read that column, so a `fid` field that
+        holds data must not become it.
+        """
         index = fields.lookupField("fid")
         if index < 0:
             return "fid"
@@ -129,7 +131,9 @@ class Sources:
 
 
 def _unlimited(fields: QgsFields) -> QgsFields:
-    """The writer would round each value to its field's stated precision."""
+    """Return the fields without their lengths and precisions, to which the writer would round each
+    value.
+    """
     result = QgsFields()
     for field in fields.toList():
         field.setLength(0)

@@ -1,4 +1,8 @@
-"""The output folder: a run's files are replaced all together, and only those that are geoconf's to replace."""
+"""Writing an output folder atomically: all of a run's files are replaced, or none.
+
+Files that the user added or edited are replaced only with `--overwrite`, and the run's inputs
+never.
+"""
 
 import math
 import shutil
@@ -29,7 +33,7 @@ Writers = dict[str, Writer]
 
 @dataclass(frozen=True)
 class Folder:
-    """Where one job writes."""
+    """The output folder of one job, with the rules for what may be replaced in it."""
 
     path: Path
     # An audit, a sweep and a comparison can share a folder; each keeps a manifest of its own files.
@@ -44,11 +48,15 @@ class Folder:
 
     @classmethod
     def of_run(cls, path: Path, job: str, overwrite: bool, inputs: Collection[Path]) -> Self:
-        """For an audit or an apply, which share a manifest."""
+        """Return the folder for an audit or an apply. They write the same files, and so share a
+        manifest.
+        """
         return cls(path, "audit", overwrite, inputs, spares_audit=job == "apply")
 
     def check(self) -> None:
-        """Refuse now, before any long work, what the folder's earlier run already rules out."""
+        """Raise `GeoconfError` before any long work if this run may not replace the folder's
+        earlier run.
+        """
         self._replaced_by([], edits_since=math.inf)
 
     def publish(self, writers: Writers) -> None:
@@ -59,9 +67,14 @@ class Folder:
 
     @contextmanager
     def staging(self, expected: Collection[str], digests: Mapping[str, str] = {}) -> Iterator[Path]:
-        """A folder to write in. On success its files replace the earlier ones; else nothing changes."""
+        """Yield a temporary folder to write in. If the block succeeds, its files replace the
+        earlier run's.
+
+        `expected` names files that will be written, so that a conflict is refused before any work.
+        `digests` may be filled meanwhile with checksums that need not be computed again.
+        """
         swap = Swap(self.path)
-        with self._held(swap) as started:
+        with self._locked(swap) as started:
             if not self.overwrite:
                 swap.refuse_undoing_edits()
             swap.undo()
@@ -76,8 +89,11 @@ class Folder:
                 shutil.rmtree(swap.work, ignore_errors=True)
 
     @contextmanager
-    def _held(self, swap: Swap) -> Iterator[float]:
-        """Keep other runs out, and put failures into words. Gives the time by the file system's own clock."""
+    def _locked(self, swap: Swap) -> Iterator[float]:
+        """Lock the folder against other runs, and turn write errors into `GeoconfError`.
+
+        Yields the time at which the lock was taken, by the file system's clock.
+        """
         is_new = not self.path.exists()
         if not is_new and not self.path.is_dir():
             raise GeoconfError(f"{self.path} is a file, not a folder. Choose another --out.")
@@ -104,7 +120,7 @@ class Folder:
 
     def _write_failure(self, error: Exception, swap: Swap) -> GeoconfError:
         cause = getattr(error, "strerror", None) or error
-        earlier = swap.fate_of_earlier_output()
+        earlier = swap.describe_earlier_output()
         if isinstance(error, PermissionError) and error.filename2:
             # Windows renames no file that a program has open.
             return GeoconfError(
@@ -117,7 +133,9 @@ class Folder:
         )
 
     def _replaced_by(self, new: Collection[str], edits_since: float) -> list[str]:
-        """The present files that these would replace or leave stale. Refuses any that must stay."""
+        """Return the existing files that the `new` ones would replace or make stale. Raises
+        `GeoconfError` if one must be kept.
+        """
         replacing = Replacing(self.path, manifest.read(self.path, self.job), new)
         replacing.refuse_inputs(self.inputs)
         replacing.refuse_folders()
@@ -139,7 +157,7 @@ class Folder:
 
 
 def text_file(text: Callable[[], str]) -> Writer:
-    """A writer of this text, as UTF-8."""
+    """Return a writer that calls `text` and saves the result as UTF-8."""
 
     def write(path: Path) -> None:
         path.write_bytes(text().encode(errors="replace"))
@@ -148,7 +166,9 @@ def text_file(text: Callable[[], str]) -> Writer:
 
 
 def _write_all(writers: Writers, stage: Path, digests: dict[str, str]) -> None:
-    """The first failure stops the others. Each digest is taken while slower files are still being written."""
+    """Run the writers in a thread pool, and record each file's checksum in `digests`. The first
+    failure cancels the rest.
+    """
 
     def write(name: str) -> None:
         progress.report(f"Writing {name}")

@@ -1,4 +1,6 @@
-"""The list of the files that a job wrote in a folder, each with a digest that shows later edits."""
+"""The manifest: a hidden file that lists what a job wrote in a folder, with checksums that reveal
+later edits.
+"""
 
 import json
 import zlib
@@ -16,12 +18,14 @@ SQLITE_BOOKKEEPING = (slice(18, 20), slice(24, 28), slice(92, 100))
 
 
 def name_for(job: str) -> str:
-    """The manifest's own file name."""
+    """Return the file name of a job's manifest."""
     return f".geoconf-{job}.json"
 
 
 def read(folder: Path, job: str) -> dict[str, str]:
-    """Each file's digest, by its name. A missing or damaged manifest claims no file."""
+    """Return each listed file's digest, by its name. A missing or damaged manifest gives an empty
+    result.
+    """
     path = folder / name_for(job)
     try:
         entries = json.loads(path.read_bytes())["files"].items()
@@ -31,7 +35,9 @@ def read(folder: Path, job: str) -> dict[str, str]:
 
 
 def write(folder: Path, job: str, names: list[str], known: Mapping[str, str]) -> None:
-    """List these files of the folder. Some of their digests may be `known`."""
+    """Write the manifest for these files of the folder. Digests that are already `known` are not
+    computed again.
+    """
     digests = in_threads(lambda name: known.get(name) or digest_of(folder / name), names)
     files = dict(zip(names, digests, strict=True))
     text = json.dumps({"format_version": FORMAT_VERSION, "files": files}, indent=1)
@@ -39,7 +45,11 @@ def write(folder: Path, job: str, names: list[str], known: Mapping[str, str]) ->
 
 
 def digest_of(path: Path, with_bookkeeping: bool = False) -> str:
-    """The file's size and CRC-32. A GeoPackage's is of its content, which merely opening it leaves alone."""
+    """Return a file's size and CRC-32 as text.
+
+    SQLite changes some header bytes when a GeoPackage is merely opened. They are ignored unless
+    `with_bookkeeping` is set.
+    """
     with path.open("rb") as file:
         start = bytearray(file.read(SQLITE_HEADER_BYTES))
         if start.startswith(SQLITE_MAGIC) and not with_bookkeeping:
@@ -52,7 +62,9 @@ def digest_of(path: Path, with_bookkeeping: bool = False) -> str:
 
 
 def matches(path: Path, digest: str) -> bool:
-    """Whether the file is as it was written. Format 1 took a GeoPackage's digest of every byte."""
+    """Return whether the file still has this digest. Manifests of version 1 included SQLite's
+    header bytes, so both are tried.
+    """
     if digest_of(path) == digest:
         return True
     return path.suffix == ".gpkg" and digest_of(path, with_bookkeeping=True) == digest

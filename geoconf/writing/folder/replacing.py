@@ -1,4 +1,6 @@
-"""Which of a folder's files a run would replace, and the reasons why it may not."""
+"""Overwrite protection: which files a run would replace, and the checks that refuse to lose the
+user's work.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -18,7 +20,9 @@ SQLITE_SIDECARS = ("-wal", SHARED_MEMORY, "-journal")
 
 @dataclass(frozen=True)
 class Replacing:
-    """`written` is the earlier run's manifest, and `new` names the files of this one."""
+    """The replacement of a folder's earlier run, whose manifest is `written`, by the files named in
+    `new`.
+    """
 
     folder: Path
     written: Mapping[str, str]
@@ -32,12 +36,14 @@ class Replacing:
 
     @property
     def sidecars(self) -> list[str]:
-        """What SQLite keeps beside those files. Left there, it would be replayed into the new ones."""
+        """SQLite's journal and log files beside those files. If they stayed, SQLite would replay
+        them into the new GeoPackage.
+        """
         names = [name + ending for name, ending in product(self.files, SQLITE_SIDECARS)]
         return self._present(names)
 
     def refuse_inputs(self, inputs: Collection[Path]) -> None:
-        """No run replaces a file that it reads."""
+        """Raise `GeoconfError` if a file to be replaced is one of this run's inputs."""
         needed = {user_path(path).resolve() for path in inputs}
         for name in self.files:
             path = self.folder / name
@@ -47,7 +53,7 @@ class Replacing:
                 )
 
     def refuse_folders(self) -> None:
-        """No file takes a folder's place."""
+        """Raise `GeoconfError` if a folder has the name of a file to be written."""
         for name in self.files:
             path = self.folder / name
             if path.is_dir():
@@ -62,7 +68,11 @@ class Replacing:
             )
 
     def refuse_others_work(self, edits_since: float) -> None:
-        """Refuse files that someone else wrote or edited. Only those touched since this time are read."""
+        """Raise `GeoconfError` if a file to be replaced is not geoconf's, was edited, or has
+        unsaved edits.
+
+        Checksums are compared only for files modified at or after the time `edits_since`.
+        """
         unsaved = [name for name in self.sidecars if self._holds_edits(name)]
         refuse_any(self.folder, unsaved, "holds edits from a program that has the GeoPackage open")
         foreign = [name for name in self.files if name not in self.written]
@@ -86,7 +96,9 @@ class Replacing:
 
 
 def refuse_any(folder: Path, names: list[str], why: str) -> None:
-    """Refuse to replace these files, if there are any. `why` is said of the first."""
+    """Raise `GeoconfError` if `names` is not empty. The message is the first file's path followed
+    by `why`.
+    """
     if not names:
         return
     first, *others = names

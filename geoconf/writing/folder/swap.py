@@ -1,7 +1,8 @@
-"""Putting staged files in place of earlier ones, by renames that can be undone at any point.
+"""Swapping staged files with the earlier run's, as a journalled transaction of renames.
 
-A plan is stored first. Then every old file leaves before any new one arrives, so two runs' files never mix.
-Deleting the plan makes the swap final; whoever finds one undoes it.
+A plan of the renames is saved first. Every old file is then moved out before any new one moves in,
+so two runs' files never mix. Deleting the plan commits the swap. A run that finds a plan rolls that
+swap back.
 """
 
 import json
@@ -18,7 +19,9 @@ WORK = ".geoconf-work"
 
 @dataclass(frozen=True)
 class Swap:
-    """The state of a swap lies on disk alone, where it outlives a kill."""
+    """The swap in one output folder. Its state is all on disk, so it can be rolled back after the
+    process is killed.
+    """
 
     folder: Path
 
@@ -40,8 +43,10 @@ class Swap:
         except PermissionError:
             return False
 
-    def fate_of_earlier_output(self) -> str:
-        """A sentence for a run that stopped before its swap was final."""
+    def describe_earlier_output(self) -> str:
+        """Return a sentence that tells the user where the earlier output is, after a run stopped
+        before it committed.
+        """
         if self.is_cut_short:
             return f"Some earlier output is set aside in {self.work}, and the next run here puts it back."
         return "Any earlier output is untouched."
@@ -76,7 +81,9 @@ class Swap:
         refuse_any(self.folder, edited, "has been edited since a run was cut short here")
 
     def undo(self) -> None:
-        """Reverse any unfinished swap, and drop what was staged or set aside. This too may be cut short."""
+        """Roll back any unfinished swap, and delete the staged and set-aside files. It is safe to
+        interrupt and to repeat.
+        """
         if self.is_cut_short:
             for name in self._arrived():
                 self._take_back(name)

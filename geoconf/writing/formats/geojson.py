@@ -1,4 +1,4 @@
-"""RFC 7946 GeoJSON, a feature a line."""
+"""GeoJSON (RFC 7946), written with one feature on each line."""
 
 import json
 import os
@@ -17,7 +17,9 @@ ENDING = b"\n]}\n"
 
 
 def write(layer: Layer, metadata: Mapping[str, str], path: Path) -> None:
-    """The layer must have a geometry."""
+    """Write a layer that has a geometry as a FeatureCollection. `metadata` becomes members of the
+    collection.
+    """
     with path.open("wb", buffering=0) as file:
         file.write(_opening(layer.name, metadata))
         start = file.tell()
@@ -43,7 +45,7 @@ def _opening(name: str, metadata: Mapping[str, str]) -> bytes:
 
 
 def _features(fields: pl.DataFrame, shapes: Shapes) -> pl.LazyFrame:
-    """One column of JSON texts."""
+    """Return a table whose one column holds each row as the JSON text of a Feature."""
     coordinates = pl.col("coordinates")
     geometry = pl.struct(type=pl.lit(shapes.kind), coordinates=coordinates)
     if shapes.kind == "Point":

@@ -32,7 +32,9 @@ REPETITIVE = (
 
 
 def write(layer: Layer, metadata: Mapping[str, str], path: Path) -> None:
-    """A layer with no geometry becomes plain Parquet."""
+    """Write a layer as GeoParquet, or as plain Parquet if it has no geometry. `metadata` goes into
+    the file's schema.
+    """
     tables = starmap(_arrow, layer.pieces())
     first = next(tables)
     described = dict(metadata)
@@ -60,7 +62,9 @@ def read(path: Path, layer: str, fields: Sequence[str], with_geometry: bool) -> 
 
 
 def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """A layer's pieces are too short to be row groups of their own."""
+    """Join a layer's small pieces into tables of about `ROW_GROUP_BYTES`, one for each Parquet row
+    group.
+    """
     waiting = []
     n_bytes = 0
     for table in tables:

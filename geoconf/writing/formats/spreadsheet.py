@@ -1,4 +1,4 @@
-"""CSV whose text stays text when a spreadsheet opens it."""
+"""CSV that is safe from formula injection: text stays text when a spreadsheet opens it."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +13,9 @@ NUMBER = r"^[-+]?\d+(?:[.,]\d+)?$"
 
 
 def write(layer: Layer, path: Path) -> None:
-    """Without geometry: the coordinates, and for circles the radius, are among the columns."""
+    """Write a layer's fields as CSV. Shapes are left out, since the coordinates and the radius are
+    among the fields.
+    """
     with path.open("wb", buffering=0) as file:
         for number, frame in enumerate(layer.tables()):
             flat = [column for column in frame if not column.dtype.is_nested()]
@@ -31,18 +33,20 @@ def read(path: Path, layer: str, fields: Sequence[str], with_geometry: bool) -> 
 
 
 def unguarded(text: pl.Expr) -> pl.Expr:
-    """Text as it was before `write` guarded it."""
+    """Remove the apostrophe that `write` puts before text that looks like a formula."""
     is_guarded = text.str.contains(FORMULA)
     return pl.when(is_guarded).then(text.str.strip_prefix("'")).otherwise(text)
 
 
 def _header(names: list[str]) -> pl.DataFrame:
-    """As a row of cells, since a column's name may be a formula too."""
+    """Return the column names as a row of escaped cells, since a name may look like a formula too."""
     return _guarded(pl.Series(names)).to_frame().transpose()
 
 
 def _guarded(column: pl.Series) -> pl.Series:
-    """An apostrophe before anything that would be run as a formula."""
+    """Put an apostrophe before each cell that a spreadsheet would run as a formula. Signed numbers
+    are left alone.
+    """
     if column.dtype != pl.String:
         return column
     is_risky = column.str.contains(FORMULA)

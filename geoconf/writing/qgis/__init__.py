@@ -1,1 +1,1 @@
-"""What QGIS opens."""
+"""The QGIS project (.qgz) that is written beside a GeoPackage."""

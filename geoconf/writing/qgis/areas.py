@@ -27,9 +27,12 @@ _lon = pl.col("lon")
 
 
 def rates_layer(layers: Mapping[str, Layer]) -> Layer | None:
-    """A point for each cell, by locale and, with a null locale, for all. None if no abstention has a point.
+    """Return the layer of abstention rates by grid cell, or None if no abstained row has a true
+    point.
 
-    Only rows with a true point count: the others have a position only if placed, and would lower the rate.
+    Each cell is a point at the mean position of its rows. There are cells of every size in
+    `CELL_DEGREES`, for each locale and, with a null locale, for all together. Only rows with a true
+    point count: the others have a position only if they were placed, and would lower the rate.
     """
     abstained = _cells(layers["abstained"]).with_columns(n_abstained="n_rows")
     if abstained.is_empty():
@@ -69,7 +72,9 @@ def _merged(finest: pl.LazyFrame, degrees: int) -> pl.LazyFrame:
 
 
 def locales_layer(layers: Mapping[str, Layer], last_latitude: float) -> Layer:
-    """A box for each locale, with room for its circles. One that has no point at all gets the world."""
+    """Return the layer of each locale's bounding box, padded by its median radius. A locale without
+    points gets the world.
+    """
     radii = pl.concat(layers["radii"].frames())
     locales = radii.group_by("locale").agg(pl.median("radius_m")).sort("locale")
     boxes = locales.join(_boxes(layers), "locale", "left", maintain_order="left")
@@ -88,9 +93,11 @@ def locales_layer(layers: Mapping[str, Layer], last_latitude: float) -> Layer:
 
 
 def _boxes(layers: Mapping[str, Layer]) -> pl.DataFrame:
-    """QGIS does not wrap the world round, so a locale across the antimeridian keeps its fuller side.
+    """Return each locale's bounding box, without its outermost `TRIMMED_SHARE` of points on each
+    side.
 
-    `n_across` counts the rows of the other side.
+    QGIS does not wrap the world round, so a locale that spans the antimeridian keeps only the side
+    with more rows. `n_across` counts the rows on the other side.
     """
     lat = pl.coalesce(TRUE.lat, RESOLVED.lat)
     lon = pl.coalesce(TRUE.lon, RESOLVED.lon)

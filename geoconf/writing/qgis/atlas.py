@@ -1,4 +1,4 @@
-"""The A4 layout in styles/atlas.qpt, fitted to a project: a page for each locale."""
+"""The project's print atlas: the A4 layout in styles/atlas.qpt, with a page for each locale."""
 
 import xml.etree.ElementTree as ET
 from collections.abc import Collection
@@ -11,7 +11,7 @@ NOT_IN_LEGEND = (*themes.OFF_AT_FIRST, themes.LAND, areas.RATES)
 
 
 def add(root: ET.Element, layers: MapLayers, radii_fields: Collection[str]) -> None:
-    """Give a project of rows its layout."""
+    """Add the atlas layout to the project of an audit or an apply."""
     layout = ET.parse(styles.FOLDER / "atlas.qpt").getroot()
     child(root, "Layouts").append(layout)
     for legend in layout.iter("layer-tree-group"):
@@ -22,7 +22,9 @@ def add(root: ET.Element, layers: MapLayers, radii_fields: Collection[str]) -> N
 
 
 def _fill_legend(legend: ET.Element, layers: MapLayers) -> None:
-    """The marks alone, whose labels need no layer's name over them."""
+    """Add the layers that the atlas draws to its legend, showing their symbols without the layers'
+    names.
+    """
     for name, layer in layers.items():
         if name in NOT_IN_LEGEND or layer.find("renderer-v2") is None:
             continue

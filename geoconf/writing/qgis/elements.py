@@ -16,14 +16,14 @@ def child(
 
 
 def add_crs(parent: ET.Element, code: int) -> None:
-    """Append the system with this EPSG code."""
+    """Append the coordinate reference system that has this EPSG code."""
     system = child(parent, "spatialrefsys")
     child(system, "wkt", pyproj.CRS.from_epsg(code).to_wkt())
     child(system, "authid", f"EPSG:{code}")
 
 
 def layer_id(name: str) -> str:
-    """What the rest of the project calls a layer."""
+    """Return the id by which the project's XML refers to a layer."""
     return "geoconf_layer_" + name.split()[0]
 
 

@@ -1,6 +1,7 @@
 """A QGIS project, written as 3.22's XML, which every later version reads. It needs no QGIS."""
 
 import gzip
+import math
 import tempfile
 import xml.etree.ElementTree as ET
 import zipfile
@@ -13,9 +14,8 @@ from geoconf.geodesy.extent import Box
 from geoconf.model.layer import Layer
 from geoconf.writing import styles
 from geoconf.writing.formats import geojson
-from geoconf.writing.qgis import areas, atlas, links, row_regions, themes
+from geoconf.writing.qgis import actions, areas, atlas, row_regions, themes
 from geoconf.writing.qgis.elements import add_crs, child, layer_id
-from geoconf.writing.qgis.view import DEGREES, MERCATOR, MERCATOR_LAST_LATITUDE, view_of
 
 # From the top of the map down.
 ORDER = (
@@ -49,14 +49,26 @@ LAND_CLOSEST_SCALE = 400_000
 # From a layer's name and fields to its QML.
 Styler = Callable[[str, Sequence[str]], ET.Element]
 
+MERCATOR = 3857
+DEGREES = 4326
+MERCATOR_RADIUS_M = 6_378_137
+MERCATOR_LAST_LATITUDE = 85
+MARGIN_SHARE = 0.05
+# Even a single point gets the margin of a box this wide.
+NARROWEST_DEGREES = 0.2
+
 
 def write(
     package: str, layers: Sequence[Layer], style: Styler, box: Box | None, title: str, path: Path
 ) -> None:
-    """A project of these layers, which lie in the GeoPackage of this name beside it, zoomed to the box."""
+    """Write a .qgz project that shows these layers and opens zoomed to `box`.
+
+    `package` is the name of the GeoPackage beside it that holds the layers. The project of an audit
+    or an apply also gets themes, actions, relations and an atlas.
+    """
     by_name = {layer.name: layer for layer in layers}
     has_rows = "placed" in by_name
-    crs, corners = view_of(box or areas.WORLD)
+    crs, corners = initial_view(box or areas.WORLD)
     attached = _attached(by_name, crs) if has_rows else []
     entries = [_entry(layer, f"./{package}|layername={layer.name}") for layer in layers]
     entries += [_entry(layer, f"attachment:{layer.name}.geojson") for layer in attached]
@@ -75,7 +87,7 @@ def write(
     if has_rows:
         themes.add_locale_variable(project.properties)
         themes.add(project.root, project.layers)
-        links.add(project.root, project.layers)
+        actions.add(project.root, project.layers)
         atlas.add(project.root, project.layers, by_name["radii"].fields())
     _save(project.root, attached, path)
 
@@ -94,7 +106,9 @@ def _entry(layer: Layer, source: str) -> _Entry:
 
 
 def _views(package: str, layers: Mapping[str, Layer]) -> Iterator[_Entry]:
-    """Other ways to see `placed`."""
+    """Yield the layers that are views of `placed`: each row's region, and the rows whose zone is
+    doubtful.
+    """
     fields = layers["placed"].fields()
     source = f"./{package}|layername={row_regions.NAME}"
     yield _Entry(row_regions.NAME, source, "Polygon", row_regions.fields(fields))
@@ -104,7 +118,9 @@ def _views(package: str, layers: Mapping[str, Layer]) -> Iterator[_Entry]:
 
 
 def _attached(layers: Mapping[str, Layer], crs: int) -> list[Layer]:
-    """The layers that lie in the project's own file."""
+    """Return the layers that are stored inside the .qgz: the locales' boxes and any abstention
+    rates.
+    """
     last_latitude = MERCATOR_LAST_LATITUDE if crs == MERCATOR else 90
     locales = areas.locales_layer(layers, last_latitude)
     rates = areas.rates_layer(layers)
@@ -138,7 +154,7 @@ def _geometry_type(layer: Layer) -> str:
 
 
 class _Project:
-    """The XML, built from the top layer down."""
+    """Builds the project's XML. Layers are added in drawing order, from the top one down."""
 
     def __init__(self, title: str) -> None:
         self.root = ET.Element("qgis", version="3.22.0", projectname="")
@@ -225,3 +241,54 @@ def _add_properties(properties: ET.Element) -> None:
     land = styles.palette()["land"].removeprefix("#")
     for part, value in zip(("Red", "Green", "Blue"), bytes.fromhex(land), strict=True):
         child(gui, f"CanvasColor{part}Part", str(value), type="int")
+
+
+def initial_view(box: Box) -> tuple[int, Box]:
+    """Return the EPSG code that a project opens in, and the box with a margin in that system.
+
+    It is Web Mercator, where circles are round, unless the data lies too near a pole for it.
+
+    >>> initial_view((0, 80, 20, 88))
+    (4326, (-1.0, 79.0, 21.0, 89.0))
+    """
+    west, south, east, north = _with_margin(_larger_side(box))
+    _, lowest, _, highest = box
+    if lowest < -MERCATOR_LAST_LATITUDE or highest > MERCATOR_LAST_LATITUDE:
+        return DEGREES, (west, south, east, north)
+    return MERCATOR, (
+        _mercator_metres(west),
+        _northing(south),
+        _mercator_metres(east),
+        _northing(north),
+    )
+
+
+def _larger_side(box: Box) -> Box:
+    """Cut a box at the antimeridian and return the wider part, since QGIS does not wrap the world
+    round.
+    """
+    west, south, east, north = box
+    if east <= 180:
+        return box
+    if 180 - west > east - 180:
+        return west, south, 180, north
+    return -180, south, east - 360, north
+
+
+def _with_margin(box: Box) -> Box:
+    west, south, east, north = box
+    size = max(east - west, north - south, NARROWEST_DEGREES)
+    margin = MARGIN_SHARE * size
+    west = max(west - margin, -180)
+    east = min(east + margin, 180)
+    return west, south - margin, east, north + margin
+
+
+def _mercator_metres(degrees: float) -> float:
+    return MERCATOR_RADIUS_M * math.radians(degrees)
+
+
+def _northing(latitude: float) -> float:
+    latitude = max(-MERCATOR_LAST_LATITUDE, min(MERCATOR_LAST_LATITUDE, latitude))
+    stretched = math.asinh(math.tan(math.radians(latitude)))
+    return _mercator_metres(math.degrees(stretched))

@@ -19,7 +19,9 @@ FROM gpkg_geometry_columns WHERE table_name = 'circles'"""
 
 
 def fields(placed_fields: Sequence[str]) -> list[str]:
-    """Those of `placed`, then the circle's. An input column that has the name of one of those is renamed."""
+    """Return the view's fields: those of `placed`, then the circle's. An input column that clashes
+    gets the prefix `input_`.
+    """
     taken = {name.lower() for name in placed_fields}
     names = []
     for name in placed_fields:

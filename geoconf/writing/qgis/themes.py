@@ -1,4 +1,6 @@
-"""What the map shows: its themes, and the one locale that a variable or an atlas page picks."""
+"""The project's map themes, and the filter that draws only the locale that a variable or an atlas
+page picks.
+"""
 
 import xml.etree.ElementTree as ET
 from collections.abc import Collection
@@ -32,7 +34,9 @@ ABSTENTION_IS_DRAWN = (
 
 
 def add(root: ET.Element, layers: MapLayers) -> None:
-    """Give a project of rows its themes."""
+    """Add the map themes to the project of an audit or an apply. Zoomed out, abstention rates
+    replace single abstentions.
+    """
     presets = child(root, "visibility-presets")
     overview = [name for name in layers if name not in OFF_AT_FIRST]
     _add_theme(presets, OVERVIEW, overview, layers)
@@ -48,7 +52,7 @@ def add(root: ET.Element, layers: MapLayers) -> None:
 
 
 def add_locale_variable(properties: ET.Element) -> None:
-    """It starts empty, which shows every locale."""
+    """Declare the project variable that picks a locale. It starts empty, which shows every locale."""
     variables = child(properties, "Variables")
     child(child(variables, "variableNames", type="QStringList"), "value", VARIABLE)
     child(child(variables, "variableValues", type="QStringList"), "value", "")

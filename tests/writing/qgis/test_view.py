@@ -3,7 +3,7 @@
 import pyproj
 import pytest
 
-from geoconf.writing.qgis.view import view_of
+from geoconf.writing.qgis.project import initial_view
 
 TO_MERCATOR = pyproj.Transformer.from_crs(4326, 3857, always_xy=True)
 
@@ -19,7 +19,7 @@ TO_MERCATOR = pyproj.Transformer.from_crs(4326, 3857, always_xy=True)
     ],
 )
 def test_the_view_is_the_box_with_a_margin_in_web_mercator(box, shown):
-    crs, corners = view_of(box)
+    crs, corners = initial_view(box)
     assert crs == 3857
     assert corners == pytest.approx(
         TO_MERCATOR.transform(*shown[:2]) + TO_MERCATOR.transform(*shown[2:])

@@ -1,7 +1,8 @@
-"""One GeoPackage with every layer, and the styles that QGIS applies on opening it.
+"""GeoPackage: one file with every layer, and the styles that QGIS applies on opening it.
 
-GDAL lays out each layer, empty. Its features and spatial index then go in as whole Arrow tables, which takes a
-little over half of GDAL's time, and lets the other formats be written meanwhile.
+GDAL creates each layer, empty. The features and the spatial index are then inserted through ADBC as
+whole Arrow tables. That takes a little over half of GDAL's time, and lets other threads write the
+other formats meanwhile.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -60,7 +61,9 @@ WHERE table_name = ?"""
 
 
 def write(layers: Sequence[Layer], style: Styler, metadata: Mapping[str, str], path: Path) -> None:
-    """`style` gives each layer's QML. Any failure is an `OSError`."""
+    """Write the layers to a new GeoPackage, each with the QML that `style` returns for it. Raises
+    `OSError` on any failure.
+    """
     with gdal.writable(path) as draft:
         for layer in layers:
             _add_layer(layer, metadata, draft)
@@ -99,7 +102,7 @@ def _create_layer(layer: Layer, schema: pa.Schema, metadata: Mapping[str, str], 
 
 
 class _Encoded(NamedTuple):
-    """Some features as a GeoPackage stores them."""
+    """A batch of features whose shapes are encoded as GeoPackage geometry blobs."""
 
     table: pa.Table
     # West, east, south and north; NaN for a feature without a geometry, and None in a layer without any.
@@ -107,7 +110,7 @@ class _Encoded(NamedTuple):
 
     @classmethod
     def of(cls, fields: pl.DataFrame, shapes: Shapes | None) -> Self:
-        """From a piece of a layer."""
+        """Encode one piece of a layer."""
         table = fields.to_arrow(compat_level=pl.CompatLevel.oldest())
         if shapes is None:
             return cls(table, None)
@@ -116,8 +119,12 @@ class _Encoded(NamedTuple):
 
 
 def _insert_features(database: Database, layer: str, batches: Iterable[_Encoded]) -> None:
-    """The layer must be empty, so that its features are numbered from 1."""
-    # They call functions that only GDAL has, and would index one feature at a time.
+    """Bulk-insert features into an empty layer, and set its count, extent and spatial index.
+
+    The layer's triggers would do that one feature at a time, with functions that only GDAL has, so
+    they are dropped meanwhile. The layer must be empty because the index assumes that ids start at
+    1.
+    """
     triggers = database.run(TRIGGERS, layer)
     for name, _ in triggers:
         database.run(f"DROP TRIGGER {quoted(name)}")

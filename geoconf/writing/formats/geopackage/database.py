@@ -1,4 +1,6 @@
-"""A GeoPackage as an SQLite database that takes Arrow tables."""
+"""SQL access to a GeoPackage through ADBC, which inserts whole Arrow tables, and QGIS's table of
+styles.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,12 +31,12 @@ class Database:
         self._cursor = cursor
 
     def run(self, statement: str, *values: object) -> list[tuple[Any, ...]]:
-        """The lines that a statement gives."""
+        """Execute an SQL statement with these parameters, and return its rows."""
         self._cursor.execute(statement, values or None)
         return self._cursor.fetchall()
 
     def insert(self, name: str, table: pa.Table) -> None:
-        """Add rows to the table of this name, whose columns they name."""
+        """Append an Arrow table's rows to the named SQL table, matching columns by name."""
         if not len(table):
             return
         columns = ", ".join(map(quoted, table.column_names))
@@ -44,7 +46,11 @@ class Database:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Database]:
-    """For a file that is thrown away if anything fails, and so needs no journal. Any failure is an `OSError`."""
+    """Open the file in one transaction, which commits when the block ends. Raises `OSError` on any
+    failure.
+
+    There is no journal, because a file that fails is thrown away.
+    """
     try:
         with (
             connect(str(path.absolute()), autocommit=True) as connection,
@@ -61,22 +67,22 @@ def opened(path: Path) -> Iterator[Database]:
 
 
 def failure(path: Path, error: Exception) -> OSError:
-    """A library's error, as the one that every writer raises."""
+    """Return a library's error as the `OSError` that every writer raises."""
     cause = str(error)[-200:]
     return OSError(f"{path.name} could not be written ({cause})")
 
 
 def quoted(name: str) -> str:
-    """A column's name as SQL, whatever it holds."""
+    """Quote any name as an SQL identifier."""
     return '"' + name.replace('"', '""') + '"'
 
 
 def add_styles_table(database: Database) -> None:
-    """The table in which QGIS looks for them."""
+    """Create `layer_styles`, the table in which QGIS looks for a GeoPackage's styles."""
     database.run(STYLES_TABLE)
     database.run(REGISTER_STYLES)
 
 
 def add_style(database: Database, layer: str, qml: str, is_spatial: bool) -> None:
-    """Make this the layer's default style."""
+    """Store this QML as the layer's default style."""
     database.run(ADD_STYLE, layer, GEOMETRY if is_spatial else "", qml)

@@ -1,6 +1,8 @@
-"""A layer's spatial index, packed in one pass by sort-tile-recursive. SQLite's own inserts take ten times as long.
+"""Bulk loading of a GeoPackage's R-tree by Sort-Tile-Recursive packing (Leutenegger, Lopez and
+Edgington, 1997).
 
-The three tables behind an R-tree are part of SQLite's file format, and are described at the top of its rtree.c.
+SQLite's own inserts take ten times as long. The three tables behind an R-tree are part of SQLite's
+file format, and are described at the top of its rtree.c.
 """
 
 import math
@@ -26,7 +28,9 @@ OUTWARDS = np.array([-np.inf, np.inf, -np.inf, np.inf], np.float32)
 
 
 def outward(boxes: Floats) -> Boxes:
-    """In single precision, each side moved out so that the box still holds its feature."""
+    """Round boxes to single precision, as the R-tree stores them, outwards so that each still
+    contains its feature.
+    """
     return np.nextafter(boxes.astype(np.float32), OUTWARDS)
 
 
@@ -45,7 +49,7 @@ def build_index(database: Database, name: str, boxes: Boxes) -> None:
 
 
 class _Tree:
-    """Built from the leaves up."""
+    """An R-tree under construction, one level at a time from the leaves up."""
 
     def __init__(self, database: Database, name: str) -> None:
         self._database = database
@@ -75,7 +79,9 @@ class _Tree:
         return np.arange(first, start), np.concatenate(outer_boxes)
 
     def _strips(self, boxes: Boxes) -> Iterator[Ints]:
-        """The entries in strips from west to east, each in order from south to north and whole nodes long."""
+        """Sort the entries into vertical strips of whole nodes, and yield each strip's indices from
+        south to north.
+        """
         west, east, south, north = boxes.T
         eastwards = np.argsort(west + east)
         nodes_a_strip = math.ceil(math.sqrt(len(boxes) / self._capacity))
@@ -85,7 +91,9 @@ class _Tree:
             yield members[np.argsort(south[members] + north[members])]
 
     def _add_nodes(self, first: int, ids: Ints, boxes: Boxes) -> Boxes:
-        """Nodes that are full but for the last. Returns the box round each."""
+        """Pack the entries in order into nodes numbered from `first`, and return each node's
+        bounding box.
+        """
         node, slot = np.divmod(np.arange(len(ids)), self._capacity)
         nodes = np.zeros(node[-1] + 1, self._node)
         nodes["depth"] = self._depth if first == ROOT else 0
@@ -102,7 +110,7 @@ class _Tree:
         return np.where(OUTWARDS < 0, least, most)
 
     def _add_holders(self, ids: Ints, holders: NDArray[np.int32]) -> None:
-        """Which node holds each entry. SQLite needs that to move or delete one."""
+        """Record which node holds each entry. SQLite needs that to move or delete one."""
         columns = [arrow_of(ids), arrow_of(holders)]
         if self._depth == 0:
             self._database.insert(f"{self._name}_rowid", pa.table(columns, ["rowid", "nodeno"]))

@@ -1,4 +1,6 @@
-"""Undoing what QGIS's reader of delimited text does to a file's rows."""
+"""Recovering a CSV file's own rows and cells from a QGIS delimited-text layer, which drops some and
+retypes others.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +26,9 @@ def layer_behind(value: Any, context: core.QgsProcessingContext) -> core.QgsVect
 
 
 def refuse_lost_rows(layer: core.QgsVectorLayer) -> None:
-    """QGIS drops lines with a point like `NA`. Those are abstentions, and must be counted."""
+    """Raise an error if QGIS dropped rows whose coordinates read like `NA`. Those are abstentions,
+    and must be counted.
+    """
     n_lines = _reopened(layer, f"{GEOMETRY_SETTINGS}|subset", "geomType=none").featureCount()
     n_lost = n_lines - as_written(layer).featureCount()
     if n_lost > 0:
@@ -35,7 +39,9 @@ def refuse_lost_rows(layer: core.QgsVectorLayer) -> None:
 
 
 def as_written(layer: core.QgsVectorLayer) -> core.QgsVectorLayer:
-    """Every row, with each cell as text: QGIS would turn the id `007` into 7. Feature ids are the same."""
+    """Reopen the layer unfiltered and with every cell as text, so that the id `007` is not 7.
+    Feature ids stay the same.
+    """
     return _reopened(layer, TYPE_SETTINGS, "detectTypes=no")
 
 

@@ -1,4 +1,4 @@
-"""The ways from one layer to another: actions to click, and relations."""
+"""The project's feature actions, such as "Show row", and its relations between layers."""
 
 import uuid
 import xml.etree.ElementTree as ET
@@ -30,7 +30,7 @@ RELATIONS = (
 
 
 def add(root: ET.Element, layers: MapLayers) -> None:
-    """Give a project of rows its actions and relations."""
+    """Add the actions and relations to the project of an audit or an apply."""
     script = (styles.FOLDER / "actions.py").read_text(encoding="utf-8")
     _add_actions(layers[LOCALES], LOCALE_ACTIONS, script)
     _put_buttons_first(layers[LOCALES], len(LOCALE_ACTIONS), "locale")
@@ -45,32 +45,36 @@ def add(root: ET.Element, layers: MapLayers) -> None:
         ends = {"referencedLayer": layer_id(parent), "referencingLayer": layer_id(rows)}
         relation = child(relations, "relation", id=f"{parent}_rows", name=title, **ends)
         child(relation, "fieldRef", referencedField=field, referencingField=field)
-        _keep_plain(layers[rows], field)
+        _use_text_widget(layers[rows], field)
 
 
 def _add_actions(layer: ET.Element, functions: dict[str, str], script: str) -> None:
-    actions = child(layer, "attributeactions")
+    container = child(layer, "attributeactions")
     for title, function in functions.items():
         key = uuid.uuid5(uuid.NAMESPACE_OID, function)
         # QGIS pastes these values into the code, so neither may be a cell of the user's.
         code = f"{script}\n\n{function}('[% @layer_id %]', [% $id %])\n"
-        action = child(actions, "actionsetting", id=f"{{{key}}}", type=PYTHON_ACTION, action=code)
+        action = child(container, "actionsetting", id=f"{{{key}}}", type=PYTHON_ACTION, action=code)
         action.attrib.update(name=title, shortTitle=title)
         child(action, "actionScope", id="Feature")
         child(action, "actionScope", id="Canvas")
-    child(actions, "defaultAction", key="Canvas", value=actions[0].attrib["id"])
+    child(container, "defaultAction", key="Canvas", value=container[0].attrib["id"])
 
 
 def _put_buttons_first(layer: ET.Element, n_buttons: int, last_field: str) -> None:
-    """In the attribute table. QGIS inserts the fields that are not listed before the last column."""
+    """Make the action buttons the attribute table's first column. QGIS puts unlisted fields before
+    `last_field`.
+    """
     table = child(layer, "attributetableconfig", actionWidgetStyle="buttonList")
     columns = child(table, "columns")
     child(columns, "column", type="actions", hidden="0", width=str(100 * n_buttons))
     child(columns, "column", type="field", name=last_field, hidden="0", width="-1")
 
 
-def _keep_plain(layer: ET.Element, field: str) -> None:
-    """Otherwise QGIS would look up the parent of each cell that a table shows."""
+def _use_text_widget(layer: ET.Element, field: str) -> None:
+    """Show a relation's key as plain text. Otherwise QGIS would look up the parent feature for
+    every cell.
+    """
     settings = child(child(layer, "fieldConfiguration"), "field", name=field)
     widget = child(settings, "editWidget", type="TextEdit")
     child(child(widget, "config"), "Option")
