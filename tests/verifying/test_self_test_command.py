@@ -7,7 +7,7 @@ from geoconf.calibration import splitting
 from geoconf.stats import ranks
 
 
-@pytest.mark.parametrize("command", [["self-test"], ["--self-test"], ["self-test", "--seed", "-5"]])
+@pytest.mark.parametrize("command", [["self-test"], ["--self-test", "--seed", "-5"]])
 def test_the_self_test_passes(cli, command):
     run = cli(*command)
     assert run.code == 0

@@ -1,6 +1,7 @@
 """The second opinion on exported files."""
 
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -78,11 +79,21 @@ def has_fiona(request, monkeypatch):
     return False
 
 
+@pytest.fixture(scope="module")
+def sound(tmp_path_factory):
+    """A folder for each test to copy, by the formats that it holds."""
+    result = geoconf.audit(sample(locales=["FJ", "FR"]))
+    folder = tmp_path_factory.mktemp("sound")
+    return {
+        each: result.export(folder / each, formats=each) for each in ("gpkg", "geojson", "parquet")
+    }
+
+
 @pytest.mark.parametrize("form", ["GeoPackage", "GeoJSON"])
 @pytest.mark.parametrize("fault", TAMPERING)
-def test_verify_catches(cli, has_fiona, form, fault):
+def test_verify_catches(sound, cli, has_fiona, form, fault):
     layer, tamper, message = TAMPERING[fault]
-    geoconf.audit(sample(locales=["FJ", "FR"])).export("out", formats="gpkg,geojson")
+    shutil.copytree(sound["gpkg" if form == "GeoPackage" else "geojson"], "out")
     path = "out/geoconf.gpkg" if form == "GeoPackage" else f"out/{layer}.geojson"
     tamper(gpd.read_file(path, layer=layer)).to_file(path, layer=layer)
     run = cli("verify", "out", "--json")
@@ -93,12 +104,19 @@ def test_verify_catches(cli, has_fiona, form, fault):
 
 
 @pytest.mark.parametrize("fault", TAMPERING)
-def test_verify_catches_in_geoparquet(fault, tmp_path):
+def test_verify_catches_in_geoparquet(sound, fault, tmp_path):
     layer, tamper, message = TAMPERING[fault]
-    out = geoconf.audit(sample(locales=["FJ", "FR"])).export(tmp_path / "out", formats="parquet")
+    out = shutil.copytree(sound["parquet"], tmp_path / "out")
     path = out / f"{layer}.parquet"
     tamper(gpd.read_parquet(path)).to_parquet(path)
     assert any(message in failure for failure in geoconf.verify(out).failures)
+
+
+def test_only_the_faulty_format_is_blamed():
+    out = geoconf.audit(sample()).export("out", formats="gpkg,geojson,parquet")
+    move(gpd.read_file(out / "placed.geojson")).to_file(out / "placed.geojson")
+    (failure,) = geoconf.verify(out).failures
+    assert failure.startswith("GeoJSON: ")
 
 
 def test_verify_passes_sound_output_and_needs_some(cli, has_fiona):
