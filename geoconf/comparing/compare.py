@@ -14,6 +14,7 @@ from geoconf.comparing.changes_map import content_of
 from geoconf.comparing.compare_tables import Changes, changed_rows, verdict_of
 from geoconf.comparing.distances import Distances
 from geoconf.comparing.pairing import pair
+from geoconf.comparing.recipient import recipient_of
 from geoconf.comparing.runs import Audit
 from geoconf.comparing.standings import standings_of
 from geoconf.comparing.weighting import cautions
@@ -46,6 +47,8 @@ class Comparison(Printed):
     _verdict: str
     _changed: pl.DataFrame
     _report: Report
+    # For compare.md, which is made to be sent on.
+    _shared_report: Report
     _method: Method
     # The locales whose guarantee the later audit withdrew.
     _withdrawn: list[str]
@@ -173,7 +176,7 @@ class Comparison(Printed):
         )
         writers = self._dataset.writers(output)
         writers["compare.csv"] = partial(spreadsheet.write, table_layer("compare", self._table))
-        writers["compare.md"] = text_file(self._report.markdown)
+        writers["compare.md"] = text_file(self._shared_report.markdown)
         with progress.watched(on_progress, cancel):
             Folder(user_path(out), "compare", overwrite, []).publish(writers)
         return user_path(out)
@@ -257,12 +260,14 @@ def compare(
         changes = Changes(before, after, paired, standings, changed_rows(paired))
         table = changes.table()
     report = changes.report(table, [*cautions(paired.rows), *paired.notices])
+    report = replace(report, failures=changes.failures() if fail_if_worse else [])
     figures = pl.selectors.float()
     return Comparison(
         _table=table.with_columns(pl.when(figures.is_finite()).then(figures)),
         _verdict=verdict_of(standings[ALL]).value,
         _changed=changes.changed,
-        _report=replace(report, failures=changes.failures() if fail_if_worse else []),
+        _report=report,
+        _shared_report=recipient_of(paired, [before, after]).report(report),
         _method=after.fitted.method,
         _withdrawn=list(after.fitted.withdrawn),
         _versions={

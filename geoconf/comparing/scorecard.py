@@ -13,6 +13,7 @@ from geoconf import progress
 from geoconf.comparing import distances
 from geoconf.comparing.distances import Distances
 from geoconf.comparing.pairing import pair
+from geoconf.comparing.recipient import recipient_of
 from geoconf.comparing.runs import read_runs
 from geoconf.comparing.scorecard_page.page import Sheet
 from geoconf.comparing.scorecard_tables import Summary, table_of
@@ -37,9 +38,6 @@ from geoconf.options import (
 )
 from geoconf.paths import user_path
 from geoconf.reading.read import AnswerReader, Answers
-from geoconf.sharing.aliases import Aliases, aliases_of
-from geoconf.sharing.naming import Naming
-from geoconf.sharing.scrubbing import scrubbed_of
 from geoconf.units import Share
 from geoconf.writing.dataset import Dataset
 from geoconf.writing.folder import Folder, text_file
@@ -56,6 +54,7 @@ class Scorecard(Printed):
 
     _table: pl.DataFrame
     _best: list[str]
+    _verdict: str
     # Its notices may quote rows, so the files that are sent on take `_shared_report`.
     _report: Report
     _shared_report: Report
@@ -72,7 +71,7 @@ class Scorecard(Printed):
     @property
     def verdict(self) -> str:
         """The overall result, in plain words."""
-        return " ".join(self._sheet.headlines)
+        return self._verdict
 
     @property
     def best(self) -> list[str]:
@@ -243,35 +242,35 @@ def scorecard(
 
     on_reading = [notice for run in runs for notice in run.notices] + reader.unused_notices(runs)
     notices = list(dict.fromkeys(on_reading + paired.notices))
-    paths = list(dict.fromkeys(path for run in runs for path in run.paths))
-    aliases = _aliases(list(standings), paths)
-    # What the files that are sent on call each path.
-    stand_ins = {run.source: Path(run.source).name for run in runs}
-    if reader.truth_name:
-        stand_ins[reader.truth_name] = "the truth file"
+    on_labels = cautions(paired.rows)
     summary = Summary(
         title=_title(runs),
         names=paired.names,
         table=table,
         standings=standings,
-        aliases=aliases,
+        locale_names={},
         are_releases=releases,
         n_suspects=sum(len(frame) for frame in suspects.frames()),
-        on_labels=list(map(str, cautions(paired.rows))),
-        notes=[
-            scrubbed_of(stand_ins, str(each), aliases, shows_emails=False)[0] for each in notices
-        ],
+        on_labels=list(map(str, on_labels)),
+        notes=list(map(str, notices)),
     )
-    report = summary.report()
+    recipient = recipient_of(paired, runs)
+    shared = replace(
+        summary,
+        locale_names=recipient.locales,
+        on_labels=recipient.texts(on_labels),
+        notes=recipient.texts(notices),
+    )
     return Scorecard(
         _table=table,
         _best=[paired.names[at] for at in standings[ALL].best],
-        _report=replace(report, notices=[*summary.cautions(), *map(str, notices)]),
-        _shared_report=report,
-        _sheet=summary.sheet(),
+        _verdict=" ".join(summary.headlines()),
+        _report=summary.report(),
+        _shared_report=shared.report(),
+        _sheet=shared.sheet(),
         _suspects=suspects,
         _descriptions=list(dict.fromkeys(run.description for run in runs)),
-        _paths=paths,
+        _paths=list(dict.fromkeys(path for run in runs for path in run.paths)),
     )
 
 
@@ -280,10 +279,3 @@ def _title(runs: list[Answers]) -> str:
     first, *others = dict.fromkeys(run.source for run in runs)
     title = Path(first).name
     return f"{title} and {len(others)} more" if others else title
-
-
-def _aliases(locales: list[str], paths: list[Path]) -> Aliases:
-    """For the locales whose names a shared file may not show."""
-    known = pl.DataFrame({"locale": locales, "group_name": ALL})
-    nothing: frozenset[str] = frozenset()
-    return aliases_of(known, nothing, Naming(nothing, nothing, nothing), list(map(str, paths)))

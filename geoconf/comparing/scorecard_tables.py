@@ -1,5 +1,6 @@
 """The scorecard's table, and its report and page for people."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -16,7 +17,6 @@ from geoconf.comparing.wording import Wording, in_words
 from geoconf.model.fields import ALL
 from geoconf.model.report import Cell, Line, Report
 from geoconf.model.schema import is_invalid
-from geoconf.sharing.aliases import Aliases
 from geoconf.stats.paired import WeightedErrors
 from geoconf.units import counted, distance_text, level_text, share_text
 
@@ -94,13 +94,14 @@ def _error_figures(answered: WeightedErrors, level: Fraction) -> dict[str, float
 
 @dataclass(frozen=True)
 class Summary:
-    """A scorecard in words. It quotes no row, so it can be sent on."""
+    """A scorecard in words for one audience, for which its notes are already rendered."""
 
     title: str
     names: list[str]
     table: pl.DataFrame
     standings: dict[str, Standing]
-    aliases: Aliases
+    # What to call each locale, where that may not be its name.
+    locale_names: Mapping[str, str]
     are_releases: bool
     n_suspects: int
     on_labels: list[str]
@@ -108,7 +109,7 @@ class Summary:
     notes: list[str]
 
     def report(self) -> Report:
-        """For the terminal and scorecard.md."""
+        """Return the report that the terminal and scorecard.md show."""
         within = [f"≤ {distance.text}" for distance in self.standings[ALL].distances]
         headers = ["Rank", "Geocoder", *within, *self._figure_headers()]
         lines = []
@@ -119,7 +120,7 @@ class Summary:
         by_locale = [f"{locale.name}: {locale.verdict}" for locale in self._locales()]
         return Report(
             title=f"Scorecard: {self.title}",
-            facts=[self._scope(), *self._headlines(), *self._wording(ALL).reasons(), *by_locale],
+            facts=[self._scope(), *self.headlines(), *self._wording(ALL).reasons(), *by_locale],
             headers=headers,
             lines=lines,
             key=KEY,
@@ -136,7 +137,7 @@ class Summary:
         return Sheet(
             title=self.title,
             scope=self._scope(),
-            headlines=self._headlines(),
+            headlines=self.headlines(),
             reasons=self._wording(ALL).reasons(),
             cautions=self.cautions(),
             notes=self.notes,
@@ -151,8 +152,10 @@ class Summary:
         )
 
     def cautions(self) -> list[str]:
-        """What qualifies the verdict."""
+        """Return the warnings that a reader needs beside the verdict."""
         cautions = list(self.on_labels)
+        if any(self._called(locale) != locale for locale in self.standings):
+            cautions.append("Letters stand for locales whose names are withheld.")
         silent = self._lines.filter(pl.col("abstention") >= NOTABLE_ABSTENTION)
         silent = silent.sort("abstention", descending=True, maintain_order=True)
         if len(silent):
@@ -177,6 +180,9 @@ class Summary:
         """The previous one, and then the first."""
         return sorted({0, len(self.names) - 2}, reverse=True)
 
+    def _called(self, locale: str) -> str:
+        return self.locale_names.get(locale, locale)
+
     def _wording(self, locale: str) -> Wording:
         return Wording(self.standings[locale], self.names)
 
@@ -190,7 +196,8 @@ class Summary:
             names = [*names[:3], "…", *names[-3:]]
         return f"{scope} From the oldest: {', '.join(names)}."
 
-    def _headlines(self) -> list[str]:
+    def headlines(self) -> list[str]:
+        """Return the verdict. For releases it starts with the latest, and any locale that got worse."""
         if not self.are_releases:
             return [self._wording(ALL).headline()]
         headlines = [self._on_the_latest(ALL, f"The latest release, {self.names[-1]},")]
@@ -198,7 +205,7 @@ class Summary:
         for since in self._earlier_releases if len(locales) > 1 else []:
             worse = [locale for locale in locales if self._wording(locale).got_worse(since)]
             if worse:
-                where = ", ".join(map(self.aliases.locale, worse))
+                where = ", ".join(map(self._called, worse))
                 headlines.append(f"It has lost ground since {self.names[since]} in {where}.")
         return [*headlines, self._wording(ALL).headline()]
 
@@ -236,7 +243,7 @@ class Summary:
             verdict = self._wording(name).headline()
             if self.are_releases:
                 verdict = self._on_the_latest(name, self.names[-1])
-            locales.append(Locale(self.aliases.locale(name), counted(n_rows), verdict))
+            locales.append(Locale(self._called(name), counted(n_rows), verdict))
         return locales
 
 
