@@ -87,7 +87,7 @@ def assert_anonymous(result):
 @pytest.mark.parametrize(
     "options",
     [
-        lambda: {},
+        dict,
         lambda: {"by": "state"},
         lambda: {"by": "id"},
         lambda: {"bin": "income:3"},

@@ -7,7 +7,7 @@ import { linear, logarithmic, numberText } from "geoconf/sweep/scales.js";
 
 function columnScale(locale, percentiles) {
   const [least, most] = locale.range;
-  const smallest = locale.values.find((value) => value > 0) ?? 1;
+  const smallest = locale.values.find((value) => value > 0) ?? most;
   const skewed = !percentiles && least >= 0 && most > 100 * smallest;
   return skewed ? logarithmic(smallest, most, numberText) : linear(least, most, numberText);
 }
