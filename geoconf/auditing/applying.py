@@ -29,7 +29,7 @@ from geoconf.zones.tally import contradiction
 
 @dataclass(frozen=True)
 class Judge:
-    """Puts the radii on batches of one input. It is small, and can be sent to a worker."""
+    """Gives each row of a batch its radius and status. It is small, and can be sent to a worker."""
 
     fitted: Fitted
     columns: InputColumns
@@ -69,20 +69,20 @@ class Run:
     gates: Gates
 
     def on(self, rows: Rows) -> tuple[Judged, Summary]:
-        """Judge and summarise the rows on this machine."""
+        """Apply the radii on this machine, and return the rows and their summary."""
         progress.report("Applying the radii")
         judged, review, points = self.judge_of(rows).gather(rows.batches())
         summary = self.summarise(rows, review, judged.tally, points)
         return judged.under(summary.fitted), summary
 
     def judge_of(self, rows: Rows) -> Judge:
-        """A judge that spells locales as the calibration does."""
+        """Return a `Judge` for these rows, which spells their locales as the calibration does."""
         require_columns(rows.columns, self.saved.method)
         locales = self.saved.groups["locale"].unique()
         return Judge(self.saved, rows.columns, rows.spellings(known=locales))
 
     def summarise(self, rows: Rows, review: Review, tally: Tally, points: pl.DataFrame) -> Summary:
-        """Check the rows, once all are counted."""
+        """Run the checks on the counts of all the rows, and return the run's summary."""
         notices = [*rows.notices_from(review), *column_notices(rows.columns, self.saved.zone_trust)]
         radii = radii_table(tally, self.saved)
         checked = check_apply(self.saved, tally, radii, self.gates)

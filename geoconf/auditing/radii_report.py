@@ -23,7 +23,7 @@ DISPENSABLE = ("gross", "median", "resolved")
 
 @dataclass(frozen=True)
 class RadiiReport:
-    """`radii` is from `radii_table`, and `counts` from the run's tally."""
+    """Builds the printed report. `radii` is from `radii_table`, and `counts` from the run's tally."""
 
     is_audit: bool
     title: str

@@ -1,4 +1,4 @@
-"""What a run says of itself, whether its layers are in memory or were written by a cluster."""
+"""The summary, notes and failures of a result, whether it was made on one machine or on a cluster."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,7 @@ class Reported(Printed):
 
     @property
     def _report(self) -> Report:  # type: ignore[override]
-        """Not a field, since it waits for the findings."""
+        """The printed report. It is a property because it has to wait for the search for findings."""
         return self._summary.report
 
     @property
@@ -26,7 +26,7 @@ class Reported(Printed):
 
     @property
     def notices(self) -> list[str]:
-        """What deserves a look, but fails nothing."""
+        """The notes: things that deserve a look, but do not fail the run."""
         return list(map(str, self._summary.notices))
 
     @property

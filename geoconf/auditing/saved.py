@@ -1,4 +1,4 @@
-"""What fitted radii say of themselves, without any rows."""
+"""The table and the metadata of a saved calibration, which need none of its rows."""
 
 import polars as pl
 
@@ -7,7 +7,7 @@ from geoconf.model.fields import GROUP_KEY
 
 
 def metadata_of(fitted: Fitted) -> dict[str, str]:
-    """What every exported layer carries."""
+    """Return the metadata of every exported layer: the geocoder's version, if one was given."""
     if fitted.model_version is None:
         return {}
     return {"model_version": fitted.model_version}

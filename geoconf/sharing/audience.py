@@ -86,7 +86,7 @@ class Recipient:
         facts = list(table.facts)
         pairs = zip(report.lines, table.lines, strict=True)
         if any(line != shown for line, shown in pairs):
-            facts.append("Letters stand for locales or groups whose names are withheld.")
+            facts.append("Some locale or group names are withheld; letters stand in for them.")
         return replace(
             table,
             title=ANONYMOUS_TITLE if self.anonymous else report.title,

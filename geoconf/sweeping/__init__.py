@@ -1,1 +1,1 @@
-"""The price of finer groups: `sweep`."""
+"""`sweep`, which tries ever more bins of one column to show how many the labels can support."""

@@ -1,8 +1,13 @@
-"""What binning one locale's rows gains and costs, for each number of bins."""
+"""The radii and coverage of one locale for each number of bins.
+
+A bin *starves* when it has too few calibration rows for a finite radius.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from fractions import Fraction
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +18,12 @@ from geoconf.stats.bins import bin_starts, inner_edges
 from geoconf.stats.split import SplitRule
 
 SLICES = 10
+QUANTILE = ":quantile"
 
 
 @dataclass(frozen=True)
 class Binned:
-    """A locale under one number of bins."""
+    """The edges, radii and row counts of a locale that is cut into one number of bins."""
 
     edges: Floats
     # One for each bin, then one for the rows whose value is blank. Infinite where starved.
@@ -83,7 +89,7 @@ class Sample:
         return not self.is_blank and self.known[0] == self.known[-1]
 
     def safe_bins(self, tried: list[Binned], fewest: int) -> int:
-        """The count just before the first one that starves a bin; a larger one may starve none by luck."""
+        """Return the largest count up to which no bin starves. A still larger one may starve none by luck."""
         if self.is_blank:
             return 0
         if self.is_constant:
@@ -101,7 +107,7 @@ class Sample:
         confidence: Fraction | None,
         rule: SplitRule,
     ) -> Iterator[Binned]:
-        """1 to `most` bins, with the edges, split and radii that an audit would give them.
+        """Yield the locale with 1 to `most` bins, with the edges, split and radii that an audit would give them.
 
         Coverage is always of the rows that test under one bin. Where finer bins make such a row
         calibrate, it is judged by the radius of the others (leave-one-out).
@@ -114,7 +120,9 @@ class Sample:
             edges = inner_edges(self.known, bins, quantile)
             starts = np.append(bin_starts(self.known, edges), len(self.values))
             sizes = np.diff(scored_before[starts])
-            calibrates = ~held_out if self.draws is None else _dealt(self.draws, sizes, rule)
+            calibrates = (
+                ~held_out if self.draws is None else _split_each_bin(self.draws, sizes, rule)
+            )
             ordered = self._ordered(scores, sizes, calibrates)
             radii, without_one = (
                 each.thresholds((level,), confidence)[:, 0]
@@ -125,7 +133,7 @@ class Sample:
             yield Binned(edges, radii, np.diff(starts), ordered.effective_sizes, worst)
 
     def _ordered(self, scores: Floats, sizes: Ints, calibrates: Bools) -> ranks.OrderedScores:
-        """The calibration scores among `scores`, which lie in bins of these sizes."""
+        """Sort the calibration scores of each bin. `scores` holds the bins one after another, with these sizes."""
         if self.strata:
             bins, undrawn = owners_of(sizes), np.zeros(len(sizes))
             return ranks.OrderedScores.stratified(scores, bins, calibrates, self.strata, undrawn)
@@ -135,8 +143,8 @@ class Sample:
         return ranks.OrderedScores.of_sorted(np.concatenate(parts), np.array(list(map(len, parts))))
 
 
-def _dealt(draws: Words, sizes: Ints, rule: SplitRule) -> Bools:
-    """Which rows calibrate, when each bin is split by itself."""
+def _split_each_bin(draws: Words, sizes: Ints, rule: SplitRule) -> Bools:
+    """Return which rows calibrate: in each bin, as many as the rule asks for, with the lowest random keys."""
     by_bin = zip(_in_bins(draws, sizes), rule.calibrating(sizes), strict=True)
     chosen = [
         part <= np.partition(part, n - 1)[n - 1] if n else np.zeros(len(part), bool)
@@ -155,8 +163,76 @@ def _count_before(chosen: Bools) -> Ints:
 
 
 def _worst_coverage(is_covered: Bools, weights: Floats) -> float | None:
-    """The slices are the same for every number of bins, so that their coverages compare."""
+    """Return the lowest coverage among ten equal slices of the test rows, in order of value.
+
+    The slices are the same for every number of bins, so that their coverages can be compared.
+    """
     cuts = np.arange(1, SLICES) * len(is_covered) // SLICES
     slices = zip(np.split(is_covered, cuts), np.split(weights, cuts), strict=True)
     shares = [float(np.average(part, weights=weight)) for part, weight in slices if len(part)]
     return min(shares, default=None)
+
+
+@dataclass(frozen=True)
+class Over:
+    """The column to bin, and how."""
+
+    column: str
+    by_quantile: bool
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """From `COLUMN` or `COLUMN:quantile`."""
+        return cls(text.removesuffix(QUANTILE), text.endswith(QUANTILE))
+
+    @property
+    def suffix(self) -> str:
+        """What follows the column in `--over`, and the count in `--bin`."""
+        return QUANTILE if self.by_quantile else ""
+
+    def __str__(self) -> str:
+        return self.column + self.suffix
+
+
+class Limit(StrEnum):
+    """What keeps a locale from more bins."""
+
+    BLANK = "blank column"
+    CONSTANT = "constant column"
+    MAX_BINS = "--max-bins"
+    ROWS = "too few rows"
+
+
+@dataclass(frozen=True)
+class SweptLocale:
+    """The results of one locale for every number of bins that was tried."""
+
+    name: str
+    sample: Sample
+    tried: list[Binned]
+    safe_bins: int
+    # Its bins are safe, but the group of its blank values is not.
+    starves_blanks: bool
+
+    @classmethod
+    def of(cls, name: str, sample: Sample, tried: list[Binned], fewest: int) -> Self:
+        """Find the locale's safe count, where a bin needs at least `fewest` calibration rows."""
+        safe_bins = sample.safe_bins(tried, fewest)
+        starves_blanks = safe_bins > 0 and tried[0].starves_the_blanks(fewest)
+        return cls(name, sample, tried, safe_bins, starves_blanks)
+
+    @property
+    def n_placed(self) -> int:
+        """How many of its rows are placed."""
+        return len(self.sample.values)
+
+    @property
+    def limit(self) -> Limit:
+        """Why `safe_bins` is no larger."""
+        if self.sample.is_blank:
+            return Limit.BLANK
+        if self.sample.is_constant and self.safe_bins > 0:
+            return Limit.CONSTANT
+        if self.safe_bins == len(self.tried):
+            return Limit.MAX_BINS
+        return Limit.ROWS

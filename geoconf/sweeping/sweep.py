@@ -1,4 +1,4 @@
-"""The price of finer groups: one to many bins over a column."""
+"""`sweep`: calibrate each locale with one bin of a column, then two, and so on."""
 
 from dataclasses import replace
 from threading import Event
@@ -20,8 +20,7 @@ from geoconf.reading.read import Rows, as_rows
 from geoconf.regions.kinds import region_for
 from geoconf.sharing import Sharing, distinct_points
 from geoconf.sweeping import tables
-from geoconf.sweeping.binning import Sample
-from geoconf.sweeping.locales import Over, SweptLocale
+from geoconf.sweeping.binning import Over, Sample, SweptLocale
 from geoconf.sweeping.result import Sweep
 from geoconf.units import Share
 
@@ -114,7 +113,7 @@ def _sweep(rows: Rows, over: Over, max_bins: int, method: Method) -> Sweep:
 
 
 def _placed_rows(rows: Rows, column: str, method: Method) -> pl.DataFrame:
-    """Scored and split as an audit would, each with the column's `value`."""
+    """Return the placed rows, scored and split as in an audit, with the swept column as `value`."""
     rows.columns.refuse_truth([column], "--over")
     rows.check_geocoder_mix(by=())
     scored = with_skipped_as_misses(with_weights(region_for(method).scored(rows.labelled())))

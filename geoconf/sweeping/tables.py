@@ -14,8 +14,7 @@ from geoconf.options import Method
 from geoconf.reading.read import Rows
 from geoconf.sharing import Sharing
 from geoconf.sharing.columns import columns_named
-from geoconf.sweeping.binning import Binned
-from geoconf.sweeping.locales import Over, SweptLocale
+from geoconf.sweeping.binning import Binned, Over, SweptLocale
 from geoconf.units import distance_text, level_text, parse_share, share_text
 
 FIELDS = {

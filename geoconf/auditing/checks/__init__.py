@@ -1,5 +1,6 @@
-"""What can make a run fail or deserves a note, once all its rows are counted."""
+"""The checks that run once all rows are counted. Each gives notes or failures, and some withdraw a guarantee."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -22,8 +23,8 @@ class Checked:
 
     # The locales whose guarantee these rows do not have, each with the cause.
     withdrawn: dict[str, str]
-    notices: list[Message]
-    failures: list[Message]
+    notices: Sequence[Message]
+    failures: Sequence[Message]
 
 
 def check_audit(fitted: Fitted, tally: Tally, radii: pl.DataFrame, gates: Gates) -> Checked:

@@ -1,4 +1,4 @@
-"""Signs that new rows, or the resolver, are not what the radii were calibrated on."""
+"""Tests for drift: coverage that has dropped, or abstention that has risen, since the calibration."""
 
 from itertools import chain
 

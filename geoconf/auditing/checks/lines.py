@@ -1,4 +1,4 @@
-"""How checks pick and name the lines of the radii table."""
+"""Filters for the lines of the radii table, and their names in notices."""
 
 from typing import Any
 

@@ -14,7 +14,10 @@ LARGEST_CELL_DEGREES = 8
 def aggregated(
     batches: Iterable[pl.DataFrame], size: float, most: int
 ) -> tuple[pl.DataFrame, float]:
-    """Counts of like marks, and the grid's size in degrees, which doubles until the cells are few enough."""
+    """Count equal rows in each grid cell, doubling `size` until at most `most` counts remain.
+
+    Returns the counts and the final size of a cell, in degrees.
+    """
     counts = None
     for batch in batches:
         marks = batch.with_columns(n_rows=pl.lit(1, pl.Int64))
