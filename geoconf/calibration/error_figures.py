@@ -2,15 +2,14 @@
 
 import polars as pl
 
-from geoconf.calibration.copies import is_evidence
 from geoconf.calibration.fitted import ERROR_TYPES
-from geoconf.calibration.gross import gross_limit
 from geoconf.model.fields import GROUP_KEY
+from geoconf.model.observations import gross_limit, is_evidence
 from geoconf.options import Method
 
 
 def of_locales(groups: pl.DataFrame, rows: pl.DataFrame, method: Method) -> pl.DataFrame:
-    """`groups` has the figures of `of_groups`, which are a locale's own if it has one group."""
+    """Each locale's `median_m` and `gross_share`. Without groups, they are read from `groups`."""
     figures = groups.select("locale", *ERROR_TYPES)
     if method.grouped:
         figures = _figures(rows, ["locale"])
@@ -18,12 +17,12 @@ def of_locales(groups: pl.DataFrame, rows: pl.DataFrame, method: Method) -> pl.D
 
 
 def of_groups(rows: pl.DataFrame) -> pl.DataFrame:
-    """For the groups that have labelled rows."""
+    """The `median_m` and `gross_share` of each group that has labelled rows."""
     return _figures(rows, GROUP_KEY)
 
 
 def _figures(rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:
-    """Each label counts by its `weight`."""
+    """The weighted median error, and the weighted share of gross errors, for each value of the key."""
     error, weight = pl.col("error_m"), pl.col("weight")
     labelled = rows.lazy().filter(is_evidence()).select(*key, error, weight)
     median = error.median()

@@ -8,12 +8,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from geoconf.calibration.copies import true_point_key
 from geoconf.calibration.named_columns import numeric
 from geoconf.model.cells import as_text
 from geoconf.model.fields import ALL, BLANK, GROUP_KEY, POOL, Split
 from geoconf.model.input_columns import InputColumns
-from geoconf.model.schema import is_placed
+from geoconf.model.observations import is_placed, true_point_key
 from geoconf.model.spelling import Spellings
 from geoconf.options import Binning, Method
 from geoconf.stats.bins import bin_of, inner_edges
@@ -59,7 +58,7 @@ class Grouping:
 
     @classmethod
     def learn(cls, rows: pl.DataFrame, columns: InputColumns, method: Method) -> Self:
-        """The values and bins that these rows have."""
+        """Learn the values of each `--by` column, and the edges of each `--bin` column, from these rows."""
         values = {}
         for name in method.by:
             typed = as_text(columns.values(rows, name, "--by"))
@@ -186,7 +185,7 @@ def _bins_by_locale(rows: pl.DataFrame, columns: InputColumns, binning: Binning)
 
 
 def _distinct_texts(edges: list[float]) -> list[str]:
-    """With five digits, or as many more as it takes to tell the edges apart. Seventeen always do."""
+    """The edges as text with five digits, or as many more as it takes to tell them apart."""
     for digits in range(5, 18):
         rounded = [float(f"{edge:.{digits}g}") for edge in edges]
         if len(set(rounded)) == len(edges):

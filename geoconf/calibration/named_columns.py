@@ -5,7 +5,7 @@ import polars as pl
 from geoconf.errors import GeoconfError
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.numbers import numbers
-from geoconf.model.schema import is_invalid
+from geoconf.model.observations import is_invalid
 from geoconf.options import Method
 
 
@@ -15,8 +15,10 @@ def require_columns(columns: InputColumns, method: Method) -> None:
         try:
             columns.find(name, flag)
         except GeoconfError as error:
+            # The flag was the audit's, and the tier is a group without one.
+            lacking = str(error).removeprefix(f"{flag}: ")
             raise GeoconfError(
-                f"{error} The radius depends on that column. {cure_for_lacking(flag, name)}"
+                f"{lacking} The radius depends on that column. {cure_for_lacking(flag, name)}"
             ) from error
 
 

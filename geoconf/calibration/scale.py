@@ -14,7 +14,7 @@ from geoconf.errors import GeoconfError, optional_module
 from geoconf.model.cells import as_text
 from geoconf.model.fields import BLANK, Split
 from geoconf.model.input_columns import InputColumns
-from geoconf.model.schema import is_placed
+from geoconf.model.observations import is_placed
 from geoconf.model.spelling import keys_of
 from geoconf.options import Method
 

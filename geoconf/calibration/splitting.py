@@ -1,12 +1,12 @@
-"""Each group's scored rows, dealt at random into calibration and test."""
+"""The random split of each group's scored rows into calibration, test and training rows."""
 
 import numpy as np
 import polars as pl
 
 from geoconf.arrays import Words, scramble
-from geoconf.calibration.copies import is_scored, only_copies, split_named
 from geoconf.errors import GeoconfError
 from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, PointColumns, Split
+from geoconf.model.observations import is_scored, only_copies, split_named
 from geoconf.options import Method
 from geoconf.reading.read import id_digests
 from geoconf.stats import ranks
@@ -25,7 +25,10 @@ CELL_OFFSET = 180_000_000.432_187
 
 
 def with_draws(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """Adds `draw`, by which scored rows sort into a random order. No pin or position has a part in it."""
+    """Add `draw`, a seeded hash of each scored row's id or true point, which sorts them at random.
+
+    It does not depend on a row's position in the file or on its error.
+    """
     keys = rows.select(
         "locale",
         "id",
@@ -84,9 +87,10 @@ def with_training(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
 
 
 def with_choosing(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
-    """Make training rows of a quarter of each group: up to half its test rows, and only then calibration rows.
+    """Set a quarter of each group aside as training rows, on which to tune the cutting of regions.
 
-    Rows that already train make up for test rows that are lacking. A group that would still have too few gives none.
+    Up to half the test rows are taken first, and only then calibration rows. Rows that already train
+    count towards the quarter. A group that would have under `FEWEST_CHOOSING_ROWS` gives none.
     """
     tests = pl.col("split") == Split.TEST
     calibrates = pl.col("split") == Split.CALIBRATION

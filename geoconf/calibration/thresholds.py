@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from geoconf.arrays import ROUNDING_GUARD, Floats, Ints
-from geoconf.calibration.copies import is_scored, true_point_key
 from geoconf.calibration.fitted import sample_numbers
 from geoconf.calibration.grouping import Grouping
 from geoconf.model.design import STRATUM, STRATUM_ROWS, UNANSWERED, SamplingDesign, columns_of
 from geoconf.model.fields import Split
+from geoconf.model.observations import is_scored, true_point_key
 from geoconf.options import Method
 from geoconf.stats.ranks import OrderedScores, Strata, fewest_rows
 
@@ -82,9 +82,10 @@ def with_thresholds(
 
 
 def strata_of(scored: pl.DataFrame, design: SamplingDesign, is_plain: pl.Expr) -> Strata:
-    """For scored rows with their `sample`. Those that are `is_plain` count as one stratum.
+    """Each scored row's stratum number, its weight, and the share of its stratum's draws that are at hand.
 
-    So do the labels of a sample that holds one stratum of each draw, as each is a random sample of it.
+    A `sample` is the rows that share a threshold: a group or a pool. It is treated as one stratum where
+    `is_plain` holds, or where it has just one stratum from each draw and so is a simple random sample.
     """
     n_draws = pl.col("n_reached") + pl.col("n_lacking")
     strata = design.strata.select(STRATUM, "kind", present=pl.col("n_reached") / n_draws)
@@ -119,9 +120,10 @@ def _stratified(
 def _undrawn_rows(
     scored: pl.DataFrame, groups: pl.DataFrame, method: Method, design: SamplingDesign
 ) -> Floats:
-    """How many of each group's rows lie in strata that have no label.
+    """Count each group's rows that lie in strata with no label.
 
-    Such a stratum shows only as rows that the others cannot hold. Where the audit groups by the
+    They are the placed rows beyond those that the labels' weights add up to.
+    Where the audit groups by the
     draw's columns it is a group of its own, and costs the others nothing.
     """
     by = {name.casefold() for name in method.by}

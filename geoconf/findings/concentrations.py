@@ -1,7 +1,7 @@
 """Findings about slices of a locale in which abstentions or misses concentrate.
 
 A slice is the rows of one locale that share a column's value, a range of a numeric column or a grid
-cell. Each is compared with the rest of its locale by a one-sided Fisher's exact test, with
+cell. Each is compared with the rest of its locale by an upper bound on Fisher's exact test, with
 Bonferroni's correction over all slices. Rows that were drawn at random are independent evidence,
 however alike their neighbours are. Many slices describe the same failures, so forward selection
 then keeps those that add to the stronger ones. tests/findings/test_findings_claims.py simulates both steps.

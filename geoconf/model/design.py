@@ -112,7 +112,7 @@ def columns_of(kind: str) -> set[str]:
 
 
 def stratum_key() -> pl.Expr:
-    """Tells apart the strata of separate draws, which may have the same name on their sheets."""
+    """A name for each stratum with its size and locale, since separate draws may use the same name."""
     size = pl.col(STRATUM_ROWS).cast(pl.String).fill_null("unknown")
     return pl.format("{} of {} rows in {}", STRATUM, size, pl.col("locale").fill_null("all"))
 
@@ -134,7 +134,7 @@ def draws_of_sheet(sheet: pl.DataFrame) -> pl.DataFrame:
 
 
 def _each_draw_once(draws: pl.DataFrame) -> pl.DataFrame:
-    """A draw can be in several files, such as a sheet and its GeoPackage."""
+    """Merge the records of a draw that is in several files, such as a sheet and its GeoPackage."""
     turn = pl.when("is_numbered").then(DRAW_NO).alias("turn")
     return draws.group_by("line", STRATUM, turn).agg(
         pl.first("locale", "kind", STRATUM_ROWS, DRAW_NO, "is_numbered"),

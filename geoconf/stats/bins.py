@@ -28,7 +28,7 @@ def inner_edges(ascending: Floats, bins: int, quantile: bool) -> Floats:
 
 
 def bin_of(values: Floats, edges: Floats) -> Ints:
-    """A bin holds its lower edge; the end bins reach to infinity."""
+    """Each value's bin, from 0. A bin holds its lower edge, and the end bins reach to infinity."""
     if len(edges) > MOST_EDGES_COMPARED:
         return np.searchsorted(edges, values, side="right")
     n_above = np.zeros(np.shape(values), np.int8)

@@ -13,7 +13,7 @@ Counts = NDArray[np.number[Any]] | float
 
 
 def proportion_interval(hits: Ints, trials: Ints) -> tuple[Floats, Floats]:
-    """The Clopper-Pearson 95% interval; NaN without trials."""
+    """The exact 95% interval for a proportion (Clopper and Pearson, 1934), or NaN without trials."""
     misses = trials - hits
     low = special.betaincinv(hits, misses + 1, 0.025)
     high = special.betaincinv(hits + 1, misses, 0.975)
@@ -49,7 +49,7 @@ def shortfall_p_value(covered: Ints, checked: Ints, rank: Ints, n: Ints) -> Floa
 
 
 def combined_p_value(independent: Floats) -> float:
-    """Fisher's method."""
+    """Combine independent p-values into one by Fisher's method."""
     logarithms = np.log(np.maximum(independent, 1e-300))
     freedom = 2 * len(independent)
     return float(special.chdtrc(freedom, -2 * logarithms.sum()))

@@ -245,6 +245,36 @@ def test_a_column_that_is_as_blank_on_the_labelled_rows_passes(method):
     assert geoconf.audit(partly_labelled(rows, drawn(rows, 9)), **method).failures == []
 
 
+@pytest.mark.parametrize("column", ["tier", "source"])
+def test_a_value_that_only_the_unlabelled_rows_have_stops_an_audit(column):
+    rows = sized(9)
+    labelled = drawn(rows, 9)
+    rows[column] = np.where(labelled, np.where(rows.index % 2, "roof", "street"), "#N/A")
+    by = [] if column == "tier" else column
+    with pytest.raises(geoconf.GeoconfError, match=rf"{column}, and 100% .* no labelled row has"):
+        geoconf.audit(partly_labelled(rows, labelled), by=by)
+
+
+def test_a_column_of_rare_values_does_not_stop_an_audit():
+    rows = sized(9).assign(street=lambda rows: [f"S{at}" for at in rows.index])
+    geoconf.audit(partly_labelled(rows, drawn(rows, 9)), by="street")
+
+
+def test_a_missing_tier_is_not_blamed_on_a_flag():
+    rows = sized(9).assign(tier="roof")
+    with pytest.raises(geoconf.GeoconfError, match=r"^(?!--by).*no column tier.*--flat"):
+        geoconf.audit(rows).calibration.apply(rows.drop(columns="tier"))
+
+
+def test_labels_drawn_from_a_log_with_repeats_lie_where_its_rows_do():
+    rows = country(3, 2000)
+    log = pd.concat([rows, rows.iloc[[0] * 600]]).drop(columns=TRUE)
+    sheet = geoconf.sample(log, 300).to_label.drop(columns=TRUE)
+    sheet = sheet.join(rows.set_index(rows.id.astype(str))[TRUE], on="id")
+    result = geoconf.audit(geoconf.read(log, truth=sheet))
+    assert "where they lie" not in " ".join([*result.notices, *result.failures])
+
+
 def test_blanks_are_judged_over_all_the_batches_of_a_stream(monkeypatch):
     rows = sized(9)
     calibration = geoconf.audit(rows, by="size").calibration

@@ -23,6 +23,7 @@ def faults(rows):
     return geoconf.audit(rows).findings.query("kind not in ('starved', 'loosely_known')")
 
 
+@pytest.mark.long
 def test_clean_data_gives_no_finding():
     assert [len(faults(dressed(seed))) for seed in range(12)] == [0] * 12
 

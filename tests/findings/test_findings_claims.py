@@ -2,10 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from samples import ANSWER, EXAMPLES, errors_of, with_errors
 
 import geoconf
+from geoconf.findings.concentrations import fisher_tests, slice_counts
+from geoconf.model.notice import OWNER, Group, Quote
 
 CONCENTRATIONS = ["abstentions", "misses", "abstention_area", "miss_area"]
 TOWNS = 120
@@ -47,24 +50,50 @@ def named(rows):
     return set(zip(found.column, found.value, strict=True))
 
 
-def test_values_dealt_to_towns_at_random_are_rarely_reported():
-    alarms = 0
-    for seed in range(30):
-        rows, town = country(seed=seed)
-        columns = {f"dealt_{colours}": dealt(town, seed, colours) for colours in (2, 5, 20, None)}
-        columns["district"] = dealt(town, seed, 6)
-        found = geoconf.audit(rows.assign(**columns)).findings
-        assert found.column.eq("place").any()
-        alarms += found.column.isin(list(columns)).any()
-    assert alarms <= 1
+def test_values_dealt_to_rows_at_random_are_not_reported_however_towns_differ():
+    rows, _ = country()
+    rng = np.random.default_rng(1)
+    columns = {f"dealt_{at}": rng.integers(2 + at, size=len(rows)) for at in range(30)}
+    found = geoconf.audit(rows.assign(**columns)).findings
+    assert found.column.eq("place").any()
+    assert not found.column.isin(list(columns)).any()
 
 
-def test_tiers_dealt_to_towns_at_random_rarely_bring_advice():
-    rows, town = country()
-    results = [
-        geoconf.audit(rows.assign(tier=dealt(town, seed, 4)), flat=True) for seed in range(20)
-    ]
-    assert sum("--flat" in " ".join(result.notices) for result in results) <= 1
+@pytest.mark.parametrize("n", [60, 2000])
+def test_the_test_of_slices_keeps_its_level_and_finds_a_plain_excess(n):
+    """Each of 500 locales is one trial, with six slices."""
+    rng = np.random.default_rng(n)
+    locale, value = np.repeat(np.arange(500), n), rng.integers(6, size=500 * n)
+
+    def share_of_locales_with_an_alarm(rate):
+        rows = pl.DataFrame({"locale": locale, "failed": rng.random(len(locale)) < rate})
+        tested = fisher_tests(slice_counts(rows, pl.Series(value)))
+        return (
+            tested.filter(pl.col("p") * pl.len().over("locale") < 0.05)["locale"].n_unique() / 500
+        )
+
+    assert share_of_locales_with_an_alarm(0.15) <= 0.05
+    assert share_of_locales_with_an_alarm(np.where(value == 0, 0.9, 0.05)) >= 0.9
+
+
+def test_tiers_dealt_to_rows_at_random_bring_no_advice():
+    rows, _ = country()
+    tier = np.random.default_rng(2).choice(["fine", "fair", "rough"], len(rows))
+    notices = geoconf.audit(rows.assign(tier=tier), flat=True).notices
+    assert "--flat" not in " ".join(notices)
+
+
+def test_a_finding_lists_the_repeats_of_its_rows():
+    rows, town = country(alike=True)
+    rows.loc[town == 3, ANSWER] = None
+    far = rows.index[(town == 2) & rows.place.notna()][:5]
+    rows.loc[far, "true_lat"] += 3
+    rows = pd.concat([rows] * 3, ignore_index=True).assign(id=range(3 * len(rows)))
+    result = geoconf.audit(rows.assign(city=[f"Town {at}" for at in np.tile(town, 3)]))
+    found = result.findings.set_index("kind")
+    listed = result.layer("finding_rows").groupby("finding_id").size()
+    for kind, n_distinct in [("namesake", 5), ("abstentions", (town == 3).sum())]:
+        assert found.n_rows[kind] == listed[found.finding_id[kind]] == 3 * n_distinct
 
 
 def test_a_tier_that_is_worse_in_town_after_town_is_found():
@@ -120,6 +149,7 @@ def test_the_examples_show_their_faults():
     assert ("state", "Alaska") in named(EXAMPLES / "airports.csv")
 
 
+@pytest.mark.long
 def test_towns_that_are_alike_and_centred_rarely_give_a_finding():
     kinds = []
     for seed in range(40):
@@ -129,7 +159,12 @@ def test_towns_that_are_alike_and_centred_rarely_give_a_finding():
     assert kinds.count("off_centre") <= 1
 
 
-def test_discreet_sentences_name_no_value_place_or_position():
+class Stranger:
+    def show(self, value):
+        return "?" if isinstance(value, Quote | Group) else OWNER.show(value)
+
+
+def test_every_value_place_and_position_is_typed_so_that_it_can_be_withheld():
     rows, town = country(alike=True)
     rows.loc[town == 0, ANSWER] = None
     rows.loc[town == 1, "resolved_lat"] += 0.05
@@ -147,7 +182,7 @@ def test_discreet_sentences_name_no_value_place_or_position():
         "namesake",
         "starved",
     }
-    sentences = pd.Series([finding.discreet_sentence for finding in found])
+    sentences = pd.Series([finding.notice.text(Stranger()) for finding in found])
     assert sentences.str.startswith("L0").all()
     assert not sentences.str.contains(r"Secret|Town|°|\d\.\d{3}").any()
 
@@ -159,10 +194,12 @@ def drift_alarms(seed, n, locales, growth=1.0):
     return [failure for failure in result.failures if failure.startswith("Coverage has dropped")]
 
 
+@pytest.mark.long
 def test_undrifted_rows_rarely_raise_the_alarm():
     assert sum(len(drift_alarms(seed, 400, locales=4)) for seed in range(60)) <= 1
 
 
+@pytest.mark.long
 def test_a_small_drop_everywhere_raises_the_combined_alarm():
     alarms = [
         alarm for seed in range(8) for alarm in drift_alarms(seed, 12_000, locales=30, growth=1.1)

@@ -1,4 +1,4 @@
-"""Each group's unlabelled rows, held against its labelled ones.
+"""Tests for covariate shift: whether each group's unlabelled rows differ from its labelled ones.
 
 Labels that are narrower than the rows are a danger: the radius was never measured on some of them.
 A batch that is narrower than the labels is not: the radius promises its coverage on average, and
@@ -13,7 +13,12 @@ import polars as pl
 from scipy import special
 
 from geoconf.arrays import Ints
-from geoconf.calibration.covariate_shift.covariates import BLANK_STRATUM, GRIDS, coarser
+from geoconf.calibration.covariate_shift.covariates import (
+    BLANK_STRATUM,
+    GRIDS,
+    RARE_STRATUM,
+    coarser,
+)
 from geoconf.calibration.covariate_shift.profile import AREA, UNLABELLED_KEY, Profile
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.named_columns import cure_for_lacking
@@ -62,8 +67,11 @@ class Shift:
 def find_shifts(fitted: Fitted, unlabelled: pl.DataFrame, is_batch: bool) -> list[Shift]:
     """The shifts, costliest first. `unlabelled` is from `Profile.count_unlabelled`.
 
-    An audit's rows are the whole population, so any difference counts. A batch may be any part of it.
+    An audit's rows are the whole population, so any difference counts, and the audit stops if most
+    of them have a value of a grouping column that no label has. A batch may be any part of it.
     """
+    if not is_batch:
+        _refuse_unseen_values(fitted, unlabelled)
     profile = fitted.profile
     bounded = fitted.groups.filter(pl.col("thresholds").list.first().is_not_null())
     rows = unlabelled.join(bounded, GROUP_KEY, "semi")
@@ -159,23 +167,59 @@ def refuse_blank_columns(fitted: Fitted, unlabelled: pl.DataFrame) -> None:
     That is: over half of those rows are blank, beyond the blanks that each locale's labels predict.
     """
     for facet, (flag, name) in _needed_facets(fitted).items():
-        blank_share = pl.col("weight").filter(~is_filled).sum() / pl.sum("weight")
-        labels = fitted.profile.counts.filter(facet=facet).group_by("locale").agg(share=blank_share)
-        rows = unlabelled.filter(facet=facet).join(labels, "locale")
-        count = pl.col("n_unlabelled")
-        n_rows, n_blank, expected = rows.select(
-            count.sum(),
-            n_blank=count.filter(~is_filled).sum(),
-            expected=(count * pl.col("share")).sum(),
-        ).row(0)
-        if n_blank - expected <= n_rows / 2:
-            continue
-        if special.betainc(n_blank, n_rows - n_blank + 1, expected / n_rows) < FALSE_ALARM:
+        excess = _large_excess(
+            fitted.profile, unlabelled.filter(facet=facet), ~is_filled, ~is_filled
+        )
+        if excess:
+            n_rows, share, labelled_share = excess
             raise GeoconfError(
-                f"The radius depends on the column {name}, which is blank in {n_blank / n_rows:.0%} "
-                f"of the {counted(int(n_rows))} without a true point, but in "
-                f"{expected / n_rows:.0%} of the labelled rows. {cure_for_lacking(flag, name)}"
+                f"The radius depends on the column {name}, which is blank in {share:.0%} "
+                f"of the {counted(n_rows)} without a true point, but in "
+                f"{labelled_share:.0%} of the labelled rows. {cure_for_lacking(flag, name)}"
             )
+
+
+def _refuse_unseen_values(fitted: Fitted, unlabelled: pl.DataFrame) -> None:
+    """Stop if most unlabelled rows have a value of a grouping column that no label has, like `#N/A`.
+
+    A column with many rare values passes, since the labels' own share of rare values predicts it.
+    """
+    labelled_groups = fitted.profile.counts.select(*GROUP_KEY, has_labels=True).unique()
+    rows = unlabelled.join(labelled_groups, GROUP_KEY, "left")
+    is_rare = pl.col("stratum") == RARE_STRATUM
+    is_unseen = is_rare & pl.col("has_labels").is_null()
+    for facet, (flag, name) in _needed_facets(fitted).items():
+        excess = _large_excess(fitted.profile, rows.filter(facet=facet), is_unseen, is_rare)
+        if excess:
+            n_rows, share, _ = excess
+            raise GeoconfError(
+                f"The radius depends on the column {name}, and {share:.0%} of the {counted(n_rows)} "
+                "without a true point have a value there that no labelled row has, so they would get no radius. "
+                "If the value is real, label some of those rows (`geoconf sample` draws them). "
+                f"If it stands for a blank, as #N/A does: {cure_for_lacking(flag, name)}"
+            )
+
+
+def _large_excess(
+    profile: Profile, rows: pl.DataFrame, of_rows: pl.Expr, of_labels: pl.Expr
+) -> tuple[int, float, float] | None:
+    """Binomial test that a share of one facet's unlabelled `rows` is over 50 points above the labels'.
+
+    If it is, returns the number of rows, their share in the strata `of_rows`, and the share that each
+    locale's labels predict from the strata `of_labels`.
+    """
+    share = pl.col("weight").filter(of_labels).sum() / pl.sum("weight")
+    labels = profile.counts.group_by("locale", "facet").agg(share=share)
+    count = pl.col("n_unlabelled")
+    totals = rows.join(labels, ["locale", "facet"]).select(
+        count.sum(), n_found=count.filter(of_rows).sum(), expected=(count * pl.col("share")).sum()
+    )
+    n_rows, n_found, expected = totals.row(0)
+    if n_found - expected <= n_rows / 2:
+        return None
+    if special.betainc(n_found, n_rows - n_found + 1, expected / n_rows) >= FALSE_ALARM:
+        return None
+    return int(n_rows), n_found / n_rows, expected / n_rows
 
 
 def causes_by_locale(shifts: list[Shift], level: float) -> dict[str, str]:

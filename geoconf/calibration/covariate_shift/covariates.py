@@ -80,7 +80,7 @@ class Covariate:
 
     @classmethod
     def of(cls, column: str, cells: pl.Series) -> Self:
-        """From the labelled rows' cells."""
+        """Choose the bins or the common values of a column from the labelled rows' cells."""
         values = _numbers(cells)
         values = values[~np.isnan(values)]
         text = as_text(cells)

@@ -15,7 +15,7 @@ from geoconf.calibration.covariate_shift.covariates import (
 from geoconf.model import headings
 from geoconf.model.fields import GROUP_KEY, TRUE, Split, Status
 from geoconf.model.input_columns import InputColumns
-from geoconf.model.schema import is_placed
+from geoconf.model.observations import is_placed
 from geoconf.options import Method
 
 # A facet is one way to divide rows: by a covariate, whose position it is, or by cell.
@@ -49,7 +49,7 @@ class Profile:
 
     @classmethod
     def of(cls, judged: pl.DataFrame, columns: InputColumns, method: Method) -> Self:
-        """From an audit's rows, once they have their radius and status."""
+        """Count the labelled rows of an audit, once they have their radius and status."""
         is_labelled = is_placed & pl.col("split").is_in([Split.CALIBRATION, Split.TEST])
         grids = _grids(judged, is_labelled)
         if not grids:
@@ -67,8 +67,13 @@ class Profile:
         return cls(covariates, grids, counts.sort(UNLABELLED_KEY))
 
     def count_unlabelled(self, judged: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
-        """`n_unlabelled`, the placed rows that have no label, by stratum. It adds up over batches."""
-        is_unlabelled = is_placed & pl.col("score").is_null()
+        """Count `n_unlabelled`, the placed rows that the labels stand for, by stratum.
+
+        The repeats of a drawn row that were not themselves drawn are among them, though they share
+        its true point. The counts of several batches may be added up.
+        """
+        is_copy = pl.col("split").eq_missing(Split.COPY)
+        is_unlabelled = is_placed & (pl.col("score").is_null() | is_copy)
         if not self.grids or not judged.select(is_unlabelled.any()).item():
             return pl.DataFrame(schema=KEY_TYPES | {"n_unlabelled": pl.Float64})
         return self._sums(judged, is_unlabelled, columns, n_unlabelled=pl.lit(1.0))
