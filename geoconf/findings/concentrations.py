@@ -20,7 +20,6 @@ from geoconf.arrays import Bools, Floats, Ints
 from geoconf.findings import unmatched_towns
 from geoconf.findings.facets import Facet, area_facets, column_facets, is_target_leakage
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding, Kind, column_playing
-from geoconf.findings.finding import Quote as LegacyQuote
 from geoconf.findings.unmatched_towns import TownNames
 from geoconf.geodesy.earth import SPHERE
 from geoconf.geodesy.extent import box_around
@@ -85,6 +84,7 @@ class Slice:
     facet: Facet
     locale: str
     value: Any
+    rate: float
     p_value: float
     # The log likelihood ratio, times the facet's preference.
     strength: float
@@ -189,7 +189,15 @@ def _significant_slices(rows: pl.DataFrame, columns: InputColumns) -> tuple[list
             for line in strong.head(MOST_OF_A_KIND).iter_rows(named=True):
                 strength = line["log_likelihood_ratio"] * facet.preference
                 found.append(
-                    Slice(failure, facet, line["locale"], line["value"], line["p"], strength)
+                    Slice(
+                        failure,
+                        facet,
+                        line["locale"],
+                        line["value"],
+                        line["rate"],
+                        line["p"],
+                        strength,
+                    )
                 )
     alpha = FALSE_ALARM / max(1, n_tests)
     significant = [each for each in found if each.p_value < alpha]
@@ -207,12 +215,36 @@ def _forward_selection(
     values = {
         facet: facet.values.gather(local["index"]) for facet in {each.facet for each in slices}
     }
+    area_rates = _highest_area_rates(slices, values, len(local))[is_first]
     for each in slices:
         with_repeats = values[each.facet].eq_missing(each.value).to_numpy()
         inside = with_repeats[is_first]
+        if each.facet.column and _is_confounded_by_area(inside, failed, area_rates):
+            continue
         if _exceeds_expected(inside, failed, expected, alpha):
             expected[inside] = np.fmax(expected[inside], failed[inside].mean())
             yield each, with_repeats
+
+
+def _highest_area_rates(slices: list[Slice], values: dict[Facet, pl.Series], n_rows: int) -> Floats:
+    """For each row, the highest rate of failure among the significant areas that hold it, or 0."""
+    highest = np.zeros(n_rows)
+    for facet, cells in values.items():
+        if facet.column is None:
+            rates = {each.value: each.rate for each in slices if each.facet is facet}
+            highest = np.maximum(highest, cells.replace_strict(rates, default=0.0).to_numpy())
+    return highest
+
+
+def _is_confounded_by_area(inside: Bools, failed: Bools, area_rates: Floats) -> bool:
+    """Whether a slice is ordinary outside the areas that are notably worse than it is.
+
+    This heuristic keeps a state from being blamed for its one failing city.
+    """
+    remainder = inside & (area_rates <= _notable_rate(failed[inside].mean()))
+    if not remainder.any() or np.array_equal(remainder, inside):
+        return False
+    return bool(failed[remainder].mean() < _notable_rate(failed[~inside].mean()))
 
 
 def _exceeds_expected(inside: Bools, failed: Bools, expected: Floats, alpha: float) -> bool:
@@ -249,12 +281,10 @@ def _finding(
 
     value = facet.describe(found.value)
     n_points = members.select(n_distinct_points()).item()
-    legacy: dict[str, Any] = {}
     if facet.column is not None:
         where = _in_column(found, Quote(value, column=facet.column, n_points=n_points))
     elif towns is not None and 2 * towns["n_rows"].sum() >= n_failed:
         where = unmatched_towns.notice(towns, town_column)
-        legacy["quote"] = LegacyQuote(town_column or "", tuple(towns["town"].head(3)))
     else:
         position_column = column_playing(columns, failure.point.lat)
         where = Notice(
@@ -264,7 +294,6 @@ def _finding(
             area=Quote(f"the area {value}", "one area", position_column, n_points),
             near=_near(local, lat, lon, column_playing(columns, "place")),
         )
-        legacy["landmark"] = str(where).partition("(near ")[2]
     notice = Notice(
         "concentration",
         "{locale}: {share:.0%} of {noun} {where}: {failed} of those {rows} {verb} ({rate:.0%}), "
@@ -295,7 +324,6 @@ def _finding(
         box=box_around(lat, lon, trim=0.02),
         towns=towns,
         row_numbers=affected["row_no"].cast(pl.Int64),
-        **legacy,
     )
 
 

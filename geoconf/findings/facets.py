@@ -87,7 +87,11 @@ def _facets_of(name: str, cells: pl.Series, roles: set[str]) -> Iterator[Facet]:
     numbers = sample.cast(pl.Float64, strict=False).drop_nans().drop_nulls()
     is_numeric = len(numbers) == sample.count() > 0
     n_distinct = sample.n_unique()
-    if 1 < n_distinct < ALL_DISTINCT * sample.count() + 1:
+    # Many whole numbers may be codes, such as postcodes, but many fractions are measurements.
+    is_measured = (
+        is_numeric and n_distinct > MOST_NUMBERS_AS_CATEGORIES and (numbers % 1 != 0).any()
+    )
+    if not is_measured and 1 < n_distinct < ALL_DISTINCT * sample.count() + 1:
         yield _by_value(name, cells, roles, is_numeric)
     if is_numeric and n_distinct > MOST_NUMBERS_AS_CATEGORIES:
         yield _by_band(name, cells, numbers)

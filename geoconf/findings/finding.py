@@ -1,13 +1,12 @@
 """One finding: its kind, its sentence, its figures, and what to do about it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Self
+from typing import Self
 
 import polars as pl
 
 from geoconf.geodesy.extent import Box
-from geoconf.model import notice as notices
 from geoconf.model.fields import BLANK
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.notice import Notice
@@ -29,7 +28,6 @@ class Kind(StrEnum):
     LOOSELY_KNOWN = "loosely_known"
 
 
-# BEGIN LEGACY
 class _Advice(Notice, str):
     """A notice that the map can still write as text."""
 
@@ -37,22 +35,6 @@ class _Advice(Notice, str):
         return str.__new__(cls, template)
 
 
-@dataclass(frozen=True)
-class Quote:
-    """Cells of an input column that a sentence repeats."""
-
-    column: str
-    texts: tuple[str, ...]
-
-
-class _Discreet:
-    def show(self, value: Any) -> str:
-        if isinstance(value, notices.Quote):
-            return value.otherwise
-        return "one group" if isinstance(value, notices.Group) else notices.OWNER.show(value)
-
-
-# END LEGACY
 ADVICE_FOR_A_BLANK = _Advice(
     "advice", "Fill in this column before geocoding, or let the geocoder do without it."
 )
@@ -122,24 +104,12 @@ class Finding:
     row_numbers: pl.Series = field(default_factory=_no_rows, compare=False)
     # The towns that its abstained rows ask for, from `unmatched_towns.ranked`.
     towns: pl.DataFrame | None = field(default=None, compare=False)
-    # BEGIN LEGACY
-    sentence: str = ""
-    landmark: str | None = None
-    quote: Quote | None = None
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "sentence", self.sentence or str(self.notice))
 
     @property
-    def discreet_sentence(self) -> str:
-        """The sentence without any value, name or position."""
-        return self.notice.text(_Discreet())
+    def sentence(self) -> str:
+        """The notice in full, as the person who ran the audit reads it."""
+        return str(self.notice)
 
-    def without_quote(self) -> Self:
-        """The same finding, in words that repeat no cell."""
-        return replace(self, sentence=self.discreet_sentence, quote=None)
-
-    # END LEGACY
     @property
     def advice(self) -> Notice:
         """What to do about it. It holds nothing from the user's data."""

@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding, Kind, column_playing
-from geoconf.findings.finding import Quote as LegacyQuote
 from geoconf.geodesy.earth import SPHERE, wrapped
 from geoconf.geodesy.extent import box_around
 from geoconf.model import headings
@@ -273,7 +272,6 @@ def _findings(
                 kind=kind,
                 locale=place["locale"],
                 notice=WORDING[kind](place, name),
-                quote=LegacyQuote(column, (text,)) if column and column == address_column else None,
                 column=next((each for each in ("place", "place_id") if place[each]), None),
                 value=place["place"] or place["place_id"],
                 n_rows=place["n_rows"],

@@ -14,7 +14,7 @@ FALSE_ALARM = 0.01
 NOTABLE_GAP = 0.05
 
 
-def advice(rows: pl.DataFrame, columns: InputColumns) -> list[str]:
+def advice(rows: pl.DataFrame, columns: InputColumns) -> list[Notice]:
     """A notice that names the tier which is covered worst, if chance does not explain it.
 
     Each tier is held against the rest of its locale by Fisher's exact test on distinct true points,
@@ -42,4 +42,4 @@ def advice(rows: pl.DataFrame, columns: InputColumns) -> list[str]:
         coverage=1 - worst["rate"],
         elsewhere=1 - worst["elsewhere"],
     )
-    return [str(notice)]
+    return [notice]

@@ -22,8 +22,9 @@ from geoconf.calibration.covariate_shift.covariates import (
 from geoconf.calibration.covariate_shift.profile import AREA, UNLABELLED_KEY, Profile
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.named_columns import cure_for_lacking
-from geoconf.errors import GeoconfError, listed
+from geoconf.errors import GeoconfError
 from geoconf.model.fields import GROUP_KEY
+from geoconf.model.notice import Listed, Locale, Message, Notice, Words
 from geoconf.stats.shift import Strata
 from geoconf.units import counted
 
@@ -37,9 +38,10 @@ NARROW = 0.3
 BAND_CUTS = (0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95)
 WHERE = "where they lie"
 POOL_MIX = "the mix of locales in its pool"
-CURE = (
+CURE = Notice(
+    "label_at_random",
     "Label rows drawn at random from all the rows that need a radius (`geoconf sample` draws them), "
-    "and audit again on those alone; or keep to rows like the labelled ones."
+    "and audit again on those alone; or keep to rows like the labelled ones.",
 )
 MOST_NAMED = 10
 
@@ -235,55 +237,75 @@ def causes_by_locale(shifts: list[Shift], level: float) -> dict[str, str]:
     }
 
 
-def withdrawal_failures(causes: dict[str, str]) -> list[str]:
-    """A sentence for each withdrawn locale; the last gives the cure."""
+def withdrawal_failures(causes: dict[str, str]) -> list[Message]:
+    """A failure for each locale whose guarantee is withdrawn. The last one gives the cure.
+
+    A cause is text, because calibration.json stores it. It names columns, and never a value.
+    """
     failures = [
-        f"The guarantee is withdrawn for {locale}: {cause}." for locale, cause in causes.items()
+        Notice(
+            "withdrawn",
+            "The guarantee is withdrawn for {locale}: {cause}.",
+            locale=Locale(locale),
+            cause=Words(cause),
+        )
+        for locale, cause in causes.items()
     ]
+    if not failures:
+        return []
     if len(failures) > MOST_NAMED:
-        rest = listed(list(causes)[MOST_NAMED:], 300)
-        failures[MOST_NAMED:] = [f"It is also withdrawn for {rest}."]
-    if failures:
-        failures[-1] += f" {CURE}"
-    return failures
+        rest = Listed(map(Locale, list(causes)[MOST_NAMED:]), 300)
+        failures[MOST_NAMED:] = [Notice("withdrawn", "It is also withdrawn for {rest}.", rest=rest)]
+    *first, last = failures
+    return [*first, Notice("withdrawn", "{failure} {cure}", failure=last, cure=CURE)]
 
 
-def shift_notices(shifts: list[Shift], withdrawn: dict[str, str]) -> list[str]:
-    """Notes on the locales that differ and keep their guarantee."""
+def shift_notices(shifts: list[Shift], withdrawn: dict[str, str]) -> list[Message]:
+    """Notes on the locales whose labels differ from their rows, but which keep their guarantee."""
     kept = [shift for shift in shifts if shift.locale not in withdrawn]
     costly = [shift for shift in kept if shift.shortfall > HARMFUL_SHORTFALL]
     costly_in = {shift.locale for shift in costly}
     slight = [shift for shift in kept if shift.locale not in costly_in]
-    notices = []
+    notices: list[Message] = []
     if costly:
-        notices.append(
-            f"In {_locales(costly)}, these rows come from only a part of the labelled area, and differ "
-            f"from the rest in {_subjects(costly)}. The radius holds on average over the whole area, "
-            "and may cover less of this part. To even that out, audit with --by or --bin on that column."
+        narrow_batch = Notice(
+            "narrow_batch",
+            "In {locales}, these rows come from only a part of the labelled area, and differ "
+            "from the rest in {subjects}. The radius holds on average over the whole area, "
+            "and may cover less of this part. To even that out, audit with --by or --bin on that column.",
+            locales=_locales(costly),
+            subjects=Words(_subjects(costly)),
         )
+        notices.append(narrow_batch)
     if slight:
-        notices.append(
-            f"In {_locales(slight)}, the labelled rows differ from the rows without a true point in "
-            f"{_subjects(slight)}. By the labelled rows' errors, that is unlikely to cost 3 points of coverage."
+        slight_shift = Notice(
+            "slight_shift",
+            "In {locales}, the labelled rows differ from the rows without a true point in "
+            "{subjects}. By the labelled rows' errors, that is unlikely to cost 3 points of coverage.",
+            locales=_locales(slight),
+            subjects=Words(_subjects(slight)),
         )
+        notices.append(slight_shift)
     return notices
 
 
-def lacking_notices(profile: Profile, unlabelled: pl.DataFrame) -> list[str]:
+def lacking_notices(profile: Profile, unlabelled: pl.DataFrame) -> list[Message]:
     """A note on the covariates that no unlabelled row has, so that they could not be compared."""
     labels = profile.counts.filter(is_filled).join(unlabelled, "locale", "semi")
     facets = set(labels["facet"]) - set(unlabelled.filter(is_filled)["facet"])
     if not facets:
         return []
-    columns = listed(profile.covariates[facet].column for facet in sorted(facets))
-    return [
-        f"The rows without a true point have no {columns}, so geoconf cannot tell whether they are like "
-        "the labelled rows in that, as the guarantee needs. Keep that column in the input."
-    ]
+    notice = Notice(
+        "lacking_covariates",
+        "The rows without a true point have no {columns}, so geoconf cannot tell whether they are like "
+        "the labelled rows in that, as the guarantee needs. Keep that column in the input.",
+        columns=Listed(Words(profile.covariates[facet].column) for facet in sorted(facets)),
+    )
+    return [notice]
 
 
-def _locales(shifts: list[Shift]) -> str:
-    return listed(sorted({shift.locale for shift in shifts}))
+def _locales(shifts: list[Shift]) -> Listed:
+    return Listed(map(Locale, sorted({shift.locale for shift in shifts})))
 
 
 def _subjects(shifts: list[Shift]) -> str:
