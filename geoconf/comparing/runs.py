@@ -103,7 +103,7 @@ def _with_stratum_sizes(run: Answers, reader: AnswerReader) -> Answers:
     return replace(run, rows=run.rows.with_columns(sizes.alias(STRATUM_ROWS)))
 
 
-def _oldest_first(runs: list[Answers], named: list[tuple[str | None, Any]]) -> list[Answers]:
+def _oldest_first(runs: list[Answers], named: Sequence[tuple[str | None, Any]]) -> list[Answers]:
     names = [run.name for run in runs]
     if len(named) == 1:
         order = release_order.order_in_table(names)

@@ -11,6 +11,7 @@ from geoconf.calibration.grouping import SEPARATOR
 from geoconf.errors import GeoconfError
 from geoconf.model.cells import as_text
 from geoconf.model.fields import ALL, BLANK, TRUE, UNKNOWN
+from geoconf.model.notice import Message
 from geoconf.model.schema import is_placed
 from geoconf.model.spelling import Spellings
 from geoconf.options import Method
@@ -30,7 +31,7 @@ class Census:
     # Rows that may be drawn, with their digests and their `turn`, from 1, within their stratum.
     candidates: pl.DataFrame
     n_rows: int
-    notices: list[str]
+    notices: list[Message]
 
     @classmethod
     def of(cls, rows: Rows, method: Method, most: int, among: pl.Expr = is_placed) -> Self:

@@ -16,6 +16,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.design import NOT_FOUND
 from geoconf.model.fields import ALL, SAMPLE_ID
 from geoconf.model.layer import point_at, table_layer
+from geoconf.model.notice import Message
 from geoconf.model.printed import Printed
 from geoconf.model.report import Cell, Line, Report
 from geoconf.options import DEFAULT_OUT, PathLike
@@ -139,7 +140,11 @@ class Sample(Printed):
 
 
 def report_of(
-    plan: pl.DataFrame, rule: CalibrationRule, n_rows: int, n_unanswered: int, notices: list[str]
+    plan: pl.DataFrame,
+    rule: CalibrationRule,
+    n_rows: int,
+    n_unanswered: int,
+    notices: list[Message],
 ) -> Report:
     """Return the printed plan: each stratum's rows to label, and the radii that they will give."""
     n_drawn, n_placed = plan.select("n_drawn", "n_placed").sum().row(0)

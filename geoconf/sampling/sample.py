@@ -107,7 +107,7 @@ def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
     drawn = census.candidates.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
     drawn = drawn.join(named_strata(census.strata, kind_of(method.by), rows.design), STRATUM)
     sheet = sheet_of(pl.concat([drawn, pinless], how="diagonal"), rows)
-    notices = census.notices + plan_notices(plan, goal, rule)
+    notices = [*census.notices, *plan_notices(plan, goal, rule)]
     notices += _own_truth_notices(rows) + _label_notices(rows, sheet)
     return Sample(
         _inputs=rows.source.paths,

@@ -216,3 +216,11 @@ def test_a_cluster_takes_back_trust_from_parts_already_written(trusting, tmp_pat
     assert geoconf.verify(out).failures == []
     next((out / "placed").iterdir()).unlink()
     assert geoconf.verify(out).failures
+
+
+def test_a_class_over_the_limit_reads_too_often_wrong():
+    result = geoconf.audit(scattered(600, error_m=300), zones=ZONES)
+    classes = result.summary["zones"]["classes"]
+    over = [line for line in classes if (line["wrong_share"] or 0) > 0.1]
+    assert "trusted if clear" in {line["zone_status"] for line in over}
+    assert {line["cause"] for line in over} == {"too often wrong"}
