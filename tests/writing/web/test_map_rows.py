@@ -39,8 +39,8 @@ def test_abstained_rows_with_no_point_are_listed(visit):
     rows.loc[7, [*ANSWER, "true_lat", "true_lon"]] = None
     mapped(rows)
     page = visit("out/map.html")
-    page.locator("#pointless summary").click()
-    page.locator("#pointless .entry").click()
+    page.locator("#without-point summary").click()
+    page.locator("#without-point .entry").click()
     page.locator("#row-list .row").click()
     expect(page.locator("#card")).to_contain_text(
         f"{rows.address[7]}Status AbstainedReasonblank point"

@@ -5,8 +5,8 @@ import { NONE } from "geoconf/map/js/data.js";
 import { isFromLink, keepStep, readState, readView, saveFragment } from "geoconf/map/js/fragment.js";
 import { Extent } from "geoconf/map/js/geo/extent.js";
 import { CanvasView } from "geoconf/map/js/paint/canvas.js";
+import { isInView } from "geoconf/map/js/point-in-view.js";
 import { marksOnMap, selected } from "geoconf/map/js/selection.js";
-import { isInSight } from "geoconf/map/js/sight.js";
 
 const NO_CARD = { mark: NONE, center: NONE, invalidRow: NONE };
 
@@ -166,7 +166,7 @@ export class App {
     if (mark === NONE || !data.position(mark)) return false;
     const points = [data.position(mark)];
     if (center !== NONE) points.push(data.centerPoint(center));
-    return !points.every((point) => isInSight(map, point));
+    return !points.every((point) => isInView(map, point));
   }
 
   #boundsOfFinding({ box, locale }) {

@@ -1,7 +1,7 @@
 /** The view, kept in the URL's fragment so that it survives a reload and can be sent on. */
 
 import { NONE } from "geoconf/map/js/data.js";
-import { INVALID, POINTLESS } from "geoconf/map/js/selection.js";
+import { INVALID, WITHOUT_POINT } from "geoconf/map/js/selection.js";
 
 // A notebook shows the page in a frame that has no address to keep it in.
 const HAS_ADDRESS = location.protocol !== "about:";
@@ -80,7 +80,7 @@ function askedSelection(data, parts) {
   const query = parts.get(SELECTION_PARTS.search)?.trim();
   if (query) return { kind: "search", value: query };
   const kind = parts.get(SELECTION_PARTS.kind);
-  if ([...data.categories, POINTLESS, INVALID].includes(kind)) return { kind: "kind", value: kind };
+  if ([...data.categories, WITHOUT_POINT, INVALID].includes(kind)) return { kind: "kind", value: kind };
   const center = askedCenter(data, parts.get(SELECTION_PARTS.circle));
   return center === NONE ? null : { kind: "circle", value: center };
 }

@@ -1,7 +1,7 @@
 /** Which rows the list holds, and in what order. */
 
 import { Matcher, NO_MATCH } from "geoconf/map/js/matching.js";
-import { INVALID, POINTLESS, selected } from "geoconf/map/js/selection.js";
+import { INVALID, WITHOUT_POINT, selected } from "geoconf/map/js/selection.js";
 
 const SIGN_BIT = 2 ** 31;
 const LAST = 2 ** 32 - 1;
@@ -82,7 +82,7 @@ export class Listing {
     const passes = filterOf(data, state);
     if (center !== null) return (row) => data.center[row] === center;
     if (kind === INVALID) return (row) => data.isInvalid(row);
-    if (kind === POINTLESS) return (row) => Number.isNaN(data.x[row]) && passes(row);
+    if (kind === WITHOUT_POINT) return (row) => Number.isNaN(data.x[row]) && passes(row);
     if (selected(state, "finding") !== null && !state.only) return () => false;
     return (row) => !data.isInvalid(row) && passes(row);
   }

@@ -1,7 +1,7 @@
 /** Which rows answer a search, and how well. */
 
 import { NONE } from "geoconf/map/js/data.js";
-import { folded } from "geoconf/map/js/folding.js";
+import { folded } from "geoconf/map/js/search-normalization.js";
 
 // From the best match to none.
 const SAME_ID = 0;

@@ -1,11 +1,12 @@
 /**
  * What the reader has picked out: null, or a `kind` and a `value`. The kinds are "finding" (its id),
- * "search" (the text), "circle" (a centre) and "kind" (a category's name, POINTLESS or INVALID).
+ * "search" (the text), "circle" (a centre) and "kind" (a category's name, WITHOUT_POINT or INVALID).
  */
 
 import { NONE } from "geoconf/map/js/data.js";
 
-export const POINTLESS = "pointless";
+// Links that readers have saved hold this value.
+export const WITHOUT_POINT = "pointless";
 export const INVALID = "invalid";
 
 /** The selection's value if it is of that kind, or else null. */

@@ -1,11 +1,11 @@
 /** What the map paints: the land on one canvas, and all else on another. */
 
 import { paintCandidates } from "geoconf/map/js/paint/candidates.js";
+import { CanvasOverlay } from "geoconf/map/js/paint/canvas-overlay.js";
 import { landPath, paintLand } from "geoconf/map/js/paint/land.js";
 import { paintMarks, paintMissLines, paintOpenRow } from "geoconf/map/js/paint/marks.js";
 import { paintNames } from "geoconf/map/js/paint/names.js";
 import { paintOpenRegion, paintPins, paintRegions } from "geoconf/map/js/paint/regions.js";
-import { Sheet } from "geoconf/map/js/paint/sheet.js";
 import { paintDoubts, paintZones } from "geoconf/map/js/paint/zones.js";
 import { Frame } from "geoconf/map/js/scene/frame.js";
 import { buildScene } from "geoconf/map/js/scene/scene.js";
@@ -31,8 +31,8 @@ export class CanvasView {
     this.map = map;
     this.data = data;
     this.land = landPath(data.land);
-    this.landSheet = new Sheet(map, "land", UNDER_TILES);
-    this.sheet = new Sheet(map, "geoconf", BETWEEN_TILES_AND_OVERLAYS);
+    this.landSheet = new CanvasOverlay(map, "land", UNDER_TILES);
+    this.sheet = new CanvasOverlay(map, "geoconf", BETWEEN_TILES_AND_OVERLAYS);
   }
 
   /** Paints the state, and returns its scene. */

@@ -28,7 +28,7 @@ export function paintRegions(pen, view) {
     const usual = discs.filter((disc) => !isVast(disc));
     const vast = discs.filter(isVast);
     paintTint(pen, usual, look);
-    if (scene.tangled) paintOuterEdge(pen, usual, look);
+    if (scene.heavyOverlap) paintOuterEdge(pen, usual, look);
     else strokeEdges(pen, usual, look, strength(discs.length, 40, 0.18));
     strokeEdges(pen, vast, look, strength(vast.length, 0.5, 0.05));
   }

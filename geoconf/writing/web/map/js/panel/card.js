@@ -3,7 +3,7 @@
 import { button, byId, element } from "geoconf/dom.js";
 import { boundsOfWholeRow, errorIsSmall, fit } from "geoconf/map/js/camera.js";
 import { NONE } from "geoconf/map/js/data.js";
-import { centerFacts, invalidFacts, pointText, rowFacts } from "geoconf/map/js/panel/facts.js";
+import { centerFacts, invalidFacts, pointText, rowFacts } from "geoconf/map/js/panel/card-facts.js";
 
 export function wireCard(app) {
   app.onChange(() => showCard(app));

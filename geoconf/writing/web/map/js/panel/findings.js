@@ -2,7 +2,7 @@
 
 import { button, byId, element } from "geoconf/dom.js";
 import { count } from "geoconf/format.js";
-import { keepingFocusInPlace } from "geoconf/map/js/panel/steady.js";
+import { keepingFocusInPlace } from "geoconf/map/js/panel/scroll-anchoring.js";
 import { selected } from "geoconf/map/js/selection.js";
 
 const PAGE = 300;

@@ -24,7 +24,7 @@ function onMarks({ data, scene }) {
 function onCircles({ data, scene }) {
   const sentences = [];
   if (scene.tooManyDiscs) sentences.push("Zoom in to see the circles.");
-  if (scene.tangled) sentences.push("Overlapping circles are merged: open a row to see its own.");
+  if (scene.heavyOverlap) sentences.push("Overlapping circles are merged: open a row to see its own.");
   if (scene.discs.some(({ center }) => data.isWithdrawn(center))) {
     sentences.push("Grey, dashed circles promise nothing: their guarantee is withdrawn.");
   }

@@ -1,7 +1,7 @@
 /** The chosen locale's lines of the table, repeated beneath its menu. */
 
 import { byId, element } from "geoconf/dom.js";
-import { keepingFocusInPlace } from "geoconf/map/js/panel/steady.js";
+import { keepingFocusInPlace } from "geoconf/map/js/panel/scroll-anchoring.js";
 
 export function wireLocaleRadii(app) {
   let shown = "";

@@ -1,7 +1,7 @@
 /** The line that tells a reader of the print which filters were set. */
 
 import { byId } from "geoconf/dom.js";
-import { POINTLESS } from "geoconf/map/js/selection.js";
+import { WITHOUT_POINT } from "geoconf/map/js/selection.js";
 
 export function wirePrintedFilters(app) {
   app.onChange(() => {
@@ -27,6 +27,6 @@ function filtersOf({ data, state }) {
 function selectionText(data, { kind, value }) {
   if (kind === "search") return `search for “${value}”`;
   if (kind !== "kind") return `the rows of one ${kind}`;
-  const label = value === POINTLESS ? "abstained, with no point" : (data.palette.marks[value]?.label ?? value);
+  const label = value === WITHOUT_POINT ? "abstained, with no point" : (data.palette.marks[value]?.label ?? value);
   return `only rows that are ${label.toLowerCase()}`;
 }

@@ -5,8 +5,8 @@ import { count, rowsText } from "geoconf/format.js";
 import { csvOf } from "geoconf/map/js/csv.js";
 import { Listing, listsImprovements } from "geoconf/map/js/listing.js";
 import { swatch } from "geoconf/map/js/paint/symbols.js";
-import { errorText } from "geoconf/map/js/panel/facts.js";
-import { Scroller } from "geoconf/map/js/panel/scroller.js";
+import { errorText } from "geoconf/map/js/panel/card-facts.js";
+import { Scroller } from "geoconf/map/js/panel/virtual-list.js";
 import { selected } from "geoconf/map/js/selection.js";
 
 /** Equal for two states that list the same rows. */

@@ -3,8 +3,8 @@
 import { NONE } from "geoconf/map/js/data.js";
 import { Cells } from "geoconf/map/js/scene/cells.js";
 import { discOf, isVast, isVisible } from "geoconf/map/js/scene/disc.js";
-import { unstacked } from "geoconf/map/js/scene/stacks.js";
-import { isTangled } from "geoconf/map/js/scene/tangle.js";
+import { overlapHeavily } from "geoconf/map/js/scene/overlap.js";
+import { unstacked } from "geoconf/map/js/scene/shared-pins.js";
 
 /** In `state.hidden`, beside the categories' names. */
 export const CIRCLES = "circles";
@@ -81,5 +81,5 @@ function centersInView(data, state, frame, used) {
     if (isVisible(frame, disc)) discs.push(disc);
   });
   if (discs.length > MOST_DISCS) return { pins, discs: [], tooManyDiscs: true };
-  return { pins, discs, tangled: isTangled(discs.filter((disc) => !isVast(disc))) };
+  return { pins, discs, heavyOverlap: overlapHeavily(discs.filter((disc) => !isVast(disc))) };
 }

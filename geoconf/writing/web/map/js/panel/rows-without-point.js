@@ -3,24 +3,24 @@
 import { button, byId, element } from "geoconf/dom.js";
 import { rowsText } from "geoconf/format.js";
 import { swatch } from "geoconf/map/js/paint/symbols.js";
-import { POINTLESS } from "geoconf/map/js/selection.js";
+import { WITHOUT_POINT } from "geoconf/map/js/selection.js";
 
-export function wirePointless(app) {
+export function wireRowsWithoutPoint(app) {
   const { data } = app;
-  const pointless = data.marksWhere((mark) => Number.isNaN(data.x[mark]));
-  const details = byId("pointless-rows");
+  const withoutPoint = data.marksWhere((mark) => Number.isNaN(data.x[mark]));
+  const details = byId("without-point-rows");
   if (!data.aggregated) details.append(button("entry more", () => listThem(app), "List these rows"));
   app.onChange(() => {
     const inLocale = data.groupsIn(app.state.locale);
-    const marks = pointless.filter((mark) => inLocale[data.group[mark]]);
-    byId("pointless").hidden = marks.length === 0;
-    byId("pointless-count").textContent = rowsText(data.rowsIn(marks));
+    const marks = withoutPoint.filter((mark) => inLocale[data.group[mark]]);
+    byId("without-point").hidden = marks.length === 0;
+    byId("without-point-count").textContent = rowsText(data.rowsIn(marks));
     if (data.aggregated) details.replaceChildren(...marks.map((mark) => countEntry(app, mark)));
   });
 }
 
 function listThem(app) {
-  app.selectKind(POINTLESS);
+  app.selectKind(WITHOUT_POINT);
   byId("row-list").focus();
 }
 

@@ -2,7 +2,7 @@
 
 import { element } from "geoconf/dom.js";
 
-export class Sheet {
+export class CanvasOverlay {
   /** The `corner` and `zoom` of the last picture. */
   #painted = null;
 

@@ -9,7 +9,7 @@ function cross(a, b) {
 }
 
 /** Judged by the mean over an even sample of the discs. */
-export function isTangled(discs) {
+export function overlapHeavily(discs) {
   const step = Math.ceil(discs.length / MOST_SAMPLED);
   const sampled = discs.filter((_, at) => at % step === 0);
   let crossings = 0;

@@ -6,7 +6,7 @@ import { Frame } from "geoconf/map/js/scene/frame.js";
 const CLEARANCE_PIXELS = 12;
 
 /** On the map, clear of its edges, and not under the card. */
-export function isInSight(map, point) {
+export function isInView(map, point) {
   const frame = new Frame(map);
   const { x, y } = frame.at(point);
   if (!frame.holds(x, y, -CLEARANCE_PIXELS)) return false;
