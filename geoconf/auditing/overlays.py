@@ -1,4 +1,4 @@
-"""The keywords `boundaries`, `zones` and `zone_error`, as `Overlays`."""
+"""Reading the layers that `boundaries` and `zones` name, and finding an audit's zones."""
 
 from dataclasses import replace
 from functools import partial
@@ -38,7 +38,7 @@ def read_overlays(
 def with_overlays(
     saved: Fitted, rows: Rows, boundaries: Any, zones: Any, zone_error: Share | None
 ) -> Fitted:
-    """Saved radii with the layers that they were audited with. Any others are refused."""
+    """Return a saved calibration with its layers. Any but those that were audited are refused."""
     given = read_overlays(rows, boundaries, zones, zone_error, saved.overlays)
     overlays = saved.overlays.with_layers(given)
     if zone_error is not None and saved.zone_trust:
@@ -51,7 +51,7 @@ def with_overlays(
 def measure_zones(
     fitted: Fitted, rows: pl.DataFrame, columns: InputColumns
 ) -> tuple[Fitted, pl.DataFrame]:
-    """For an audit: the radii with the trust that these rows earn, and the rows with their zones."""
+    """Measure how often a pin's zone is wrong. Return the calibration with that, and the rows with zones."""
     if fitted.overlays.zones is None:
         return fitted, rows
     progress.report("Finding zones")
@@ -64,7 +64,7 @@ def measure_zones(
 
 
 def read_layer(kind: str, given: Any, rows: Rows, audited: Overlays | None) -> Polygons | None:
-    """The boundaries or the zones. A copy in another CRS gets the edges of the layer that was `audited`."""
+    """Read the boundaries or the zones. A copy in another CRS is converted to match the audited layer."""
     if given is None or isinstance(given, Polygons):
         return given
     read = partial(read_polygons, given, rows.reading, named=kind == "zones")

@@ -61,7 +61,10 @@ FORMAT_VERSION = 3
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Fitted:
-    """All that it takes to give a row its region. A `level` is a position in `method.levels`."""
+    """A fitted calibration: all that is needed to give any row its region.
+
+    In its methods, a `level` is a position in `method.levels`.
+    """
 
     method: Method
     region: Region
@@ -88,7 +91,7 @@ class Fitted:
         return replace(self, overlays=overlays, region=region)
 
     def judge(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
-        """New rows with their group, radius and status. Those with a true point are test rows."""
+        """Return new rows with their group, radius and status. The labelled ones become test rows."""
         rows = with_weights(self.region.scored(rows))
         rows = self.grouping.grouped(rows, columns)
         rows = with_skipped_as_misses(self.region.scored_in_groups(rows))
@@ -104,32 +107,32 @@ class Fitted:
 
     @property
     def doubted_locales(self) -> set[str]:
-        """Where no row's zone is trusted, whatever its class."""
+        """The locales in which no row's zone is trusted, because a check has failed there."""
         return {*self.withdrawn, *self.contradicted}
 
     def is_pool_of_groups(self) -> pl.Expr:
-        """Whether a row is in a pool of groups, whose zones earn no trust: one member could hide among the others."""
+        """Return whether a row is in a pool of small groups. Its zone is never trusted there."""
         return self.grouping.is_pool() & self.method.grouped
 
     @property
     def has_pool(self) -> bool:
-        """Whether starved groups, or starved locales, share a radius."""
+        """Whether any groups or locales had too few labelled rows, and were pooled to share a radius."""
         return bool(self.grouping.pooled)
 
     @cached_property
     def thresholds(self) -> Floats:
-        """(groups + 1, levels), NaN where unbounded. The last line is for groups that were never calibrated."""
+        """The conformal thresholds by group and level; NaN if unbounded. An extra last line is all NaN."""
         n_levels = len(self.method.levels)
         known = self.groups["thresholds"].explode().to_numpy()
         return np.vstack([known.reshape(-1, n_levels), np.full(n_levels, np.nan)])
 
     def threshold(self, level: int) -> pl.Expr:
-        """For tables with `group_no`; null where unbounded."""
+        """Return each row's threshold, looked up by `group_no`; null where it is unbounded."""
         by_group = pl.Series(self.thresholds[:, level], nan_to_null=True)
         return pl.lit(by_group).gather(pl.col("group_no"))
 
     def radius(self, level: int) -> pl.Expr:
-        """The largest score that is covered, for rows with `group_no` and `scale`; null where unbounded."""
+        """Return each row's radius, which is its group's threshold times its `scale`; null if unbounded."""
         return self.threshold(level) * pl.col("scale")
 
     def covers(self, level: int) -> pl.Expr:
@@ -151,7 +154,7 @@ class Fitted:
         )
 
     def guarantee(self) -> pl.Expr:
-        """In words, what a finite radius promises. For tables with `locale` and `group_name`."""
+        """Return the text of each row's guarantee, from its `locale` and `group_name`."""
         is_withdrawn = pl.col("locale").is_in(list(self.withdrawn))
         return (
             pl.when(is_withdrawn)
@@ -162,7 +165,7 @@ class Fitted:
         )
 
     def guarantee_at(self, level: int) -> pl.Expr:
-        """For tables with `group_no`: what the radius promises, or why there is none."""
+        """Return the text of each row's guarantee at this level, or the reason why it has no radius."""
         highest = pl.col("highest_level")
         is_skipped = (pl.col("n_skipped") > 0) & (highest < float(self.method.levels[level]))
         texts = self.groups.select(
@@ -176,7 +179,7 @@ class Fitted:
         return pl.lit(by_group).gather(pl.col("group_no"))
 
     def guarantee_text(self, pooled: bool = False) -> str:
-        """The terms on which coverage holds, for a group with its own radius or for a `pooled` one."""
+        """Return the text of the guarantee, for a group with its own radius or for a `pooled` one."""
         return guarantees.promise(self.method, self.region, pooled)
 
 
@@ -188,7 +191,7 @@ def with_group_numbers(rows: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame
 
 
 def sample_numbers(groups: pl.DataFrame, method: Method) -> Ints:
-    """Which set of scores calibrates each group: its own, but pooled locales share one."""
+    """Number each group's calibration sample. Pooled locales share a number, and others have their own."""
     numbers = np.arange(len(groups))
     if not method.grouped:
         is_pooled = groups["group_name"] == POOL

@@ -1,4 +1,4 @@
-"""From labelled rows to fitted radii: score, split, group, scale, and rank."""
+"""Split conformal calibration: from labelled rows to fitted radii."""
 
 from dataclasses import replace
 
@@ -37,7 +37,12 @@ def fit(
     overlays: Overlays | None = None,
     design: SamplingDesign | None = None,
 ) -> tuple[Fitted, pl.DataFrame]:
-    """The radii, and the rows judged by them."""
+    """Calibrate radii on the labelled rows, and return them with every row's radius and status.
+
+    This is split conformal prediction (Lei and others, JASA, 2018) within each group. The rows are scored,
+    grouped and split. Only training rows fit the region and the adaptive scale, and only calibration rows
+    set each group's threshold.
+    """
     progress.report("Calibrating")
     overlays = overlays or Overlays()
     for flag, name in method.named_columns:
@@ -82,7 +87,7 @@ def fit(
 
 
 def row_counts() -> dict[str, pl.Expr]:
-    """How the readable rows of a group divide."""
+    """Return aggregations that count a group's rows: in all, abstained, in each split, and skipped."""
     split = pl.col("split")
     counts = {
         "n_rows": pl.len(),
@@ -98,7 +103,7 @@ def row_counts() -> dict[str, pl.Expr]:
 def _grouped_and_split(
     rows: pl.DataFrame, columns: InputColumns, method: Method
 ) -> tuple[Grouping, pl.DataFrame]:
-    """A pool's members are found from the split of the separate groups, and then it is split as one."""
+    """Group the rows and split each group. If small groups are pooled, the pool is split again as one."""
     grouping = Grouping.learn(rows, columns, method)
     rows = with_draws(rows, method.seed)
     dealt = with_split(grouping.grouped(rows, columns), method)
@@ -109,7 +114,7 @@ def _grouped_and_split(
 
 
 def _counted_groups(rows: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
-    """A line for each group, in the order that users see."""
+    """Return each group's counts of rows and its median scale, in the order that users see."""
     typical = pl.when(is_placed).then("scale").median().fill_null(1.0)
     by_group = rows.lazy().filter(is_readable).group_by(GROUP_KEY)
     groups = by_group.agg(**row_counts(), median_scale=typical).collect()

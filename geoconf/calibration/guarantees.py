@@ -12,7 +12,7 @@ POOLED = "about the target, for the pool as a whole in the labelled mix only, no
 
 
 def promise(method: Method, region: Region, pooled: bool) -> str:
-    """The terms on which coverage holds, for a group with its own radius or for a `pooled` one."""
+    """Return the text of the guarantee, for a group with its own radius or for a `pooled` one."""
     clauses = [POOLED] if pooled else _own_terms(method)
     if region.guarantee_clause:
         clauses.append(region.guarantee_clause)

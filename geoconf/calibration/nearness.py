@@ -18,7 +18,10 @@ STRAY_SHARE = 0.05
 
 
 def require_near(overlays: Overlays, rows: pl.DataFrame) -> None:
-    """Every pin and true point would be outside such a layer, and so seem to be in the right zone."""
+    """Raise an error if a layer is far from the true points, or seems to have its axes swapped.
+
+    Every pin and true point would be outside such a layer, and so would seem to be in the right zone.
+    """
     if not overlays.layers:
         return
     points = rows.select(TRUE.lon, TRUE.lat).drop_nulls()

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.polygons import Polygons
+from geoconf.model.notice import Message
 from geoconf.options import DEFAULT_ZONE_ERROR
 from geoconf.units import counted
 
@@ -15,7 +16,7 @@ KINDS = ("boundaries", "zones")
 
 @dataclass(frozen=True)
 class LayerMark:
-    """What a calibration keeps of a layer, to know it again."""
+    """A layer's fingerprint, which a saved calibration keeps in place of the polygons."""
 
     digest: str
     n_polygons: int
@@ -23,13 +24,13 @@ class LayerMark:
 
     @classmethod
     def of(cls, layer: Polygons) -> Self:
-        """The mark of a layer that is at hand."""
+        """Return the fingerprint of a layer that has been read."""
         return cls(layer.digest, len(layer), layer.drawn_in)
 
 
 @dataclass(frozen=True, eq=False)
 class Overlays:
-    """A calibration that was loaded has `marks` but no polygons, until `apply` is given them."""
+    """A run's boundary and zone layers. A loaded calibration has only their `marks` until it is applied."""
 
     boundaries: Polygons | None = None
     zones: Polygons | None = None
@@ -40,13 +41,13 @@ class Overlays:
 
     @property
     def layers(self) -> dict[str, Polygons]:
-        """The layers at hand, by kind."""
+        """The layers that have been read, under the keys "boundaries" and "zones" where present."""
         both = zip(KINDS, (self.boundaries, self.zones), strict=True)
         return {kind: layer for kind, layer in both if layer is not None}
 
     @property
     def marks(self) -> dict[str, LayerMark]:
-        """A mark for each kind of layer that the calibration rests on, at hand or not."""
+        """The fingerprint of each layer that the calibration used, whether or not it has been read."""
         at_hand = {kind: LayerMark.of(layer) for kind, layer in self.layers.items()}
         return at_hand | self.saved_marks
 
@@ -56,8 +57,8 @@ class Overlays:
         return [path for layer in self.layers.values() for path in layer.paths]
 
     @property
-    def notices(self) -> list[str]:
-        """What reading the layers brought to light."""
+    def notices(self) -> list[Message]:
+        """The notices from reading the layers, without repeats."""
         notices = [notice for layer in self.layers.values() for notice in layer.notices]
         return list(dict.fromkeys(notices))
 
@@ -69,7 +70,7 @@ class Overlays:
         return replace(self, boundaries=given.boundaries, zones=given.zones)
 
     def to_document(self) -> dict[str, Any] | None:
-        """For calibration.json."""
+        """Return the entry for calibration.json, or None if there are no layers."""
         marks = {kind: asdict(mark) for kind, mark in self.marks.items()}
         if not marks:
             return None
@@ -77,7 +78,7 @@ class Overlays:
 
     @classmethod
     def from_document(cls, document: dict[str, Any] | None) -> Self:
-        """From what `to_document` gave."""
+        """Return overlays without polygons, from the entry that `to_document` wrote."""
         if document is None:
             return cls()
         marks = {kind: LayerMark(**mark) for kind, mark in document["layers"].items()}

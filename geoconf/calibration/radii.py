@@ -43,7 +43,7 @@ n_placed = pl.col("n_rows") - pl.col("n_abstained")
 
 
 def radii_table(tally: Tally, fitted: Fitted) -> pl.DataFrame:
-    """With working columns that `RADII_FIELDS` leaves out, such as `level_no`.
+    """Return the radii table, with working columns such as `level_no` that `public` leaves out.
 
     For intervals and tests, weighted and repeated rows count as a smaller random sample: the radius
     is then score number `rank` of `n_effective`, and covers `n_covered` of `n_tested`.
@@ -59,7 +59,7 @@ def radii_table(tally: Tally, fitted: Fitted) -> pl.DataFrame:
 
 
 def public(radii: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
-    """The table as users see it."""
+    """Return only the fields of the radii table that users see."""
     fields = list(RADII_FIELDS)
     if fitted.scale:
         fields += ADAPTIVE_FIELDS
@@ -77,7 +77,7 @@ def is_set_by_gross_errors() -> pl.Expr:
 
 
 def labelled_rows_lacking(lines: pl.DataFrame, n_effective: int, fitted: Fitted) -> pl.Expr:
-    """For these lines of the radii table, how many more labels would calibrate on so many rows."""
+    """Return how many more labelled rows each line needs to have `n_effective` calibration rows."""
     rule = split_rule(fitted.method)
     lacking = (n_effective - lines["n_effective"]).clip(0)
     taken = lines["n_calibration"] + lines["n_training"]
@@ -89,7 +89,7 @@ def labelled_rows_lacking(lines: pl.DataFrame, n_effective: int, fitted: Fitted)
 
 
 def _groups(tally: Tally, fitted: Fitted) -> pl.DataFrame:
-    """This run's groups, each with what the calibration knows of it."""
+    """Return this run's counts for each group, joined with the calibration's figures for it."""
     from_the_audit = ["n_training", "n_calibration", "n_skipped"]
     saved = fitted.groups.select(
         *from_the_audit,
@@ -136,7 +136,7 @@ def _at_level(groups: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
 
 
 def _with_coverage(lines: pl.DataFrame) -> pl.DataFrame:
-    """The coverage that test rows show, and the range that the rank allows."""
+    """Add the coverage of the test rows with its interval, and the likely range of the true coverage."""
     realized = lines["realized"].to_numpy()
     tested: Ints = lines["n_tested"].to_numpy()
     covered = np.nan_to_num(realized * tested).round().astype(np.int64)
@@ -159,7 +159,7 @@ def _where_bounded(values: Floats) -> pl.Expr:
 
 
 def _with_sizes(lines: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
-    """The typical radius with its interval, the largest radius, and the mean area."""
+    """Add the median radius with its interval, the largest radius, and the mean area."""
     threshold = pl.col("threshold")
     typical = pl.col("median_scale")
     low = pl.col("threshold_lows").list.get(level, null_on_oob=True)

@@ -1,4 +1,4 @@
-"""calibration.json: plain, versioned data. Every released version must keep loading."""
+"""Writing and reading calibration.json. The files of every released version must keep loading."""
 
 import json
 import zlib
@@ -89,7 +89,7 @@ def _options(method: Method) -> dict[str, Any]:
 
 
 def _exact(share: Fraction | None) -> float | str | None:
-    """A number if its decimals are exact, or else text such as 2/3."""
+    """Return a share as a number if its decimals are exact, and otherwise as text such as 2/3."""
     if share is None:
         return None
     if share == 1:
@@ -142,7 +142,7 @@ def _document_at(path: Path) -> dict[str, Any]:
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 always states its calibration fraction, and knows no intervals, error figures or counts of labels."""
+    """Upgrade a document of version 1, which has no intervals, error figures or profile of its rows."""
     unknown = dict.fromkeys(UNCERTAINTY_TYPES)
     return document | {
         "fitted_in_version": 1,
@@ -154,7 +154,7 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
-    """Until version 3, calibration rows were distinct, of equal weight, and never skipped."""
+    """Upgrade a document of version 2, whose calibration rows were distinct and of equal weight."""
     counts = _table(document["groups"], GROUP_TYPES)
     samples = pl.Series(sample_numbers(counts, Method.parse(**document["options"])))
     sizes = counts.select(pl.sum("n_calibration").over(samples)).to_series()

@@ -1,4 +1,4 @@
-"""Counts over judged rows that add up across batches and machines."""
+"""Counts of a run's rows. They can be added across batches and machines, so memory stays flat."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -26,7 +26,7 @@ ROW_COUNT = pl.len().cast(pl.Int64)
 
 @dataclass(frozen=True)
 class Tally:
-    """What the radii table and the checks need to know of a run's rows."""
+    """The counts from which the radii table and the checks are computed."""
 
     # Readable rows by locale and group: how they divide, and the weight of test rows that each level covers.
     groups: pl.DataFrame
@@ -40,7 +40,7 @@ class Tally:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, fitted: Fitted, columns: InputColumns) -> Self:
-        """The counts of one batch that `fitted` has judged."""
+        """Count one batch of rows that `fitted` has given their radius and status."""
         readable = rows.lazy().filter(is_readable)
         unreadable = rows.lazy().filter(is_invalid)
         queries = [

@@ -16,7 +16,7 @@ WIDE_DEGREES = 2.0
 
 
 def areas_km2(earth: Earth, shapes: Geometries) -> Floats:
-    """Each shape's area on this earth."""
+    """Return each shape's area in km², measured in the cylindrical equal-area projection."""
     on_unit_earth = in_parts(partial(_on_unit_earth, earth), shapes)
     return on_unit_earth * (earth.equatorial_radius / 1000) ** 2
 

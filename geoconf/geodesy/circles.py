@@ -27,7 +27,7 @@ BINARY_GRID = 2.0**36
 
 @dataclass(frozen=True)
 class _Regular:
-    """A regular polygon, and the circles that it follows closely enough."""
+    """A regular polygon, with the limits within which it is close enough to a geodesic circle."""
 
     sides: int
     # Vertices lie this many radii out, so that the edges between them stay outside the circle.
@@ -50,7 +50,7 @@ LARGE = _Regular(sides=64, vertex_factor=1.0022, most_bend=0.5, largest_m=np.inf
 
 
 def circles(earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Shapes:
-    """A MultiPolygon for each centre and radius in metres, cut at the antimeridian."""
+    """Return a geodesic circle for each centre and radius in metres, split at the antimeridian."""
     is_small = SMALL.fits(earth, lat, radius)
     if is_small.all():
         return _regular(SMALL, earth, lat, lon, radius)
@@ -78,7 +78,7 @@ def _regular(form: _Regular, earth: Earth, lat: Floats, lon: Floats, radius: Flo
 
 
 def _among(some: Shapes, where: Bools, others: Geometries) -> Shapes:
-    """These shapes in the rows marked `where`, and `others` in the rest."""
+    """Return one column of shapes: `some` in the rows marked `where`, and `others` in the rest."""
     is_plain = np.zeros(len(where), bool)
     is_plain[where] = some.is_plain
     others = others.copy()
@@ -87,7 +87,7 @@ def _among(some: Shapes, where: Bools, others: Geometries) -> Shapes:
 
 
 def unions(earth: Earth, lat: Floats, lon: Floats, radius: Floats, sizes: Ints) -> Shapes:
-    """One region for each run of circles, where `sizes` gives the lengths of the runs."""
+    """Return unions of consecutive circles: of the first `sizes[0]`, of the next `sizes[1]`, and so on."""
     is_single = sizes == 1
     alone = np.repeat(is_single, sizes)
     shared = ~alone
@@ -100,7 +100,7 @@ def unions(earth: Earth, lat: Floats, lon: Floats, radius: Floats, sizes: Ints) 
 
 
 def joined(members: Geometries, sizes: Ints) -> Geometries:
-    """The union of each run of shapes."""
+    """Return unions of consecutive shapes: of the first `sizes[0]`, of the next `sizes[1]`, and so on."""
     grid = np.full((len(sizes), sizes.max(initial=0)), None)
     grid[owners_of(sizes), positions_within(sizes)] = members
     return multipolygons(shapely.union_all(grid, axis=1))
@@ -159,7 +159,7 @@ def _cut_rings(rings: Floats) -> Geometries:
 
 
 def _wide(earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Geometries:
-    """Circles near or over a pole, or too large for 64 straight edges."""
+    """Draw the circles that are near or over a pole, or too large for 64 straight edges."""
     shapes = np.full(len(lat), WORLD, object)
     has_edge = radius * OUTER_FACTOR < earth.farthest
     if has_edge.any():

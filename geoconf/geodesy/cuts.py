@@ -1,4 +1,4 @@
-"""Circles that are cut to a polygon, but for a smaller circle that is kept whole."""
+"""Clipping a circle to a polygon, while a smaller circle round the same point is kept whole."""
 
 from functools import partial
 
@@ -24,7 +24,7 @@ def cut_circles(
     index: Ints,
     reach: Floats,
 ) -> Geometries:
-    """MultiPolygons: each polygon `index` within `outer` metres of its point, and everything within `inner`.
+    """Return the part of polygon `index` within `outer` metres of each point, plus the `inner` circle.
 
     `reach` is at least the distance to the polygon's farthest point, and 0 where there is no polygon.
     """

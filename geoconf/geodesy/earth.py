@@ -1,4 +1,4 @@
-"""The two earths. One of them serves both the scores and the polygons of a run."""
+"""Distances on the sphere and on the WGS 84 ellipsoid. A run uses one for both scores and shapes."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -36,7 +36,7 @@ class Earth:
         return np.pi * self.equatorial_radius * (1 - self.flattening)
 
     def distance(self, lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> Floats:
-        """Metres between points; NaN where one is missing."""
+        """Return the geodesic distance in metres, by the haversine formula or by pyproj; NaN if unknown."""
         if self.flattening:
             _, _, metres = self.geod.inv(lon1, lat1, lon2, lat2)
             return np.asarray(metres)
@@ -57,7 +57,7 @@ class Earth:
         return np.asarray(metres)
 
     def travel(self, lat: Floats, bearing: Floats, metres: Floats) -> tuple[Floats, Floats]:
-        """The latitude reached and the degrees gone east, from a start on the zero meridian."""
+        """Solve the direct geodesic problem: return the latitude reached and the degrees gone east."""
         lat, bearing, metres = np.broadcast_arrays(lat, bearing, metres)
         east, reached, _ = self.geod.fwd(np.zeros(lat.shape), lat, bearing, metres)
         return reached, east

@@ -1,4 +1,4 @@
-"""The box to zoom to."""
+"""The bounding box of a set of points, for a map's first view."""
 
 import numpy as np
 
@@ -26,6 +26,6 @@ def box_around(lat: Floats, lon: Floats, trim: float = 0.0) -> Box | None:
 
 
 def _ends(values: Floats, trim: float) -> tuple[float, float]:
-    """The least and the greatest, once the share `trim` is left off each end."""
+    """Return the least and greatest value, after the share `trim` is dropped from each end."""
     low, high = np.quantile(values, [trim, 1 - trim], method="nearest")
     return float(low), float(high)

@@ -22,7 +22,7 @@ class _Vertices(NamedTuple):
 
 
 def geodesics(earth: Earth, lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> Shapes:
-    """The shortest line between each pair of points. A short one has only its two ends."""
+    """Return the geodesic between each pair of points. A short one has only its two ends as vertices."""
     is_short = _degrees_spanned(lat2 - lat1, lon2 - lon1) <= STEP_DEGREES
     ends = np.stack([lon1, lat1, lon2, lat2], axis=1).reshape(-1, 2, 2)
     if is_short.all():

@@ -1,4 +1,4 @@
-"""Any geometry as the one kind that geoconf keeps areas in: a MultiPolygon with the inside on its left."""
+"""Converting geometries to MultiPolygons with anticlockwise shells, as GeoJSON requires."""
 
 import numpy as np
 import shapely
@@ -8,7 +8,7 @@ from geoconf.arrays import Geometries, Ints
 
 
 def multipolygons(shapes: Geometries) -> Geometries:
-    """The polygons of each shape, without the stray lines and points that cutting can leave; None if it has none."""
+    """Return each shape as a MultiPolygon without stray lines and points, or None if it has no area."""
     parts, owners = polygon_parts(shapes)
     gathered = np.full(len(shapes), None)
     if len(parts):
@@ -17,7 +17,7 @@ def multipolygons(shapes: Geometries) -> Geometries:
 
 
 def polygon_parts(shapes: Geometries) -> tuple[Geometries, Ints]:
-    """Every single polygon in the shapes, at any depth and in order, and the shape that it is from."""
+    """Return every polygon in the shapes, however deeply nested, and the position of its shape."""
     parts, owners = shapes, np.arange(len(shapes))
     while (has_parts := shapely.get_type_id(parts) > GeometryType.POLYGON).any():
         # shapely copies each part, so single shapes are not put through it.

@@ -1,4 +1,4 @@
-"""Outlines of circles that a regular polygon cannot follow, refined until every edge is close enough."""
+"""Outlines of very large or polar circles, made by halving edges until each is close enough."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class Outlines(NamedTuple):
     owner: Ints
 
     def inserted(self, before: Ints, new: "Outlines") -> "Outlines":
-        """With new vertices before these positions."""
+        """Return the outlines with new vertices inserted before these positions."""
         return Outlines(
             np.insert(self.east, before, new.east),
             np.insert(self.north, before, new.north),
@@ -35,13 +35,13 @@ class Outlines(NamedTuple):
 
 
 def fitted_outlines(earth: Earth, lat: Floats, radius: Floats) -> Outlines:
-    """A ring for each circle, as degrees east of its centre and latitude."""
+    """Return a ring for each circle, in degrees east of its centre and degrees of latitude."""
     halves = _east_halves(earth, lat, radius)
     return _mirrored(_closed_at_poles(halves))
 
 
 def _east_halves(earth: Earth, lat: Floats, radius: Floats) -> Outlines:
-    """From the southern end to the northern. An edge that strays is halved, until none does."""
+    """Return each circle's eastern half, from south to north. Edges too far from it are halved."""
     reach = radius * VERTEX_FACTOR + VERTEX_MARGIN_M
     reach = np.minimum(reach, earth.shortest_geodesics_end - 1000)
     leeway = LEEWAY * (reach - radius)
@@ -78,14 +78,14 @@ def _east_halves(earth: Earth, lat: Floats, radius: Floats) -> Outlines:
 
 
 def _probes(values: Floats, edges: Ints) -> Floats:
-    """One coordinate of the points that are measured along these edges."""
+    """Return one coordinate of the points at which these edges are compared with the circle."""
     start = values[edges, None]
     end = values[edges + 1, None]
     return np.ravel(start + PROBES * (end - start))
 
 
 def _closed_at_poles(halves: Outlines) -> Outlines:
-    """A half that ends on the far meridian has passed a pole, and is closed along the map's edge."""
+    """Close along the map's edge each half that has passed a pole, and so ends on the far meridian."""
     sizes = np.bincount(halves.owner)
     beyond_last = np.cumsum(sizes)
     first = beyond_last - sizes
@@ -98,7 +98,7 @@ def _closed_at_poles(halves: Outlines) -> Outlines:
 
 
 def _mirrored(halves: Outlines) -> Outlines:
-    """Each east half, and then its mirror image on the way back."""
+    """Return whole rings: each eastern half, followed by its mirror image in reverse."""
     east = np.concatenate([halves.east, -np.flip(halves.east)])
     north = np.concatenate([halves.north, np.flip(halves.north)])
     owner = np.concatenate([halves.owner, np.flip(halves.owner)])

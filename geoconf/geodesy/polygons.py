@@ -66,7 +66,7 @@ class Polygons:
 
     @cached_property
     def digest(self) -> str:
-        """The same for the same names and edges, however a file orders and winds the rings."""
+        """A hash of the names and edges, which does not depend on the order or winding of the rings."""
         digest = hashlib.sha256(json.dumps(self.names).encode())
         digest.update(in_parts(_edge_sums, self.shapes).astype("<u8").tobytes())
         return digest.hexdigest()
@@ -77,7 +77,7 @@ class Polygons:
         return shapely.STRtree(self.shapes)
 
     def locate(self, lat: Floats, lon: Floats) -> Ints:
-        """The polygon that holds each point: the smallest of several, and `NOWHERE` for none or for NaN."""
+        """Return the polygon that holds each point: the smallest if several do, `NOWHERE` if none does."""
         # Neighbours in turn meet the same few shapes, which then stay in the processor's cache.
         order = np.argsort(np.round(lat, 1) * 3600 + lon)
         found = np.empty(len(lat), np.int64)
@@ -146,7 +146,7 @@ class Polygons:
         return is_held
 
     def _in_boxes(self, lat: Floats, lon: Floats) -> tuple[Ints, Ints]:
-        """Each pair of a point and a polygon whose bounding box holds it."""
+        """Return each pair of a point and a polygon whose bounding box holds it."""
         known = np.flatnonzero(np.isfinite(lat + lon))
         on_seam = np.flatnonzero(np.abs(lon) == 180)
         asked = np.concatenate([known, on_seam])
@@ -156,7 +156,7 @@ class Polygons:
 
 
 class _OnDemand:
-    """Something for each shape, made when it is first asked for. A run may touch little of a large layer."""
+    """A cache of one value for each shape, computed on first use, since a run may need few of them."""
 
     def __init__(self, make: Callable[[Geometries], Geometries], shapes: Geometries) -> None:
         self._make = make
@@ -172,21 +172,21 @@ class _OnDemand:
 
 
 def _prepared_copies(shapes: Geometries) -> Geometries:
-    """Copies, because the shapes themselves are read outside the lock."""
+    """Return prepared copies of the shapes. Other threads read the originals without the lock."""
     copies: Geometries = shapely.force_2d(shapes)
     shapely.prepare(copies)
     return copies
 
 
 def order_by_position(shapes: Geometries) -> Ints:
-    """An order that depends on the shapes alone."""
+    """Return an order of the shapes that does not depend on their order in the file."""
     middles = shapely.get_coordinates(shapely.centroid(shapes))
     x, y = _cells(middles).T
     return np.lexsort([_rough_areas(shapes), y, x])
 
 
 def _rough_areas(shapes: Geometries) -> Floats:
-    """In square degrees, without the last digits, which vary with the order of the vertices."""
+    """Return areas in square degrees, rounded so that the order of the vertices cannot change them."""
     areas: Floats = shapely.area(shapes).astype(np.float32)
     return areas
 

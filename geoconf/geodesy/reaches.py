@@ -1,4 +1,4 @@
-"""How far a polygon reaches from a point in it: never less than the truth, and seldom much more."""
+"""An upper bound on the distance from a point in a polygon to that polygon's farthest point."""
 
 import numpy as np
 import shapely
@@ -36,7 +36,7 @@ def reaches(earth: Earth, rings: Geometries, which: Ints, lat: Floats, lon: Floa
 
 
 def hulls(polygons: Geometries) -> Geometries:
-    """The rings of their convex hulls, with short edges, or None where they are too wide."""
+    """Return each shape's convex hull as a ring of short edges, or None if the shape is too wide."""
     convex = shapely.convex_hull(polygons)
     is_wide = _extent(convex) > WIDEST_DEGREES
     wraps = is_wide.copy()
@@ -52,7 +52,7 @@ def _extent(shapes: Geometries) -> Floats:
 
 
 def _eastwards(points: Floats) -> Floats:
-    """Joins the two sides of the antimeridian."""
+    """Shift longitudes so that a shape that is split at the antimeridian is in one piece."""
     lon, lat = points.T
     return np.column_stack([np.where(lon < 0, lon + 360, lon), lat])
 
@@ -63,7 +63,7 @@ def _unit_vectors(lat: Floats, lon: Floats) -> Floats:
 
 
 def _widest_arcs(points: Floats, corners: Floats, starts: Ints, sizes: Ints) -> Floats:
-    """Radians from each point to the farthest of its own run of corners."""
+    """Return the angle in radians from each point to the farthest corner of its own ring."""
     owners = owners_of(sizes)
     gaps = corners[starts[owners] + positions_within(sizes)] - points[owners]
     squared = np.einsum("ij,ij->i", gaps, gaps)

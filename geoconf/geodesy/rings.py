@@ -21,7 +21,7 @@ class Rings:
 
     @classmethod
     def of(cls, shapes: Geometries) -> Self:
-        """For Polygons and MultiPolygons, none of them empty.
+        """Flatten Polygons and MultiPolygons, none of which may be empty.
 
         To count its rings, shapely copies a shape twice. So it is asked only about those that have several.
         """

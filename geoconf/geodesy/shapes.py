@@ -1,4 +1,4 @@
-"""A column of geometries, most of them of one plain form that needs no object per row."""
+"""A column of geometries. Simple ones are kept in one array, to avoid a shapely object per row."""
 
 from dataclasses import dataclass, field
 from typing import Literal, Self
@@ -40,12 +40,12 @@ class Shapes:
 
     @classmethod
     def of_polygons(cls, multipolygons: Geometries) -> Self:
-        """Shapes of which none is plain."""
+        """Return a column that holds these shapely MultiPolygons."""
         is_plain = np.zeros(len(multipolygons), bool)
         return cls("MultiPolygon", is_plain, np.empty((0, 1, 2)), multipolygons)
 
     def wkb(self) -> pa.Array:
-        """Well-Known Binary, and null without a geometry."""
+        """Return each shape as Well-Known Binary, or null for a row without one."""
         plain = _plain_wkb(self.kind, self.plain)
         if not len(self.others):
             return plain
@@ -53,7 +53,7 @@ class Shapes:
         return self._interleaved(plain, pa.array(others, plain.type))
 
     def coordinates(self) -> pa.Array:
-        """Nested lists, as GeoJSON has them."""
+        """Return each shape's coordinates as nested lists, as GeoJSON has them."""
         plain = _nested(self.plain, self._plain_offsets())
         if not len(self.others):
             return plain
@@ -85,7 +85,7 @@ class Shapes:
         return np.asarray(shapely.from_wkb(wkb))
 
     def areas_km2(self, earth: Earth) -> Floats:
-        """Of polygons. They are measured once, however many formats ask."""
+        """Return each polygon's area in km². It is computed once, however many formats ask."""
         if earth not in self._areas:
             self._areas[earth] = areas_km2(earth, self.geometries())
         return self._areas[earth]
@@ -102,7 +102,7 @@ class Shapes:
         return offsets
 
     def _interleaved(self, plain: pa.Array, others: pa.Array) -> pa.Array:
-        """The two kinds of row, back in their order."""
+        """Merge the values of the plain rows and of the other rows back into the rows' order."""
         if not len(plain):
             return others
         among_plain = np.cumsum(self.is_plain) - 1
@@ -121,7 +121,7 @@ def points(lat: Floats, lon: Floats) -> Shapes:
 
 
 def _plain_wkb(kind: Kind, positions: Floats) -> pa.Array:
-    """Records of one length, a row each."""
+    """Encode plain shapes as Well-Known Binary. All records have the same length."""
     count, vertices, _ = positions.shape
     header = _wkb_header(kind, vertices)
     numbers = positions.reshape(count, 2 * vertices).astype("<f8", copy=False)

@@ -1,4 +1,4 @@
-"""Polygons in degrees, however they were written, as valid shapes between 180°W and 180°E."""
+"""Repairing polygons in degrees, so that they are valid and lie between 180°W and 180°E."""
 
 import numpy as np
 import shapely
@@ -13,7 +13,7 @@ JUMP_FROM_SEAM = 270
 
 
 def repaired(shapes: Geometries) -> Geometries:
-    """All that is inside a shell and not in its holes. Parts that overlap are joined."""
+    """Return valid shapes of all that is inside a shell and outside its holes. Overlaps are merged."""
     valid: Geometries = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
     return valid
 
@@ -26,7 +26,7 @@ def may_wrap(shapes: Geometries) -> Bools:
 
 
 def cut_at_antimeridian(shape: shapely.Geometry) -> shapely.Geometry:
-    """The same ground, as a valid shape within the world's bounds."""
+    """Return the same area as a valid shape, split at the antimeridian."""
     pieces = []
     for polygon in shapely.get_parts(shape):
         shell, *holes = map(_ground_within, shapely.get_rings(polygon))
@@ -60,7 +60,7 @@ def _worlds_spanned(lon: Floats) -> range:
 
 
 def _jumps(lon: Floats, lat: Floats) -> Floats:
-    """For each edge, the turns to add so that it goes the short way round, unless it is meant as written."""
+    """Return the number of whole turns that makes each edge go the short way round, where it should."""
     step = np.diff(lon)
     length = np.abs(step)
     is_upright = step == 0
@@ -79,7 +79,7 @@ def _jumps(lon: Floats, lat: Floats) -> Floats:
 
 
 def _round_a_pole(lon: Floats, lat: Floats, turns: Floats) -> Floats:
-    """The ring several times over, closed along the nearer pole, so that no seam is left within the world."""
+    """Return a ring round a pole, repeated east and west and closed along the pole, to leave no seam."""
     pole = np.copysign(90, np.average(lat[1:], weights=np.abs(np.diff(lon + 360 * turns))))
     laps = []
     for lap in range(-3, 4):

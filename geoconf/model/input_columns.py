@@ -11,6 +11,7 @@ import polars as pl
 from geoconf.errors import GeoconfError
 from geoconf.model import headings
 from geoconf.model.fields import GEOMETRY_FIELDS, INPUT, ROW_FIELDS, TRUE
+from geoconf.model.notice import Listed, Notice, Words
 
 RESERVED = frozenset({*ROW_FIELDS, *GEOMETRY_FIELDS})
 # Polars would take these names for patterns.
@@ -19,7 +20,7 @@ PATTERN_LIKE = re.compile(r"\*|\^.*\$", re.DOTALL)
 
 @dataclass(frozen=True)
 class InputColumns:
-    """Names here carry no prefix."""
+    """The user's columns, by their names in the input, without the prefix `INPUT`."""
 
     types: dict[str, pl.DataType]
     # The columns that play each role, over all inputs.
@@ -35,7 +36,7 @@ class InputColumns:
 
     @cached_property
     def output_names(self) -> dict[str, str]:
-        """Names that differ from geoconf's and from each other in any letter case, as a GeoPackage needs."""
+        """Each column's name in the output. One that clashes in any letter case becomes `input_NAME`."""
         chosen = dict(self.stand_ins)
         taken = {*self.stand_ins.values(), *self.also_reserved}
         typed = {name.lower() for name in self.types}
@@ -49,20 +50,25 @@ class InputColumns:
 
     @property
     def label(self) -> str | None:
-        """The output name of the column that labels a row."""
+        """The output name of the column that holds the query, such as the address."""
         labels = self.roles.get("label")
         return self.output_names[labels[0]] if labels else None
 
     @property
-    def notices(self) -> list[str]:
-        """Which columns go by another name in the output."""
+    def notices(self) -> list[Notice]:
+        """A notice that lists the columns that were renamed, if any were."""
         renamed = []
         for old, new in self.output_names.items():
             if old.lower() != new.lower():
-                renamed.append(f"{old} is {new}")
+                renamed.append(Notice("renamed", "{old} is {new}", old=Words(old), new=Words(new)))
         if not renamed:
             return []
-        return [f"Input columns were renamed where their names clash: {', '.join(renamed)}."]
+        notice = Notice(
+            "renamed_columns",
+            "Input columns were renamed where their names clash: {names}.",
+            names=Listed(renamed, most=len(renamed)),
+        )
+        return [notice]
 
     def find(self, name: str, flag: str) -> list[str]:
         """The column that a user names or, for a role such as `tier`, the columns that play it."""
@@ -77,7 +83,7 @@ class InputColumns:
         return pl.coalesce(self.stand_ins.get(column, INPUT + column) for column in columns)
 
     def values(self, rows: pl.DataFrame, name: str, flag: str) -> pl.Series:
-        """The same cells, taken from `rows`."""
+        """Return the cells in `rows` of the column that a user names with `flag`."""
         return rows.select(values=self.expression(name, flag)).to_series()
 
     def refuse_truth(self, wanted: Iterable[str], flag: str) -> None:

@@ -74,7 +74,7 @@ class Layer:
             yield fields, shapes
 
     def tables(self) -> Iterator[pl.DataFrame]:
-        """The pieces for a format without geometry. Shapes are made only if a field measures them."""
+        """Return the pieces for a format without geometry. Shapes are drawn only if their area is a field."""
         if self.geometry and self.geometry.measured_on:
             return (fields for fields, _ in self.pieces())
         return self.frames()
@@ -103,7 +103,7 @@ class Layer:
 def table_layer(
     name: str, frame: pl.DataFrame | pl.LazyFrame, geometry: Geometry | None = None
 ) -> Layer:
-    """A layer of a table that is small enough to be one part."""
+    """Return a layer for a table that fits in memory."""
     parts = [frame.lazy()]
     return Layer(name, partial(iter, parts), geometry)
 

@@ -40,7 +40,7 @@ QUANTITY_WORDS = COUNT_WORDS | DERIVED_WORDS | {"count", "score", "distance", "a
 
 @dataclass(frozen=True)
 class Forms:
-    """How one column's cells are written."""
+    """The ways in which one column's cells are written, from which its type is decided."""
 
     # Up to two of the cells that are no plain number, with "" for a blank.
     others: frozenset[str] = frozenset()
@@ -59,7 +59,7 @@ class Forms:
 
     @property
     def number_type(self) -> type[pl.DataType] | None:
-        """None if the column must stay text."""
+        """The numeric type that loses nothing, or None if the column must stay text."""
         # A null can stand for one way of writing that a value is missing, but not for two.
         fits_null = len(self.others) <= 1 and self.others <= MISSING
         if not self.has_numbers or not fits_null or self.has_excess_digits:
@@ -72,13 +72,13 @@ class Forms:
 
 @dataclass(frozen=True)
 class NumberEvidence:
-    """The forms in each text column, by its name in flight. They add up across batches and machines."""
+    """The `Forms` of each text column, by its prefixed name. They can be added across batches."""
 
     forms: dict[str, Forms] = field(default_factory=dict)
 
     @classmethod
     def of(cls, rows: pl.DataFrame, columns: InputColumns) -> Self:
-        """From the readable rows. Most columns of text show it in their first cells, and are read no further."""
+        """Examine the readable rows. A column whose first cells are clearly text is read no further."""
         names = _open_to_numbers(columns)
         if not names:
             return cls()
@@ -157,7 +157,7 @@ def _other_cells(texts: pl.DataFrame) -> dict[str, frozenset[str]]:
 
 
 def _number_forms(texts: pl.DataFrame) -> Iterable[tuple[str, Forms]]:
-    """The columns hold only numbers and missing values."""
+    """Yield the `Forms` of columns that hold only numbers and missing values."""
     cells = pl.all()
     has_numbers = _holding(texts, cells.str.contains("[0-9]"))
     # `None` is the one missing value with an e in it, and there no sign follows.

@@ -1,4 +1,4 @@
-"""What can be wrong with exported layers."""
+"""The checks that `verify` makes on exported layers: counts, points, statuses and shapes."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -42,7 +42,7 @@ is_missed = pl.col("status") == Status.MISSED.value
 
 
 class _Probed(NamedTuple):
-    """A batch of circles, with `is_valid` and `is_wide_enough`, and the rows whose status their shapes belie."""
+    """A batch of checked circles, and the numbers of the rows whose status their shapes contradict."""
 
     circles: pl.DataFrame
     rows_outside: pl.Series
@@ -50,7 +50,7 @@ class _Probed(NamedTuple):
 
 
 def find(files: LayerFiles, counts: dict[str, int], fitted: Fitted) -> Iterator[str]:
-    """A clause for each kind of fault. `counts` are those of summary.json."""
+    """Yield a description of each kind of fault that is found. `counts` are those of summary.json."""
     placed = points.table(files, "placed", _with_inner(PLACED, fitted.region))
     truth = points.table(files, "truth", ERROR)
     misses = files.table("misses", ERROR)
@@ -157,7 +157,7 @@ def _probed(batch: Features, judged: pl.DataFrame, fitted: Fitted) -> _Probed:
 
 
 def _rows_at(centers: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
-    """Of rows in order of `center_id`, those at these centres. A join would go through all rows for each batch."""
+    """Return the rows at these centres by binary search, which needs them sorted by `center_id`."""
     wanted = centers.drop_nulls().unique()
     starts = rows["center_id"].search_sorted(wanted, "left")
     ends = rows["center_id"].search_sorted(wanted, "right")
@@ -176,7 +176,7 @@ def _is_on_the_rim(polygons: np.ndarray, rows: pl.DataFrame) -> Bools:
 
 
 def _holds_its_rim(polygons: np.ndarray, circles: pl.DataFrame, fitted: Fitted) -> Bools:
-    """Whether each polygon holds the points at its radius, on every one of `BEARINGS`."""
+    """Return whether each polygon holds the points at its inner radius on all of `BEARINGS`."""
     reach = fitted.region.inner_radius
     discs = circles.select(RESOLVED.lon, RESOLVED.lat, reach)
     lon, lat, radius = (column.to_numpy()[:, None] for column in discs)
@@ -195,6 +195,6 @@ def _miscounted(circles: pl.DataFrame, placed: pl.DataFrame) -> pl.Series:
 
 
 def named(fault: str, ids: pl.Series) -> Iterator[str]:
-    """The fault with the first few of `ids`, unless there is none."""
+    """Yield the fault's description with the first few `ids`, or nothing if there are no ids."""
     if len(ids):
         yield f"{fault}: {listed(ids.sort(), 5)}"

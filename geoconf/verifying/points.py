@@ -28,7 +28,7 @@ CANDIDATE: Types = {
 
 
 def table(files: LayerFiles, layer: str, types: Types) -> pl.DataFrame:
-    """These fields of a whole layer of points, and as `DRAWN` where its geometry is."""
+    """Read these fields of a layer of points, with the coordinates of its geometry as `DRAWN`."""
     return pl.concat(map(_with_drawn, files.batches(layer, types, "Point")))
 
 
@@ -63,7 +63,7 @@ def _with_drawn(batch: Features) -> pl.DataFrame:
 
 
 def _pins(files: LayerFiles, placed: pl.DataFrame, fitted: Fitted) -> Iterator[pl.DataFrame]:
-    """Each pin that counts, beside its row's true point."""
+    """Yield each pin that a row's region is drawn round, beside the row's true point."""
     columns = ["row_no", *RESOLVED, *TRUE]
     yield placed.select(columns)
     if fitted.region.most_pins > 1:

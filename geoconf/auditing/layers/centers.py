@@ -1,4 +1,4 @@
-"""The distinct centres that rows share, each of which gets one shape a level."""
+"""Centres: the distinct pairs of pin and radius. Rows that share a centre share one drawn shape."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ def with_center_ids(rows: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:
 
 
 def centers_of(rows: pl.DataFrame, region: Region) -> pl.DataFrame:
-    """One batch's centres, in order of id."""
+    """Return one batch's distinct centres with their counts of rows, in order of id."""
     distinct = (
         rows.select(*KEY, "place")
         .with_row_index()

@@ -13,7 +13,7 @@ PIN = ("pin_lat", "pin_lon")
 
 
 def with_candidates(content: MapContent, further: pl.DataFrame | None) -> MapContent:
-    """The content with these lines of later candidates, if it shows single rows."""
+    """Add each row's later candidates and their distances to the content, if it shows single rows."""
     if further is None or content.aggregated:
         return content
     pins = content.centers.select("center_id", *RESOLVED).unique("center_id")

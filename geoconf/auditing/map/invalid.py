@@ -17,7 +17,7 @@ _is_service_error = pl.col("reason").str.starts_with(Reason.SERVICE_ERROR)
 
 
 def invalid_rows(judged: Judged, extras: Sequence[pl.Expr]) -> pl.DataFrame | None:
-    """The first of them that a map can hold, or None if there are none.
+    """Return as many invalid rows as a map can hold, or None if there are none.
 
     Where cells may have slid, a row's label could be any column's value, so it keeps only its number,
     and its id if that comes first.

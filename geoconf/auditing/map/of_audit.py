@@ -86,7 +86,7 @@ def content_of(
 
 
 def holds(judged: Judged, map_columns: Sequence[str]) -> str:
-    """What the page gives away, for its sender."""
+    """Describe the data that the page holds, so that its owner knows what they would be sending."""
     text = _holds_of_rows(judged, map_columns)
     if judged.fitted.overlays.boundaries is not None:
         text += ", with the boundaries in use"
@@ -96,7 +96,7 @@ def holds(judged: Judged, map_columns: Sequence[str]) -> str:
 
 
 def nameless_notices(judged: Judged, map_columns: Sequence[str]) -> list[str]:
-    """For the sender of a page whose rows have only their numbers to be found by."""
+    """Return a note if the page's rows can be searched for only by their number."""
     is_named = any(judged.columns.roles.get(role) for role in ("id", "label"))
     if is_named or map_columns or _has_too_many_rows(judged):
         return []
@@ -166,7 +166,7 @@ def _remark_on_counts(by_circle: bool) -> str:
 
 
 def _centers(judged: Judged, numbered: pl.DataFrame, most: int) -> pl.DataFrame:
-    """All of them, or none if they are too many."""
+    """Return all the centres, or none if there are more than `most`."""
     parts = []
     n_centers = 0
     for part in judged.centers():
@@ -218,7 +218,7 @@ def _extra_values(judged: Judged, extras: dict[str, str]) -> list[pl.Expr]:
 
 
 def _counted_marks(judged: Judged, numbered: pl.DataFrame, by_circle: bool) -> pl.DataFrame:
-    """A placed row is counted at its circle or else in its resolved point's cell; any other in its true point's."""
+    """Count rows by circle or by grid cell. A row without a pin is counted at its true point's cell."""
     wanted: list[pl.Expr] = [pl.when(by_circle).then(pl.col("center_id"))]
     for resolved, true in zip(RESOLVED, TRUE, strict=True):
         if_placed = pl.lit(None, pl.Float64) if by_circle else pl.col(resolved)

@@ -14,7 +14,7 @@ from geoconf.writing.web.map.plots import Plots
 
 @dataclass(frozen=True)
 class Pointer:
-    """A sentence that takes the reader to a box or, without one, to its locale."""
+    """A finding on the map. Clicking it moves the view to its box or, without one, to its locale."""
 
     text: str
     locale: str

@@ -1,4 +1,4 @@
-"""The map's data as one inert block: compressed columns in base64, which no template or parser can misread."""
+"""Encoding the map's data as compressed columns in base64, so that no user's text can be run as code."""
 
 import base64
 import json
@@ -144,7 +144,7 @@ def _listed_rows(content: MapContent) -> pl.DataFrame:
 
 
 def _steps(numbers: pl.Series) -> pl.Series:
-    """Steps compress far better than the numbers themselves."""
+    """Return the differences between successive numbers (delta encoding), which compress far better."""
     return numbers.diff().fill_null(numbers)
 
 
@@ -176,7 +176,7 @@ def _described(pointer: Pointer) -> dict[str, Any]:
 
 
 def _row_columns(content: MapContent, rows: pl.DataFrame) -> dict[str, _Column]:
-    """What only single rows have."""
+    """Return the columns that only a map of single rows has."""
     columns = {"rowStep": _integers(_steps(rows["row_no"])), "error": _floats(rows["error_m"])}
     for name in ("id", "label", *content.extras.values()):
         columns[name] = _texts(rows[name])

@@ -27,7 +27,7 @@ class Plots:
 
 @dataclass(frozen=True)
 class _Axis:
-    """From one power of ten metres to another."""
+    """A logarithmic axis, which runs from one power of ten metres to another."""
 
     first: int
     last: int

@@ -12,7 +12,7 @@ UNITS_A_DEGREE = 1e7
 
 
 def outline_columns(shapes: Geometries, prefix: str) -> dict[str, pl.Series]:
-    """What polygon.js reads. Steps compress far better than positions."""
+    """Return the columns that polygon.js reads: counts of rings and vertices, and the coordinates."""
     outlines = Outlines.of(shapes)
     return {
         f"{prefix}Rings": pl.Series(outlines.rings_a_polygon),
@@ -30,7 +30,7 @@ def zone_columns(zones: ShownZones) -> dict[str, pl.Series]:
 
 
 def _steps(degrees: Floats) -> pl.Series:
-    """Each step's lowest byte, then each one's second, and so on. The sign is bit 0, so high bytes are mostly 0."""
+    """Encode degrees to compress well: as differences, zigzag-encoded, with their bytes shuffled."""
     units = np.rint(degrees * UNITS_A_DEGREE).astype(np.int32)
     steps = np.diff(units, prepend=np.int32(0))
     zigzag = (steps << 1) ^ (steps >> 31)
