@@ -155,7 +155,7 @@ def _pointer(finding: Finding, sharing: Sharing, of_counts: bool) -> Pointer:
         locale=sharing.locale(finding.locale),
         box=box,
         id=finding.id,
-        advice=finding.advice,
+        advice=str(finding.advice),
         row_numbers=finding.row_numbers,
     )
 
