@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Self
 
 import polars as pl
 
@@ -28,47 +27,40 @@ class Kind(StrEnum):
     LOOSELY_KNOWN = "loosely_known"
 
 
-class _Advice(Notice, str):
-    """A notice that the map can still write as text."""
-
-    def __new__(cls, code: str, template: str) -> Self:
-        return str.__new__(cls, template)
-
-
-ADVICE_FOR_A_BLANK = _Advice(
+ADVICE_FOR_A_BLANK = Notice(
     "advice", "Fill in this column before geocoding, or let the geocoder do without it."
 )
 ADVICE = {
-    Kind.ABSTENTIONS: _Advice(
+    Kind.ABSTENTIONS: Notice(
         "advice",
         "Check whether the gazetteer lacks these places, or the parser cannot read these queries.",
     ),
-    Kind.MISSES: _Advice(
+    Kind.MISSES: Notice(
         "advice",
         "Resolve these rows more finely, or give them a radius of their own with --by or --bin.",
     ),
-    Kind.ABSTENTION_AREA: _Advice(
+    Kind.ABSTENTION_AREA: Notice(
         "advice", "Add the missing towns, or these spellings of them, to the gazetteer."
     ),
-    Kind.MISS_AREA: _Advice(
+    Kind.MISS_AREA: Notice(
         "advice", "Check whether these rows belong here. If they do, add finer places in this area."
     ),
-    Kind.OFF_CENTRE: _Advice(
+    Kind.OFF_CENTRE: Notice(
         "advice", "Check the point in suggested_centroids, and move the centroid there."
     ),
-    Kind.NAMESAKE: _Advice(
+    Kind.NAMESAKE: Notice(
         "advice",
         "Add the other town if the gazetteer lacks it, and tell the two apart by postcode or region.",
     ),
-    Kind.FALLBACK: _Advice(
+    Kind.FALLBACK: Notice(
         "advice",
         "Do not move this point. Add what the queries ask for, or treat this answer as no match.",
     ),
-    Kind.STARVED: _Advice(
+    Kind.STARVED: Notice(
         "advice",
         "Label any skipped rows. If there are none, draw more with geoconf sample, or pass --pool-small.",
     ),
-    Kind.LOOSELY_KNOWN: _Advice(
+    Kind.LOOSELY_KNOWN: Notice(
         "advice", "Label more of its rows, drawn at random by geoconf sample."
     ),
 }
