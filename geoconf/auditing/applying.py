@@ -46,7 +46,7 @@ class Judge:
             for batch in batches:
                 reviews.append(batch.review)
                 rows = self._judged(batch.rows)
-                points[:] = [merged([*points, distinct_points(rows)])]
+                points[:] = [merged([*points, distinct_points(rows, self.fitted)])]
                 if atlas and trust:
                     located = atlas.located(with_center_ids(rows, self.fitted))
                     rows = with_zones(located, self.columns, atlas, trust)

@@ -15,15 +15,19 @@ from geoconf.model.schema import is_readable
 FEWEST = 5
 
 
-def distinct_points(rows: pl.DataFrame) -> pl.DataFrame:
+def distinct_points(rows: pl.DataFrame, fitted: Fitted | None = None) -> pl.DataFrame:
     """Return up to five distinct points for each locale and group, as hashes in the column `point`.
 
     A row's point is its true point, or else its pin. Five are enough to apply the rule, so the table
-    stays small. The tables of several batches are combined with `merged`.
+    stays small. The tables of several batches are combined with `merged`. To save time, groups that
+    already pass by the calibration rows of `fitted` are skipped.
     """
     lat = pl.coalesce(TRUE.lat, RESOLVED.lat)
     lon = pl.coalesce(TRUE.lon, RESOLVED.lon)
     located = rows.lazy().filter(is_readable, lat.is_not_null())
+    if fitted is not None:
+        passed = fitted.groups.select(_passes(fitted)).to_series().arg_true()
+        located = located.filter(~pl.col("group_no").is_in(passed.to_list()))
     return _first_few(located.select(*GROUP_KEY, point=lat.hash(1) ^ lon.hash(2)))
 
 
@@ -40,9 +44,12 @@ def common_names(points: pl.DataFrame, field: str, fitted: Fitted | None = None)
     names = points.filter(pl.col("point").n_unique().over(field) >= FEWEST)[field]
     if fitted is None:
         return frozenset(names)
+    return frozenset(names).union(fitted.groups.filter(_passes(fitted))[field])
+
+
+def _passes(fitted: Fitted) -> pl.Expr:
     # `n_effective` is at most the count of distinct true points, but a pool's is of all its members.
-    calibrated = fitted.groups.filter(pl.col("n_effective") >= FEWEST, ~fitted.grouping.is_pool())
-    return frozenset(names).union(calibrated[field])
+    return (pl.col("n_effective") >= FEWEST) & ~fitted.grouping.is_pool()
 
 
 def _first_few(points: pl.LazyFrame) -> pl.DataFrame:

@@ -117,6 +117,13 @@ def test_no_canary_leaves_with_labels_that_are_unlike_the_other_rows():
     assert_anonymous(geoconf.audit(geoconf.read(answers, truth=truth)))
 
 
+def test_a_private_group_stays_out_of_an_ordinary_run_too():
+    result = geoconf.audit(canary_rows(), by="diagnosis", boundaries=polygons(), max_radius="1m")
+    result.export("out", formats="html")
+    assert "Qzxrare" in text_of("out/summary.json")
+    assert not re.search("Qzx(odd|even|rare)", text_of("out/summary.md") + text_of("out/map.html"))
+
+
 def test_an_anonymous_run_names_tiers_and_the_columns_that_were_asked_for():
     result = geoconf.audit(canary_rows(), by="state")
     result.export("out", formats="html", map_anonymous=True, map_columns="state")

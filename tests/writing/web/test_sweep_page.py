@@ -33,11 +33,11 @@ def test_the_view_survives_a_reload_and_the_notes_show(visit):
     assert page.input_value("#locale") == "ZA"
     expect(page.locator(".note").first).to_contain_text("invalid")
     page.select_option("#locale", "US")
-    assert swept.safe_bins["US"] != 4
-    page.locator("#bins").fill("4")
+    assert swept.safe_bins["US"] != 2
+    page.locator("#bins").fill("2")
     page.reload()
     expect(page.locator("#verdict")).to_contain_text("US")
-    expect(page.locator("#chosen")).to_have_text("4")
+    expect(page.locator("#chosen")).to_have_text("2")
 
 
 def test_a_private_column_is_drawn_by_its_percentiles(visit):
