@@ -20,6 +20,7 @@ from geoconf.calibration.nearness import require_near
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.radii import radii_table
 from geoconf.findings import tiers
+from geoconf.model.notice import Notice
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Gates, Levels, Method, Names
 from geoconf.progress import OnProgress
 from geoconf.reading.read import Rows, as_rows
@@ -185,8 +186,8 @@ def _audit(
     return Result(summary, _judged=judged.under(fitted), _further=rows.whole.further)
 
 
-def _tier_advice(table: pl.DataFrame, rows: Rows, method: Method) -> list[str]:
-    """Whoever already varies the radius within a locale needs no hint to do so."""
+def _tier_advice(table: pl.DataFrame, rows: Rows, method: Method) -> list[Notice]:
+    """Suggest grouping by tier, unless the radius already varies within a locale."""
     if method.grouped or method.adaptive:
         return []
     return tiers.advice(table, rows.columns)
