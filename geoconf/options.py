@@ -8,8 +8,7 @@ from typing import Self
 
 from geoconf import limits
 from geoconf.errors import GeoconfError, listed
-from geoconf.formats import DEFAULT_FORMATS as DEFAULT_FORMATS
-from geoconf.formats import FORMAT_NAMES
+from geoconf.formats import DEFAULT_FORMATS, FORMAT_NAMES
 from geoconf.units import Share, parse_distance, parse_probability, parse_share
 
 PathLike = str | os.PathLike[str]

@@ -15,7 +15,7 @@ from samples import EXAMPLES, ROOT, sample
 import geoconf
 from geoconf import limits
 from geoconf.cli.parser import build_parser
-from geoconf.findings.kinds import Kind
+from geoconf.findings.finding import Kind
 from geoconf.model.fields import Reason
 from geoconf.options import ROLES
 

@@ -16,7 +16,7 @@ from geoconf.auditing.overlays import measure_zones, read_overlays
 from geoconf.auditing.summary import Summary
 from geoconf.calibration import fitting
 from geoconf.calibration.grouping import with_tier_as_group
-from geoconf.calibration.nearness import require_near
+from geoconf.calibration.layer_overlap import require_near
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.radii import radii_table
 from geoconf.findings import tiers

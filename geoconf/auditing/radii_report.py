@@ -11,7 +11,6 @@ from geoconf.calibration.radii import is_set_by_gross_errors
 from geoconf.model.fields import GROUP_KEY, POOL
 from geoconf.model.notice import Count, Message, Notice
 from geoconf.model.report import Cell, Line, Report
-from geoconf.regions.cut import Cut
 from geoconf.units import distance_text, level_text, share_text
 
 RadiiLine = dict[str, Any]
@@ -54,8 +53,7 @@ class RadiiReport:
 
     @property
     def _is_cut(self) -> bool:
-        region = self.fitted.region
-        return isinstance(region, Cut) and not region.is_plain
+        return self.fitted.region.has_savings
 
     def _facts(self) -> list[Message]:
         facts: list[Message] = [_counts_text(self.counts)]

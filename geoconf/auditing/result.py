@@ -14,14 +14,14 @@ from geoconf.auditing.map import anonymous, of_audit
 from geoconf.auditing.map.candidates import with_candidates
 from geoconf.auditing.reported import Reported
 from geoconf.auditing.saved import metadata_of
-from geoconf.auditing.zone_report import in_use, shapes_named, zones_layer
 from geoconf.errors import GeoconfError, listed
 from geoconf.findings.tables import layers_of
+from geoconf.formats import DEFAULT_FORMATS
 from geoconf.geodesy.extent import Box, box_around
 from geoconf.geodesy.polygons import Polygons
 from geoconf.model.fields import RESOLVED, TRUE
 from geoconf.model.layer import Layer
-from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Names, Output, PathLike
+from geoconf.options import DEFAULT_OUT, Names, Output, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
 from geoconf.units import level_text
@@ -29,6 +29,7 @@ from geoconf.writing.dataset import Dataset
 from geoconf.writing.folder import Folder, Writers
 from geoconf.writing.formats import spreadsheet
 from geoconf.writing.web.map.content import MapContent, ShownZones
+from geoconf.zones.layer import in_use, shapes_named, zones_layer
 
 if TYPE_CHECKING:
     import folium

@@ -10,7 +10,6 @@ from typing import Any, Literal
 import polars as pl
 
 from geoconf.auditing.radii_report import RadiiReport
-from geoconf.auditing.zone_report import zones_report
 from geoconf.calibration import radii, storage
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.tally import Tally
@@ -27,7 +26,7 @@ from geoconf.threads import Deferred
 from geoconf.writing import reopen
 from geoconf.writing.folder import Writers, text_file
 from geoconf.writing.formats import spreadsheet
-from geoconf.zones.summary import ZoneSummary
+from geoconf.zones.summary import ZoneSummary, zones_report
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

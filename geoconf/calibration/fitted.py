@@ -9,20 +9,20 @@ import polars as pl
 
 from geoconf.arrays import Floats, Ints
 from geoconf.calibration import guarantees
-from geoconf.calibration.copies import (
-    is_scored,
-    only_copies,
-    split_named,
-    with_skipped_as_misses,
-    with_weights,
-)
 from geoconf.calibration.covariate_shift.profile import Profile
 from geoconf.calibration.grouping import Grouping
 from geoconf.calibration.overlays import Overlays
 from geoconf.calibration.scale import ScaleModel, with_scales
 from geoconf.model.fields import GROUP_KEY, POOL, Split, Status
 from geoconf.model.input_columns import InputColumns
-from geoconf.model.schema import is_placed
+from geoconf.model.observations import (
+    is_placed,
+    is_scored,
+    only_copies,
+    split_named,
+    with_skipped_as_misses,
+    with_weights,
+)
 from geoconf.options import Method
 from geoconf.regions.region import Region
 from geoconf.zones.trust import Trust

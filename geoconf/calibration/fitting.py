@@ -6,7 +6,6 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.calibration import error_figures
-from geoconf.calibration.copies import with_skipped_as_misses, with_weights
 from geoconf.calibration.covariate_shift.profile import Profile
 from geoconf.calibration.fitted import Fitted, with_group_numbers
 from geoconf.calibration.grouping import Grouping
@@ -24,7 +23,13 @@ from geoconf.calibration.thresholds import with_thresholds
 from geoconf.model.design import SamplingDesign
 from geoconf.model.fields import GROUP_KEY, Split
 from geoconf.model.input_columns import InputColumns
-from geoconf.model.schema import is_abstained, is_placed, is_readable
+from geoconf.model.observations import (
+    is_abstained,
+    is_placed,
+    is_readable,
+    with_skipped_as_misses,
+    with_weights,
+)
 from geoconf.options import Method
 from geoconf.regions.kinds import region_for
 

@@ -6,10 +6,10 @@ import polars as pl
 from geoconf.arrays import Floats, Ints
 from geoconf.calibration import guarantees
 from geoconf.calibration.fitted import UNCERTAINTY_TYPES, Fitted
-from geoconf.calibration.gross import gross_limit
 from geoconf.calibration.splitting import split_rule
 from geoconf.calibration.tally import Tally
 from geoconf.model.fields import GROUP_KEY
+from geoconf.model.observations import gross_limit
 from geoconf.stats import intervals, ranks
 
 RADII_FIELDS = [

@@ -5,13 +5,12 @@ from typing import Self
 
 import polars as pl
 
-from geoconf.calibration.copies import true_point_key
 from geoconf.calibration.covariate_shift.profile import UNLABELLED_KEY
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.fitting import row_counts
 from geoconf.model.fields import GROUP_KEY, Split
 from geoconf.model.input_columns import InputColumns
-from geoconf.model.schema import is_invalid, is_placed, is_readable
+from geoconf.model.observations import is_invalid, is_placed, is_readable, true_point_key
 from geoconf.writing.web.map.plots import BINS_PER_DECADE
 from geoconf.zones.tally import ZoneTally
 

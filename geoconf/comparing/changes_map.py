@@ -7,7 +7,6 @@ from geoconf.errors import GeoconfError
 from geoconf.model.fields import ALL, RESOLVED, TRUE, Change
 from geoconf.model.report import Report
 from geoconf.options import Method, Output
-from geoconf.regions.circle import Circle
 from geoconf.regions.kinds import region_for
 from geoconf.units import level_text
 from geoconf.writing.web.map.content import MapContent
@@ -68,7 +67,7 @@ def _with_center_ids(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _described(groups: pl.DataFrame, method: Method, withdrawn: list[str]) -> pl.DataFrame:
-    caveat = "" if isinstance(region_for(method), Circle) else FIRST_CANDIDATE_ONLY
+    caveat = "" if region_for(method).most_pins == 1 else FIRST_CANDIDATE_ONLY
     threshold = pl.when("bounded").then(1.0)
     is_withdrawn = pl.col("locale").is_in(withdrawn)
     return groups.select(

@@ -19,12 +19,13 @@ from geoconf.comparing.runs import Audit
 from geoconf.comparing.standings import standings_of
 from geoconf.comparing.weighting import cautions
 from geoconf.errors import GeoconfError
+from geoconf.formats import DEFAULT_FORMATS
 from geoconf.geodesy.extent import Box, box_around
 from geoconf.model.fields import ALL, TRUE
 from geoconf.model.layer import Layer, point_at, table_layer
 from geoconf.model.printed import Printed
 from geoconf.model.report import Report
-from geoconf.options import DEFAULT_FORMATS, DEFAULT_OUT, Method, Names, Output, PathLike
+from geoconf.options import DEFAULT_OUT, Method, Names, Output, PathLike
 from geoconf.paths import user_path
 from geoconf.units import level_text
 from geoconf.writing.dataset import Dataset

@@ -17,10 +17,9 @@ from geoconf.comparing.standings import FALSE_VERDICTS, Evidence, Standing
 from geoconf.comparing.wording import Wording, cluster_shortfall
 from geoconf.model.fields import ALL, RESOLVED, TRUE, Change, Split, Status
 from geoconf.model.notice import Count, Listed, Locale, Message, Notice, Words
+from geoconf.model.observations import is_placed
 from geoconf.model.report import Cell, Line, Report
-from geoconf.model.schema import is_placed
 from geoconf.options import Method
-from geoconf.regions.cut import Cut
 from geoconf.stats.paired import (
     Difference,
     WeightedErrors,
@@ -208,7 +207,7 @@ class Changes:
 
     def _on_radii(self) -> list[Message]:
         both = (self.old.fitted, self.new.fitted)
-        if any(isinstance(fitted.region, Cut) for fitted in both):
+        if any(not fitted.region.score_is_error for fitted in both):
             return [
                 Notice(
                     "radii_of_circles",

@@ -15,7 +15,7 @@ from geoconf.model.cells import as_key, as_text, repeated
 from geoconf.model.design import STRATUM_ROWS
 from geoconf.model.fields import ALL, COORDINATES, RESOLVED, TRUE, UNKNOWN
 from geoconf.model.notice import Count, Listed, Locale, Message, Notice, Quote, Words
-from geoconf.model.schema import is_invalid, is_placed
+from geoconf.model.observations import is_invalid, is_placed
 from geoconf.model.spelling import Spellings
 from geoconf.reading.read import Answers
 from geoconf.units import counted

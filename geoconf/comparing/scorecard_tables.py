@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from geoconf.calibration.gross import gross_limit
 from geoconf.comparing.pairing import Paired
 from geoconf.comparing.scorecard_page.charts import Errors
 from geoconf.comparing.scorecard_page.page import Locale, Row, Sheet
 from geoconf.comparing.standings import Standing
 from geoconf.comparing.wording import Wording, in_words
 from geoconf.model.fields import ALL
+from geoconf.model.observations import gross_limit, is_invalid
 from geoconf.model.report import Cell, Line, Report
-from geoconf.model.schema import is_invalid
 from geoconf.stats.paired import WeightedErrors
 from geoconf.units import counted, distance_text, level_text, share_text
 

@@ -15,7 +15,7 @@ from geoconf.arrays import Bools, Floats, Ints
 from geoconf.comparing.distances import Distance, suited_to
 from geoconf.comparing.pairing import Paired
 from geoconf.model.fields import ALL
-from geoconf.model.schema import is_placed
+from geoconf.model.observations import is_placed
 from geoconf.stats.paired import holm, mcnemar
 
 # The chance that equally good runs are told apart anywhere in a table.

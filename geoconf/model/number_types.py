@@ -11,7 +11,7 @@ from geoconf.model.fields import INPUT
 from geoconf.model.headings import words
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.numbers import COUNT_WORDS, DERIVED_WORDS
-from geoconf.model.schema import is_readable
+from geoconf.model.observations import is_readable
 
 NumberTypes = Mapping[str, type[pl.DataType]]
 

@@ -11,12 +11,12 @@ from geoconf.model.design import LINE_TYPES
 from geoconf.model.fields import COORDINATES, INPUT
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.notice import Notice
-from geoconf.model.schema import OTHER_LATS, OTHER_LONS, RANK, ROW_TYPES
+from geoconf.model.observations import OTHER_LATS, OTHER_LONS, PARTNER, RANK, ROW_TYPES
 from geoconf.reading.checks.repeated_queries import geocoder_of, refuse_rival_answers
 from geoconf.reading.checks.review import Review
 from geoconf.reading.containers.table import Table
 from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST
-from geoconf.reading.joins.ids import PARTNER, JoinTrial
+from geoconf.reading.joins.ids import JoinTrial
 from geoconf.reading.plan import ReadPlan
 from geoconf.reading.points import shape_notices
 from geoconf.reading.row_maker import RowMaker

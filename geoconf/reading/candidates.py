@@ -17,7 +17,7 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, RESOLVED, TRUE
 from geoconf.model.headings import squashed
 from geoconf.model.numbers import numbers
-from geoconf.model.schema import NO_TEXT, OTHER_LATS, OTHER_LONS, RANK, is_readable
+from geoconf.model.observations import NO_TEXT, OTHER_LATS, OTHER_LONS, RANK, is_readable
 from geoconf.options import Reading
 from geoconf.reading.containers.table import QUERY, Table
 from geoconf.reading.joins.ids import usual_id_columns

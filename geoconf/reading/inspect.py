@@ -13,8 +13,8 @@ import polars as pl
 from geoconf import progress
 from geoconf.errors import GeoconfError
 from geoconf.model.fields import INPUT, RESOLVED, TRUE, UNKNOWN
+from geoconf.model.observations import is_abstained
 from geoconf.model.report import Cell, Line, Report
-from geoconf.model.schema import is_abstained
 from geoconf.options import Reading
 from geoconf.printable import printable
 from geoconf.reading.checks.review import Review

@@ -12,7 +12,7 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, Reason
 from geoconf.model.notice import Notice
 from geoconf.model.numbers import is_failure_word
-from geoconf.model.schema import NO_TEXT
+from geoconf.model.observations import NO_TEXT
 from geoconf.reading.containers.geometry import (
     NO_DATA,
     crs_name,

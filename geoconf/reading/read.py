@@ -11,6 +11,7 @@ from typing import Any
 
 from geoconf import progress
 from geoconf.errors import GeoconfError, listed
+from geoconf.model.observations import PARTNER
 from geoconf.options import Reading
 from geoconf.reading.batches import Batch, Input, Part
 from geoconf.reading.checks.review import Review
@@ -21,7 +22,6 @@ from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST
 from geoconf.reading.digests import of_ids as id_digests
 from geoconf.reading.digests import written as written_digests
 from geoconf.reading.joins.gazetteer import open_gazetteer
-from geoconf.reading.joins.ids import PARTNER
 from geoconf.reading.joins.truth import read_truth
 from geoconf.reading.plan import ReadPlan
 from geoconf.reading.planning import plan_input

@@ -7,12 +7,11 @@ import polars as pl
 from geoconf.model.cells import as_key, as_text
 from geoconf.model.fields import INPUT, RESOLVED, TRUE, Outcome, PointColumns, Split
 from geoconf.model.numbers import numbers
-from geoconf.model.schema import NO_TEXT, RANK, ROW_TYPES, is_placed, is_readable
+from geoconf.model.observations import NO_TEXT, PARTNER, RANK, ROW_TYPES, is_placed, is_readable
 from geoconf.reading import digests
 from geoconf.reading.checks.returned_country import refuse_returned_country
 from geoconf.reading.containers.table import PROBLEM, QUERY
 from geoconf.reading.joins.gazetteer import Gazetteer
-from geoconf.reading.joins.ids import PARTNER
 from geoconf.reading.joins.truth import Truth
 from geoconf.reading.plan import ReadPlan
 from geoconf.reading.points import Point, no_points, refuse_misread_point

@@ -18,7 +18,7 @@ from geoconf.model.design import STRATUM_ROWS
 from geoconf.model.fields import COORDINATES, INPUT, TRUE
 from geoconf.model.headings import NEUTRAL_WORDS, RESOLVED_WORDS, TRUE_WORDS
 from geoconf.model.notice import Count, File, Notice
-from geoconf.model.schema import NO_TEXT
+from geoconf.model.observations import NO_TEXT, PARTNER
 from geoconf.model.spelling import Spellings, keys_of
 from geoconf.options import Reading
 from geoconf.reading import dialects
@@ -30,7 +30,6 @@ from geoconf.reading.columns import default_locales, truth_locale_column
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import Table
 from geoconf.reading.joins.gazetteer import Gazetteer, open_gazetteer
-from geoconf.reading.joins.ids import PARTNER
 from geoconf.reading.joins.truth import Truth, read_truth
 from geoconf.reading.planning import plan_input
 from geoconf.reading.point_roles import named_point, only_point

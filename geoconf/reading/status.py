@@ -13,7 +13,7 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, Reason
 from geoconf.model.headings import RESOLVED_WORDS, squashed, words
 from geoconf.model.numbers import is_failure_word
-from geoconf.model.schema import NO_TEXT
+from geoconf.model.observations import NO_TEXT
 from geoconf.reading import dialects
 from geoconf.reading.containers.json.failures import (
     FAILING_STATUS,

@@ -7,7 +7,7 @@ import polars as pl
 from geoconf.geodesy.circles import circles as circle_shapes
 from geoconf.geodesy.shapes import Shapes
 from geoconf.model.fields import RESOLVED
-from geoconf.model.schema import OTHER_LATS, OTHER_LONS
+from geoconf.model.observations import OTHER_LATS, OTHER_LONS
 from geoconf.options import Method
 from geoconf.regions.region import Region
 

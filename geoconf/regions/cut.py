@@ -22,7 +22,7 @@ from geoconf.geodesy.polygons import NOWHERE, Polygons
 from geoconf.geodesy.shapes import Shapes
 from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, PointColumns
 from geoconf.model.notice import Group, Listed, Locale, Notice
-from geoconf.model.schema import is_placed
+from geoconf.model.observations import is_placed
 from geoconf.options import Method
 from geoconf.regions.circle import Circle
 from geoconf.regions.cut_weights import Weights, choose_weights

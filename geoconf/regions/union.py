@@ -12,7 +12,7 @@ from geoconf.geodesy.circles import unions
 from geoconf.geodesy.earth import BY_NAME
 from geoconf.geodesy.shapes import Shapes
 from geoconf.model.fields import RESOLVED, TRUE, PointColumns
-from geoconf.model.schema import OTHER_LATS, OTHER_LONS, is_placed
+from geoconf.model.observations import OTHER_LATS, OTHER_LONS, is_placed
 from geoconf.options import Method
 from geoconf.regions.region import PageData, Region
 

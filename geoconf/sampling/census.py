@@ -12,7 +12,7 @@ from geoconf.errors import GeoconfError
 from geoconf.model.cells import as_text
 from geoconf.model.fields import ALL, BLANK, TRUE, UNKNOWN
 from geoconf.model.notice import Message
-from geoconf.model.schema import is_placed
+from geoconf.model.observations import is_placed
 from geoconf.model.spelling import Spellings
 from geoconf.options import Method
 from geoconf.reading.read import CONTENT_DIGEST, ID_DIGEST, PARTNER, Review, Rows

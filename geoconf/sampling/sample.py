@@ -11,7 +11,7 @@ from geoconf.calibration.grouping import with_tier_as_group
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.design import UNANSWERED, kind_of
 from geoconf.model.fields import TRUE
-from geoconf.model.schema import is_placed
+from geoconf.model.observations import is_placed
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method, Names
 from geoconf.progress import OnProgress
 from geoconf.reading.read import Rows, as_rows

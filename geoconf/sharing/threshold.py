@@ -9,7 +9,7 @@ import polars as pl
 
 from geoconf.calibration.fitted import Fitted
 from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE
-from geoconf.model.schema import is_readable
+from geoconf.model.observations import is_readable
 
 # A shared file shows nothing that stands for fewer points than this.
 FEWEST = 5

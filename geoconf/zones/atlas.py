@@ -10,7 +10,7 @@ from geoconf.geodesy.zoning.segments import Segments
 from geoconf.geodesy.zoning.space import arcs, vectors
 from geoconf.geodesy.zoning.touching import SURELY_WITHIN, Regions, Touching
 from geoconf.model.fields import RESOLVED, TRUE, PointColumns
-from geoconf.model.schema import is_placed
+from geoconf.model.observations import is_placed
 from geoconf.regions.region import Region
 from geoconf.threads import PART_LENGTH, in_threads, side_by_side
 from geoconf.zones.possible_zones import MOST_LISTED

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from geoconf.model.fields import ZoneStatus
-from geoconf.model.schema import has_radius
+from geoconf.model.observations import has_radius
 from geoconf.writing.formats.spreadsheet import unguarded
 from geoconf.zones import possible_zones
 from geoconf.zones.trust import CLASS_TYPES, IF_CLEAR

@@ -9,7 +9,7 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import BLANK, RESOLVED, ZONE_FIELDS, ZoneStatus
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.notice import Listed, Message, Notice, Words
-from geoconf.model.schema import has_radius, is_placed
+from geoconf.model.observations import has_radius, is_placed
 from geoconf.model.spelling import keys_of
 from geoconf.zones import possible_zones
 from geoconf.zones.atlas import Atlas

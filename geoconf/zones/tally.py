@@ -11,7 +11,7 @@ from scipy import special
 from geoconf.arrays import Ints
 from geoconf.geodesy.polygons import Polygons
 from geoconf.model.notice import Count, Listed, Locale, Message, Notice, Words
-from geoconf.model.schema import has_radius, is_placed
+from geoconf.model.observations import has_radius, is_placed
 from geoconf.units import level_text, share_text
 from geoconf.zones.atlas import zone_names
 from geoconf.zones.trust import CLASS_KEY, KIND, SUMS, effective_counts, label_sums

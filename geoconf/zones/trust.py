@@ -12,7 +12,7 @@ from scipy import special
 
 from geoconf.arrays import Floats
 from geoconf.model.fields import TRUE, ZoneStatus
-from geoconf.model.schema import has_radius
+from geoconf.model.observations import has_radius
 
 CONFIDENCE = 0.95
 # Labels are counted between round distances from an edge: 0, and then 1 m to 8,000 km.

@@ -11,7 +11,7 @@ from samples import sample
 import geoconf
 from geoconf import limits
 from geoconf.auditing.layers import centers, spool
-from geoconf.reading.containers.delimited import blocks
+from geoconf.reading.containers.csv import blocks
 
 STORED = Path(__file__).parents[1] / "stored"
 TRUE = ["true_lat", "true_lon"]

@@ -10,7 +10,7 @@ import pytest
 from samples import sample
 
 import geoconf
-from geoconf.reading.containers.delimited import blocks
+from geoconf.reading.containers.csv import blocks
 
 
 def carried(cells, name="extra"):

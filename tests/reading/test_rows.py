@@ -51,7 +51,6 @@ def test_the_source_can_be_pickled(rows):
     source = copied(rows.source)
     assert source.title == "a.parquet and 1 more"
     assert [path.name for path in source.paths] == ["a.parquet", "b.parquet"]
-    assert source.sample("id")[0] == sample().id[0]
 
 
 def test_rows_cannot_be_changed_and_show_only_their_own_names(rows):

@@ -69,4 +69,4 @@ def test_no_other_package_imports_a_kind_of_region():
         if path.parent.name != "regions"
         and any(name in path.read_text("utf-8") for name in modules)
     }
-    assert knowing <= {"geoconf/auditing/radii_report.py", "geoconf/comparing/compare_tables.py"}
+    assert not knowing

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from geoconf.auditing.checks import advice, drift
-from geoconf.auditing.checks.boundaries import boundary_notices
 from geoconf.auditing.checks.gates import gate_failures
 from geoconf.auditing.checks.lines import has_placed_rows
+from geoconf.auditing.checks.region import boundary_notices
 from geoconf.calibration.covariate_shift import check as covariate_shift
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.radii import radii_table

@@ -31,7 +31,9 @@ def gross_error_notices(radii: pl.DataFrame, fitted: Fitted) -> list[Notice]:
     if swollen.is_empty():
         return []
     # Where the radius's own interval reaches down to ordinary errors, the sample may just be unlucky.
-    at_its_lowest = swollen.with_columns(radius_m="radius_low_m")
+    at_its_lowest = swollen.with_columns(
+        pl.col("nearest_miss_m") * pl.col("radius_low_m") / pl.col("radius_m")
+    )
     uncertain = at_its_lowest.filter(~is_set_by_gross_errors().fill_null(False))["locale"]
     outlook = Notice(
         "may-shrink",

@@ -9,7 +9,7 @@ import polars as pl
 from geoconf.arrays import Ints, Words, scramble
 from geoconf.calibration.fitted import Fitted
 from geoconf.model.fields import GROUP_KEY, RESOLVED
-from geoconf.model.schema import is_placed
+from geoconf.model.observations import is_placed
 from geoconf.regions.region import Region
 
 # With the point in the key, two centres would keep their own circles even if their ids collided.

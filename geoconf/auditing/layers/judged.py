@@ -20,7 +20,7 @@ from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, ZONE_FIELDS, Field, 
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.layer import Geometry, Layer, point_at, table_layer
 from geoconf.model.number_types import NumberEvidence, NumberTypes, typed
-from geoconf.model.schema import is_abstained, is_invalid, is_placed
+from geoconf.model.observations import is_abstained, is_invalid, is_placed
 from geoconf.zones import rows as zones
 
 Centers = Callable[[], Iterable[pl.DataFrame]]

@@ -10,8 +10,8 @@ from geoconf.auditing.map.blurring import blurred, has_enough_rows
 from geoconf.auditing.map.redacting import redacted_pointers, redacted_report
 from geoconf.findings.finding import Finding
 from geoconf.model.fields import ALL, GROUP_KEY, RESOLVED, TRUE
+from geoconf.model.observations import is_readable
 from geoconf.model.report import Report
-from geoconf.model.schema import is_readable
 from geoconf.sharing import FEWEST, Sharing
 from geoconf.units import counted, level_text
 from geoconf.writing.web.map.content import MapContent

@@ -6,7 +6,7 @@ import polars as pl
 
 from geoconf.geodesy.earth import BY_NAME
 from geoconf.model.fields import RESOLVED, TRUE
-from geoconf.model.schema import RANK
+from geoconf.model.observations import RANK
 from geoconf.writing.web.map.content import MapContent
 
 PIN = ("pin_lat", "pin_lon")

@@ -7,7 +7,7 @@ import polars as pl
 from geoconf import limits
 from geoconf.auditing.layers.judged import Judged
 from geoconf.model.fields import INPUT, Reason
-from geoconf.model.schema import is_invalid
+from geoconf.model.observations import is_invalid
 
 # A row's own reason quotes its cells, which a page for sharing withholds.
 UNREADABLE = "unreadable"

@@ -12,8 +12,8 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
 from geoconf.findings.finding import Finding
 from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, Field, Outcome, Status, ZoneStatus
+from geoconf.model.observations import is_placed, is_readable
 from geoconf.model.report import Report
-from geoconf.model.schema import is_placed, is_readable
 from geoconf.sharing import Sharing
 from geoconf.units import level_text
 from geoconf.writing.web.map.content import MapContent, Pointer, ShownZones

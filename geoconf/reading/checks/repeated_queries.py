@@ -8,7 +8,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import INPUT, RESOLVED, TRUE
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.notice import Notice, Words
-from geoconf.model.schema import NO_TEXT
+from geoconf.model.observations import NO_TEXT
 
 QUERY_NAME = pl.coalesce("id", "label")
 REPEATED_IDS_CURE = (

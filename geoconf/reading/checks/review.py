@@ -11,11 +11,10 @@ from geoconf.arrays import Ints
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import Reason
 from geoconf.model.notice import Count, File, Notice, Quote
-from geoconf.model.schema import is_invalid, is_placed
+from geoconf.model.observations import PARTNER, is_invalid, is_placed
 from geoconf.reading.checks.swaps_and_copies import count_pairs, pair_notices
 from geoconf.reading.digests import CONTENT_DIGEST
 from geoconf.reading.joins.gazetteer import RETIRED, retired_notices
-from geoconf.reading.joins.ids import PARTNER
 from geoconf.reading.joins.truth import DigestTruth
 from geoconf.reading.row_maker import RowMaker
 from geoconf.units import counted

@@ -13,7 +13,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.cells import as_text
 from geoconf.model.headings import ROLE_NAMES, point_pairs, squashed
 from geoconf.model.numbers import decimals, is_failure_word
-from geoconf.model.schema import NO_TEXT
+from geoconf.model.observations import NO_TEXT
 from geoconf.reading.containers import table
 from geoconf.reading.containers.header import FINE_DECIMAL, Header
 from geoconf.reading.containers.table import PROBLEM

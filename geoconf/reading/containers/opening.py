@@ -94,7 +94,7 @@ def _read_text(source: Source, reading: Reading) -> Table:
         from geoconf.reading.containers.json.reader import read_json
 
         return read_json(source, encoding)
-    from geoconf.reading.containers.delimited.reader import read_delimited
+    from geoconf.reading.containers.csv.reader import read_delimited
 
     return read_delimited(source, encoding, reading)
 

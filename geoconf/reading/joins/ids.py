@@ -14,6 +14,7 @@ from geoconf.model import headings
 from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, RESOLVED, TRUE
 from geoconf.model.notice import Notice, Words
+from geoconf.model.observations import PARTNER
 from geoconf.options import Reading
 from geoconf.reading.containers.table import Table
 
@@ -21,8 +22,6 @@ from geoconf.reading.containers.table import Table
 QUALIFIER = "\x1f"
 LEADING_ZEROS = rf"(^|{QUALIFIER})0+(\d+)$"
 
-# On a joined row, the position of its true point in `Truth`.
-PARTNER = "partner"
 
 POSTAL_NAMES = ("postal_code", "postcode", "zip", "zip_code")
 GAZETTEER_ID_NAMES = (*headings.ROLE_NAMES["place_id"], "id", "gid", "geoid", "code", *POSTAL_NAMES)

@@ -20,14 +20,14 @@ from geoconf.model.cells import as_key, as_text, repeated
 from geoconf.model.design import NOT_FOUND, STRATUM, SamplingDesign, draws_of_sheet
 from geoconf.model.fields import INPUT, SAMPLE_ID, TRUE
 from geoconf.model.notice import Count, File, Notice, Quote
-from geoconf.model.schema import NO_TEXT
+from geoconf.model.observations import NO_TEXT, PARTNER
 from geoconf.options import Reading
 from geoconf.reading import digests
 from geoconf.reading.checks.repeated_queries import REPEATED_IDS_CURE
 from geoconf.reading.columns import truth_locale_column
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import Table
-from geoconf.reading.joins.ids import PARTNER, Keys, truth_id_columns
+from geoconf.reading.joins.ids import Keys, truth_id_columns
 from geoconf.reading.joins.sample_sheet import loss_notices, records_a_draw, sheet_fields
 from geoconf.reading.plan import ReadPlan
 from geoconf.reading.point_roles import named_point, only_point

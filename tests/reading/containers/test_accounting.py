@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 import geoconf
-from geoconf.reading.containers.delimited import blocks
+from geoconf.reading.containers.csv import blocks
 
 NAMES = ["id", "address", "true_lat", "true_lon", "resolved_lat", "resolved_lon", "note"]
 BOTH = pytest.mark.parametrize("name", ["rows.csv", "rows.xlsx"])

@@ -12,8 +12,8 @@ from saved_rows import BODY, CLEAN, HEADER, POINTS, ROWS, assert_refused, assert
 
 import geoconf
 from geoconf.options import Reading
-from geoconf.reading.containers.delimited import blocks
-from geoconf.reading.containers.delimited.reader import BlockParser
+from geoconf.reading.containers.csv import blocks
+from geoconf.reading.containers.csv.reader import BlockParser
 from geoconf.reading.containers.opening import open_table
 
 

@@ -76,7 +76,7 @@ def test_a_finding_selects_exactly_its_rows_whatever_was_ticked(visit, audited):
     before = entry.bounding_box()
     entry.click()
     expect(entry).to_have_attribute("aria-pressed", "true")
-    expect(entry).to_contain_text(finding.advice)
+    expect(entry).to_contain_text(str(finding.advice))
     assert entry.bounding_box() == before
     assert legend(page) == {"covered": 0, "missed": finding.n_rows, "abstained": 0}
     expect(page.locator("#in-view")).to_contain_text(f"{finding.n_rows} rows in view")

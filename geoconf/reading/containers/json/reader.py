@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from geoconf.errors import GeoconfError
-from geoconf.model.schema import RANK
+from geoconf.model.observations import RANK
 from geoconf.reading.containers import table
 from geoconf.reading.containers.json.batches import (
     Failed,

@@ -20,7 +20,7 @@ from geoconf import limits
 from geoconf.errors import GeoconfError
 from geoconf.options import Reading
 from geoconf.reading.containers import table
-from geoconf.reading.containers.delimited.blocks import (
+from geoconf.reading.containers.csv.blocks import (
     Block,
     BlockFile,
     Dialect,
