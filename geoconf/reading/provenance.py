@@ -5,9 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import polars as pl
+
+from geoconf import limits
 from geoconf.model import headings
+from geoconf.model.fields import INPUT, ROW_FIELDS, TRUE
 from geoconf.model.input_columns import InputColumns
+from geoconf.reading import dialects
 from geoconf.reading.batches import Input
+from geoconf.reading.containers.table import too_many_columns
 from geoconf.reading.plan import ReadPlan
 
 TRUTH_WORDS = headings.TRUE_WORDS - {"ref", "reference"}
@@ -66,3 +72,85 @@ class Provenance:
         if others:
             title += f" and {len(others)} more"
         return title
+
+
+def gather_columns(
+    schemas: Sequence[pl.Schema], plans: Sequence[ReadPlan], source: str
+) -> InputColumns:
+    """Describe the user's columns over all inputs, from each input's schema and plan.
+
+    Besides types and roles, this records which columns are derived from the true point, since no
+    radius may depend on those, and which only restate a row's outcome.
+    """
+    inputs = list(map(_OneInput, map(_users_types, schemas), plans))
+    types = _common_types(inputs)
+    if len(types) > limits.COLUMNS:
+        raise too_many_columns(source)
+    roles = _roles(plans)
+    errors = {name for name in types if headings.squashed(name) in ERROR_NAMES}
+    named_as_truth = {name for name in types if TRUTH_WORDS.intersection(headings.words(name))}
+    from_truth = errors | named_as_truth
+    for field in TRUE:
+        from_truth.update(roles.get(field, []))
+    outcomes = set(errors)
+    for each in inputs:
+        dialect = each.plan.dialect
+        from_truth |= dialects.find_all(list(each.types), dialect.from_truth)
+        outcomes |= dialects.find_all(list(each.types), (dialect.status, *dialect.outcomes))
+    return InputColumns(
+        types=types,
+        roles=roles,
+        stand_ins=_stand_ins(inputs, list(types)),
+        from_truth=frozenset(from_truth),
+        outcomes=frozenset(outcomes),
+        source=source,
+    )
+
+
+def _users_types(schema: pl.Schema) -> dict[str, pl.DataType]:
+    return {
+        name.removeprefix(INPUT): kind for name, kind in schema.items() if name.startswith(INPUT)
+    }
+
+
+def _common_types(inputs: list[_OneInput]) -> dict[str, pl.DataType]:
+    """Return each column's type, which is text where the inputs disagree."""
+    types: dict[str, pl.DataType] = {}
+    for each in inputs:
+        for name, kind in each.types.items():
+            agrees = types.get(name, kind) == kind
+            types[name] = kind if agrees else pl.String()
+    return types
+
+
+def _roles(plans: Sequence[ReadPlan]) -> dict[str, list[str]]:
+    roles: dict[str, list[str]] = {}
+    for plan in plans:
+        for role, name in plan.all_roles.items():
+            players = roles.setdefault(role, [])
+            if name not in players:
+                players.append(name)
+    return roles
+
+
+def _stand_ins(inputs: list[_OneInput], names: list[str]) -> dict[str, str]:
+    """Map each column that is the same as one of geoconf's fields to that field.
+
+    An example is a column `true_lat` that holds the true latitude in degrees in every input. The
+    output needs it only once.
+    """
+    others: set[str] = set()
+    for each in inputs:
+        others |= set(each.types) - _namesakes_of_their_fields(each.plan)
+    return {name: name.lower() for name in names if name not in others}
+
+
+def _namesakes_of_their_fields(plan: ReadPlan) -> set[str]:
+    namesakes = set()
+    for role, name in plan.all_roles.items():
+        if name.lower() == role and role in ROW_FIELDS:
+            namesakes.add(name)
+    for point in (plan.true, plan.resolved):
+        if point and (point.crs or point.in_one_cell):
+            namesakes.difference_update(point.columns)
+    return namesakes
