@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import polars as pl
 
@@ -72,6 +72,11 @@ class Provenance:
         if others:
             title += f" and {len(others)} more"
         return title
+
+
+class _OneInput(NamedTuple):
+    types: dict[str, pl.DataType]
+    plan: ReadPlan
 
 
 def gather_columns(
