@@ -86,10 +86,8 @@ class Reading:
         return replace(self, columns=columns)
 
     def for_side_file(self) -> Self:
-        """Return the options for the gazetteer or truth file that goes with the input. Its encoding
-        is detected anew.
-        """
-        return replace(self, encoding=None, is_side_file=True)
+        """Return the options for a gazetteer, truth file or layer that goes with the input."""
+        return replace(self, is_side_file=True)
 
     def __post_init__(self) -> None:
         unknown = [role for role in self.columns if role not in ROLES]
