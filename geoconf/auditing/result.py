@@ -43,7 +43,7 @@ EXTENT_TRIM = 0.0004
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class LayeredResult(Reported):
-    """All of `Result` but its `calibration`, which can start a job and so belongs with the jobs."""
+    """The layers, map and export of a `Result`. Its `calibration` is added in apply.py, to avoid a circular import."""
 
     _judged: Judged
     # The second and later candidates, where the input has them.

@@ -87,7 +87,7 @@ class Grouping:
         return replace(self, pooled=pooled)
 
     def grouped(self, rows: pl.DataFrame, columns: InputColumns) -> pl.DataFrame:
-        """Adds `group_name`."""
+        """Add `group_name`, made of the row's `--by` values and bins, or the pool's name if its group is pooled."""
         parts = []
         for name, spellings in self._spellings.items():
             typed = as_text(columns.values(rows, name, "--by"))

@@ -11,7 +11,7 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.calibration.fitted import Fitted
-from geoconf.findings import concentrations, places, small_samples
+from geoconf.findings import concentrations, small_samples, wrong_centroids
 from geoconf.findings.finding import Finding, Kind
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.observations import is_readable, is_repeat
@@ -35,7 +35,7 @@ def find(
     """Search an audit's judged rows and its table of radii for every kind of finding."""
     progress.report("Looking for findings")
     rows = rows.filter(is_readable).with_columns(is_repeat=is_repeat())
-    faulty = places.find(rows, columns, fitted.region.error_origin)
+    faulty = wrong_centroids.find(rows, columns, fitted.region.error_origin)
     found = [
         *faulty.found,
         *concentrations.find(rows, columns, faulty.row_numbers),

@@ -73,6 +73,11 @@ class Sample:
     strata: ranks.Strata | None = None
 
     @property
+    def judged(self) -> Bools:
+        """The rows on which coverage is measured: the test rows or, in a locale too small for any, all."""
+        return self.tests if self.tests.any() else self.calibrates
+
+    @property
     def known(self) -> Floats:
         """The values that are not blank."""
         first_blank = np.searchsorted(self.values, np.nan)
@@ -114,6 +119,7 @@ class Sample:
         """
         is_scored = self.calibrates | self.tests
         scores, held_out = self.errors[is_scored], self.tests[is_scored]
+        judged = self.judged[is_scored]
         weights = self.strata.weight if self.strata else np.ones(len(scores))
         scored_before = _count_before(is_scored)
         for bins in range(1, most + 1):
@@ -129,7 +135,7 @@ class Sample:
                 for each in (ordered, ordered.less_one())
             )
             limits = np.where(calibrates, np.repeat(without_one, sizes), np.repeat(radii, sizes))
-            worst = _worst_coverage((scores <= limits)[held_out], weights[held_out])
+            worst = _worst_coverage((scores <= limits)[judged], weights[judged])
             yield Binned(edges, radii, np.diff(starts), ordered.effective_sizes, worst)
 
     def _ordered(self, scores: Floats, sizes: Ints, calibrates: Bools) -> ranks.OrderedScores:

@@ -122,7 +122,7 @@ def _chart(locale: SweptLocale, name: str, as_percentiles: bool) -> dict[str, An
             values = (100 * np.searchsorted(known, values) / len(known)).round(6)
         return list(values.tolist())
 
-    tested = np.flatnonzero((sample.tests & np.isfinite(sample.errors))[: len(known)])
+    tested = np.flatnonzero((sample.judged & np.isfinite(sample.errors))[: len(known)])
     step = 1 + len(tested) // SCATTER_POINTS
     shown = tested[::step]
     drawn = locale.tried

@@ -85,3 +85,10 @@ def test_its_radii_are_those_of_the_audit(method):
     swept = geoconf.sweep(ROWS, "population:quantile", max_bins=3, **method)
     placed = geoconf.audit(ROWS, bin="population:3:quantile", **method).placed
     assert swept.table.mean_finite_radius_m[2] == pytest.approx(placed.radius_m.mean())
+
+
+def test_a_locale_with_no_test_rows_judges_each_row_by_the_others():
+    rows = sample(100, locales=["FR"], abstain=0).assign(size=range(100))
+    table = geoconf.sweep(with_errors(rows, rows["size"] + 1), "size", max_bins=1).table
+    # The ten largest errors are the last slice, and each is over the 90th smallest of the others.
+    assert table.worst_coverage.tolist() == [0]

@@ -89,7 +89,7 @@ class _Abstention(NamedTuple):
         )
 
     def exceeds(self, most: Fraction) -> bool:
-        """Compare in exact fractions, so that a rate on the limit passes."""
+        """Return whether the share of unanswered rows is over `most`. A share exactly on the limit is not."""
         return self.n_unanswered > most * self.n_all
 
 
