@@ -157,6 +157,24 @@ def label_the_sample():
     return layer.id()
 
 
+def shifted_by_the_project():
+    """The pins, a degree too far west on an unknown datum, and a project that knows the shift."""
+    crs = core.QgsCoordinateReferenceSystem.fromProj("+proj=longlat +ellps=bessel")
+    fields = "field=true_lat:double&field=true_lon:double"
+    layer = core.QgsVectorLayer(f"Point?{fields}", "shifted", "memory")
+    layer.setCrs(crs)
+    for n in range(40):
+        feature = core.QgsFeature(layer.fields())
+        feature.setAttributes([46 + n / 10, 3.0])
+        feature.setGeometry(core.QgsGeometry.fromWkt(f"POINT(2 {46 + n / 10 + n / 1e5})"))
+        layer.dataProvider().addFeature(feature)
+    choices = PROJECT.transformContext()
+    degrees = core.QgsCoordinateReferenceSystem("EPSG:4326")
+    choices.addCoordinateOperation(crs, degrees, "+proj=affine +xoff=1")
+    PROJECT.setTransformContext(choices)
+    return added(layer)
+
+
 def use():
     rows = text_layer("rows.csv")
     ProcessingConfig.setSettingValue("GEOCONF_COMMAND", str(HERE / "rows.csv"))
@@ -178,6 +196,7 @@ def use():
     yield "filtered", run("audit", "filtered", INPUT=filtered_with_a_virtual_field(), BY=["half"])
     yield "preset", run("sample", "preset", INPUT=str(HERE / "many.csv"))
     yield "margin", run("sample", "margin", INPUT=str(HERE / "many.csv"), MARGIN="10%")
+    yield "shifted", run("audit", "shifted", INPUT=shifted_by_the_project(), GEOMETRY=1)
     yield "scorecard", run("scorecard", "card", INPUT=[rows, str(HERE / "rival.csv")])
 
 

@@ -10,6 +10,7 @@ from geoconf import progress
 from geoconf.auditing.checks import check_apply, radii_after
 from geoconf.auditing.layers.centers import with_center_ids
 from geoconf.auditing.layers.judged import Judged
+from geoconf.auditing.overlays import datum_notices
 from geoconf.auditing.summary import Summary
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.named_columns import require_columns
@@ -85,6 +86,7 @@ class Run:
         """Run the checks on the counts of all the rows, and return the run's summary."""
         notices = [*rows.notices_from(review), *column_notices(rows.columns, self.saved.zone_trust)]
         radii = radii_table(tally, self.saved)
+        notices += datum_notices(rows, self.saved.overlays, radii)
         checked = check_apply(self.saved, tally, radii, self.gates)
         contradicted, on_zones = contradiction(tally.zones, float(self.saved.overlays.zone_error))
         fitted = replace(self.saved, withdrawn=checked.withdrawn, contradicted=tuple(contradicted))

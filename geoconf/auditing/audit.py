@@ -12,7 +12,7 @@ from geoconf.auditing.apply import Result
 from geoconf.auditing.checks import check_audit, radii_after
 from geoconf.auditing.checks.labels import drawn_rows, label_notices
 from geoconf.auditing.layers.judged import Judged
-from geoconf.auditing.overlays import measure_zones, read_overlays
+from geoconf.auditing.overlays import datum_notices, measure_zones, read_overlays
 from geoconf.auditing.summary import Summary
 from geoconf.calibration import fitting
 from geoconf.calibration.grouping import with_tier_as_group
@@ -166,6 +166,7 @@ def _audit(
         *label_notices(table, radii, rows.design),
         *on_geocoders,
         *overlays.notices,
+        *datum_notices(rows, overlays, radii),
         *column_notices(rows.columns, fitted.zone_trust),
         *checked.notices,
         *_tier_advice(table, rows, method),

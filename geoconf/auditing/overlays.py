@@ -1,4 +1,4 @@
-"""Reading the layers that `boundaries` and `zones` name, and finding an audit's zones."""
+"""Reading the layers that `boundaries` and `zones` name, finding an audit's zones, and noting coarse datum shifts."""
 
 from dataclasses import replace
 from functools import partial
@@ -12,12 +12,16 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.overlays import Overlays
 from geoconf.geodesy.polygons import Polygons
 from geoconf.model.input_columns import InputColumns
+from geoconf.model.notice import Notice, Words
 from geoconf.options import parse_zone_error
 from geoconf.reading.read import Rows, read_polygons
 from geoconf.units import Share
 from geoconf.zones.atlas import Atlas
 from geoconf.zones.rows import needs_tiers, with_tiers, with_zones
 from geoconf.zones.trust import Trust
+
+# A datum shift is noted if its stated accuracy is more than this share of the smallest radius.
+NOTABLE_SHARE = 0.1
 
 
 def read_overlays(
@@ -63,6 +67,29 @@ def measure_zones(
     return replace(fitted, zone_trust=trust), with_zones(located, columns, atlas, trust)
 
 
+def datum_notices(rows: Rows, overlays: Overlays, radii: pl.DataFrame) -> list[Notice]:
+    """Return a notice for each transform to WGS 84 whose stated accuracy matters beside the radii."""
+    errors = {f"the {kind}": layer.datum_error_m for kind, layer in overlays.layers.items()}
+    for plan in rows.source.inputs:
+        true = plan.truth.point if plan.truth else plan.true
+        pins = plan.resolved or (plan.gazetteer.point if plan.gazetteer else None)
+        for what, point in (("the true points", true), ("the pins", pins)):
+            errors[what] = max(errors.get(what, 0), point.datum_error_m if point else 0)
+    smallest = radii.select(pl.col("radius_m").min().fill_null(float("inf"))).item()
+    return [
+        Notice(
+            "coarse_datum_shift",
+            "The datum shift that brought {what} to WGS 84 is only accurate to about {metres} m, "
+            "which matters beside these radii. If you have a better transform, convert the file "
+            "with it in a GIS.",
+            what=Words(what),
+            metres=Words(f"{metres:g}"),
+        )
+        for what, metres in errors.items()
+        if metres > NOTABLE_SHARE * smallest
+    ]
+
+
 def read_layer(kind: str, given: Any, rows: Rows, audited: Overlays | None) -> Polygons | None:
     """Read the boundaries or the zones. A copy in another CRS is converted to match the audited layer."""
     if given is None or isinstance(given, Polygons):
@@ -71,8 +98,9 @@ def read_layer(kind: str, given: Any, rows: Rows, audited: Overlays | None) -> P
     mark = audited.marks.get(kind) if audited else None
     if mark is None:
         return read()
-    layer = read(drawn_in=mark.drawn_in)
+    read = partial(read, drawn_in=mark.drawn_in, audited=mark.digest)
+    layer = read()
     if layer.digest == mark.digest:
         return layer
     # Either layer may have been made from the other, and a change of datum is not quite its own inverse.
-    return read(drawn_in=mark.drawn_in, made_from_it=True)
+    return read(made_from_it=True)

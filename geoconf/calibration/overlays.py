@@ -8,6 +8,7 @@ from typing import Any, Self
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.polygons import Polygons
 from geoconf.model.notice import Message
+from geoconf.model.polygon_layer import PolygonLayer
 from geoconf.options import DEFAULT_ZONE_ERROR
 from geoconf.units import counted
 
@@ -59,8 +60,8 @@ class Overlays:
     @property
     def notices(self) -> list[Message]:
         """The notices from reading the layers, without repeats."""
-        notices = [notice for layer in self.layers.values() for notice in layer.notices]
-        return list(dict.fromkeys(notices))
+        read = [layer for layer in self.layers.values() if isinstance(layer, PolygonLayer)]
+        return list(dict.fromkeys(notice for layer in read for notice in layer.notices))
 
     def with_layers(self, given: "Overlays") -> Self:
         """These overlays with the polygons of `given`, which must be those that were audited."""

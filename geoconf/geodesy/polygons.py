@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 
 from geoconf.arrays import Bools, Floats, Geometries, Ints, Words, scramble
 from geoconf.geodesy.earth import Earth
+from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.reaches import hulls, reaches
 from geoconf.geodesy.rings import Rings
-from geoconf.threads import in_parts
+from geoconf.geodesy.wrapping import WORLD
+from geoconf.threads import in_parts, in_threads
 
 NOWHERE = -1
 # Up to here, an index of a shape's edges saves no time, and takes five times the shape's memory.
@@ -25,6 +27,10 @@ MOST_UNINDEXED_VERTICES = 200
 # Vertices are compared on a grid of about a metre. It is offset, so that no round number is on one of its lines.
 CELLS_PER_DEGREE = 100_000
 GRID_OFFSET = 1 / np.pi
+# Every cut region repeats its polygon's outline, so the memory and the files that they take grow with this.
+MOST_OUTLINE_VERTICES = 500
+# The first tolerance that is tried in simplifying a polygon, as a share of its width.
+FINEST_TOLERANCE = 1 / 2000
 
 # GEOS builds a prepared shape's index on first use, which two threads must not do at once.
 _prepared_lock = threading.Lock()
@@ -45,11 +51,12 @@ class Polygons:
     source: str = "the layer"
     # How it was read, in a line.
     description: str = ""
-    notices: tuple[str, ...] = ()
     # The files that it came from, which are never written over.
     paths: tuple[Path, ...] = ()
     # The CRS in which the file's edges were taken as straight; None for degrees.
     drawn_in: str | None = None
+    # The stated accuracy of the transform that brought it to WGS 84.
+    datum_error_m: float = 0.0
 
     def __len__(self) -> int:
         return len(self.shapes)
@@ -76,6 +83,16 @@ class Polygons:
         """A spatial index of `shapes`."""
         return shapely.STRtree(self.shapes)
 
+    @cached_property
+    def outlined(self) -> "Polygons":
+        """The layer with each very detailed polygon replaced by a simpler one that covers it."""
+        detailed = np.flatnonzero(self._n_vertices > MOST_OUTLINE_VERTICES)
+        if not len(detailed):
+            return self
+        shapes = self.shapes.copy()
+        shapes[detailed] = multipolygons(np.array(in_threads(_outline, shapes[detailed])))
+        return _Outlines(shapes, self.names, self.source, exact=self)
+
     def locate(self, lat: Floats, lon: Floats) -> Ints:
         """Return the polygon that holds each point: the smallest if several do, `NOWHERE` if none does."""
         # Neighbours in turn meet the same few shapes, which then stay in the processor's cache.
@@ -95,6 +112,10 @@ class Polygons:
     def meet(self, index: Ints, shapes: Geometries) -> Bools:
         """Whether polygon `index[i]` has a point in common with shape i."""
         return self._asked(shapely.intersects, index, shapes)
+
+    def come_within(self, index: Ints, shapes: Geometries, degrees: float) -> Bools:
+        """Whether polygon `index[i]` comes within this distance of shape i."""
+        return self._asked(partial(shapely.dwithin, distance=degrees), index, shapes)
 
     def reach(self, earth: Earth, index: Ints, lat: Floats, lon: Floats) -> Floats:
         """Metres from each point to the farthest point of polygon `index[i]`; infinite for a huge polygon."""
@@ -153,6 +174,33 @@ class Polygons:
         x = np.concatenate([lon[known], -lon[on_seam]])
         point, polygon = self.tree.query(shapely.points(x, lat[asked]))
         return asked[point], polygon
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class _Outlines(Polygons):
+    """Outlines overlap their neighbours a little, so the exact polygons say where a point is."""
+
+    exact: Polygons
+
+    def locate(self, lat: Floats, lon: Floats) -> Ints:
+        return self.exact.locate(lat, lon)
+
+
+def _outline(shape: shapely.Geometry) -> shapely.Geometry:
+    """Return a shape of at most `MOST_OUTLINE_VERTICES` that covers this one.
+
+    It is simplified (Douglas and Peucker, 1973) and then buffered by a little over the tolerance,
+    which is doubled until few enough vertices are left.
+    """
+    shape = shapely.normalize(shape)
+    tolerance = np.sqrt(shape.area) * FINEST_TOLERANCE
+    while True:
+        simple = shape.simplify(tolerance)
+        grown = simple.buffer(1.1 * tolerance, join_style="mitre", mitre_limit=2)
+        outline = grown.intersection(WORLD)
+        if shapely.get_num_coordinates(outline) <= MOST_OUTLINE_VERTICES and outline.covers(shape):
+            return outline
+        tolerance *= 2
 
 
 class _OnDemand:

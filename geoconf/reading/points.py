@@ -1,7 +1,7 @@
 """Find the points in a table, read their coordinates, and refuse those that are not degrees."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import polars as pl
@@ -14,8 +14,10 @@ from geoconf.model.notice import Notice
 from geoconf.model.numbers import is_failure_word
 from geoconf.model.observations import NO_TEXT
 from geoconf.reading.containers.geometry import (
+    DEGREES,
     NO_DATA,
     crs_name,
+    datum_error_m,
     in_area_of_use,
     parse_crs,
     to_degrees,
@@ -57,6 +59,8 @@ class Point:
     lat: str
     lon: str
     crs: str | None = None
+    # The stated accuracy of the transform that brings it to WGS 84.
+    datum_error_m: float = field(default=0.0, compare=False)
 
     def __str__(self) -> str:
         text = self.lat if self.in_one_cell else f"{self.lat}, {self.lon}"
@@ -96,6 +100,19 @@ class Point:
         It does not apply to a geometry that states its own CRS. Nor does a projected CRS apply to
         columns that hold degrees. A CRS that puts most points outside its area of use is refused.
         """
+        point = self._converted(table, crs)
+        system = point.crs or table.geometries.get(self._geometry_name)
+        if system is None or system in DEGREES:
+            return point
+        sound = point.read(table.sample).filter(
+            pl.all_horizontal(pl.col("absence", "problem").is_null())
+        )
+        if sound.is_empty():
+            return point
+        lat, lon = sound.select(pl.col("lat", "lon").quantile(0.5)).row(0)
+        return replace(point, datum_error_m=datum_error_m(system, lat, lon))
+
+    def _converted(self, table: Table, crs: str | None) -> Self:
         if crs is None or table.geometries.get(self._geometry_name):
             return self
         converted = replace(self, crs=crs_name(crs))

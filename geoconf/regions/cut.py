@@ -86,10 +86,10 @@ class Cut(Region):
 
     @property
     def layer(self) -> Polygons:
-        """The boundary layer. Asking for it is an error if the user has not given it."""
+        """The outlines that both score and draw the regions. It is an error if the user gave no layer."""
         if self.polygons is None:
             raise GeoconfError("These regions are cut to a layer. Give it with --boundaries LAYER.")
-        return self.polygons
+        return self.polygons.outlined
 
     @property
     def fields(self) -> tuple[str, ...]:

@@ -68,6 +68,10 @@ def radii_in(folder):
     return pd.read_csv(folder / "radii.csv").radius_m.tolist()
 
 
+def test_a_layer_is_transformed_as_the_project_chose(folder):
+    assert max(radii_in(folder / "shifted")) < 50
+
+
 def test_the_provider_comes_and_goes(seen):
     names = ["apply", "audit", "sample", "scorecard"]
     assert sorted(seen["algorithms"]) == [f"geoconf:{name}" for name in names]

@@ -16,6 +16,9 @@ from geoconf.threads import in_parts
 N_DIRECTIONS = 16
 # Allows for `arcs` on the ellipsoid.
 SURELY_WITHIN = 0.995
+# About a centimetre. A region that was cut to a boundary ends on an edge, where rounding alone
+# would decide whether it touches the polygon beyond. Within this distance, it does.
+TOUCH_DEGREES = 1e-7
 
 
 class Regions(NamedTuple):
@@ -55,7 +58,11 @@ class Touching:
         A pair may be repeated.
         """
         parts, owner = _parts(regions.shapes)
-        part, polygon = self._layer.tree.query(parts)
+        is_plain = regions.shapes.is_plain[owner]
+        boxes = parts.copy()
+        widened = shapely.bounds(parts[~is_plain]) + np.array([-1, -1, 1, 1]) * TOUCH_DEGREES
+        boxes[~is_plain] = shapely.box(*widened.T)
+        part, polygon = self._layer.tree.query(boxes)
         region = owner[part]
         direction = self._direction(polygon, regions.pins[region])
         vertex = self._outermost[polygon, direction]
@@ -65,6 +72,8 @@ class Touching:
 
         unsure = np.flatnonzero(~touches & ~is_apart)
         touches[unsure] = self._layer.meet(polygon[unsure], parts[part[unsure]])
+        near = np.flatnonzero(~touches & ~is_plain[part])
+        touches[near] = self._layer.come_within(polygon[near], parts[part[near]], TOUCH_DEGREES)
 
         leaving = self._leaving(regions, parts, owner)
         outside = np.full(len(leaving), NOWHERE)

@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
     QgsFeatureRequest,
     QgsFieldConstraints,
     QgsFields,
@@ -82,7 +85,9 @@ class Sources:
 
     def _copy(self, value: Any, source: QgsProcessingFeatureSource, path: Path) -> None:
         fields, features = self._rows(value, source)
-        writer = self._writer(source, fields, path)
+        transform = self._chosen_transform(source.sourceCrs())
+        crs = source.sourceCrs() if transform is None else transform.destinationCrs()
+        writer = self._writer(source, fields, crs, path)
         is_curved = QgsWkbTypes.isCurvedType(source.wkbType())
         is_whole = writer.hasError() == QgsVectorFileWriter.WriterError.NoError
         while is_whole and not self._feedback.isCanceled():
@@ -91,14 +96,36 @@ class Sources:
                 break
             if is_curved:
                 _straighten(batch)
+            if transform is not None:
+                _transform(batch, transform, source.sourceName())
             is_whole = writer.addFeatures(batch)
         problem = writer.errorMessage()
         del writer  # which closes the file
         if not is_whole:
             raise QgsProcessingException(f"{source.sourceName()} could not be copied: {problem}")
 
+    def _chosen_transform(self, crs: QgsCoordinateReferenceSystem) -> QgsCoordinateTransform | None:
+        """Return the transform that the project chose from this CRS to WGS 84, or else to its own CRS.
+
+        Without such a choice geoconf transforms the layer itself, and refuses an unknown datum.
+        """
+        choices = self._context.transformContext()
+        targets = [QgsCoordinateReferenceSystem("EPSG:4326")]
+        if self._context.project() is not None:
+            targets.append(self._context.project().crs())
+        for target in targets:
+            if choices.hasTransform(crs, target):
+                transform = QgsCoordinateTransform(crs, target, choices)
+                transform.setAllowFallbackTransforms(False)
+                return transform
+        return None
+
     def _writer(
-        self, source: QgsProcessingFeatureSource, fields: QgsFields, path: Path
+        self,
+        source: QgsProcessingFeatureSource,
+        fields: QgsFields,
+        crs: QgsCoordinateReferenceSystem,
+        path: Path,
     ) -> QgsVectorFileWriter:
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.driverName = "GPKG"
@@ -113,7 +140,7 @@ class Sources:
             str(path),
             _unlimited(fields),
             QgsWkbTypes.linearType(source.wkbType()),
-            source.sourceCrs(),
+            crs,
             self._context.transformContext(),
             options,
         )
@@ -140,6 +167,19 @@ def _unlimited(fields: QgsFields) -> QgsFields:
         field.setPrecision(0)
         result.append(field)
     return result
+
+
+def _transform(features: list[Any], transform: QgsCoordinateTransform, name: str) -> None:
+    for feature in features:
+        geometry = feature.geometry()
+        try:
+            geometry.transform(transform)
+        except QgsCsException as error:
+            raise QgsProcessingException(
+                f"Feature {feature.id()} of {name} is beyond the project's datum transformation. "
+                "Choose another under Project > Properties > Transformations."
+            ) from error
+        feature.setGeometry(geometry)
 
 
 def _straighten(features: list[Any]) -> None:

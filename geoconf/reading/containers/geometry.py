@@ -3,6 +3,7 @@
 pyproj is imported only where it is used, since most inputs are in degrees and it is slow to load.
 """
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,8 @@ NO_DATA = (
 # Grids are used a little beyond their stated area, and some countries stretch one UTM zone over all their land.
 MARGIN_DEGREES = 2
 UTM_MARGIN_DEGREES = 12
+# The semi-axes of WGS 84 in metres. Those of GRS 80 differ by 0.1 mm.
+WGS84_AXES = (6_378_137.0, 6_356_752.314)
 
 
 def parse_crs(given: Any) -> "pyproj.CRS":
@@ -55,15 +58,78 @@ def crs_name(given: Any) -> str | None:
 
 @lru_cache
 def transformer(crs: str, target: str = DEGREES[0]) -> "pyproj.Transformer":
-    """Return a cached transformer between two CRSs. It takes and returns x before y."""
+    """Return a cached transformer between two CRSs. It takes and returns x before y.
+
+    Every point and layer is transformed by one of these. Where PROJ knows no shift between two
+    datums, its "ballpark" transform applies none, which can be wrong by hundreds of metres. That is
+    refused, unless both datums are on the ellipsoid of WGS 84 or GRS 80.
+    """
     import pyproj
 
+    systems = parse_crs(crs), parse_crs(target)
+    old = [system for system in systems if not _has_axes(system, WGS84_AXES)]
     try:
-        return pyproj.Transformer.from_crs(parse_crs(crs), parse_crs(target), always_xy=True)
+        return pyproj.Transformer.from_crs(*systems, always_xy=True, allow_ballpark=not old)
     except pyproj.exceptions.ProjError as error:
+        if old and old[0].datum and old[0].ellipsoid:
+            raise GeoconfError(
+                f'PROJ knows no shift to WGS 84 from the datum "{old[0].datum.name}" (ellipsoid '
+                f"{old[0].ellipsoid.name}), so points could land hundreds of metres off. Give --crs "
+                "the code of a projected system with the right datum, like EPSG:5174, or a PROJ string "
+                "with its shift in +towgs84=X,Y,Z. Or convert the file to WGS 84 in a GIS."
+            ) from error
         raise GeoconfError(
             f"{crs[:80]} cannot be turned into degrees. Name a CRS like EPSG:2056."
         ) from error
+
+
+def with_datum(stated: str | None, asked: str | None, source: str) -> str | None:
+    """Return a file's CRS, with the datum of `--crs` if its own cannot be converted.
+
+    The file keeps its projection. A `--crs` on another ellipsoid must be meant for another file.
+    """
+    if stated is None or stated in DEGREES:
+        return stated
+    try:
+        transformer(stated)
+    except GeoconfError as error:
+        own, given = parse_crs(stated), parse_crs(asked or DEGREES[0])
+        if not _has_axes(own, _axes(given)) or given.geodetic_crs is None:
+            raise GeoconfError(f"{source}: {error}") from error
+        definition = own.to_json_dict()
+        definition.pop("id", None)
+        if given.is_bound:
+            definition = given.to_json_dict() | {"source_crs": definition}
+        elif own.is_projected:
+            definition["base_crs"] = given.geodetic_crs.to_json_dict()
+        else:
+            definition = given.geodetic_crs.to_json_dict()
+        return parse_crs(definition).to_wkt()
+    return stated
+
+
+def datum_error_m(crs: str | None, lat: float, lon: float) -> float:
+    """Return the accuracy that PROJ states for its transform from `crs` at a place, or 0 for none."""
+    if crs is None or crs in DEGREES:
+        return 0.0
+    import pyproj
+
+    operation = transformer(crs)
+    if operation.accuracy < 0:
+        # PROJ chooses among several transforms by where the point is.
+        operation.transform(*operation.transform(lon, lat, direction="INVERSE"))
+        with suppress(pyproj.exceptions.ProjError):
+            operation = operation.get_last_used_operation()
+    return max(operation.accuracy, 0.0)
+
+
+def _axes(system: "pyproj.CRS") -> tuple[float, float]:
+    shape = system.ellipsoid
+    return (shape.semi_major_metre, shape.semi_minor_metre) if shape else (np.nan, np.nan)
+
+
+def _has_axes(system: "pyproj.CRS", axes: tuple[float, float]) -> bool:
+    return bool(np.allclose(_axes(system), axes, rtol=0, atol=0.01))
 
 
 def to_degrees(y: Floats, x: Floats, crs: str | None) -> tuple[Floats, Floats]:

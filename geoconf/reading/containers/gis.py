@@ -1,5 +1,6 @@
 """Read a GeoPackage, Shapefile or other GIS layer through GDAL."""
 
+import re
 import struct
 import warnings
 from collections.abc import Iterator
@@ -20,9 +21,11 @@ from geoconf.reading.containers.geometry import (
     holds_shapes,
     inner_points,
     point_columns,
+    with_datum,
 )
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import Table
+from geoconf.reading.containers.text import encoding_named
 
 FAILURES = (
     pyogrio.errors.DataSourceError,
@@ -33,10 +36,24 @@ FAILURES = (
 GDAL_OPTIONS = {
     # The driver's own fast path garbles a batch in which a feature has no geometry.
     "OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES",
+    # These would lead GDAL to a server or to other files.
     "GML_DOWNLOAD_SCHEMA": "NO",
+    "GML_SKIP_RESOLVE_ELEMS": "ALL",
+    "LIBKML_EXTERNAL_STYLE": "NO",
+    "OGR_SQLITE_STATIC_VIRTUAL_OGR": "NO",
+    # One detailed polygon can pass the default limits.
+    "OGR_CSV_MAX_LINE_SIZE": "-1",
+    "OGR_GEOJSON_MAX_OBJ_SIZE": "0",
+    "OGR_GEOJSON_DATE_AS_STRING": "YES",
 }
-# GDAL would follow a VRT or WFS file to other files or to a server.
-POINTER_TAGS = (b"<OGRVRTDataSource", b"<OGRWFSDataSource")
+# GDAL knows a file by its content, and would follow these to other files or to a server.
+POINTER_TAGS = (
+    b"<OGRVRTDataSource",
+    b"<OGRWFSDataSource",
+    b"WFS_Capabilities",
+    b"gdal_streamed_alg",
+)
+JSON_START = re.compile(rb"(\xef\xbb\xbf)?[\s\x1e]*(\w+\()?\{\s*[\"']")
 SHAPEFILE_SUFFIXES = (".shp", ".dbf")
 # The names that GDAL gives its own feature numbers.
 GDAL_KEYS = ("fid", "OGC_FID", "ogc_fid")
@@ -52,7 +69,7 @@ def read_layer(source: Source, reading: Reading) -> Table:
     with opened(source) as path:
         layers = [str(name) for name, _ in pyogrio.list_layers(path) if name not in QGIS_TABLES]
         layer = _chosen_layer(layers, source, reading)
-        encoding = reading.encoding if _is_shapefile(path) else None
+        encoding = encoding_for(path, reading)
         about, features = pyogrio.read_arrow(path, layer=layer, encoding=encoding, return_fids=True)
         features.validate(full=True)
         driver = pyogrio.read_info(path, layer=layer)["driver"]
@@ -66,7 +83,7 @@ def read_layer(source: Source, reading: Reading) -> Table:
     has_shapes = False
     if geometry_field in features.column_names:
         shapes = from_wkb(features[geometry_field])
-        geometries[GEOMETRY] = crs_name(about["crs"])
+        geometries[GEOMETRY] = with_datum(crs_name(about["crs"]), reading.crs, source.name)
         columns += point_columns(GEOMETRY, *inner_points(shapes), geometries[GEOMETRY])
         has_shapes = holds_shapes(shapes)
     return Table(
@@ -88,10 +105,10 @@ def opened(source: Source) -> Iterator[Path]:
     start = source.start()
     if any(tag in start for tag in POINTER_TAGS):
         raise GeoconfError(f"{source.name} only points at other data. Name the data file itself.")
+    if JSON_START.match(start):
+        raise GeoconfError(f"{source.name} holds JSON. Give it a name that ends in .json.")
     with (
-        _explaining_failures(source.name),
-        gdal.configured(GDAL_OPTIONS),
-        warnings.catch_warnings(action="ignore"),
+        guarded(source.name),
         # GDAL leaves a file beside any GML that it reads.
         gdal.readable(source.path, copy=source.suffix == ".gml") as path,
     ):
@@ -101,10 +118,24 @@ def opened(source: Source) -> Iterator[Path]:
         yield path
 
 
+def encoding_for(path: Path, reading: Reading) -> str | None:
+    """Return `--encoding` for a Shapefile. Other formats state their own, as a `.cpg` file does.
+
+    The flag overrules a `.cpg` only for the input itself, since it may be meant for that alone.
+    """
+    is_stated = any(part.suffix.lower() == ".cpg" for part in gdal.namesakes(path))
+    if not reading.encoding or not _is_shapefile(path) or (is_stated and reading.is_side_file):
+        return None
+    encoding_named(reading.encoding)  # refuses an unknown name
+    return reading.encoding
+
+
 @contextmanager
-def _explaining_failures(name: str) -> Iterator[None]:
+def guarded(name: str) -> Iterator[None]:
+    """Keep GDAL to the file that it is given, and turn its errors into `GeoconfError`s."""
     try:
-        yield
+        with gdal.configured(GDAL_OPTIONS), warnings.catch_warnings(action="ignore"):
+            yield
     except (pa.ArrowInvalid, UnicodeError) as error:
         raise GeoconfError(
             f"{name} holds text that is not UTF-8, and does not say what it is. "

@@ -8,12 +8,14 @@ import shapely
 
 from geoconf.arrays import Bools, Floats, Geometries, Ints
 from geoconf.errors import GeoconfError
+from geoconf.geodesy.wrapping import JUMP_FROM_SEAM
 from geoconf.reading.containers.geometry import (
     DEGREES,
     crs_name,
     in_area_of_use,
     parse_crs,
     transformer,
+    with_datum,
 )
 from geoconf.reading.polygons.features import Features
 
@@ -34,7 +36,7 @@ def system_of(features: Features, shapes: Geometries, asked: str | None) -> str 
     """The shapes' CRS, or None for plain degrees. `asked` is for a layer that states none, and may be the rows'."""
     bounds = shapely.bounds(shapes)
     is_like_degrees = bool(np.all(np.abs(bounds.reshape(-1, 2)) <= LIMITS))
-    crs = features.crs or crs_name(asked)
+    crs = with_datum(features.crs, asked, features.source) or crs_name(asked)
     if crs is None or crs in DEGREES:
         if is_like_degrees:
             return None
@@ -117,6 +119,7 @@ def _bends(
     is_long = _length(np.diff(degrees, axis=0)) > SHORTEST_BENT_DEGREES
     is_long[ring_starts[1:-1] - 1] = False
     edges = np.flatnonzero(is_long)
+    edges = edges[~_jumps_the_map(edges, positions, degrees, transform)]
     # Each end of a stretch: x, y, longitude, latitude, and how far along its edge it is.
     starts = np.column_stack([positions[edges], degrees[edges], np.zeros(len(edges))])
     ends = np.column_stack([positions[edges + 1], degrees[edges + 1], np.ones(len(edges))])
@@ -134,6 +137,20 @@ def _bends(
     edges, added = np.concatenate(bent_edges), np.vstack(bends)
     order = np.lexsort([added[:, 4], edges])
     return edges[order], added[order, 2:4]
+
+
+def _jumps_the_map(edges: Ints, positions: Floats, degrees: Floats, transform: Transform) -> Bools:
+    """Whether each edge runs nearly round the earth, as one across 180° does on a world map.
+
+    Such an edge gets no vertices, so it is later taken the short way round, as in a layer of degrees.
+    """
+    middles = transform((positions[edges] + positions[edges + 1]) / 2)[:, 0]
+    with np.errstate(invalid="ignore"):
+        travel = _short_way(middles - degrees[edges, 0]) + _short_way(
+            degrees[edges + 1, 0] - middles
+        )
+    jumps: Bools = np.abs(travel) > JUMP_FROM_SEAM
+    return jumps
 
 
 def _is_bent(starts: Floats, middles: Floats, ends: Floats) -> Bools:

@@ -1,7 +1,6 @@
 """Read a layer of zones or boundaries as `Polygons`: reproject, cut at ±180°, repair and name."""
 
-import os
-from dataclasses import replace
+import re
 from pathlib import PurePath
 from typing import Any
 
@@ -9,34 +8,36 @@ import numpy as np
 import polars as pl
 import shapely
 
-from geoconf import progress
 from geoconf.arrays import Geometries
-from geoconf.errors import GeoconfError
+from geoconf.errors import GeoconfError, listed
 from geoconf.geodesy import wrapping
 from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.polygons import Polygons, order_by_position
 from geoconf.model.cells import as_text
 from geoconf.model.headings import all_named, column_named, squashed, words
-from geoconf.model.notice import File, Notice, Words
+from geoconf.model.notice import File, Listed, Notice, Quote, Words
+from geoconf.model.polygon_layer import PolygonLayer
 from geoconf.options import Reading
-from geoconf.paths import SQLITE_MAGIC
-from geoconf.reading.containers import opening
-from geoconf.reading.containers.source import Source
-from geoconf.reading.polygons import documents, projection, tables, whos_on_first
-from geoconf.reading.polygons.features import Features, no_polygons
+from geoconf.reading.containers.geometry import datum_error_m
+from geoconf.reading.polygons import projection
+from geoconf.reading.polygons.features import FOLDER, Features, no_polygons, open_features
 from geoconf.threads import in_parts
 from geoconf.units import counted
 
 AS_WRITTEN = "as written"
 
-# As QGIS writes a layer's source.
-LAYER_MARK = "|layername="
-
 ZONE_COLUMNS = ("zone", "zone_id", "zone_code", "zone_name")
 CODE_WORDS = ("code", "geoid", "id", "insee", "fips", "gid", "cd", "iso", "ref", "key", "codigo")
 NAME_WORDS = ("name", "nom", "nombre", "nome", "naam", "nm", "label", "title", "zone")
 # Numbers that a program gave the features, and that the next export may change.
-COUNTERS = {"fid", "objectid", "ogcfid", "featureid", "cartodbid", "index"}
+COUNTER = re.compile(
+    r"(fid|oid|objectid|ogcfid|esrioid|featureid|cartodbid|index|rowid|unnamed)\d*"
+)
+# These are counters only if they hold the numbers from 0 or 1 up.
+MAYBE_COUNTERS = ("id", "gid")
+GUID = r"(?i)^\{?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?$"
+# Polygons that touch span at most the sum of their own spans. Those that span this many times more lie far apart.
+FAR_APART = 1.5
 
 
 def read_polygons(
@@ -46,7 +47,8 @@ def read_polygons(
     named: bool = True,
     drawn_in: str | None = AS_WRITTEN,
     made_from_it: bool = False,
-) -> Polygons:
+    audited: str | None = None,
+) -> PolygonLayer:
     """Read the polygons at a path or in a frame, in an order that does not depend on the file's.
 
     If `named` is true, features that share a name are merged into one polygon. Otherwise they are
@@ -55,9 +57,12 @@ def read_polygons(
     `drawn_in` is the CRS in which edges are taken to be straight, by default the layer's own. Pass
     that of another copy of the layer to get the same edges. `made_from_it` says that this layer was
     reprojected from that CRS, and undoes the reprojection exactly.
+
+    `audited` is the digest of the zones that a calibration used. Unless the user names a column,
+    the zones are then named by whichever column gives that digest.
     """
     reading = reading or Reading()
-    features = _open_features(given, reading)
+    features = open_features(given, reading)
     shapes = _areas(features)
     is_area = ~shapely.is_missing(shapes)
     crs = projection.system_of(features, shapes[is_area], reading.crs)
@@ -74,21 +79,26 @@ def read_polygons(
     notices = _shape_notices(file, len(shapes) - len(kept), n_repaired)
     contents = f"{counted(len(kept), 'polygon')} in {crs or 'degrees':.60}"
     if named:
-        column = name_column(features, reading.columns.get("zone"))
-        shapes, names = _zones(shapes[kept], _names(column, len(shapes))[kept])
+        asked = reading.columns.get("zone")
+        column = _name_column(features, shapes, asked, audited)
+        each_name = _names(column, len(shapes))[kept]
+        notices += _far_apart_notices(file, shapes[kept], each_name)
+        shapes, names = _zones(shapes[kept], each_name)
         contents += f", as {counted(len(names), 'zone')} {_naming(column)}"
         notices += _blank_name_notices(file, column, kept)
     else:
         shapes = shapes[kept][order_by_position(shapes[kept])]
         names = tuple(map(str, range(1, len(shapes) + 1)))
-    return Polygons(
+    lon, lat = shapely.get_coordinates(shapes[0])[0]
+    return PolygonLayer(
         shapes=shapes,
         names=names,
         source=features.source,
         description=f"Read {features.source} as {features.form}: {contents}.",
-        notices=tuple(notices),  # type: ignore[arg-type]  # geodesy cannot import `Notice`
+        notices=tuple(notices),
         paths=features.paths,
         drawn_in=drawn_in,
+        datum_error_m=datum_error_m(crs, lat, lon),
     )
 
 
@@ -200,82 +210,89 @@ def _blank_name_notices(file: File, column: pl.Series | None, kept: np.ndarray) 
     return [notice]
 
 
-def _open_features(given: Any, reading: Reading) -> Features:
-    """The features at a path, or in a frame."""
-    reading = replace(reading.for_side_file(), columns={})
-    if not isinstance(given, str | os.PathLike):
-        return tables.of_frame(given)
-    path, _, layer = os.fspath(given).partition(LAYER_MARK)
-    reading = replace(reading, layer=layer or reading.layer)
-    source = Source(path, reading.layer)
-    progress.report(f"Reading {source.name}")
-    features = _read(source, reading)
-    if layer and not source.wrapping:
-        _require_layer(features, layer)
-    paths = features.paths
-    if source.origin:
-        paths += (source.origin,)
-    return replace(features, form=source.wrapping + features.form, paths=paths)
+def _far_apart_notices(file: File, shapes: Geometries, names: pl.Series) -> list[Notice]:
+    """Return a notice if polygons that lie far apart share a name, as two towns may."""
+    boxes = pl.DataFrame(shapely.bounds(shapes), ["west", "south", "east", "north"], orient="row")
+    own_spans = pl.col("east") - pl.col("west") + pl.col("north") - pl.col("south")
+    whole_span = pl.max("east") - pl.min("west") + pl.max("north") - pl.min("south")
+    zones = boxes.group_by(name=names).agg(is_apart=whole_span > FAR_APART * own_spans.sum())
+    apart = zones.filter("is_apart")["name"].sort()
+    if apart.is_empty():
+        return []
+    notice = Notice(
+        "far_polygons_merged",
+        "{file}: polygons that lie far apart share a name, and were merged into one zone: {names}. "
+        "If they are different places, name a column of unique codes with --column zone=NAME.",
+        file=file,
+        names=Listed(map(Quote, apart), most=5),
+    )
+    return [notice]
 
 
-def _require_layer(features: Features, layer: str) -> None:
-    if f"(layer {layer})".casefold() not in features.form.casefold():
-        raise GeoconfError(
-            f"{features.source} has no layer {layer}: it is {features.form}. Leave out {LAYER_MARK}."
-        )
-
-
-def _read(source: Source, reading: Reading) -> Features:
-    if source.start().startswith(SQLITE_MAGIC) and whos_on_first.is_one(source):
-        return whos_on_first.read(source, reading.layer)
-    if opening.is_gis(source):
-        from geoconf.reading.polygons import gis
-
-        return gis.read(source, reading.layer)
-    if opening.is_parquet(source):
-        from geoconf.reading.polygons import parquet
-
-        return parquet.read(source)
-    features = None
-    if not opening.is_workbook(source):
-        features = documents.read(source)
-    return features or tables.of_table(opening.read_source(source, reading))
-
-
-def name_column(features: Features, asked: str | None) -> pl.Series | None:
-    """The column that is `asked` for; else one called zone, a unique code or id, or a name. None if none serves."""
+def _name_column(
+    features: Features, shapes: Geometries, asked: str | None, audited: str | None
+) -> pl.Series | None:
+    """Return the column that names the zones, or None if they are to be numbered."""
     columns = {column.name: as_text(column) for column in features.columns}
     if asked:
         return columns[column_named(list(columns), asked, "--column zone", features.source)]
-    filled = {name: cells for name, cells in columns.items() if cells.count()}
-    own = [name for name in filled if squashed(name) not in COUNTERS]
-    unique = [name for name in filled if _is_key(filled[name])]
-    codes = _with_words(own, CODE_WORDS)
-    names = _with_words(own, NAME_WORDS)
-    # A code that repeats may still tell apart two towns of one name.
-    n_names = filled[names[0]].n_unique() if names else 0
-    choices = [
-        *all_named(own, ZONE_COLUMNS),
-        *(name for name in codes if name in unique),
-        *(name for name in codes if filled[name].n_unique() > n_names),
-        *names,
-        *(name for name in own if _is_wording(filled[name])),
-        *(name for name in unique if name not in own),
-    ]
-    return filled[choices[0]] if choices else None
+    kept = np.flatnonzero(~shapely.is_missing(shapes))
+    filled = {name: cells[kept] for name, cells in columns.items() if cells[kept].count()}
+    choices = _choices(filled)
+    if audited is None:
+        if len(choices) > 1:
+            shown = [
+                f"{name} ({listed(filled[name].drop_nulls().str.head(20).head(2))})"
+                for name in choices
+            ]
+            raise GeoconfError(
+                f"{features.source} has several columns that could name its zones: {listed(shown)}. "
+                f'Choose one, like --column "zone={choices[0]}".'
+            )
+        return columns[choices[0]] if choices else None
+    for column in [*map(columns.get, dict.fromkeys([*choices, *filled])), None]:
+        if Polygons(*_zones(shapes[kept], _names(column, len(shapes))[kept])).digest == audited:
+            return column
+    return None
+
+
+def _choices(columns: dict[str, pl.Series]) -> list[str]:
+    """Return the columns that could name the zones. There is one if the headings settle it.
+
+    They do if a column is called `zone`, or if one that is called a code or a name tells apart as
+    many polygons as any other. Row numbers and GUIDs serve only where nothing else does.
+    """
+    own = [name for name, cells in columns.items() if not _is_machine_made(cells)]
+    if zone := all_named(own, ZONE_COLUMNS):
+        return zone[:1]
+    could = [name for name in own if _could_name(columns[name])]
+    could = [name for name in could if name not in (FOLDER, "description")] or could
+    most = max((columns[name].n_unique() for name in could), default=0)
+    headed = [*_with_words(could, CODE_WORDS), *_with_words(could, NAME_WORDS)]
+    settled = [name for name in headed if columns[name].n_unique() == most]
+    keys = [name for name in columns if name not in own and columns[name].is_unique().all()]
+    return settled[:1] or could or all_named(own, NAME_WORDS)[:1] or keys[:1]
 
 
 def _with_words(columns: list[str], wanted: tuple[str, ...]) -> list[str]:
-    """First the columns that are called just that."""
+    """Return the columns that have any of these words, first those that are called just that."""
     partly = [name for word in wanted for name in columns if word in words(name)]
     return [*all_named(columns, wanted), *partly]
 
 
-def _is_key(cells: pl.Series) -> bool:
-    return cells.drop_nulls().n_unique() == len(cells)
+def _is_machine_made(cells: pl.Series) -> bool:
+    """Whether a column holds row numbers or GUIDs."""
+    heading = squashed(cells.name)
+    numbers = cells.cast(pl.Int64, strict=False)
+    if heading in MAYBE_COUNTERS and not numbers.has_nulls():
+        return numbers.min() in (0, 1) and bool((numbers.sort().diff() == 1).all())
+    is_counter = COUNTER.fullmatch(heading) is not None and numbers.count() == cells.count()
+    return is_counter or cells.str.contains(GUID).all()
 
 
-def _is_wording(cells: pl.Series) -> bool:
-    """Text that tells features apart, unlike a measurement or a constant."""
-    is_number = cells.cast(pl.Float64, strict=False).count() == cells.count()
-    return not is_number and cells.n_unique() >= min(2, len(cells))
+def _could_name(cells: pl.Series) -> bool:
+    """Whether a column tells polygons apart, and is no measurement such as an area."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    is_fraction = numbers.count() == cells.count() and (numbers % 1 != 0).any()
+    is_measurement = is_fraction and not _with_words([cells.name], CODE_WORDS + NAME_WORDS)
+    return not is_measurement and cells.n_unique() >= min(2, len(cells))

@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 import sqlite3
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -192,6 +193,9 @@ def test_a_truncated_layer_is_refused(name):
         ({"name": ["a", "a", "a"], "code": [7.0, 7.0, 8.0]}, ("7", "8")),
         ({"state_code": ["x", "x", "x"], "name": ["a", "b", None]}, ("a", "b", "feature 3")),
         ({"id": [1, 2, 3], "zone": ["AE", "X", "X"]}, ("AE", "X")),
+        ({"OBJECTID": [1, 2, 3], "DIST2021": [10, 2, 7]}, ("10", "2", "7")),
+        ({"id": [3, 1, 2], "ward": ["x", "y", "z"]}, ("x", "y", "z")),
+        ({"key": [f"{{{n}{'a' * 31}}}" for n in "123"], "ward": [4, 5, 6]}, ("4", "5", "6")),
         ({"area": [0.5, 0.25, 0.1]}, ("1", "2", "3")),
     ],
 )
@@ -243,16 +247,16 @@ def test_esri_rings_keep_their_holes():
 
 
 def test_whos_on_first_gives_its_current_localities():
-    places = [(1, "a", "locality", 0), (2, "b", "locality", 1), (3, "c", "region", 0)]
+    places = [(11, "a", "locality", 0), (2, "b", "locality", 1), (3, "c", "region", 0)]
     body = json.dumps({"geometry": RING.__geo_interface__})
     other = json.dumps({"geometry": ISLANDS.__geo_interface__})
-    bodies = [(1, body, 0), (1, other, 1), (2, other, 0), (3, other, 0)]
+    bodies = [(11, body, 0), (11, other, 1), (2, other, 0), (3, other, 0)]
     with closing(sqlite3.connect("wof.db")) as database, database:
         database.execute("CREATE TABLE spr (id, name, placetype, is_deprecated)")
         database.execute("CREATE TABLE geojson (id, body, is_alt)")
         database.executemany("INSERT INTO spr VALUES (?, ?, ?, ?)", places)
         database.executemany("INSERT INTO geojson VALUES (?, ?, ?)", bodies)
-    assert names_at(read_polygons("wof.db"), (2.1, 46.1), (3.5, 46.5)) == ["1", None]
+    assert names_at(read_polygons("wof.db"), (2.1, 46.1), (3.5, 46.5)) == ["11", None]
     assert read_polygons("wof.db", Reading(layer="region")).names == ("3",)
 
 
@@ -260,3 +264,104 @@ def test_a_pickled_layer_still_locates():
     layer = read_polygons(LAYER)
     assert names_at(layer, (3.3, 46.3)) == ["03"]
     assert names_at(pickle.loads(pickle.dumps(layer)), (3.3, 46.3)) == ["03"]
+
+
+def test_the_user_is_asked_which_of_several_columns_names_the_zones():
+    layer = layer_of(*LAYER.geometry, ward=[4, 5, 6], member=["x", "y", "z"])
+    with pytest.raises(GeoconfError, match=r'ward \(4, 5\), member.*"zone=ward"'):
+        read_polygons(layer)
+    chosen = read_polygons(layer, Reading(columns={"zone": "member"}))
+    assert read_polygons(layer, audited=chosen.digest).names == ("x", "y", "z")
+
+
+@pytest.mark.parametrize(("west", "codes"), [(1, []), (9, ["far_polygons_merged"])])
+def test_namesakes_are_noted_only_if_far_apart(west, codes):
+    layer = read_polygons(layer_of(box(0, 0, 1, 1), box(west, 0, west + 1, 1), name=["a", "a"]))
+    assert [notice.code for notice in layer.notices] == codes
+
+
+def test_topojson_is_read():
+    shape = {"type": "Polygon", "arcs": [[0]], "properties": {"name": "a"}}
+    topology = {
+        "type": "Topology",
+        "arcs": [[[0, 0], [1, 0], [0, 1], [0, 0]]],
+        "objects": {"areas": {"type": "GeometryCollection", "geometries": [shape]}},
+    }
+    Path("a.json").write_text(json.dumps(topology))
+    assert names_at(read_polygons("a.json"), (0.1, 0.1), (0.9, 0.9)) == ["a", None]
+
+
+def test_a_kmz_with_an_icon_and_a_folder_for_each_zone_is_one_layer():
+    folder = (
+        "<Folder><name>{0}</name><Placemark><Polygon><outerBoundaryIs><LinearRing><coordinates>"
+        "{1},0 {1},1 {1}.9,0 {1},0</coordinates></LinearRing></outerBoundaryIs></Polygon></Placemark></Folder>"
+    )
+    folders = folder.format("West", 1) + folder.format("East", 2)
+    with zipfile.ZipFile("a.kmz", "w") as archive:
+        archive.writestr("doc.kml", f"<kml><Document>{folders}</Document></kml>")
+        archive.writestr("files/icon.png", "")
+    assert names_at(read_polygons("a.kmz"), (1.1, 0.1), (2.1, 0.1)) == ["West", "East"]
+
+
+def test_curves_are_read_and_endless_nesting_is_left_out():
+    deep = "GEOMETRYCOLLECTION(" * 100_000 + "POINT(1 1)" + ")" * 100_000
+    curve = "CURVEPOLYGON(CIRCULARSTRING(0 0,1 1,2 0,1 -1,0 0))"
+    layer = read_polygons(gpd.pd.DataFrame({"wkt": [deep, curve]}))
+    assert shapely.area(layer.shapes) == pytest.approx([np.pi], rel=0.01)
+    assert "left out 1 feature" in str(layer.notices[0])
+
+
+def test_gdal_never_sees_a_crs_that_is_a_link(monkeypatch):
+    import pyogrio
+
+    def look(dataset):
+        assert '"crs"' not in Path(dataset.partition(":")[2]).read_text().lower()
+        raise GeoconfError("looked")
+
+    monkeypatch.setattr(pyogrio, "list_layers", look)
+    link = {"type": "link", "properties": {"href": "other.prj"}}
+    for name, message in (("a.json", "looked"), ("a.kml", "holds JSON")):
+        Path(name).write_text(json.dumps({"geometry": RING.__geo_interface__ | {"CRS": link}}))
+        with pytest.raises(GeoconfError, match=message):
+            read_polygons(name)
+
+
+def test_the_encoding_reaches_a_shapefile_that_states_none():
+    layer_of(RING, name=["서동"]).to_file("a.shp", encoding="cp949")
+    Path("a.cpg").unlink()
+    assert read_polygons("a.shp", Reading(encoding="cp949")).names == ("서동",)
+
+
+def test_a_mercator_layer_crosses_the_antimeridian():
+    shape = Polygon([(179, -17), (-179, -17), (-179, -16), (179, -16)])
+    layer = read_polygons(layer_of(shape).to_crs(3857))
+    assert names_at(layer, (179.5, -16.5), (-179.5, -16.5), (0, -16.5)) == ["1", "1", None]
+
+
+@pytest.mark.parametrize("crs", ["EPSG:5174", "EPSG:2097"])
+def test_an_unknown_datum_is_refused_until_crs_states_it(crs):
+    """The two codes share a datum. The file's own projection is that of the first."""
+    grid = "+proj=tmerc +lat_0=38 +lon_0=127.002890277778 +x_0=200000 +y_0=500000 +ellps=bessel"
+    right = layer_of(box(2e5, 45e4, 201e3, 451e3), crs=5174)
+    right.to_file("a.shp")
+    Path("a.prj").write_text(pyproj.CRS(grid).to_wkt("WKT1_ESRI"))
+    for unrelated in (None, "EPSG:5179"):
+        with pytest.raises(GeoconfError, match=r"a\.shp.*datum.*--crs"):
+            read_polygons("a.shp", Reading(crs=unrelated))
+    bounds = shapely.bounds(read_polygons("a.shp", Reading(crs=crs)).shapes)
+    assert bounds == pytest.approx(shapely.bounds(read_polygons(right).shapes), abs=1e-7)
+
+
+def test_an_unnamed_datum_on_grs_80_is_accepted():
+    layer = read_polygons(LAYER.to_crs("+proj=utm +zone=31 +ellps=GRS80"))
+    assert names_at(layer, (2.1, 46.1)) == ["01"]
+
+
+def test_a_detailed_polygon_has_a_small_outline_that_covers_it():
+    turn = np.linspace(0, 2 * np.pi, 30_000)[:-1]
+    size = 1 + 0.002 * np.sin(3000 * turn)
+    shape = Polygon(np.column_stack([size * np.cos(turn), size * np.sin(turn)]))
+    (outline,) = read_polygons(layer_of(shape)).outlined.shapes
+    assert shapely.get_num_coordinates(outline) <= 500
+    assert outline.covers(shape)
+    assert outline.area < 1.03 * shape.area

@@ -1,0 +1,50 @@
+"""Datum shifts of points, and layers that differ only by rounding."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyproj
+import pytest
+import shapely
+
+import geoconf
+
+
+def rows_in(crs, lon, lat, error_degrees):
+    rng = np.random.default_rng(0)
+    lon, lat = rng.normal([lon, lat], 0.1, (300, 2)).T
+    x, y = pyproj.Transformer.from_crs(4326, crs, always_xy=True).transform(lon, lat)
+    pins = {"resolved_lat": lat + rng.normal(0, error_degrees, 300), "resolved_lon": lon}
+    return pd.DataFrame(pins | {"true_lat": y, "true_lon": x})
+
+
+def test_points_on_a_datum_with_no_known_shift_are_refused():
+    rows = rows_in(3828, 121, 24, 1e-4)
+    with pytest.raises(geoconf.GeoconfError, match=r"Taiwan Datum 1967.*towgs84"):
+        geoconf.read(rows, crs=3828)
+    stated = "+proj=tmerc +lon_0=121 +k=0.9999 +x_0=250000 +ellps=aust_SA +towgs84=-752,-358,-179"
+    result = geoconf.audit(geoconf.read(rows_in(stated, 121, 24, 1e-4), crs=stated))
+    assert result.radii.radius_m.max() < 40
+
+
+@pytest.mark.parametrize(("error_degrees", "is_noted"), [(5e-5, True), (1e-2, False)])
+def test_a_datum_shift_is_noted_only_beside_small_radii(error_degrees, is_noted):
+    rows = geoconf.read(rows_in(27700, -1, 52, error_degrees), crs=27700)
+    assert ("datum shift that brought the true points" in str(geoconf.audit(rows))) == is_noted
+
+
+def test_rounding_along_shared_edges_changes_no_possible_zones():
+    rng = np.random.default_rng(0)
+    seeds = rng.uniform([2, 46], [2.5, 46.5], (40, 2))
+    cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(seeds)))
+    towns = gpd.GeoDataFrame({"name": [f"t{n}" for n in range(40)]}, geometry=cells, crs=4326)
+    points = rng.uniform([2, 46], [2.5, 46.5], (1000, 2))
+    pins = seeds[np.linalg.norm(points[:, None] - seeds, axis=2).argmin(axis=1)]
+    columns = ["true_lon", "true_lat", "resolved_lon", "resolved_lat"]
+    rows = pd.DataFrame(np.hstack([points, (points + 3 * pins) / 4]), columns=columns)
+    copy = towns.set_geometry(shapely.transform(cells, lambda xy: xy.round(12)), crs=4326)
+    first, second = (
+        geoconf.audit(rows, boundaries=each, zones=towns).placed for each in (towns, copy)
+    )
+    assert (first.inner_radius_m < first.radius_m).all()
+    assert first.possible_zones.tolist() == second.possible_zones.tolist()
