@@ -5,7 +5,7 @@ import shlex
 
 import numpy as np
 import pytest
-from samples import sample
+from samples import sample, with_errors
 
 import geoconf
 
