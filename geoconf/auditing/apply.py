@@ -108,7 +108,7 @@ class Calibration:
 
         Examples
         --------
-        >>> calibration = geoconf.audit("examples/airports.csv").calibration
+        >>> calibration = geoconf.audit("examples/airports.csv", flat=True).calibration
         >>> calibration.save("radii.json")
         >>> geoconf.Calibration.load("radii.json").radii.equals(calibration.radii)
         True
@@ -156,7 +156,7 @@ class Calibration:
         Examples
         --------
         >>> import pandas as pd
-        >>> calibration = geoconf.audit("examples/airports.csv").calibration
+        >>> calibration = geoconf.audit("examples/airports.csv", flat=True).calibration
         >>> rows = pd.DataFrame({"locale": ["US", "Mars"], "resolved_lat": 40.7, "resolved_lon": -74.0})
         >>> calibration.apply(rows).placed.status.tolist()
         ['unchecked', 'unbounded']
@@ -211,7 +211,7 @@ class Calibration:
         --------
         >>> import pandas as pd
         >>> from distributed import LocalCluster
-        >>> calibration = geoconf.audit("examples/airports.csv").calibration
+        >>> calibration = geoconf.audit("examples/airports.csv", flat=True).calibration
         >>> pd.DataFrame({"locale": ["US"], "resolved_lat": 40.7, "resolved_lon": -74.0}).to_parquet("new.parquet")
         >>> with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         ...     result = calibration.apply_on_cluster("new.parquet", cluster.scheduler_address, "out")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from samples import errors_of, sample, with_errors
 
 import geoconf
@@ -50,6 +51,7 @@ def test_a_withdrawal_stands_where_every_new_row_of_the_locale_abstains():
     assert result.failures == [], "no row was given that radius"
 
 
+@pytest.mark.long
 def test_undrifted_rows_rarely_raise_the_alarm():
     # Small calibrations and large checks: the case in which ignoring the calibration's own error fails most runs.
     population = sample(30_000, abstain=0)
