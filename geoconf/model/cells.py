@@ -119,11 +119,15 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def as_key(column: pl.Series) -> pl.Series:
-    """Convert ids to text for a join. "7.0" becomes "7", as it is an id that went through a float."""
+    """Convert ids to text for a join, less what a trip through a float or our own CSV has added.
+
+    >>> as_key(pl.Series(["7.0", "'-a7", "'t Zand"])).to_list()
+    ['7', '-a7', "'t Zand"]
+    """
     text = as_text(column)
     if column.dtype != pl.String:
         return text
-    return text.str.replace(r"^(\d+)\.0$", "$1")
+    return text.str.replace(r"^(?:(\d+)\.0$|'+([=+\-@]))", "${1}${2}")
 
 
 def repeated(ids: pl.Series) -> pl.Series:

@@ -55,7 +55,11 @@ class ReadPlan:
     # The input's own points, each with its CRS. None where it has no such point.
     true: Point | None = None
     resolved: Point | None = None
-    # Points that were given no role.
+    # Whether the true point was taken only because no other point was left.
+    true_is_leftover: bool = False
+    # The share of sampled rows whose true point equals the pin, if that suggests a copy.
+    copied_share: float | None = None
+    # Points that were given no role, and may be offered as the truth.
     spare: tuple[Point, ...] = ()
 
     # The locale of every row. If None, it comes from a column of the input or of the truth file.
@@ -116,7 +120,13 @@ class ReadPlan:
         """Return the plan as the one line that each run prints. `pin_source` overrides its own."""
         form = f"{self.form}, {self.dialect.name} output" if self.dialect.name else self.form
         locale = self.locale or "from " + self.roles.get("locale", "the truth file")
+        caution = ""
+        if self.copied_share:
+            caution = (
+                f"The true point is the same as the pin in about {self.copied_share:.0%} of rows, "
+                "so the radii may be far too small. "
+            )
         return (
-            f"Read {self.name} as {form}: resolved point {pin_source or self.pin_source}; "
+            f"{caution}Read {self.name} as {form}: resolved point {pin_source or self.pin_source}; "
             f"true point {self.truth_source}; locale {locale}."
         )

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from geoconf.model.fields import ALL
 from geoconf.model.headings import squashed
 from geoconf.options import Reading
@@ -13,6 +15,8 @@ from geoconf.reading.candidates import (
     with_line_roles,
     with_queries_numbered,
 )
+from geoconf.reading.checks.datum_columns import refuse_other_datums
+from geoconf.reading.checks.swaps_and_copies import are_many_copies, count_copies
 from geoconf.reading.columns import ColumnFinder, locale_column, may_be_returned
 from geoconf.reading.containers.table import QUERY, Table
 from geoconf.reading.joins.gazetteer import Gazetteer
@@ -32,6 +36,8 @@ from geoconf.reading.status import StatusColumns
 GEOCODER_ROLES = ("place_id", "place", "tier", "score")
 # These change how rows are counted, so a heading alone never gives them.
 ONLY_BY_USER = ("split", "rank")
+# Points that are nearer than this count as the same.
+SAME_METRES = 1
 
 
 def plan_input(
@@ -69,11 +75,24 @@ def plan_input(
     is_id_settled = is_id_named or (trial is not None and not maker.with_digests)
 
     roles = with_line_roles(table, reading, dict(maker.plan.roles), is_id_settled)
-    plan = replace(maker.plan, roles=roles)
+    copied_share = _copied_share(table, maker.plan, trial)
+    plan = replace(maker.plan, roles=roles, copied_share=copied_share)
     if not ids_hold_lines_together(table, roles):
         table = with_queries_numbered(table, plan)
     plan = replace(plan, is_ranked=QUERY in table.first.columns or "rank" in roles)
     return Input(table, replace(maker, plan=plan), trial, is_id_named)
+
+
+def _copied_share(table: Table, plan: ReadPlan, trial: JoinTrial | None) -> float | None:
+    """Return the share of the sample in which the true point equals the pin, if that is many."""
+    if trial:
+        n_identical = int(np.sum(trial.metres < SAME_METRES))
+        n_scored = int(np.isfinite(trial.metres).sum())
+    elif plan.true and plan.resolved:
+        n_identical, n_scored = count_copies(plan.true, plan.resolved, table.sample)
+    else:
+        return None
+    return n_identical / n_scored if are_many_copies(n_identical, n_scored) else None
 
 
 def _plan_columns(
@@ -93,6 +112,7 @@ def _plan_columns(
 
     needs = Needs(true=not has_truth_file, resolved=gazetteer is None)
     chosen = choose_points(finder, needs, place_id=roles.get("place_id"))
+    refuse_other_datums(table, chosen.chosen, reading.crs)
     true = chosen.true and chosen.true.with_crs(table, reading.crs)
     resolved = chosen.resolved and chosen.resolved.with_crs(table, reading.crs)
     dialect = finder.dialect
@@ -115,6 +135,7 @@ def _plan_columns(
         place_id_columns=_spellings_of(roles.get("place_id"), table.columns),
         true=true,
         resolved=resolved,
+        true_is_leftover=chosen.true_is_leftover,
         spare=chosen.spare,
         unproven_locale=unproven_locale,
         gazetteer=join,

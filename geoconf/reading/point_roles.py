@@ -18,13 +18,20 @@ from geoconf.model.fields import INPUT
 from geoconf.model.headings import NEUTRAL_WORDS, RESOLVED_WORDS, TRUE_WORDS
 from geoconf.options import Reading
 from geoconf.reading import dialects
+from geoconf.reading.checks.swaps_and_copies import is_partial_copy
 from geoconf.reading.columns import ColumnFinder
 from geoconf.reading.containers.table import Table
 from geoconf.reading.points import Point, points_in
 
 SIDE_WORDS = {"true": TRUE_WORDS, "resolved": RESOLVED_WORDS}
 RIVALS_HINT = "If they are several geocoders' answers, `geoconf scorecard` ranks them. "
+ALL_COPIES = (
+    "The points are the same in many rows, so one looks like a copy of the other. Name the pin with "
+    "--column resolved_lat=NAME --column resolved_lon=NAME, and pass true points with --truth PATH."
+)
 MOST_CHOICES = 12
+MOST_EXAMPLES = 12
+LONGEST_EXAMPLE = 30
 SAME_DEGREES = 1e-6
 JSON_WITH_POINT = r'(?s)^\[?\s*\{\s*".*\d\.\d{3}.*\d\.\d{3}'
 
@@ -44,6 +51,7 @@ class PointRoles:
     resolved: Point | None
     spare: tuple[Point, ...] = ()
     resolved_is_leftover: bool = False
+    true_is_leftover: bool = False
 
     @property
     def chosen(self) -> list[Point]:
@@ -62,7 +70,9 @@ def choose_points(finder: ColumnFinder, needs: Needs, place_id: str | None) -> P
     sides = _with_leftover(needs, sides)
     if needs.resolved and sides.resolved is None:
         raise _no_resolved_point(finder.table, needs, sides, place_id)
-    return sides
+    if sides.true:
+        return sides
+    return replace(sides, spare=_independent(finder.table, sides.spare, sides.resolved))
 
 
 def named_point(table: Table, reading: Reading, side: str) -> Point | None:
@@ -101,7 +111,7 @@ def only_point(table: Table, preferred: frozenset[str], cure: str) -> Point:
     found = "no coordinates"
     if points:
         found = f"several points ({'; '.join(map(str, points))})"
-    raise GeoconfError(f"{table.name} has {found}. {cure} {headings.on_offer(table.columns)}")
+    raise GeoconfError(f"{table.name} has {found}. {cure} {_on_offer(table)}")
 
 
 def _stated(finder: ColumnFinder, needs: Needs) -> PointRoles:
@@ -122,10 +132,10 @@ def _with_named_by_heading(finder: ColumnFinder, needs: Needs, sides: PointRoles
     for point in sides.chosen:
         taken.update(point.columns)
     free = [point for point in points_in(table) if taken.isdisjoint(point.columns)]
-    if needs.true and sides.true is None:
-        sides = replace(sides, true=_point_headed_as(table, free, "true"))
     if sides.resolved is None:
-        sides = replace(sides, resolved=_point_headed_as(table, free, "resolved"))
+        sides = replace(sides, resolved=_point_headed_as(table, free, "resolved", sides.true))
+    if needs.true and sides.true is None:
+        sides = replace(sides, true=_point_headed_as(table, free, "true", sides.resolved))
     neutral = [point for point in free if not _sides_named_by(point)]
     return replace(sides, spare=_without_copies(table, neutral, sides.chosen))
 
@@ -138,7 +148,7 @@ def _with_leftover(needs: Needs, sides: PointRoles) -> PointRoles:
     if needs.resolved and sides.resolved is None:
         return PointRoles(sides.true, leftover, resolved_is_leftover=True)
     if needs.true and sides.true is None and leftover.words <= NEUTRAL_WORDS:
-        return PointRoles(leftover, sides.resolved)
+        return PointRoles(leftover, sides.resolved, true_is_leftover=True)
     return sides
 
 
@@ -174,16 +184,25 @@ def _sides_named_by(point: Point) -> set[str]:
     return {side for side, words in SIDE_WORDS.items() if point.words & words}
 
 
-def _point_headed_as(table: Table, free: list[Point], side: str) -> Point | None:
+def _point_headed_as(
+    table: Table, free: list[Point], side: str, other: Point | None
+) -> Point | None:
     headed = [point for point in free if _sides_named_by(point) == {side}]
     found = _without_copies(table, headed)
     if len(found) > 1:
-        choices = _choices(point.flags(side) for point in found)
+        choices = _choices(point.flags(side) for point in _independent(table, found, other))
         hint = RIVALS_HINT if side == "resolved" else ""
         raise GeoconfError(
             f"{table.name} has several columns that could be the {side} point. {hint}{choices}"
         )
     return found[0] if found else None
+
+
+def _independent(table: Table, points: Sequence[Point], other: Point | None) -> tuple[Point, ...]:
+    """Keep the points that may be offered as the counterpart of `other`: those that do not copy it."""
+    if other is None:
+        return tuple(points)
+    return tuple(point for point in points if not is_partial_copy(point, other, table.sample))
 
 
 def _without_copies(
@@ -228,12 +247,7 @@ def _no_resolved_point(
         return GeoconfError(
             f"{table.name}: the column names do not say which point is the true one and which the resolved. "
             + hint
-            + _choices(_ways_to_name(needs, sides))
-        )
-    if place_id:
-        return GeoconfError(
-            f"{table.name} has place ids ({place_id}) but no resolved points. "
-            "Pass the gazetteer that the ids come from with --gazetteer PATH."
+            + _choices(_ways_to_name(table, needs, sides))
         )
     if replies := _column_of_json(table):
         return GeoconfError(
@@ -241,10 +255,29 @@ def _no_resolved_point(
             'JSON Lines with that column called response, as pandas does with to_json("replies.jsonl", '
             'orient="records", lines=True).'
         )
+    missing = ["resolved", "true"] if needs.true and sides.true is None else ["resolved"]
+    in_two = " ".join(f"--column {side}_lat=NAME --column {side}_lon=NAME" for side in missing)
+    in_one = " ".join(f"--column {side}_point=NAME" for side in missing)
+    cures = [f"Name the columns with {in_two}, or with {in_one} where one cell holds a point."]
+    if "true" in missing:
+        cures.append("True points may also come from --truth PATH, and `apply` needs none.")
+    if place_id:
+        lookup = f"If the place ids ({place_id}) stand for the pins, pass their gazetteer with --gazetteer PATH."
+        cures.insert(0, lookup)
     return GeoconfError(
-        f"{table.name} has no columns that look like a resolved point. Name them with --column resolved_lat=NAME "
-        f"--column resolved_lon=NAME. {headings.on_offer(table.columns)}"
+        f"{table.name} has no columns that look like a {' point or a '.join(missing)} point. "
+        f"{' '.join(cures)} {_on_offer(table)}"
     )
+
+
+def _on_offer(table: Table) -> str:
+    """Return a sentence that lists the columns, and a line with the first value of each."""
+    examples = []
+    for name in table.columns[:MOST_EXAMPLES]:
+        first = as_text(table.sample[INPUT + name]).drop_nulls().head(1)
+        examples += [f"{name} = {value!r}" for value in first.str.head(LONGEST_EXAMPLE)]
+    columns = headings.on_offer(table.columns)
+    return f"{columns} First values: {'; '.join(examples)}." if examples else columns
 
 
 def _column_of_json(table: Table) -> str | None:
@@ -257,15 +290,22 @@ def _column_of_json(table: Table) -> str | None:
     return None
 
 
-def _ways_to_name(needs: Needs, sides: PointRoles) -> list[str]:
+def _ways_to_name(table: Table, needs: Needs, sides: PointRoles) -> list[str]:
     if sides.true or not needs.true:
-        return [point.flags("resolved") for point in sides.spare]
-    pairs = permutations(sides.spare, 2)
-    return [f"{true.flags('true')} {resolved.flags('resolved')}" for true, resolved in pairs]
+        return [point.flags("resolved") for point in _independent(table, sides.spare, sides.true)]
+    # Each pair is read to be compared, so a very wide table offers only its first points.
+    pairs = permutations(sides.spare[:MOST_CHOICES], 2)
+    return [
+        f"{true.flags('true')} {resolved.flags('resolved')}"
+        for true, resolved in pairs
+        if not is_partial_copy(true, resolved, table.sample)
+    ]
 
 
 def _choices(flags: Iterable[str]) -> str:
     choices = list(flags)
+    if not choices:
+        return ALL_COPIES
     shown = choices[:MOST_CHOICES]
     if len(choices) > MOST_CHOICES:
         shown.append(f"and {len(choices) - MOST_CHOICES:,} more, written in the same way")

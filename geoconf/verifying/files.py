@@ -18,7 +18,7 @@ from geoconf import gdal, progress
 from geoconf.formats import GEOJSON, GEOPACKAGE, LAYER_FORMATS, Format
 from geoconf.verifying import geojson, second_reader, spatial_index
 from geoconf.verifying.features import Features, Types
-from geoconf.writing.formats import BATCH_ROWS, driver_of
+from geoconf.writing.formats import BATCH_ROWS, columns_for_gdal, driver_of
 
 ROW_NUMBER: Types = {"row_no": pl.Int64}
 
@@ -90,12 +90,14 @@ class _GeoPackage(LayerFiles):
             return list(spatial_index.find(path))
 
     def _read(self, path: Path, layer: str, types: Types, kind: str | None) -> Iterator[Features]:
-        wanted = {"columns": list(types), "read_geometry": bool(kind), "return_fids": True}
+        wanted = {"read_geometry": bool(kind), "return_fids": True}
         options = {"layer": layer, "batch_size": BATCH_ROWS, "use_pyarrow": True, **wanted}
         n_features = 0
         with (
             gdal.readable(path) as plain,
-            pyogrio.open_arrow(plain, **options) as (about, reader),
+            pyogrio.open_arrow(
+                plain, columns=columns_for_gdal(plain, layer, list(types)), **options
+            ) as (about, reader),
         ):
             for batch in reader:
                 wkb = batch[about["geometry_name"]].to_pylist() if kind else []

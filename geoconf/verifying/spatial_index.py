@@ -18,9 +18,9 @@ CHECK_TREES = """SELECT table_name, column_name, tree, rtreecheck(tree) AS verdi
 # Every feature needs an entry. Measuring a shape is slow, so only one in 100 is held against its box.
 # A `+` keeps SQLite from searching by that box.
 COUNT_HIDDEN = """SELECT count(*) FROM {layer} AS feature WHERE (
-    feature.rowid NOT IN (SELECT rowid FROM {entries})
-    OR feature.rowid % 100 = 1 AND NOT EXISTS (
-        SELECT 1 FROM {index} AS entry WHERE entry.id = feature.rowid
+    feature.fid NOT IN (SELECT rowid FROM {entries})
+    OR feature.fid % 100 = 1 AND NOT EXISTS (
+        SELECT 1 FROM {index} AS entry WHERE entry.id = feature.fid
         AND +entry.minx <= ST_MinX({shape}) AND +entry.maxx >= ST_MaxX({shape})
         AND +entry.miny <= ST_MinY({shape}) AND +entry.maxy >= ST_MaxY({shape})
     )

@@ -12,7 +12,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import Reason
 from geoconf.model.notice import Count, File, Notice, Quote
 from geoconf.model.observations import PARTNER, is_invalid, is_placed
-from geoconf.reading.checks.swaps_and_copies import count_pairs, pair_notices
+from geoconf.reading.checks.swaps_and_copies import copy_notices, count_pairs, pair_notices
 from geoconf.reading.digests import CONTENT_DIGEST
 from geoconf.reading.joins.gazetteer import RETIRED, retired_notices
 from geoconf.reading.joins.truth import DigestTruth
@@ -144,6 +144,8 @@ def _verdict(evidence: _Evidence, maker: RowMaker) -> list[Notice]:
     _refuse_wrong_gazetteer(counts, evidence.examples, maker)
     on_invalid_rows = _invalid_notices(counts, evidence.examples, maker.plan.name)
     notices = pair_notices(evidence.pair_counts, maker.plan.name, maker.plan.crs) + on_invalid_rows
+    guessed = maker.plan.true if maker.plan.true_is_leftover else None
+    notices = copy_notices(evidence.pair_counts, maker.plan.name, guessed) + notices
     retired = evidence.examples.filter(fault="retired")
     notices += retired_notices(counts["retired"], retired["place_id"])
     if maker.truth:

@@ -10,10 +10,14 @@ from geoconf.arrays import Floats
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import RESOLVED, TRUE, PointColumns
 from geoconf.model.notice import Count, File, Notice
+from geoconf.reading.points import Point
 from geoconf.units import counted
 
 FEW_SWAPPED = 5
 FEW_IDENTICAL = 10
+# A point that equals the pin in more rows than this was probably filled in from it.
+COPIED_SHARE = 0.2
+FEW_COPIED = 5
 # Points nearer than this, in degrees, say nothing of a swap.
 NEAR = 0.05
 # Degrees. Points this close differ only by a change of format or a trip through another CRS.
@@ -76,6 +80,52 @@ def pair_notices(counts: pl.DataFrame, name: str, crs: str | None) -> list[Notic
         file=File(name),
     )
     return [notice]
+
+
+def copy_notices(counts: pl.DataFrame, name: str, guessed: Point | None) -> list[Notice]:
+    """Return a notice if the true point equals the pin in many rows.
+
+    `guessed` is the true point if neither the user nor its heading named it. It is then refused.
+    """
+    n_identical, n_scored = counts.select("identical", "scored").sum().row(0)
+    if not are_many_copies(n_identical, n_scored):
+        return []
+    notice = Notice(
+        "truth_copies_pin",
+        "The true point is the same as the pin in {copies} of {file}, out of {rows}. If it was copied "
+        "from the pin, the radii are too small: use only points that were found without the geocoder.",
+        copies=Count(n_identical, "row"),
+        rows=Count(n_scored, "scored row"),
+        file=File(name),
+    )
+    if guessed:
+        raise GeoconfError(
+            f"{name}: {guessed} is the same as the pin in {n_identical:,} of {counted(n_scored)}, so "
+            "it looks like a copy and is not taken as the truth. Pass true points with --truth PATH, "
+            "or name their columns with --column true_lat=NAME --column true_lon=NAME."
+        )
+    return [notice]
+
+
+def count_copies(one: Point, other: Point, cells: pl.DataFrame) -> tuple[int, int]:
+    """Count the lines in which two points of a table are the same, and those that have both."""
+    first, second = (
+        point.read(cells).select(pl.when(pl.col("absence").is_null()).then(pl.col("lat", "lon")))
+        for point in (one, other)
+    )
+    offsets = (first - second).drop_nulls()
+    apart = offsets["lat"].abs() + offsets["lon"].abs()
+    return int((apart < SAME).sum()), len(apart)
+
+
+def is_partial_copy(one: Point, other: Point, cells: pl.DataFrame) -> bool:
+    """Whether two points of a table are the same in too many lines for one to check the other."""
+    return are_many_copies(*count_copies(one, other, cells))
+
+
+def are_many_copies(n_identical: int, n_scored: int) -> bool:
+    """Whether so many true points equal their pins that they were probably copied from them."""
+    return n_identical >= FEW_COPIED and n_identical > COPIED_SHARE * n_scored
 
 
 def _degrees_from_truth(point: PointColumns) -> pl.Expr:

@@ -212,7 +212,8 @@ def _header_score(row: Row, known: frozenset[str]) -> HeaderScore:
         return HeaderScore(0, 0)
     known_names = known.intersection(map(squashed, names))
     recognised = 2 * len(point_pairs(names)) + len(known_names)
-    if recognised == 1:  # a lone `Country` above the table is a note, not the header
+    # A lone `Country` above the table is a note, and a record with a point is a row.
+    if recognised == 1 or _has_coordinates(row, at_least=2):
         recognised = 0
     return HeaderScore(recognised, len(cells))
 

@@ -1,11 +1,10 @@
-"""Flag the lines of a CSV file or sheet that are not sound data rows.
+"""Flag the records of a CSV file or sheet that are not rows of its table.
 
-These are repeated headers, lines of units or dashes, totals below the table, and rows whose cells
+These are repeated headers, ruled lines, a second table below a blank line, and rows whose cells
 have shifted. Each is kept with a `PROBLEM`, so the user sees it among the invalid rows. Only blank
-lines are dropped. The rules are heuristics, tested in tests/reading/containers/test_accounting.py.
+lines are dropped. The rules go by a record's shape, never by what its id or query says. They are
+heuristics, tested in tests/reading/containers/test_accounting.py.
 """
-
-from functools import cached_property
 
 import polars as pl
 
@@ -21,9 +20,8 @@ from geoconf.reading.containers.table import PROBLEM
 ANSWER_ROLES = ("place_id", "place", "tier", "score")
 ANSWER_NAMES = {squashed(name) for role in ANSWER_ROLES for name in ROLE_NAMES[role]}
 HEADER = "repeats the header; remove it"
-UNITS = "units, not a row; remove it"
 DASHES = "only dashes, not a row; remove it"
-SUMMARY = "a total or summary below the table, not a row; remove it"
+SUMMARY = "part of a summary below the table, not a row; remove it"
 SHIFTED = "its cells have slid to the right; put quotes round text that holds the separator"
 
 # A file that went through a data frame has 12.0 for 12.
@@ -37,162 +35,11 @@ SUMMARY_ROWS = 30
 NUMBER = r"^\s*[-−+]?\d+([.,]\d+)?\s*$"
 LONG_NUMBER = r"\d[.,]\d{3}|\d{5}|\d°"
 ONLY_DASHES = r"^[-–—=_:+ ]+$"
-WORD = r"\p{L}{3}"
 AXIS = r"(^|[_ .])(lat|latitude|lon|lng|long|longitude)($|[_.])|^(x|y|easting|northing)$"
-UNIT = (
-    r"(?i)^[(\[]?(°[NE]?|deg|degrees?([ _]\w+)?|decimal degrees|dd|wgs ?84|k?m|met(re|er)s)[)\]]?$"
-)
-TOTAL_WORD = (
-    r"(?i)^((grand |sub)?totals?|sum|mean|average|avg|median|count|std|stdev|min(imum)?|max(imum)?"
-    r"|overall|summe|gesamt|mittelwert|moyenne|promedio|totale)"
-)
-PERCENT = r"^\d{1,2}([.,]\d+)? ?%$"
-TOTAL = TOTAL_WORD + r"( error| distance| rows)?( \(.*\))?:?$|" + PERCENT
-# A summary's columns have short names too, such as n, p90, 95% and <1km. N48 is a coordinate.
-HEADING = rf"{WORD}|^\p{{L}}{{1,2}}$|^[\p{{L}}--[NSEW]]\p{{L}}?\d{{1,2}}$|^[<>≤≥%]|{PERCENT}"
-STARTS_AS_TOTAL = TOTAL_WORD + r"\b"
-SUMMARY_TITLE = r"(?i)^(summary|statistics|summary statistics):?$"
 # Each record's cells, less the blank ones.
 FILLED = pl.concat_list(pl.all()).list.drop_nulls()
 N_FILLED = FILLED.list.len()
-
-
-class NonDataRows:
-    """Finds headers, units, dashes and totals in a batch. Each method returns row positions."""
-
-    def __init__(self, records: pl.DataFrame, header: Header) -> None:
-        self._problems = records[PROBLEM]
-        self._cells = records.drop(PROBLEM)
-        self._names = [name.lower() for name in header.names]
-        sample = self._cells.head(SAMPLE_ROWS)
-        self._numeric = [cells.name for cells in sample if _is_numeric(cells)]
-        self._wordy = self._without_numbers()
-
-    @cached_property
-    def _words(self) -> pl.DataFrame:
-        """The records that contain no number, trimmed. Most batches have none."""
-        return _trimmed(self._cells[self._wordy])
-
-    def repeated_headers(self, source: str) -> pl.Series:
-        """Find copies of the header. Raise an error for a header with other columns or another
-        order.
-        """
-        cell = pl.element().str.to_lowercase()
-        is_name = cell.is_in(self._names) | cell.str.contains(AXIS)
-        n_names = FILLED.list.filter(is_name).list.n_unique()
-        is_header = (n_names >= min(2, len(self._names))) & (2 * n_names >= N_FILLED)
-        positions = self._wordy_where(is_header)
-        if positions.is_empty():
-            return positions
-        problems = self._problems.gather(positions)
-        headers = _trimmed(self._cells[positions]).with_columns(problems)
-        for *cells, surplus in headers.unique(maintain_order=True).rows():
-            if surplus or not self._is_own_header(cells):
-                raise GeoconfError(
-                    f"{source} has a second header, with other columns or another order: "
-                    f"{listed(filter(None, cells), 12)}. Give each table as a file of its own."
-                )
-        return positions
-
-    def units(self) -> pl.Series:
-        """Find lines that have a unit, such as `deg`, in a numeric column."""
-        if not self._numeric:
-            return self._wordy.clear()
-        is_unit = pl.col(self._numeric).str.contains(UNIT)
-        return self._wordy_where(pl.any_horizontal(is_unit))
-
-    def dashes(self) -> pl.Series:
-        """Find lines that consist only of dashes or similar ruling characters."""
-        are_dashes = pl.all_horizontal(pl.all().str.contains(ONLY_DASHES).fill_null(True))
-        return self._wordy_where(are_dashes)
-
-    def summary(self) -> pl.Series:
-        """Find totals near the end of the table, and all lines from the heading of a summary on."""
-        n_records = len(self._cells)
-        halfway = (n_records + 1) // 2
-        start = max(n_records - SUMMARY_ROWS, halfway)
-        positions = self._positions()[start:]
-        first_cells = _first_cells(self._cells[start:])
-        # A word like Total that rows also have is a name.
-        names = _first_cells(self._cells[:start].head(SAMPLE_ROWS))
-        is_name = first_cells.is_in(names.implode())
-        is_total = first_cells.str.contains(TOTAL) & ~is_name
-        is_title = first_cells.str.contains(SUMMARY_TITLE)
-        is_heading = positions.is_in(self._headings().implode())
-        starts_summary = is_title | is_heading
-        is_figure = self._are_figures(self._cells[start:])
-        return positions.filter(is_total | is_figure | starts_summary.cum_max())
-
-    def _are_figures(self, records: pl.DataFrame) -> pl.Series:
-        """A total's name in place of a numbered id, or just words and a number where rows have text."""
-        cells = _trimmed(records)
-        first = cells[:, 0]
-        if first.name in self._numeric:
-            is_below_total = first.str.contains(STARTS_AS_TOTAL).fill_null(False).cum_max()
-            is_below_rows = ~first.str.contains(NUMBER).fill_null(False).cum_max(reverse=True)
-            is_named_figure = is_below_total & is_below_rows & first.is_not_null()
-            return first.str.contains(STARTS_AS_TOTAL) | is_named_figure
-        if cells.width < 3 or cells.columns[1] in self._numeric:
-            return pl.repeat(False, len(cells), eager=True)
-        is_pair = _each(cells, N_FILLED == 2)
-        return is_pair & first.str.contains(WORD) & cells[:, 1].str.contains(NUMBER)
-
-    def _headings(self) -> pl.Series:
-        """Lines with words of their own where rows have numbers; a failure's words repeat."""
-        if not self._numeric or self._words.is_empty():
-            return self._wordy.clear()
-        given = self._words.select(self._numeric)
-        own = pl.DataFrame(list(map(self._own_words, given)))
-        n_own = _each(own, FILLED.list.n_unique())
-        is_all_own = n_own == _each(given, N_FILLED)
-        # A lone word after a query is more likely the geocoder's complaint.
-        is_enough = n_own > 1
-        if self._cells.columns[0] in self._numeric:
-            has_several = _each(self._words, N_FILLED > 1)
-            is_below_rows = self._wordy >= self._end_of_numbers()
-            is_enough |= has_several & is_below_rows & own[:, 0].is_not_null()
-        return self._wordy.filter(is_all_own & is_enough)
-
-    def _end_of_numbers(self) -> int:
-        """The position after the last record that fills the table's last column of numbers."""
-        filled = self._cells[self._numeric[-1]].is_not_null().arg_true()
-        return int(filled[-1]) + 1
-
-    def _own_words(self, cells: pl.Series) -> pl.Series:
-        is_word = cells.str.contains(HEADING) & ~is_failure_word(cells)
-        is_name = cells.str.to_lowercase().is_in(self._names)
-        is_own = is_word & cells.is_unique() & ~is_name
-        return cells.set(~is_own.fill_null(False), None)
-
-    def _positions(self) -> pl.Series:
-        return pl.int_range(len(self._cells), dtype=pl.UInt32, eager=True)
-
-    def _is_own_header(self, cells: list[str | None]) -> bool:
-        pairs = zip(cells, self._names, strict=True)
-        return all(cell.lower() == name for cell, name in pairs if cell)
-
-    def _without_numbers(self) -> pl.Series:
-        """Return the positions of the records that contain no number.
-
-        Filtering one column at a time is fast, because the first numeric column rules out nearly
-        all.
-        """
-        positions = self._positions()
-        if self._numeric:
-            first = self._cells[self._numeric[0]]
-            positions = first.cast(pl.Float64, strict=False).is_null().arg_true()
-        for cells in self._cells:
-            if positions.is_empty():
-                break
-            pattern = NUMBER if cells.name in self._numeric else LONG_NUMBER
-            is_number = cells.gather(positions).str.contains(pattern)
-            positions = positions.filter(~is_number.fill_null(False))
-        return positions
-
-    def _wordy_where(self, test: pl.Expr) -> pl.Series:
-        if self._wordy.is_empty():
-            return self._wordy
-        return self._wordy.filter(_each(self._words, test))
+POSITION = "position"
 
 
 def flag_non_data_rows(
@@ -200,28 +47,107 @@ def flag_non_data_rows(
 ) -> pl.DataFrame:
     """Drop blank records, and set `PROBLEM` on each record that is not a sound data row.
 
-    `are_last` says that these records end the table, where totals are looked for.
+    `are_last` says that these records end the table, where a summary is looked for.
     """
     if PROBLEM not in records.columns:
         records = records.with_columns(NO_TEXT.alias(PROBLEM))
-    has_queries = not _holds_only_answers(header)
+    has_queries = not holds_only_answers(header)
+    own_columns = _own_columns(records, header)
+    records = records.with_row_index(POSITION)
     if has_queries:
-        records = table.without_empty_rows(records, _own_columns(records, header))
+        records = table.without_empty_rows(records, own_columns)
+    follows_blank = records.drop_in_place(POSITION).diff().fill_null(1) > 1
     if records.is_empty():
         return records
-    non_data = NonDataRows(records, header)
-    # Where a record has several problems, the last one listed here is reported.
-    found = {SHIFTED: shifted_rows(records, header)}
-    if are_last:
-        found[SUMMARY] = non_data.summary()
-    if has_queries:
-        found[DASHES] = non_data.dashes()
-    found[UNITS] = non_data.units()
-    found[HEADER] = non_data.repeated_headers(source)
+
+    cells = records.drop(PROBLEM)
+    numeric = [column.name for column in cells.head(SAMPLE_ROWS) if _is_numeric(column)]
+    wordy = _without_numbers(cells, numeric)
     problems = records[PROBLEM].clone()
-    for problem, positions in found.items():
-        problems.scatter(positions, problem)
+    # Where a record has several problems, the last one set is reported.
+    problems.scatter(shifted_rows(records, header), SHIFTED)
+    if len(wordy):
+        words = _trimmed(cells[wordy])
+        is_header = _are_headers(words, numeric, header)
+        _refuse_other_header(records[wordy.filter(is_header)], header, source)
+        if has_queries:
+            problems.scatter(wordy.filter(_are_ruled(words)), DASHES)
+        problems.scatter(wordy.filter(is_header), HEADER)
+    if are_last and numeric:
+        may_start = follows_blank & problems.ne_missing(HEADER)
+        problems.scatter(_summary(cells, numeric, may_start), SUMMARY)
     return records.with_columns(problems)
+
+
+def _without_numbers(cells: pl.DataFrame, numeric: list[str]) -> pl.Series:
+    """Return the positions of the records that contain no number.
+
+    Filtering one column at a time is fast, because the first numeric column rules out nearly all.
+    """
+    positions = pl.int_range(len(cells), dtype=pl.UInt32, eager=True)
+    if numeric:
+        positions = cells[numeric[0]].cast(pl.Float64, strict=False).is_null().arg_true()
+    for column in cells:
+        if positions.is_empty():
+            break
+        pattern = NUMBER if column.name in numeric else LONG_NUMBER
+        is_number = column.gather(positions).str.contains(pattern)
+        positions = positions.filter(~is_number.fill_null(False))
+    return positions
+
+
+def _are_headers(words: pl.DataFrame, numeric: list[str], header: Header) -> pl.Series:
+    """Whether each record is mostly column names, and has text where rows have numbers."""
+    names = [name.lower() for name in header.names]
+    cell = pl.element().str.to_lowercase()
+    is_name = cell.is_in(names) | cell.str.contains(AXIS)
+    n_names = FILLED.list.filter(is_name).list.n_unique()
+    is_header = _each(words, (n_names >= min(2, len(names))) & (2 * n_names >= N_FILLED))
+    if numeric:
+        is_header &= _n_distinct_words(words.select(numeric)) >= min(2, len(numeric))
+    return is_header
+
+
+def _refuse_other_header(headers: pl.DataFrame, header: Header, source: str) -> None:
+    distinct = _trimmed(headers).unique(maintain_order=True)
+    for *cells, surplus in distinct.rows():
+        pairs = zip(cells, header.names, strict=True)
+        if surplus or any(cell.lower() != name.lower() for cell, name in pairs if cell):
+            raise GeoconfError(
+                f"{source} has a second header, with other columns or another order: "
+                f"{listed(filter(None, cells), 12)}. Give each table as a file of its own."
+            )
+
+
+def _are_ruled(words: pl.DataFrame) -> pl.Series:
+    are_dashes = pl.all_horizontal(pl.all().str.contains(ONLY_DASHES).fill_null(True))
+    return _each(words, are_dashes & (N_FILLED > 1))
+
+
+def _summary(cells: pl.DataFrame, numeric: list[str], may_start: pl.Series) -> pl.Series:
+    """Return the positions of a short second table, which lies below a blank line.
+
+    It has headings of its own where rows have numbers. Or it has no record with two of a row's
+    numbers, and has a figure where rows have text.
+    """
+    start = max(len(cells) - SUMMARY_ROWS, (len(cells) + 1) // 2)
+    if not may_start[start:].any():
+        return pl.Series(dtype=pl.UInt32)
+    foot = _trimmed(cells[start:])
+    n_numbers = pl.sum_horizontal(pl.all().str.contains(NUMBER))
+    n_in_place = _each(foot.select(numeric), n_numbers)
+    has_stray_figure = _each(foot, n_numbers) > n_in_place
+    has_headings = (n_in_place == 0) & (_n_distinct_words(foot.select(numeric)) > 1)
+    is_below_rows = ~(n_in_place > 1).cum_max(reverse=True)
+    has_only_figures = is_below_rows & has_stray_figure.cum_max(reverse=True)
+    starts_summary = may_start[start:] & (has_headings | has_only_figures)
+    return starts_summary.cum_max().arg_true() + start
+
+
+def _n_distinct_words(cells: pl.DataFrame) -> pl.Series:
+    """Count each record's distinct cells, apart from marks such as `not found`."""
+    words = pl.DataFrame([column.set(is_failure_word(column), None) for column in cells])
+    return _each(words, FILLED.list.n_unique())
 
 
 def without_unused_columns(records: pl.DataFrame, header: Header) -> pl.DataFrame:
@@ -232,7 +158,7 @@ def without_unused_columns(records: pl.DataFrame, header: Header) -> pl.DataFram
     return records.drop(unused)
 
 
-def _holds_only_answers(header: Header) -> bool:
+def holds_only_answers(header: Header) -> bool:
     """Return whether the table has only a geocoder's output, with no id or query column.
 
     In such a table a blank line is an abstention, and must be kept.
@@ -333,12 +259,6 @@ def _second_is_like_first(rows: pl.DataFrame, usual: pl.DataFrame) -> pl.Series:
 
 def _each(records: pl.DataFrame, measure: pl.Expr) -> pl.Series:
     return records.select(measure).to_series()
-
-
-def _first_cells(records: pl.DataFrame) -> pl.Series:
-    """Return each record's first cell, or its second if the first is blank."""
-    starts = _trimmed(records[:, :2])
-    return _each(starts, pl.coalesce(pl.all(), pl.lit("")))
 
 
 def _is_numeric(cells: pl.Series) -> bool:

@@ -13,7 +13,7 @@ from geoconf.options import Reading
 from geoconf.paths import SQLITE_MAGIC
 from geoconf.reading.containers.source import ZIP_MAGIC, Source
 from geoconf.reading.containers.table import Table
-from geoconf.reading.containers.text import encoding_named, encoding_of, open_text
+from geoconf.reading.containers.text import encoding_of, open_text
 
 PARQUET_MAGIC = b"PAR1"
 FLATGEOBUF_MAGIC = b"fgb\x03"
@@ -85,11 +85,7 @@ def _read(source: Source, reading: Reading) -> Table:
 
 
 def _read_text(source: Source, reading: Reading) -> Table:
-    encoding = (
-        encoding_named(reading.encoding)
-        if reading.encoding
-        else encoding_of(source.path, source.name)
-    )
+    encoding = encoding_of(source.path, source.name, reading.encoding)
     if is_json(source, encoding):
         from geoconf.reading.containers.json.reader import read_json
 

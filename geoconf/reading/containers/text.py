@@ -1,7 +1,6 @@
-"""Detect a text file's encoding, and decode it."""
+"""Choose a text file's encoding, and decode it."""
 
 import codecs
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,66 +9,55 @@ from typing import TextIO
 
 import chardet
 
+from geoconf import limits
 from geoconf.errors import GeoconfError
 from geoconf.reading.containers.source import Source
 
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+BLOCK_BYTES = 2**17
 WESTERN = "cp1252"
-OTHER_WINDOWS = (
-    "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "cp932", "cp949", "gb18030",
-)  # fmt: skip
-# Left out, these would pass for the Windows code page of their language.
-UNIX_AND_DOS = ("iso8859-2", "iso8859-5", "koi8-r", "koi8-u", "cp866", "euc_jp", "big5")
-ENCODINGS = (*UNICODE, WESTERN, *OTHER_WINDOWS, *UNIX_AND_DOS)
-SAMPLE_BYTES = 2**17
-# An encoding is ruled out by one that is this many times as likely.
-CLEAR_LEAD = 2
-# ISO encodings read the letters of Windows as these, which no text has.
-CONTROLS = re.compile("[\x80-\x9f]")
-BETWEEN_PHRASES = re.compile(rb'[,;\t\r\n"]| \d+')
+# Among the digits of a table, chardet's guesses below this are often wrong.
+LEAST_CONFIDENCE = 0.1
 
 
-def encoding_of(path: Path, name: str) -> str:
-    """The encoding that a file's bytes suggest. If they leave doubt, the user is asked."""
-    sample = _telling_text(_first_telling_block(path))
-    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=ENCODINGS)
-    if guesses[0]["encoding"] is None:
+def encoding_of(path: Path, name: str, given: str | None = None) -> str:
+    """Return UTF-8 if the file is in it, or else the `given` encoding, or else chardet's guess.
+
+    So one `--encoding` serves a run in which only some files need it. A weak guess is refused,
+    unless it reads as Windows-1252 does, the usual encoding of a CSV file from Excel.
+    """
+    named = encoding_named(given) if given else None
+    block = _first_block_beyond_ascii(path)
+    as_utf8 = block.decode(errors="ignore").encode()
+    n_stray_bytes = len(block) - len(as_utf8)
+    n_utf8_bytes = len(as_utf8) - len(block.decode("ascii", "ignore"))
+    # Other text is seldom valid UTF-8 by chance. Stray bytes in UTF-8 are refused as they are read.
+    is_damaged_utf8 = n_utf8_bytes > 2 * n_stray_bytes and not named
+    if b"\0" not in block and (not n_stray_bytes or is_damaged_utf8):
+        return "utf-8-sig" if block.startswith(codecs.BOM_UTF8) else "utf-8"
+    if named:
+        return named
+    guess = chardet.detect(block, prefer_superset=True)
+    if guess["encoding"] is None:
         raise GeoconfError(
             f"{name} is not text in a known encoding. Save it as UTF-8 CSV, or pass --encoding."
         )
-    least = guesses[0]["confidence"] / CLEAR_LEAD
-    likely = [str(guess["encoding"]) for guess in guesses if guess["confidence"] >= least]
-    likely = [codecs.lookup(encoding).name for encoding in likely]
-    if likely[0] in UNICODE:
-        return likely[0]
-    readings = {sample.decode(encoding, "replace") for encoding in likely}
-    if sample.decode(WESTERN, "replace") in readings:
+    encoding = codecs.lookup(guess["encoding"]).name
+    if block.decode(encoding, "replace") == block.decode(WESTERN, "replace"):
         return WESTERN
-    readings = {text for text in readings if not CONTROLS.search(text)}
-    if len(readings) != 1:
+    if guess["confidence"] < LEAST_CONFIDENCE:
         raise GeoconfError(
-            f"{name} is not UTF-8, and its text does not show which encoding it has. "
-            "Name it, like --encoding cp1250, or save the file as UTF-8."
+            f"{name} is not UTF-8, and its text does not show which encoding it has. Save it as "
+            "UTF-8, or name it: --encoding cp1252 for Western Europe and the Americas, cp1250 for "
+            "Central Europe, cp1251 for Cyrillic, and so on."
         )
-    return next(each for each in likely if sample.decode(each, "replace") in readings)
+    return encoding
 
 
-def _telling_text(block: bytes) -> bytes:
-    """The phrases with accents, which the digits of a table would drown."""
-    if b"\0" in block:
-        return block
-    phrases = [phrase for phrase in BETWEEN_PHRASES.split(block) if not phrase.isascii()]
-    # Other text is seldom valid UTF-8 by chance. The stray bytes are then refused as they are read.
-    in_utf8 = [phrase for phrase in phrases if phrase.decode(errors="ignore").encode() == phrase]
-    is_utf8 = 4 * len(in_utf8) > len(phrases)
-    return b" ".join(in_utf8 if is_utf8 else phrases)
-
-
-def _first_telling_block(path: Path) -> bytes:
+def _first_block_beyond_ascii(path: Path) -> bytes:
     """Plain ASCII tells nothing, and the first accent may come late."""
     with path.open("rb") as file:
         while True:
-            block = file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES)
+            block = file.read(BLOCK_BYTES) + file.readline(limits.CELL_BYTES)
             is_telling = not block.isascii() or b"\0" in block
             if is_telling or not block:
                 return block

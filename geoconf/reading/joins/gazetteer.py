@@ -22,6 +22,7 @@ from geoconf.model.notice import Count, Notice, Quote
 from geoconf.model.numbers import is_failure_word
 from geoconf.options import Reading
 from geoconf.paths import SQLITE_MAGIC, read_only_uri
+from geoconf.reading.checks.datum_columns import refuse_other_datums
 from geoconf.reading.containers import table
 from geoconf.reading.containers.opening import open_table, read_source
 from geoconf.reading.containers.source import Source
@@ -225,6 +226,7 @@ class _TableGazetteer(Gazetteer):
         self.paths = list(source.paths)
         self.key = gazetteer_id_column(source, reading)
         point = only_point(source, CENTRE_WORDS, "Call one pair lat and lon.")
+        refuse_other_datums(source, [point], reading.crs)
         self.point = point.with_crs(source, reading.crs)
         refuse_misread_point(self.point.read(source.sample), self.point, self.name)
         kept = [INPUT + name for name in source.columns if name not in LEFT_OUT]

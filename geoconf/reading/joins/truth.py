@@ -23,6 +23,7 @@ from geoconf.model.notice import Count, File, Notice, Quote
 from geoconf.model.observations import NO_TEXT, PARTNER
 from geoconf.options import Reading
 from geoconf.reading import digests
+from geoconf.reading.checks.datum_columns import refuse_other_datums
 from geoconf.reading.checks.repeated_queries import REPEATED_IDS_CURE
 from geoconf.reading.columns import truth_locale_column
 from geoconf.reading.containers.opening import open_table
@@ -68,6 +69,7 @@ class Truth:
         id_columns = truth_id_columns(table, reading)
         locale = truth_locale_column(table)
         point = named_point(table, reading, "true") or only_point(table, headings.TRUE_WORDS, CURE)
+        refuse_other_datums(table, [point], reading.crs)
         point = point.with_crs(table, reading.crs)
 
         is_sheet = is_drawn or records_a_draw(table)
@@ -137,7 +139,8 @@ class Truth:
             raise GeoconfError(
                 f"No id of {name} ({listed(examples, 3)}) is among those of {self.name} "
                 f"({listed(self._keys.drop_nulls().head(3))}). Name the columns to join on with "
-                "--column id=NAME --column truth_id=NAME."
+                f"--column id=NAME --column truth_id=NAME. The input has: {listed(plan.columns, 20)}. "
+                f"The truth file could be joined by: {listed(self.ids.columns, 20)}."
             )
         notice = Notice(
             "rows_without_truth",

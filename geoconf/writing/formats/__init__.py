@@ -47,6 +47,17 @@ def driver_of(file_format: Format) -> Driver:
     return driver
 
 
+def columns_for_gdal(path: Path, layer: str, fields: Sequence[str]) -> list[str]:
+    """Return the columns to ask GDAL for, in order to read these fields and the shapes.
+
+    Told to skip a user's column called OGR_GEOMETRY, GDAL would skip the shapes.
+    """
+    import pyogrio
+
+    present = pyogrio.read_info(path, layer=layer)["fields"]
+    return [*fields, *(name for name in present if name.upper() == "OGR_GEOMETRY")]
+
+
 def read_with_gdal(
     path: Path, layer: str, fields: Sequence[str], with_geometry: bool, **open_options: str
 ) -> Iterator[Batch]:
@@ -62,7 +73,7 @@ def read_with_gdal(
             pyogrio.open_arrow(
                 plain,
                 layer=layer,
-                columns=list(fields),
+                columns=columns_for_gdal(plain, layer, fields),
                 read_geometry=with_geometry,
                 batch_size=BATCH_ROWS,
                 use_pyarrow=True,

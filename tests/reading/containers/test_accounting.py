@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 
 import geoconf
@@ -50,11 +51,9 @@ DAMAGE = {
 }
 ENDINGS = [
     [],
-    [["Mean", "", "46.1234", "5.1234", "46.1334", "5.1234"]],
     [[], ["", "", "under 1 km", "under 5 km", "under 50 km"], ["", "", "0.2", "0.4", "0.6", "0.8"]],
     [[], ["metric", "value"], ["placed", "50"], ["worst", "12.5"]],
-    [["Average of all", "", "46.1234", "5.1234", "46.1334", "5.1234"]],
-    [["Summary"], ["rows", "50"]],
+    [[], ["Summary"], ["rows", "50"]],
 ]
 
 
@@ -146,7 +145,7 @@ def test_a_word_for_an_id_starts_no_summary():
 
 def test_figures_below_a_table_are_no_abstentions():
     lines = [[f"shop {number}", "Mill Lane", "45.1234", "2.1234"] for number in range(9)]
-    rows = read("rows.csv", [["id", "address", "lat", "lon"], *lines, ["match rate", "0.95"]])
+    rows = read("rows.csv", [["id", "address", "lat", "lon"], *lines, [], ["match rate", "0.95"]])
     assert rows["outcome"].to_list() == ["placed"] * 9 + ["invalid"]
 
 
@@ -154,3 +153,51 @@ def test_a_second_header_with_other_names_is_refused():
     lines = [["1", "45.1234", "2.1234"]] * 5
     with pytest.raises(geoconf.GeoconfError, match="second header"):
         read("rows.csv", [["id", "lat", "lon"], *lines, ["id", "X", "Y"], *lines])
+
+
+ODD_TEXTS = [
+    "STD", "MAX", "Total", "Mean", "sum", "Average of all", "Summary", "95%", "id", "address", "lat",
+    "lon", "X", "Y", "country", "deg", "km", "-", "---", "NA", "count:", "Gesamt", "12",
+]  # fmt: skip
+SAVERS = {"csv": "to_csv", "xlsx": "to_excel", "parquet": "to_parquet"}
+
+
+def audited(frame, suffix, **options):
+    name = f"rows.{suffix}"
+    getattr(frame, SAVERS[suffix])(name, index=False)
+    rows = geoconf.read(name)
+    outcomes = dict(rows.whole.rows.select("in:note", "outcome").rows())
+    return outcomes, pd.DataFrame(geoconf.audit(rows, **options).radii)
+
+
+@pytest.mark.parametrize("suffix", SAVERS)
+@pytest.mark.parametrize("seed", range(3))
+def test_any_order_container_and_ids_give_the_same_radii(suffix, seed):
+    chance = random.Random(seed)
+    lines = records(50, seed)
+    for number, line in enumerate(lines):
+        line[4] = f"{float(line[2]) + chance.expovariate(50):.5f}"
+        line[6] = f"row {number}"
+        if number % 7 == 0:
+            line[4:6] = [None, None]
+    plain = pd.DataFrame(lines, columns=NAMES)
+    shuffled = plain.sample(frac=1, random_state=seed)
+    ids = [f"a{number}" for number in range(50 - len(ODD_TEXTS))]
+    ids += chance.sample(ODD_TEXTS, len(ODD_TEXTS))
+    renamed = shuffled.assign(id=ids, address=chance.choices(ODD_TEXTS, k=50))
+
+    # The split hashes the ids, so under other ids the radii agree only if every row calibrates.
+    for other, options in ((shuffled, {}), (renamed, {"calibration_fraction": "100%"})):
+        outcomes, radii = audited(plain, "csv", **options)
+        other_outcomes, other_radii = audited(other, suffix, **options)
+        assert other_outcomes == outcomes
+        assert other_radii["radius_m"].tolist() == radii["radius_m"].tolist()
+
+
+@BOTH
+def test_rows_below_a_blank_line_or_an_unreadable_row_are_still_rows(name):
+    lines = records(40)
+    lines[-8][2:6] = ["cannot find", "see notes", "", ""]
+    lines[-2][2:6] = lines[-1][2:6] = [""] * 4
+    rows = read(name, [NAMES, *lines[:-5], [], *lines[-5:-2], [], *lines[-2:]])
+    assert rows["outcome"].to_list()[-7:] == ["placed"] * 5 + ["abstained"] * 2

@@ -16,7 +16,7 @@ def test_encodings(encoding):
 
 
 def test_an_accent_far_into_the_file_and_a_named_encoding():
-    for encoding, word, given in (("cp1252", "Straße €", None), ("cp1251", "Улица", "cp1251")):
+    for encoding, word, given in (("cp1252", "Straße €", "cp1252"), ("cp1251", "Улица", "cp1251")):
         text = pd.Series(["x" * 3000] * 149 + [word])
         ROWS.assign(address=text).to_csv("rows.csv", index=False, encoding=encoding)
         assert_same(geoconf.read("rows.csv", encoding=given), text)
@@ -50,11 +50,27 @@ def save_places(names, encoding):
 
 
 @pytest.mark.parametrize("language", PLACES)
-def test_windows_files_of_many_languages(language):
+def test_text_is_read_rightly_or_its_encoding_is_asked_for(language):
     encoding, places = PLACES[language]
     names = places.split("|") * 5
     save_places(names, encoding)
-    assert geoconf.read("rows.csv").whole.rows["label"].to_list() == names
+    try:
+        rows = geoconf.read("rows.csv")
+    except geoconf.GeoconfError as error:
+        assert "--encoding" in str(error)
+        assert language not in ("French", "German", "Russian", "Japanese")
+        rows = geoconf.read("rows.csv", encoding=encoding)
+    assert rows.whole.rows["label"].to_list() == names
+
+
+@pytest.mark.parametrize(
+    "encodings", [("cp1251", "cp1251"), ("cp1251", "utf-8"), ("utf-8", "cp1251")]
+)
+def test_a_named_encoding_serves_each_file_that_is_not_utf8(encodings):
+    Path("rows.csv").write_text("id,lat,lon\nя1,45.1,2.1\n", encodings[0])
+    Path("truth.csv").write_text("id,lat,lon\nя1,45.2,2.1\n", encodings[1])
+    rows = geoconf.read("rows.csv", truth="truth.csv", encoding="cp1251").whole.rows
+    assert rows.select("id", "true_lat").rows() == [("я1", 45.2)]
 
 
 @pytest.mark.parametrize("at", [0, 75, 150])

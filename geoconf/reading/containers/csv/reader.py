@@ -33,7 +33,11 @@ from geoconf.reading.containers.header import (
     HeaderScore,
     find_header,
 )
-from geoconf.reading.containers.non_data_rows import flag_non_data_rows, without_unused_columns
+from geoconf.reading.containers.non_data_rows import (
+    flag_non_data_rows,
+    holds_only_answers,
+    without_unused_columns,
+)
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import PROBLEM, Table
 from geoconf.reading.containers.text import as_plain_utf8, decoding, open_text
@@ -103,6 +107,8 @@ class BlockParser:
             delimiter=self.dialect.separator,
             quote_char='"' if self.dialect.quoted else False,
             newlines_in_values=True,
+            # An empty line may set a summary apart, but it must not become an abstention.
+            ignore_empty_lines=holds_only_answers(self.header),
             invalid_row_handler=set_aside,
         )
         converting = pyarrow.csv.ConvertOptions(

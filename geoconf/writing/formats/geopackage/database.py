@@ -13,6 +13,7 @@ from adbc_driver_manager.dbapi import Cursor
 from adbc_driver_sqlite.dbapi import connect
 
 GEOMETRY = "geom"
+PROBE_BYTES = 2**22
 STYLES_TABLE = """CREATE TABLE layer_styles (
     id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT(256), f_table_schema TEXT(256),
     f_table_name TEXT(256), f_geometry_column TEXT(256), styleName TEXT(30), styleQML TEXT, styleSLD TEXT,
@@ -67,7 +68,16 @@ def opened(path: Path) -> Iterator[Database]:
 
 
 def failure(path: Path, error: Exception) -> OSError:
-    """Return a library's error as the `OSError` that every writer raises."""
+    """Return a library's error as the `OSError` that every writer raises.
+
+    Without a journal, SQLite may report a full disk as a malformed file. So the file, which is
+    lost anyway, is made to grow, and the system's own error is returned if that fails.
+    """
+    try:
+        with path.open("ab") as file:
+            file.write(bytes(PROBE_BYTES))
+    except OSError as refusal:
+        return refusal
     cause = str(error)[-200:]
     return OSError(f"{path.name} could not be written ({cause})")
 
