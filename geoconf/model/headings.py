@@ -139,14 +139,19 @@ def column_named(columns: Sequence[str], name: str, asked_by: str, source: str) 
     raise GeoconfError(f"{asked_by}: {source} has no column {name}. {hint}{on_offer(columns)}")
 
 
+def are_values(columns: Sequence[str]) -> bool:
+    """Whether these column names look like a row's values, as they do if a file has no header."""
+    decimals = re.findall(r"\d[.,]\d{2,}", " ".join(columns))
+    return len(decimals) >= 2 and not point_pairs(columns)
+
+
 def on_offer(columns: Sequence[str]) -> str:
     """Return a sentence that lists the columns, or says that the file seems to have no header.
 
     >>> on_offer(["id", "y"]), on_offer(["7", "48.85", "2.35"])[:26]
     ('It has: id, y.', 'It seems to have no header')
     """
-    decimals = re.findall(r"\d[.,]\d{2,}", " ".join(columns))
-    if len(decimals) >= 2 and not point_pairs(columns):
+    if are_values(columns):
         return (
             "It seems to have no header, as its first row holds values. Add a row of column names."
         )

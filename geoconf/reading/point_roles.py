@@ -271,12 +271,14 @@ def _no_resolved_point(
 
 
 def _on_offer(table: Table) -> str:
-    """Return a sentence that lists the columns, and a line with the first value of each."""
+    """Return a sentence that lists the columns, and one with the first value of each."""
+    columns = headings.on_offer(table.columns)
+    if headings.are_values(table.columns):
+        return columns
     examples = []
     for name in table.columns[:MOST_EXAMPLES]:
         first = as_text(table.sample[INPUT + name]).drop_nulls().head(1)
         examples += [f"{name} = {value!r}" for value in first.str.head(LONGEST_EXAMPLE)]
-    columns = headings.on_offer(table.columns)
     return f"{columns} First values: {'; '.join(examples)}." if examples else columns
 
 

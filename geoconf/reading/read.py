@@ -84,7 +84,7 @@ def read(
     crs : str, int or pyproj.CRS, optional
         The system of coordinates that state none and are not degrees, like `"EPSG:2056"`.
     encoding : str, optional
-        The encoding of a text file, like `"cp1251"`. By default it is detected.
+        The encoding of each text file that is not UTF-8, like `"cp1251"`. By default it is detected.
     on_progress : callable, optional
         Called with a few words as each step starts.
     cancel : threading.Event, optional

@@ -29,7 +29,7 @@ def save_replies(replies):
 
 @pytest.mark.parametrize("prefix", ["", "row "])
 @pytest.mark.parametrize(
-    "summary", [ROWS.describe().to_csv(header=False), "\nService,n,p50,95%,max\nOurs,40,12,45,60\n"]
+    "summary", ["\n" + ROWS.describe().to_csv(), "\nService,n,p50,95%,max\nOurs,40,12,45,60\n"]
 )
 def test_a_summary_with_short_names_is_not_placed(summary, prefix):
     rows = ROWS.rename(index=lambda at: f"{prefix}{at}")

@@ -74,7 +74,11 @@ def flag_non_data_rows(
             problems.scatter(wordy.filter(_are_ruled(words)), DASHES)
         problems.scatter(wordy.filter(is_header), HEADER)
     if are_last and numeric:
-        may_start = follows_blank & problems.ne_missing(HEADER)
+        # Below a whole copy of the header, the same table goes on.
+        is_copy = problems.eq_missing(HEADER)
+        if header.names[0]:
+            is_copy &= cells[:, 0].is_not_null()
+        may_start = follows_blank & ~is_copy
         problems.scatter(_summary(cells, numeric, may_start), SUMMARY)
     return records.with_columns(problems)
 
