@@ -98,7 +98,7 @@ def read_layer(kind: str, given: Any, rows: Rows, audited: Overlays | None) -> P
     mark = audited.marks.get(kind) if audited else None
     if mark is None:
         return read()
-    read = partial(read, drawn_in=mark.drawn_in, audited=mark.digest)
+    read = partial(read, drawn_in=mark.drawn_in, audited=(mark.digest, mark.n_polygons))
     layer = read()
     if layer.digest == mark.digest:
         return layer

@@ -88,7 +88,8 @@ def open_features(given: Any, reading: Reading) -> Features:
             f"{source.name} has no layer {layer}: it is {features.form}. Leave out {LAYER_MARK}."
         )
     paths = (*features.paths, source.origin) if source.origin else features.paths
-    return replace(features, form=source.wrapping + features.form, paths=paths)
+    form = source.wrapping + features.form.removeprefix(source.wrapping)
+    return replace(features, form=form, paths=paths)
 
 
 def no_polygons(source: str) -> GeoconfError:
@@ -107,8 +108,8 @@ def _only_layer_file(path: str) -> str | None:
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(user_path(path)) as archive:
             members = list(map(PurePosixPath, archive.namelist()))
     files = {file for member in members for file in (member, member.parent)}
-    layers = [file for file in files if file.suffix.lower() in LAYER_SUFFIXES]
-    layers = [str(file) for file in layers if not file.name.startswith(".")]
+    in_gis_format = [file for file in files if file.suffix.lower() in LAYER_SUFFIXES]
+    layers = [str(file) for file in in_gis_format if not file.name.startswith(".")]
     if len(layers) > 1:
         # In a KMZ that GDAL wrote, this only links to the layer.
         layers = [name for name in layers if name != "doc.kml"]
@@ -144,31 +145,48 @@ def _by_gdal(
     if not layers:
         raise no_polygons(source)
     driver = pyogrio.read_info(path, layer=layers[0])["driver"]
-    is_kml = "KML" in driver
-    if not is_kml or _layer_called(wanted, layers):
-        layers = [_chosen_layer(layers, wanted, source)]
+    if "KML" in driver:
+        folder = _layer_called(wanted, layers)
+        return _of_folders(path, source, [folder] if folder else layers)
+    layer = _chosen_layer(layers, wanted, source)
+    key = pyogrio.read_info(path, layer=layer)["fid_column"]
+    features = _of_layer(path, source, layer, encoding, None if key in GDAL_KEYS else key)
+    return replace(features, form=f"{driver} (layer {layer})")
 
-    shapes, frames = [], []
-    for layer in layers:
-        # Unlike the Arrow reader, this one turns arcs into straight edges.
-        about, keys, wkb, fields = pyogrio.raw.read(
-            path, layer=layer, encoding=encoding, return_fids=True, datetime_as_string=True
-        )
-        shapes.append(shapely.from_wkb(wkb, on_invalid="fix"))
-        columns = list(map(_text_column, about["fields"], fields))
-        if is_kml:
-            columns = [column for column in columns if column.name not in (*KML_FIELDS, FOLDER)]
-            columns.append(pl.Series(FOLDER, [layer] * len(keys), pl.String))
-        elif (key := pyogrio.read_info(path, layer=layer)["fid_column"]) not in about["fields"]:
-            columns = columns if key in ("", *GDAL_KEYS) else [pl.Series(key, keys), *columns]
-        frames.append(pl.DataFrame(columns))
-    return Features(
-        source=source,
-        form=f"{driver} (layer {listed(layers, 3)})",
-        shapes=np.concatenate(shapes),
-        columns=pl.concat(frames, how="diagonal").get_columns(),
-        crs=crs_name(about["crs"]),
+
+def _of_layer(
+    path: Path | str,
+    source: str,
+    layer: str | None = None,
+    encoding: str | None = None,
+    key: str | None = None,
+) -> Features:
+    """Read one layer. `key` names its primary key, if that is to be a column."""
+    import pyogrio
+
+    # Unlike the Arrow reader, this one turns arcs into straight edges.
+    about, keys, wkb, fields = pyogrio.raw.read(
+        path, layer=layer, encoding=encoding, return_fids=True, datetime_as_string=True
     )
+    if wkb is None:
+        raise no_polygons(source)
+    columns = list(map(_text_column, about["fields"], fields))
+    if key and key not in about["fields"]:
+        columns.insert(0, pl.Series(key, keys))
+    shapes = shapely.from_wkb(wkb, on_invalid="fix")
+    return Features(source, "", shapes, columns, crs_name(about["crs"]))
+
+
+def _of_folders(path: Path | str, source: str, folders: list[str]) -> Features:
+    """Read the folders of a KML file as one layer, though GDAL makes a layer of each."""
+    parts = [_of_layer(path, source, folder) for folder in folders]
+    frames = [
+        pl.DataFrame(part.columns).with_columns(pl.lit(folder).alias(FOLDER))
+        for part, folder in zip(parts, folders, strict=True)
+    ]
+    columns = pl.concat(frames, how="diagonal").drop(KML_FIELDS, strict=False).get_columns()
+    shapes = np.concatenate([part.shapes for part in parts])
+    return Features(source, f"KML (layer {listed(folders, 3)})", shapes, columns, parts[0].crs)
 
 
 def _text_column(name: str, cells: np.ndarray) -> pl.Series:
@@ -227,9 +245,11 @@ def _of_json(source: Source, reading: Reading) -> Features | None:
             document["geometryType"] = "esriGeometryPolygon"
     text = CRS_MEMBER.sub('"unused":{', json.dumps(document, separators=(",", ":")))
     with _as_dataset(text, driver, source.name) as dataset:
-        features = _by_gdal(dataset, source.name, reading.layer)
-    form = features.form if driver == "TopoJSON" else driver
-    return replace(features, form=form, crs=_one_crs({crs for _, crs in found}, source.name))
+        if driver == "TopoJSON":
+            features = _by_gdal(dataset, source.name, reading.layer)
+        else:
+            features = replace(_of_layer(dataset, source.name), form=driver)
+    return replace(features, crs=_one_crs({crs for _, crs in found}, source.name))
 
 
 def _features_in(value: Any, crs: str | None) -> Iterator[tuple[dict[str, Any], str | None]]:

@@ -47,7 +47,7 @@ def read_polygons(
     named: bool = True,
     drawn_in: str | None = AS_WRITTEN,
     made_from_it: bool = False,
-    audited: str | None = None,
+    audited: tuple[str, int] | None = None,
 ) -> PolygonLayer:
     """Read the polygons at a path or in a frame, in an order that does not depend on the file's.
 
@@ -58,7 +58,7 @@ def read_polygons(
     that of another copy of the layer to get the same edges. `made_from_it` says that this layer was
     reprojected from that CRS, and undoes the reprojection exactly.
 
-    `audited` is the digest of the zones that a calibration used. Unless the user names a column,
+    `audited` is the digest and the number of the zones that a calibration used. Unless the user names a column,
     the zones are then named by whichever column gives that digest.
     """
     reading = reading or Reading()
@@ -230,7 +230,7 @@ def _far_apart_notices(file: File, shapes: Geometries, names: pl.Series) -> list
 
 
 def _name_column(
-    features: Features, shapes: Geometries, asked: str | None, audited: str | None
+    features: Features, shapes: Geometries, asked: str | None, audited: tuple[str, int] | None
 ) -> pl.Series | None:
     """Return the column that names the zones, or None if they are to be numbered."""
     columns = {column.name: as_text(column) for column in features.columns}
@@ -250,8 +250,10 @@ def _name_column(
                 f'Choose one, like --column "zone={choices[0]}".'
             )
         return columns[choices[0]] if choices else None
+    digest, n_zones = audited
     for column in [*map(columns.get, dict.fromkeys([*choices, *filled])), None]:
-        if Polygons(*_zones(shapes[kept], _names(column, len(shapes))[kept])).digest == audited:
+        names = _names(column, len(shapes))[kept]
+        if names.n_unique() == n_zones and Polygons(*_zones(shapes[kept], names)).digest == digest:
             return column
     return None
 
@@ -287,7 +289,7 @@ def _is_machine_made(cells: pl.Series) -> bool:
     if heading in MAYBE_COUNTERS and not numbers.has_nulls():
         return numbers.min() in (0, 1) and bool((numbers.sort().diff() == 1).all())
     is_counter = COUNTER.fullmatch(heading) is not None and numbers.count() == cells.count()
-    return is_counter or cells.str.contains(GUID).all()
+    return is_counter or heading == "gmlid" or cells.str.contains(GUID).all()
 
 
 def _could_name(cells: pl.Series) -> bool:

@@ -70,6 +70,7 @@ def write(frame, name):
         "native.parquet",
         "a.fgb",
         "a.kml",
+        "a.gml",
         "a.csv",
         "hex.csv",
     ],
@@ -271,7 +272,7 @@ def test_the_user_is_asked_which_of_several_columns_names_the_zones():
     with pytest.raises(GeoconfError, match=r'ward \(4, 5\), member.*"zone=ward"'):
         read_polygons(layer)
     chosen = read_polygons(layer, Reading(columns={"zone": "member"}))
-    assert read_polygons(layer, audited=chosen.digest).names == ("x", "y", "z")
+    assert read_polygons(layer, audited=(chosen.digest, 3)).names == ("x", "y", "z")
 
 
 @pytest.mark.parametrize(("west", "codes"), [(1, []), (9, ["far_polygons_merged"])])
@@ -314,11 +315,11 @@ def test_curves_are_read_and_endless_nesting_is_left_out():
 def test_gdal_never_sees_a_crs_that_is_a_link(monkeypatch):
     import pyogrio
 
-    def look(dataset):
+    def look(dataset, **options):
         assert '"crs"' not in Path(dataset.partition(":")[2]).read_text().lower()
         raise GeoconfError("looked")
 
-    monkeypatch.setattr(pyogrio, "list_layers", look)
+    monkeypatch.setattr(pyogrio.raw, "read", look)
     link = {"type": "link", "properties": {"href": "other.prj"}}
     for name, message in (("a.json", "looked"), ("a.kml", "holds JSON")):
         Path(name).write_text(json.dumps({"geometry": RING.__geo_interface__ | {"CRS": link}}))
