@@ -202,6 +202,16 @@ def tomtom(q):
     return reply(q, answer, "<h1>Developer Over Qps</h1>")
 
 
+def bing(q):
+    result = {
+        "point": {"type": "Point", "coordinates": [q.lat, q.lon]},
+        "entityType": "Address" if q.exact else "RoadBlock",
+        "confidence": "High",
+    }
+    answer = {"resourceSets": [{"resources": listed(q, result)}], "statusCode": 200}
+    return reply(q, answer, {"resourceSets": [], "statusCode": 401})
+
+
 def azure(q):
     kind = "Address" if q.exact else "RoadBlock"
     result = feature(q.lon, q.lat, type=kind, confidence="High", matchCodes=["Good"])
@@ -333,7 +343,7 @@ def tidygeocoder_geoapify(q):
 
 SERVICES = (
     nominatim, geocodejson, pelias, photon, google, google_v4, opencage, here, tomtom, azure,
-    mapbox_v5, mapbox_v6, geoapify, amazon, geocodio_json, census_json, ban_geojson,
+    mapbox_v5, mapbox_v6, geoapify, amazon, geocodio_json, census_json, ban_geojson, bing,
 )  # fmt: skip
 MERCATOR = pyproj.Transformer.from_crs(4326, 3857, always_xy=True).transform
 

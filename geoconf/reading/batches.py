@@ -16,7 +16,7 @@ from geoconf.reading.checks.repeated_queries import geocoder_of, refuse_rival_an
 from geoconf.reading.checks.review import Review
 from geoconf.reading.containers.table import Table
 from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST
-from geoconf.reading.joins.ids import JoinTrial
+from geoconf.reading.joins.ids import JoinTrial, check_counts_agree
 from geoconf.reading.plan import ReadPlan
 from geoconf.reading.points import shape_notices
 from geoconf.reading.row_maker import RowMaker
@@ -37,6 +37,8 @@ class Input:
         truth = self.maker.truth
         if truth is None or self.trial is None:
             return shape_notices(self.table, self.plan.true)
+        if self.table.is_numbered:
+            check_counts_agree(self.table, truth.name, len(truth.ids))
         own_id = self.plan.roles.get("id", "rows")
         return truth.notices + self.trial.check(own_id, truth.key, self.is_id_named)
 

@@ -44,6 +44,23 @@ class Dialect:
     # Beside the status, columns that only restate how a row went.
     outcomes: tuple[str, ...] = ()
 
+    # The rest describes replies in JSON. These are the paths to one query's list of results.
+    results: tuple[str, ...] = ()
+    # The key of a batch's list of queries, blank for a bare list, and a key that each query has.
+    queries: tuple[str, str] | None = None
+    # What a reply says when nothing matched, though it may look like an error.
+    no_match_words: str = ""
+    # Whether each result has an `id`, which is not the user's.
+    has_result_ids: bool = False
+    # The most results in a reply that is a bare list or FeatureCollection, if it replies so.
+    most_bare_results: int = 0
+    # The paths in a result to points that are written [longitude, latitude].
+    positions: tuple[str, ...] = ()
+    # The key of a point that looks like GeoJSON but has its latitude first.
+    latitude_first: str = ""
+    # The paths in a result to tiers that come as a list of words.
+    word_lists: tuple[str, ...] = ()
+
 
 # For a table that no known geocoder wrote.
 PLAIN = Dialect("")
@@ -102,6 +119,8 @@ TABLES = (
         status="Status",
         statuses={"M": None, "T": None, "U": Reason.NO_MATCH},
         returns=("Country", "X", "Y", "DisplayX", "DisplayY", "Xmin", "Ymin", "Xmax", "Ymax"),
+        results=("candidates",),
+        queries=("locations", "attributes"),
     ),
     Dialect(
         "QGIS batch Nominatim",
@@ -138,6 +157,8 @@ REPLIES = (
         resolved=POSITION,
         roles={"tier": "resultType", "score": "scoring.queryScore", "place": "address.city"},
         no_match_if_blank="position.lat",
+        results=("items",),
+        has_result_ids=True,
     ),
     Dialect(
         "TomTom or Azure Maps",
@@ -149,13 +170,33 @@ REPLIES = (
             "place": "address.municipality",
         },
         no_match_if_blank="position.lat",
+        results=("results",),
+        queries=("batchItems", "statusCode"),
+        has_result_ids=True,
     ),
     Dialect(
         "Azure Maps GeoJSON",
         signature=("matchCodes|geocodePoints", "confidence"),
         resolved=GEOMETRY,
-        roles={"tier": "type", "score": "confidence", "place": "address.locality"},
+        roles={
+            "id": "optionalId",
+            "tier": "type",
+            "score": "confidence",
+            "place": "address.locality",
+        },
         no_match_if_blank="geometry_lat",
+        results=("features",),
+        queries=("batchItems", "optionalId"),
+        most_bare_results=100,
+    ),
+    Dialect(
+        "Bing",
+        signature=("entityType",),
+        resolved=("point.lat", "point.lon"),
+        roles={"tier": "entityType", "score": "confidence", "place": "address.locality"},
+        no_match_if_blank="point.lat",
+        results=("resourceSets.resources", "resources"),
+        latitude_first="point",
     ),
     Dialect(
         "Mapbox v5",
@@ -164,6 +205,10 @@ REPLIES = (
         roles={"tier": "place_type", "score": "relevance"},
         no_match_if_blank="geometry_lat",
         returns=("center",),
+        results=("features",),
+        queries=("", "features"),
+        has_result_ids=True,
+        word_lists=("place_type",),
     ),
     Dialect(
         "Mapbox v6",
@@ -176,6 +221,9 @@ REPLIES = (
         },
         no_match_if_blank="geometry_lat",
         returns=("coordinates.latitude", "coordinates.longitude"),
+        results=("features",),
+        queries=("batch", "features"),
+        has_result_ids=True,
     ),
     Dialect(
         "Geoapify",
@@ -184,6 +232,8 @@ REPLIES = (
         roles={"tier": "result_type", "score": "rank.confidence", "place": "city"},
         no_match_if_blank="geometry_lat|lat",
         returns=("country", "country_code", "lat", "lon"),
+        results=("results", "features"),
+        queries=("", "query"),
     ),
     Dialect(
         "Amazon Location",
@@ -195,6 +245,9 @@ REPLIES = (
             "place": "Address.Locality|Place.Municipality",
         },
         no_match_if_blank="Position_lat|Place.Geometry.Point_lat",
+        results=("ResultItems", "Results"),
+        positions=("Position", "Place.Geometry.Point"),
+        word_lists=("Place.Categories",),
     ),
     Dialect(
         "Google v4",
@@ -202,6 +255,7 @@ REPLIES = (
         resolved=("location.latitude", "location.longitude"),
         roles={"tier": "granularity"},
         no_match_if_blank="location.latitude",
+        results=("results",),
     ),
     Dialect(
         "Geocodio JSON",
@@ -209,6 +263,9 @@ REPLIES = (
         resolved=("location.lat", "location.lng"),
         roles={"tier": "accuracy_type", "score": "accuracy", "place": "address_components.city"},
         no_match_if_blank="location.lat",
+        results=("results",),
+        queries=("results", "response"),
+        no_match_words="No matches found",
     ),
     Dialect(
         "US Census JSON",
@@ -216,6 +273,7 @@ REPLIES = (
         resolved=("coordinates_lat", "coordinates_lon"),
         roles={"place": "addressComponents.city"},
         no_match_if_blank="coordinates_lat",
+        results=("result.addressMatches", "addressMatches"),
     ),
     Dialect(
         "Nominatim geocodejson",
@@ -223,6 +281,7 @@ REPLIES = (
         resolved=GEOMETRY,
         roles={"tier": "geocoding.type", "place": "geocoding.city"},
         no_match_if_blank="geometry_lat",
+        results=("features",),
     ),
     Dialect(
         "BAN GeoJSON",
@@ -231,6 +290,8 @@ REPLIES = (
         roles={"tier": "type", "score": "score", "place": "city"},
         no_match_if_blank="geometry_lat",
         returns=("x", "y"),
+        results=("features",),
+        has_result_ids=True,
     ),
     Dialect(
         "Nominatim",
@@ -239,6 +300,9 @@ REPLIES = (
         roles={"tier": "addresstype|place_rank|type", "score": "importance"},
         no_match_if_blank="place_id",
         error_if_given="error|error.message",
+        results=("features",),
+        no_match_words="Unable to geocode",
+        most_bare_results=50,
     ),
     Dialect(
         "Pelias",
@@ -252,6 +316,9 @@ REPLIES = (
         },
         no_match_if_blank="geometry_lat",
         returns=("country", "country_code"),
+        results=("features",),
+        has_result_ids=True,
+        most_bare_results=40,
     ),
     Dialect(
         "Photon",
@@ -260,6 +327,8 @@ REPLIES = (
         roles={"tier": "type", "place": "city"},
         no_match_if_blank="geometry_lat",
         returns=("country", "countrycode"),
+        results=("features",),
+        most_bare_results=50,
     ),
     Dialect(
         "Google",
@@ -269,6 +338,8 @@ REPLIES = (
         status="status",
         statuses={"OK": None, "ZERO_RESULTS": Reason.NO_MATCH},
         no_match_if_blank="geometry.location.lat",
+        results=("results",),
+        no_match_words="ZERO_RESULTS",
     ),
     Dialect(
         "OpenCage",
@@ -279,6 +350,7 @@ REPLIES = (
         statuses={"200": None},
         no_match_if_blank="geometry.lat|lat",
         returns=("country", "country_code"),
+        results=("results",),
     ),
 )
 

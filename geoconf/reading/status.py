@@ -3,6 +3,7 @@
 No match is an abstention. A failed query, such as one over a quota, is an invalid row.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -15,13 +16,15 @@ from geoconf.model.headings import RESOLVED_WORDS, squashed, words
 from geoconf.model.numbers import is_failure_word
 from geoconf.model.observations import NO_TEXT
 from geoconf.reading import dialects
-from geoconf.reading.containers.json.failures import (
-    FAILING_STATUS,
-    LONGEST_QUOTE,
-    NO_COMPLAINT,
-    SERVICE_ERROR,
-)
 from geoconf.reading.dialects import Dialect
+
+FAILING_STATUS = re.compile(
+    r"^[345]\d\d\b|error|denied|limit|quota|exceed|invalid|timeout|unauthori|forbidden|unavailable",
+    re.IGNORECASE,
+)
+NO_COMPLAINT = {"0", "ok", "success", "zeroresults", "noresult", "noresults", "nomatch"}
+LONGEST_QUOTE = 120
+SERVICE_ERROR = Reason.SERVICE_ERROR + ": {}; geocode this row again"
 
 ERROR_WORDS = {"error", "errors", "err", "exception"}
 STATUS_WORDS = {"status", "http"}
@@ -149,7 +152,9 @@ def _implied(batch: pl.DataFrame, columns: StatusColumns) -> Reply:
     is_blank = pl.all_horizontal(cells.is_null() | is_failure_word(cells) for cells in answers)
     abstention = pl.when(is_blank).then(pl.lit(Reason.NO_MATCH.value))
     message = _cells(batch, columns.message)
-    return Reply(abstention, NO_TEXT if message is None else pl.when(is_blank).then(message))
+    if message is None:
+        return Reply(abstention, NO_TEXT)
+    return Reply(abstention, pl.when(is_blank & ~message.str.contains(NO_MATCH)).then(message))
 
 
 def _failing(values: pl.Series, are_statuses: bool) -> pl.Series:

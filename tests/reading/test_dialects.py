@@ -25,6 +25,7 @@ GEOCODERS = [
     ("here.jsonl", "HERE", ["no_match"], {"houseNumber", "street"}),
     ("tomtom.jsonl", "TomTom or Azure Maps", ["no_match"], {"Point Address", "Street"}),
     ("azure.jsonl", "Azure Maps GeoJSON", ["no_match"], {"Address", "RoadBlock"}),
+    ("bing.jsonl", "Bing", ["no_match"], {"Address", "RoadBlock"}),
     ("mapbox-v5.jsonl", "Mapbox v5", ["no_match"], {"address", "place"}),
     ("mapbox-v6.jsonl", "Mapbox v6", ["no_match"], {"address", "street"}),
     ("geoapify.jsonl", "Geoapify", ["no_match"], {"building", "street"}),

@@ -59,6 +59,8 @@ class Table:
     paths: tuple[Path, ...] = ()
     # Only Parquet has these. They let a cluster read the table in parallel.
     parts: tuple[Part, ...] = ()
+    # Whether geoconf added the column `row_no`, to join it to another table by order.
+    is_numbered: bool = False
 
     @property
     def streams(self) -> bool:

@@ -1,6 +1,6 @@
 """Choose the id columns of a join, and match ids that a spreadsheet has altered."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self
 
@@ -16,13 +16,14 @@ from geoconf.model.fields import INPUT, RESOLVED, TRUE
 from geoconf.model.notice import Notice, Words
 from geoconf.model.observations import PARTNER
 from geoconf.options import Reading
-from geoconf.reading.containers.table import Table
+from geoconf.reading.containers.table import QUERY, Table
 
 # Separates a key from what qualifies it, such as its country.
 QUALIFIER = "\x1f"
 LEADING_ZEROS = rf"(^|{QUALIFIER})0+(\d+)$"
 
 
+ROW_NO = "row_no"
 POSTAL_NAMES = ("postal_code", "postcode", "zip", "zip_code")
 GAZETTEER_ID_NAMES = (*headings.ROLE_NAMES["place_id"], "id", "gid", "geoid", "code", *POSTAL_NAMES)
 ID_WORDS = frozenset({"id", "uid", "uuid", "key"})
@@ -71,6 +72,39 @@ def without_zeros(ids: pl.Series) -> pl.Series:
 def usual_id_columns(table: Table) -> list[str]:
     """The columns that have one of the usual names of a row's id."""
     return headings.all_named(table.columns, headings.ROLE_NAMES["id"])
+
+
+def with_row_numbers(table: Table, reading: Reading) -> Table:
+    """With `--column id=row_no`, number the queries from 1, unless the table has such a column."""
+    if reading.columns.get("id") != ROW_NO or ROW_NO in table.columns:
+        return table
+    cells = pl.concat(table.every_batch(), how="diagonal_relaxed")
+    position = pl.col(QUERY) if QUERY in cells.columns else pl.int_range(pl.len())
+    numbered = cells.with_columns((position + 1).alias(INPUT + ROW_NO))
+    return replace(table, first=numbered, stream=None, parts=(), is_numbered=True)
+
+
+def numbered_truth(truth: Table, reading: Reading) -> Table:
+    """Number a truth file as `with_row_numbers` does, unless its ids are those numbers already."""
+    numbered = with_row_numbers(truth, reading)
+    if not numbered.is_numbered or "truth_id" in reading.columns:
+        return truth
+    numbers = as_text(numbered.first[INPUT + ROW_NO]).sort()
+    for name in usual_id_columns(truth):
+        if as_text(numbered.first[INPUT + name]).sort().equals(numbers):
+            return truth
+    return numbered
+
+
+def check_counts_agree(table: Table, truth_name: str, n_true_points: int) -> None:
+    """Refuse a join by order unless the truth file has a row for each query of a numbered table."""
+    n_queries = table.first[INPUT + ROW_NO].n_unique()
+    if n_queries != n_true_points:
+        raise GeoconfError(
+            f"{table.name} has {n_queries:,} queries and {truth_name} has {n_true_points:,} rows, so "
+            "they cannot be joined by order. Geocode any failed page again, and keep one row of "
+            "truth for each query, blank where its point is not known."
+        )
 
 
 def truth_id_columns(truth: Table, reading: Reading) -> list[str]:
@@ -148,7 +182,11 @@ def gazetteer_id_column(gazetteer: Table, reading: Reading) -> str:
 
 def no_id_for_truth(table: Table, truth_name: str) -> GeoconfError:
     """Return the error for an input that has no id by which to join a truth file."""
-    return _lacks(table, f"id column to join {truth_name} on. Name it with --column id=NAME.")
+    return _lacks(
+        table,
+        f"id column to join {truth_name} on. Name it with --column id=NAME, or pass "
+        "--column id=row_no if both files have the same rows in the same order.",
+    )
 
 
 def require_place_id(table: Table, roles: dict[str, str]) -> None:

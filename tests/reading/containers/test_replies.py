@@ -94,6 +94,10 @@ BATCHES = {
     ],
     "keyed": [{"results": {n: {"query": "a", "response": geocodio(n)} for n in range(1, 7)}}],
     "keyed pages": [{"results": {n: {"response": geocodio(n)} for n in page}} for page in PAGES],
+    "pages under any key": [{"job": "a", "out": arcgis_page(page)} for page in PAGES],
+    "rows under any key": [
+        {"n": 6, "items": [{"id": n, "y": lat_of(n), "x": 5.5} for n in range(1, 7)]}
+    ],
     "a cache by id": [{n: mapbox(n) for n in range(1, 7)}],
     "pages of rows": [
         {"data": [{"id": n, "lat": lat_of(n), "lon": 5.5} for n in page]} for page in PAGES
@@ -235,3 +239,62 @@ def test_errors_are_invalid_under_any_key_that_holds_one_result():
 def test_a_cache_keyed_by_the_query_has_a_row_for_each():
     cache = {"1 Point Road": geocodio(1), "Gold": {"results": []}, "Paris": geocodio(2)}
     assert outcomes([cache]) == {"placed": 2, "abstained": 1}
+
+
+def geoapify(n):
+    about = {"result_type": "building", "rank": {"confidence": 1}}
+    return {"query": {"text": "a"}, "lat": lat_of(n), "lon": 5.5} | about
+
+
+@pytest.mark.parametrize("wrapper", [{}, {"page": 1}, {"job": "a"}, {"id": "job-1"}])
+@pytest.mark.parametrize("pages", [PAGES, PAGES[::-1], [range(1, 7)]])
+@pytest.mark.parametrize("item", [geoapify, mapbox])
+def test_a_batch_that_is_a_bare_list_has_a_row_for_each_query(wrapper, pages, item):
+    lines = [list(map(item, page)) for page in pages]
+    if item is mapbox:
+        lines = [line if len(line) > 1 else line[0] for line in lines]
+    if wrapper:
+        lines = [wrapper | {"response": line} for line in lines]
+    assert outcomes(lines) == {"placed": 6}
+
+
+@pytest.mark.parametrize(
+    ("found", "nothing"),
+    [
+        (geocodio(1), {"results": [], "error": "Could not geocode address. No matches found."}),
+        (geocodio(1), {"error": "No matches found"}),
+        (sample_replies("nominatim")[0][0], {"error": "Unable to geocode"}),
+    ],
+)
+def test_no_match_in_a_geocoders_own_words_is_no_error(found, nothing):
+    lines = [{"id": n, "response": each} for n, each in enumerate([found, nothing, ERRORS[3]])]
+    assert outcomes(lines) == {"placed": 1, "abstained": 1, "invalid": 1}
+
+
+@pytest.mark.parametrize("key", ["response", "raw", "bing", None])
+def test_bings_point_has_its_latitude_first_wherever_it_is_kept(key):
+    results = [
+        {"entityType": "Address", "point": {"type": "Point", "coordinates": [lat_of(n), 5.5]}}
+        for n in range(1, 7)
+    ]
+    lines = [{"id": n} | ({key: each} if key else each) for n, each in enumerate(results, 1)]
+    assert audit(lines).placed.error_m.tolist() == pytest.approx([1112] * 6, abs=1)
+
+
+def geojson(coordinates):
+    return {"type": "Point", "coordinates": coordinates}
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        [geojson([5.5, 45.5]), geojson([]), geojson(["east", "north"])],
+        [geojson([5.5, 45.5]), None, geojson("5")],
+        [geojson([5.5, 45.5]), "not found", "5.5 x"],
+        [geojson([5.5, 45.5]), None, {"type": "Polygon", "coordinates": "ring"}],
+        [{"x": 5.5, "y": 45.5}, {"x": "NaN", "y": "NaN"}, {"x": "east", "y": "north"}],
+    ],
+)
+def test_unreadable_text_in_a_point_is_invalid(points):
+    lines = [{"id": n, "geometry": point} for n, point in enumerate(points)]
+    assert outcomes(lines) == {"placed": 1, "abstained": 1, "invalid": 1}

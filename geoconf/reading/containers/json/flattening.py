@@ -9,19 +9,17 @@ from typing import Any
 import polars as pl
 
 from geoconf import limits
-from geoconf.arrays import Floats
 from geoconf.errors import GeoconfError
 from geoconf.model.cells import column_of, valid_text
 from geoconf.reading.containers import table
-from geoconf.reading.containers.geometry import point_columns
 from geoconf.reading.containers.json.objects import (
     CRS_KEYS,
     ESRI_KEYS,
+    Axes,
     Objects,
     Systems,
     are_shapes,
-    each_to_degrees,
-    esri_points,
+    degree_columns,
     field_of,
     keys_of,
     objects_among,
@@ -29,36 +27,25 @@ from geoconf.reading.containers.json.objects import (
     positions_of,
     stated_crs,
 )
-from geoconf.reading.containers.json.replies import are_results
 from geoconf.reading.containers.table import RESULT
+from geoconf.reading.dialects import DIALECTS
 
 # Keys that add nothing to the names of the fields under them.
 TRANSPARENT_KEYS = ("properties", "attributes")
-# Amazon Location writes a point as [longitude, latitude] under these.
-POSITION_PATHS = {"result.Position", "result.Place.Geometry.Point"}
-# Tiers that come as a list of words.
-WORD_LIST_PATHS = {"result.place_type", "result.Place.Categories"}
+POSITION_PATHS = {RESULT + path for each in DIALECTS for path in each.positions}
+WORD_LIST_PATHS = {RESULT + path for each in DIALECTS for path in each.word_lists}
+# The key of each point that has its latitude first, with the key beside it that marks its geocoder.
+LATITUDE_FIRST = {
+    each.latitude_first: each.signature[0] for each in DIALECTS if each.latitude_first
+}
 # A result lies in a list, in a record.
 RESULT_DEPTH = 3
 
 
 @dataclass(frozen=True)
-class Results:
-    """The geocoder's results in each record, which are flattened apart from the other fields."""
-
-    of_each_record: list[Any]
-    systems: Systems
-    # The keys that lead to them.
-    path: tuple[str, ...]
-    # The start of the names of the fields beside them.
-    prefix: str
-
-
-@dataclass(frozen=True)
 class Level:
-    """A position in the nested objects: its keys, column prefix and depth, and each object's CRS."""
+    """A position in the nested objects: its column prefix and depth, and each object's CRS."""
 
-    path: tuple[str, ...]
     prefix: str
     depth: int
     systems: Systems
@@ -68,7 +55,7 @@ class Level:
         prefix = self.prefix
         if key not in TRANSPARENT_KEYS:
             prefix += valid_text(key) + "."
-        return Level((*self.path, key), prefix, self.depth + 1, self.systems)
+        return Level(prefix, self.depth + 1, self.systems)
 
     def with_crs_of(self, objects: Objects, keys: list[str]) -> "Level":
         """Return this level with the CRS that each of the objects states, if any does."""
@@ -78,15 +65,13 @@ class Level:
 
 
 class Flat:
-    """The columns, geometries and results collected by a depth-first walk of nested objects."""
+    """The columns and geometries collected by a depth-first walk of nested objects."""
 
-    def __init__(self, source: str, seeks_results: bool) -> None:
+    def __init__(self, source: str) -> None:
         self.source = source
-        self.seeks_results = seeks_results
         self.n_keys = 0
         self.columns: list[pl.Series] = []
         self.geometries: dict[str, str | None] = {}
-        self.results: Results | None = None
         self.shaped: list[str] = []
 
     def add_objects(self, objects: Objects, level: Level) -> None:
@@ -97,10 +82,14 @@ class Flat:
         self._check_size(objects, len(keys))
         level = level.with_crs_of(objects, keys)
         if {*ESRI_KEYS, "spatialReference"}.issubset(keys):
-            self._add_points(level.prefix + "geometry", esri_points(objects), level)
+            points = field_of(objects, "y"), field_of(objects, "x")
+            self._add_points(level.prefix + "geometry", points, level)
             keys = [key for key in keys if key not in ESRI_KEYS]
         for key in _in_reading_order(keys):
-            self._add_field(field_of(objects, key), key, level)
+            values = field_of(objects, key)
+            if LATITUDE_FIRST.get(key) in keys:
+                values = list(map(_with_named_axes, values))
+            self._add_field(values, key, level)
 
     def _check_size(self, objects: Objects, n_keys: int) -> None:
         self.n_keys += n_keys
@@ -110,36 +99,26 @@ class Flat:
         table.check_padding(n_keys * len(objects) - n_given, self.source)
 
     def _add_field(self, values: list[Any], key: str, level: Level) -> None:
-        """Add one key's values: set results aside, descend into objects, and make the rest a
-        column.
-        """
+        """Add one key's values: descend into objects, and make the rest a column."""
         name = level.prefix + valid_text(key)
         if name in POSITION_PATHS:
             self._add_points(name, positions_of(values), level)
             return
         if name in WORD_LIST_PATHS:
             values = list(map(_joined, values))
-        inner = level.inside(key)
         kinds = set(map(type, values))
-        taken: set[type] = set()
-        if list in kinds and self.seeks_results and _are_results(values, inner.path):
-            self.results = Results(values, level.systems, inner.path, level.prefix)
-            self.seeks_results = False
-            taken.add(list)
         if dict in kinds:
-            self._add_nested(objects_among(values), name, inner)
-            taken.add(dict)
-        remaining = kinds - taken - {NoneType}
-        if taken and not remaining:
-            return
-        if taken:
-            values = [value if type(value) in remaining else None for value in values]
-        if list in remaining:
+            self._add_nested(values, name, level.inside(key))
+            if kinds <= {dict, NoneType}:
+                return
+            values = [None if isinstance(value, dict) else value for value in values]
+        if list in kinds:
             self._check_depth(values, level.depth)
         self.columns.append(column_of(name, values))
 
-    def _add_nested(self, objects: Objects, name: str, level: Level) -> None:
-        points = points_of(objects)
+    def _add_nested(self, values: list[Any], name: str, level: Level) -> None:
+        objects = objects_among(values)
+        points = points_of(values)
         if points is None:
             self.add_objects(objects, level)
         else:
@@ -147,9 +126,8 @@ class Flat:
             if are_shapes(objects):
                 self.shaped.append(name)
 
-    def _add_points(self, name: str, points: tuple[Floats, Floats], level: Level) -> None:
-        lat, lon = each_to_degrees(*points, level.systems)
-        self.columns += point_columns(name, lat, lon, None)
+    def _add_points(self, name: str, points: Axes, level: Level) -> None:
+        self.columns += degree_columns(name, points, level.systems)
         self.geometries[name] = next(filter(None, level.systems), None)
 
     def _check_depth(self, values: list[Any], depth: int) -> None:
@@ -164,16 +142,16 @@ class Flat:
 
 
 def flatten_records(records: Objects, source: str, systems: Systems) -> Flat:
-    """Flatten records. The first list of results is set aside, and other lists become text."""
-    flat = Flat(source, seeks_results=True)
-    flat.add_objects(records, Level((), "", 1, systems))
+    """Flatten records. Their lists become text."""
+    flat = Flat(source)
+    flat.add_objects(records, Level("", 1, systems))
     return flat
 
 
 def flatten_results(results: list[Any], source: str, systems: Systems) -> Flat:
     """Flatten a geocoder's results to columns whose names start with `RESULT`."""
-    flat = Flat(source, seeks_results=False)
-    flat.add_objects(objects_among(results), Level((), RESULT, RESULT_DEPTH, systems))
+    flat = Flat(source)
+    flat.add_objects(objects_among(results), Level(RESULT, RESULT_DEPTH, systems))
     return flat
 
 
@@ -193,17 +171,15 @@ def _in_reading_order(keys: list[str]) -> list[str]:
     return ["properties", *others]
 
 
-def _are_results(values: list[Any], path: tuple[str, ...]) -> bool:
-    """Return whether any of these lists holds results. The first may be a list of errors."""
-    return any(are_results(value, path) for value in values if _lists_objects(value))
+def _with_named_axes(point: Any) -> Any:
+    match point:
+        case {"coordinates": [lat, lon]}:
+            return {"lat": lat, "lon": lon}
+    return point
 
 
 def _joined(words: Any) -> Any:
     return ", ".join(map(str, words)) if isinstance(words, list) else words
-
-
-def _lists_objects(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
 def _nested_among(values: Iterable[Any]) -> list[Any]:

@@ -11,10 +11,12 @@ import shapely
 
 from geoconf.arrays import Floats
 from geoconf.model.cells import column_of
-from geoconf.model.numbers import decimals
-from geoconf.reading.containers.geometry import crs_name, inner_points, to_degrees
+from geoconf.model.numbers import decimals, is_failure_word
+from geoconf.reading.containers.geometry import crs_name, inner_points, point_columns, to_degrees
 
 Objects = list[dict[str, Any]]
+# The y and the x of each point, as the file has them.
+Axes = tuple[list[Any], list[Any]]
 
 GEOMETRY_KEYS = {"type", "coordinates"}
 POINT_TYPES = ("Point", "MultiPoint")
@@ -23,7 +25,7 @@ ESRI_KEYS = {"x", "y"}
 ESRI_OPTIONAL_KEYS = {"z", "m", "spatialReference"}
 # One object stands in for every missing one, to spare memory. Nothing writes to it.
 NO_OBJECT: dict[str, Any] = {}
-NO_POSITION = (None, None)
+UNREADABLE_SHAPE = ("a broken geometry", "a broken geometry")
 
 # One for each object, or None where none is stated.
 Systems = list[str | None]
@@ -49,59 +51,72 @@ def field_of(objects: Objects, key: str) -> list[Any]:
     return list(map(dict.get, objects, repeat(key)))
 
 
-def points_of(objects: Objects) -> tuple[Floats, Floats] | None:
+def points_of(values: list[Any]) -> Axes | None:
     """Return the y and x of GeoJSON geometries or Esri points, or None for any other objects."""
-    first = next(filter(None, objects), NO_OBJECT)
-    keys = set(first)
-    if keys >= GEOMETRY_KEYS and _are_geojson(field_of(objects, "type")):
-        return _geojson_points(objects)
-    if keys - ESRI_OPTIONAL_KEYS == ESRI_KEYS:
-        return esri_points(objects)
-    return None
+    objects = objects_among(values)
+    keys = set(next(filter(None, objects), NO_OBJECT))
+    kinds = field_of(objects, "type")
+    # A geocoder's own `type` is a word like `rooftop`.
+    is_geojson = any(kind in kinds for kind in POINT_TYPES + SHAPE_TYPES) or not any(kinds)
+    if keys >= GEOMETRY_KEYS and is_geojson:
+        y, x = positions_of(field_of(objects, "coordinates"))
+        if kinds.count("Point") + kinds.count(None) < len(kinds):
+            _reduce_shapes(objects, y, x)
+    elif keys - ESRI_OPTIONAL_KEYS == ESRI_KEYS:
+        y, x = field_of(objects, "y"), field_of(objects, "x")
+    else:
+        return None
+    if str in set(map(type, values)):
+        for at, value in enumerate(values):
+            if isinstance(value, str):
+                y[at], x[at] = _position(value)
+    return y, x
 
 
 def are_shapes(objects: Objects) -> bool:
     """Whether any of these geometries is a line or a polygon."""
-    return not _are_all(field_of(objects, "type"), (*POINT_TYPES, None))
+    kinds = field_of(objects, "type")
+    return any(kind in kinds for kind in SHAPE_TYPES)
 
 
-def esri_points(objects: Objects) -> tuple[Floats, Floats]:
-    """The fields `y` and `x`, as numbers."""
-    y = _numbers(field_of(objects, "y"))
-    x = _numbers(field_of(objects, "x"))
-    return y, x
+def _reduce_shapes(objects: Objects, y: list[Any], x: list[Any]) -> None:
+    """Give each geometry that is not a point the y and x of a point on it."""
+    others = [at for at, each in enumerate(objects) if each.get("type") not in ("Point", None)]
+    shapes = shapely.from_geojson([json.dumps(objects[at]) for at in others], on_invalid="ignore")
+    for at, shape, north, east in zip(others, shapes, *inner_points(shapes), strict=True):
+        y[at], x[at] = (float(north), float(east)) if shape is not None else UNREADABLE_SHAPE
 
 
-def _are_geojson(kinds: list[Any]) -> bool:
-    """Return whether these values of `type` are GeoJSON's, and not a geocoder's like `rooftop`."""
-    return any(kind in kinds for kind in POINT_TYPES + SHAPE_TYPES) or _are_all(kinds, (None,))
+def positions_of(given: list[Any]) -> Axes:
+    """Return the y and x of `[x, y]` positions."""
+    positions = [at if isinstance(at, list) and len(at) > 1 else _position(at) for at in given]
+    return [position[1] for position in positions], [position[0] for position in positions]
 
 
-def _are_all(kinds: list[Any], allowed: tuple[str | None, ...]) -> bool:
-    """Return whether every value is allowed. It uses no set, because a value may be a list."""
-    return sum(map(kinds.count, allowed)) == len(kinds)
+def _position(given: Any) -> tuple[Any, Any]:
+    """What is not a pair stands for both halves, in brackets so that it never reads as a number."""
+    if not given:
+        return None, None
+    is_word = isinstance(given, str) and not any(map(str.isdigit, given))
+    text = given if is_word else json.dumps([given])
+    return text, text
 
 
-def _geojson_points(objects: Objects) -> tuple[Floats, Floats]:
-    if not _are_all(field_of(objects, "type"), ("Point", None)):
-        texts = list(map(json.dumps, objects))
-        return inner_points(shapely.from_geojson(texts, on_invalid="ignore"))
-    return positions_of(field_of(objects, "coordinates"))
-
-
-def positions_of(given: list[Any]) -> tuple[Floats, Floats]:
-    """Return the y and x of `[x, y]` positions, with NaN for anything else."""
-    positions = [at if isinstance(at, list) and len(at) > 1 else NO_POSITION for at in given]
-    y = _numbers([position[1] for position in positions])
-    x = _numbers([position[0] for position in positions])
-    return y, x
-
-
-def _numbers(values: list[Any]) -> Floats:
-    column = column_of("", values)
-    if column.dtype == pl.String:
-        return decimals(column).to_numpy()
-    return column.cast(pl.Float64, strict=False).to_numpy()
+def degree_columns(name: str, points: Axes, systems: Systems) -> list[pl.Series]:
+    """Return the columns NAME_lat and NAME_lon. Unreadable text stays, so that its row is invalid."""
+    given = [column_of("", axis) for axis in points]
+    y, x = (decimals(axis) if axis.dtype == pl.String else axis for axis in given)
+    lat, lon = _each_to_degrees(
+        y.cast(pl.Float64).to_numpy(), x.cast(pl.Float64).to_numpy(), systems
+    )
+    columns = point_columns(name, lat, lon, None)
+    for at, cells in enumerate(given):
+        if cells.dtype == pl.String:
+            is_unread = columns[at].is_null() & (cells != "") & ~is_failure_word(cells)
+            if is_unread.any():
+                text = cells.zip_with(is_unread.fill_null(False), columns[at].cast(pl.String))
+                columns[at] = text.alias(columns[at].name)
+    return columns
 
 
 def stated_crs(holder: Any, outer: str | None = None) -> str | None:
@@ -121,7 +136,7 @@ def stated_crs(holder: Any, outer: str | None = None) -> str | None:
     return outer
 
 
-def each_to_degrees(y: Floats, x: Floats, systems: Systems) -> tuple[Floats, Floats]:
+def _each_to_degrees(y: Floats, x: Floats, systems: Systems) -> tuple[Floats, Floats]:
     """Transform points that each have their own CRS, and return latitude and longitude."""
     distinct = set(systems)
     if len(distinct) == 1:

@@ -23,19 +23,22 @@ from geoconf.reading.containers.json.batches import (
     records_of_document,
     records_of_lines,
 )
-from geoconf.reading.containers.json.failures import (
-    failures_among,
-    refuse_if_all_failed,
+from geoconf.reading.containers.json.flattening import flatten_records, flatten_results, too_deep
+from geoconf.reading.containers.json.objects import (
+    CRS_KEYS,
+    Objects,
+    Systems,
+    field_of,
+    keys_of,
+    objects_among,
+    stated_crs,
+)
+from geoconf.reading.containers.json.replies import (
+    may_report_failure,
+    names_query,
     service_error,
+    take_answers,
 )
-from geoconf.reading.containers.json.flattening import (
-    Flat,
-    Results,
-    flatten_records,
-    flatten_results,
-    too_deep,
-)
-from geoconf.reading.containers.json.replies import with_replies_listed
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import PROBLEM, QUERY, RESPONSE, Table
 from geoconf.reading.containers.text import open_text
@@ -131,17 +134,43 @@ def _not_json(error: json.JSONDecodeError, name: str) -> GeoconfError:
 def table_of(records: Records, name: str, form: str) -> Table:
     """Flatten records to a `Table`. A malformed record or a failed query gets a `PROBLEM`."""
     objects, problems = _as_objects(records.values)
-    objects = with_replies_listed(objects)
+    path, results, failures = take_answers(objects)
+    problems = problems.fill_null(failures)
     flat = flatten_records(objects, name, records.systems)
-    if not flat.columns and flat.results is None:
-        raise GeoconfError(f"{name} has no rows with any fields. Export it again.")
-    problems = problems.fill_null(failures_among(objects, flat.results))
-    if flat.results is None:
-        refuse_if_all_failed(objects, name)
+    if results is None:
+        if not flat.columns:
+            raise GeoconfError(f"{name} has no rows with any fields. Export it again.")
+        keys = keys_of(objects)
+        has_only_errors = all(may_report_failure(key) or names_query(key) for key in keys)
+        if has_only_errors and not failures.null_count():
+            raise GeoconfError(
+                f"{name} holds only errors, and no result. The first is {failures[0]}."
+            )
         frame = table.frame_of(flat.columns, name).with_columns(problems)
         return Table(name, form, frame, geometries=flat.geometries, shaped=flat.shaped)
-    frame, geometries = _line_per_result(flat, flat.results, problems, name)
+
+    # A query without results keeps one line.
+    lines = [found or [None] for found in results]
+    query = np.repeat(np.arange(len(lines)), list(map(len, lines)))
+    rank = np.arange(len(query)) - np.searchsorted(query, query) + 1
+    systems = np.array(_systems_at(path, objects, records.systems), dtype=object)[query]
+    inner = flatten_results(list(chain.from_iterable(lines)), name, systems.tolist())
+    prefix = "".join(f"{key}." for key in path[:-1])
+    columns = [each.gather(query).alias(_response_name(each.name, prefix)) for each in flat.columns]
+    frame = table.frame_of(columns + inner.columns, name).with_columns(
+        problems.gather(query), pl.Series(QUERY, query), pl.Series(RANK, rank)
+    )
+    geometries = flat.geometries | inner.geometries
     return Table(name, form, frame, geometries=geometries, shaped=flat.shaped)
+
+
+def _systems_at(path: tuple[str, ...], holders: Objects, systems: Systems) -> Systems:
+    """Return the innermost CRS that each record states on the way to its results."""
+    for key in path:
+        if not CRS_KEYS.isdisjoint(keys_of(holders)):
+            systems = list(map(stated_crs, holders, systems))
+        holders = objects_among(field_of(holders, key))
+    return systems
 
 
 def _as_objects(records: list[Any]) -> tuple[list[dict[str, Any]], pl.Series]:
@@ -170,41 +199,6 @@ def _problem(record: Any) -> str | None:
     if isinstance(record, str):
         return service_error(record)
     return f"not a JSON object: {json.dumps(record)[:200]}"
-
-
-def _line_per_result(
-    records: Flat, results: Results, problems: pl.Series, name: str
-) -> tuple[pl.DataFrame, dict[str, str | None]]:
-    """Repeat each record's columns beside each of its results, with `QUERY` and `RANK` added.
-
-    Return the frame, and the CRS of each geometry in it.
-    """
-    lines = list(map(_at_least_one, results.of_each_record))
-    counts = list(map(len, lines))
-    query = np.repeat(np.arange(len(lines)), counts)
-    first_line = np.searchsorted(query, query)
-    rank = np.arange(len(query)) - first_line + 1
-
-    systems = np.array(results.systems, dtype=object)[query].tolist()
-    inner = flatten_results(list(chain.from_iterable(lines)), name, systems)
-    columns = []
-    for column in records.columns:
-        new_name = _response_name(column.name, results.prefix)
-        columns.append(column.gather(query).alias(new_name))
-    columns += inner.columns
-    frame = table.frame_of(columns, name).with_columns(
-        problems.gather(query),
-        pl.Series(QUERY, query),
-        pl.Series(RANK, rank),
-    )
-    return frame, records.geometries | inner.geometries
-
-
-def _at_least_one(results: Any) -> list[Any]:
-    """Return the results, or `[None]` if there are none, so that an abstention keeps its line."""
-    if isinstance(results, list) and results:
-        return results
-    return [None]
 
 
 def _response_name(column: str, prefix: str) -> str:

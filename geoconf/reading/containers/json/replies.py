@@ -1,100 +1,264 @@
-"""Recognise points, results and replies in JSON by their keys, and give replies one shape."""
+"""Take the results out of each query's reply, and tell a service error from no match.
+
+The geocoders' entries in `dialects` say where results lie. A reply without any means no match if it
+is empty, says so in a geocoder's words, or has an empty list and no complaint. Any other is an error.
+"""
 
 import json
-import re
+from collections.abc import Iterable, Set
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
-from geoconf.model.headings import ROLE_NAMES, TRUE_WORDS, first_named, words
-from geoconf.reading.containers.json.objects import Objects, field_of, keys_of
+import polars as pl
 
-BING_KEY = "resourceSets"
+from geoconf.model.cells import valid_text
+from geoconf.model.headings import ROLE_NAMES, TRUE_WORDS, first_named, squashed, words
+from geoconf.reading.containers.json.flattening import flatten_results
+from geoconf.reading.containers.json.objects import Objects, field_of, keys_of, objects_among
+from geoconf.reading.containers.table import PROBLEM
+from geoconf.reading.dialects import DIALECTS, Dialect, recognise
+from geoconf.reading.status import FAILING_STATUS, LONGEST_QUOTE, NO_COMPLAINT, SERVICE_ERROR
+
+Path = tuple[str, ...]
 
 # Where people keep a service's reply, beside their own fields.
 REPLY_KEYS = ("response", "reply", "raw", "answer", "body", "json")
-# Where services keep the results of one query.
-RESULT_KEYS = {"results", "features", "candidates", "hits", "matches", "addressMatches"}
-# Lists of points that belong to one result, such as its road entrances.
-ENTRANCE_KEYS = {
-    "access", "AccessPoints", "entrances", "entryPoints", "geocodePoints", "navigation_points",
-    "navigationPoints", "points", "Intersections", "SecondaryAddresses",
-}  # fmt: skip
-POINT_WORDS = {"lat", "latitude"}
+RESULT_PATHS = list(dict.fromkeys(tuple(at.split(".")) for each in DIALECTS for at in each.results))
+RESULT_KEYS = {path[0] for path in RESULT_PATHS if len(path) == 1}
+NO_MATCH_WORDS = [each.no_match_words for each in DIALECTS if each.no_match_words]
 POINT_KEYS = {"geometry", "location", "position", "coordinates", "point", "y"}
-DECIMAL = re.compile(r"-?\d+\.\d+")
 # How far below an object its point or its results can lie.
 DEEPEST = 3
+# How many values of a field with a name of the user's own are searched for a reply.
+SEARCHED = 200
+
+# These keys are compared in any case and spacing.
+MESSAGE_KEYS = {
+    "error", "errors", "errormessage", "errormsg", "errortext", "errordescription", "detailederror",
+    "errorcode", "errno", "err", "exception", "fault", "message", "detail",
+}  # fmt: skip
+STATUS_KEYS = {"code", "status", "statuscode", "httpstatus", "httpstatuscode", "httpcode"}
+SUCCESS_KEYS = {"success", "ok", "succeeded"}
+# Objects that describe how the request went.
+REPORT_KEYS = {"meta", "info", "geocoding", "status", "responsemetadata", *REPLY_KEYS}
+FAILURE_KEYS = MESSAGE_KEYS | STATUS_KEYS | SUCCESS_KEYS | REPORT_KEYS
 
 
-def with_replies_listed(records: Objects) -> Objects:
-    """A reply that was kept as JSON text is parsed, and one result, as in geopy's `.raw`, is listed."""
+class Answers(NamedTuple):
+    """The results of each record, and the reason for each failed query."""
+
+    # The keys that lead to the results. It is empty, and `results` is None, for plain rows.
+    path: Path
+    results: list[list[Any]] | None
+    problems: pl.Series
+
+
+def take_answers(records: Objects) -> Answers:
+    """Remove the results from the records, and return them with the `PROBLEM` column."""
     keys = keys_of(records)
-    has_own_point = any(map(names_answer, keys))
     # Beside a point, `raw` is only where that point came from.
-    wanted = ("response",) if has_own_point else REPLY_KEYS
-    key = next((key for key in wanted if key in keys), None)
-    if key is None:
-        return records
-    given = field_of(records, key)
-    replies = list(map(_parsed, given))
-    if not any(map(holds_results, replies)):
-        replies = _unwrap_replies(replies)
-    if not any(map(holds_results, replies)):
-        replies = list(map(_listed, replies))
-    changes = zip(records, given, replies, strict=True)
-    return [record if new is old else record | {key: new} for record, old, new in changes]
+    has_pin = any(map(names_pin, keys))
+    wrapper = next((key for key in REPLY_KEYS[: 1 if has_pin else None] if key in keys), None)
+    if wrapper:
+        _parse_texts(records, wrapper)
+    path = _results_path(records, keys, wrapper, has_pin)
+    if not path:
+        return Answers((), None, _problems_of_rows(records, keys, has_pin))
+    holders = records
+    for key in path[:-1]:
+        holders = _step(holders, key)
+    results = list(map(_as_results, field_of(holders, path[-1])))
+    problems = _problems(records, list(map(bool, results)), path)
+    for holder, taken in zip(holders, results, strict=True):
+        if taken or holder.get(path[-1]) in (None, []):
+            holder.pop(path[-1], None)
+    return Answers(path, results, problems)
 
 
-def _parsed(reply: Any) -> Any:
-    if not isinstance(reply, str):
-        return reply
-    try:
-        parsed = json.loads(reply)
-    except (ValueError, RecursionError):
-        return reply
-    return parsed if isinstance(parsed, dict | list) else reply
+def geocoder_of(results: list[Any]) -> Dialect:
+    """Recognise the geocoder that wrote these results."""
+    flat = flatten_results(results, "The JSON", [None] * len(results))
+    return recognise([column.name for column in flat.columns])
 
 
-def _listed(reply: Any) -> Any:
-    return [reply] if holds_point(reply) else reply
+def _parse_texts(records: Objects, key: str) -> None:
+    """Parse the replies that were kept as JSON text."""
+    for record in records:
+        reply = record.get(key)
+        if isinstance(reply, str) and reply.lstrip().startswith(("{", "[")):
+            with suppress(ValueError, RecursionError):
+                record[key] = json.loads(reply)
 
 
-def _unwrap_replies(replies: list[Any]) -> list[Any]:
-    """The replies, with that one object in place of the list round it."""
-    key = next(filter(None, map(_wrapping_key, replies)), None)
-    if key is None:
-        return replies
-    return [_unwrapped(reply, key) for reply in replies]
+def _results_path(records: Objects, keys: list[str], wrapper: str | None, has_pin: bool) -> Path:
+    """Find the results in the first reply that has any: wrapped, bare, or under the user's name."""
+    if wrapper:
+        for reply in field_of(records, wrapper):
+            path = _path_in_wrapped(reply)
+            if path is not None:
+                return (wrapper, *path)
+    if any(path[0] in keys for path in RESULT_PATHS):
+        path = next(filter(None, map(_declared_path, records)), None)
+        if path:
+            return path
+    for key in () if has_pin else filter(lambda key: not names_truth(key), keys):
+        for reply in field_of(records[:SEARCHED], key):
+            lists = _lists_in({key: reply}, ())
+            path = next((path for path, items in lists if _lists_points(items)), None)
+            if path and not holds_point(reply):
+                return path
+    return ()
 
 
-def _wrapping_key(reply: Any) -> str | None:
-    if not isinstance(reply, dict):
-        return None
-    keys: list[str] = list(reply)
-    return next((key for key in keys if holds_results(_only_object(reply[key]))), None)
+def _path_in_wrapped(reply: Any) -> Path | None:
+    """The path is empty if the reply is a bare list of results, or one result as geopy keeps it."""
+    if isinstance(reply, list):
+        return () if _as_results(reply) else None
+    path = _declared_path(reply)
+    if path or not isinstance(reply, dict):
+        return path
+    if any(map(names_pin, reply)) or (holds_point(reply) and geocoder_of([reply]).name):
+        return ()
+    lists = list(_lists_in(reply, ()))
+    with_points = [path for path, items in lists if _lists_points(items)]
+    if with_points or holds_point(reply):
+        return with_points[0] if with_points else ()
+    # Another service may have any names for its coordinates.
+    return None if complaint_in(reply) or not lists else lists[0][0]
 
 
-def _only_object(value: Any) -> dict[str, Any] | None:
-    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
-        return value[0]
+def _declared_path(reply: Any) -> Path | None:
+    for path in RESULT_PATHS:
+        found = reply
+        for key in path:
+            holder = _only(found)
+            found = holder.get(key) if isinstance(holder, dict) else None
+        if _lists_points(found):
+            return path
     return None
 
 
-def _unwrapped(reply: Any, key: str) -> Any:
-    inner = _only_object(reply.get(key)) if isinstance(reply, dict) else None
-    if inner is None:
+def _lists_in(reply: dict[str, Any], path: Path) -> Iterable[tuple[Path, list[Any]]]:
+    """Yield each list of objects in the reply of a service that has no entry, with its path."""
+    for key, value in reply.items():
+        inner = _only(value)
+        if isinstance(inner, dict) and len(path) < DEEPEST and not holds_point(inner, 1):
+            yield from _lists_in(inner, (*path, key))
+        if isinstance(value, list) and _as_results(value):
+            yield (*path, key), value
+
+
+def _step(holders: Objects, key: str) -> Objects:
+    """Return the objects under a key. One that lies alone in a list replaces that list."""
+    values = field_of(holders, key)
+    if list in set(map(type, values)):
+        values = list(map(_only, values))
+        for holder, value in zip(holders, values, strict=True):
+            if isinstance(value, dict):
+                holder[key] = value
+    return objects_among(values)
+
+
+def _only(value: Any) -> Any:
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def _as_results(found: Any) -> list[Any]:
+    if not isinstance(found, list):
+        return [found] if holds_point(found) else []
+    # Some services send their errors in a list.
+    has_result = found and isinstance(found[0], dict) and not found[0].keys() <= FAILURE_KEYS
+    return found if has_result else []
+
+
+def _problems_of_rows(rows: Objects, keys: list[str], has_pin: bool) -> pl.Series:
+    """Find the failed queries among rows that hold their point themselves, or in one field."""
+    fields = [] if has_pin else [key for key in keys if not names_truth(key)]
+    holding = [key for key in fields if any(map(holds_point, field_of(rows[:SEARCHED], key)))]
+    if len(holding) == 1:
+        return _problems(rows, list(map(holds_point, field_of(rows, holding[0]))), (holding[0],))
+    if not any(map(may_report_failure, keys)):
+        return _problems(rows, [True] * len(rows), ())
+    pin_keys = list(filter(names_pin, keys))
+    is_answered = [has_pin and None not in map(row.get, pin_keys) for row in rows]
+    return _problems(rows, is_answered, ())
+
+
+def _problems(records: Objects, is_answered: list[bool], path: Path) -> pl.Series:
+    reasons = pl.repeat(None, len(records), dtype=pl.String, eager=True).alias(PROBLEM)
+    if all(is_answered):
+        return reasons
+    # A `message` that answered records have too is the user's own, and no error.
+    answered = list(compress(records, is_answered))
+    keys = filter(may_report_failure, keys_of(records))
+    users_keys = {key for key in keys if any(field_of(answered, key))}
+    unanswered = (~pl.Series(is_answered)).arg_true()
+    failures = [_failure(records[at], path, users_keys) for at in unanswered]
+    found = [None if failure is None else service_error(failure) for failure in failures]
+    return reasons.scatter(unanswered, pl.Series(found, dtype=pl.String))
+
+
+def _failure(record: dict[str, Any], path: Path, users_keys: Set[str]) -> Any:
+    """Return what shows that a query without results failed, or None if nothing matched."""
+    complaint = complaint_in(record, users_keys)
+    if complaint or not path:
+        return complaint
+    reply = record.get(path[0])
+    if reply in (None, [], {}):
+        return None
+    if not isinstance(reply, dict):
         return reply
-    if key == BING_KEY and isinstance(inner.get("resources"), list):
-        inner = inner | {"resources": list(map(_with_named_axes, inner["resources"]))}
-    return reply | {key: inner}
+    if len(path) > 1 and path[1] in reply:
+        return _failure(reply, path[1:], set())
+    is_no_match = _says_no_match(reply.values()) or not any(reply.values())
+    return complaint_in(reply) or (None if is_no_match else reply)
 
 
-def _with_named_axes(result: Any) -> Any:
-    """Bing's point looks like GeoJSON, but has the latitude first."""
-    match result:
-        case {"point": {"coordinates": [lat, lon]}}:
-            return result | {"point": {"lat": lat, "lon": lon}}
-    return result
+def complaint_in(holder: dict[str, Any], users_keys: Set[str] = frozenset(), depth: int = 0) -> Any:
+    """Return the error, failing status or text that an object holds in place of a reply, or None."""
+    if _says_no_match(holder.values()):
+        return None
+    for key in filter(may_report_failure, holder):
+        name, value = squashed(key), holder[key]
+        if name in STATUS_KEYS and not isinstance(value, dict):
+            is_users = key in users_keys and name == "code"
+            if not is_users and FAILING_STATUS.search(str(value)):
+                return {key: value}
+        elif name in REPORT_KEYS and isinstance(value, dict):
+            if depth < DEEPEST and (inner := complaint_in(value, depth=depth + 1)):
+                return inner
+        elif key not in users_keys and _is_complaint(name, value):
+            return value if name in REPLY_KEYS else {key: value}
+    return None
+
+
+def _is_complaint(name: str, value: Any) -> bool:
+    if name in SUCCESS_KEYS:
+        return value is False
+    if isinstance(value, str):
+        is_heard = name in MESSAGE_KEYS or name in REPLY_KEYS
+        return is_heard and bool(value.strip()) and squashed(value) not in NO_COMPLAINT
+    return name in MESSAGE_KEYS and bool(value) and not isinstance(value, float)
+
+
+def _says_no_match(values: Iterable[Any]) -> bool:
+    texts = [value for value in values if isinstance(value, str)]
+    return any(phrase in text for text in texts for phrase in NO_MATCH_WORDS)
+
+
+def service_error(complaint: Any) -> str:
+    """Return the reason for a row whose query failed, quoting the start of the service's reply."""
+    text = complaint if isinstance(complaint, str) else json.dumps(complaint, ensure_ascii=False)
+    quote = " ".join(valid_text(text).split())[:LONGEST_QUOTE]
+    return SERVICE_ERROR.format(quote or "an empty reply")
+
+
+@lru_cache(maxsize=4096)
+def may_report_failure(key: str) -> bool:
+    """Whether a field of this name can tell that a query failed."""
+    return squashed(key) in FAILURE_KEYS
 
 
 @lru_cache(maxsize=4096)
@@ -104,11 +268,10 @@ def names_truth(key: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def names_answer(key: str) -> bool:
+def names_pin(key: str) -> bool:
     """Whether a key is that of a point, other than the true one."""
-    if names_truth(key):
-        return False
-    return key.lower() in POINT_KEYS or not POINT_WORDS.isdisjoint(words(key))
+    is_point = key.lower() in POINT_KEYS or not {"lat", "latitude"}.isdisjoint(words(key))
+    return is_point and not names_truth(key)
 
 
 def names_query(key: str) -> bool:
@@ -121,34 +284,10 @@ def holds_point(value: Any, depth: int = DEEPEST) -> bool:
     """Whether an object, or one inside it, has a key for a point."""
     if not isinstance(value, dict) or depth == 0:
         return False
-    if any(map(names_answer, value)):
+    if any(map(names_pin, value)):
         return True
     return any(holds_point(inner, depth - 1) for inner in value.values())
 
 
-def holds_results(value: Any, path: tuple[str, ...] = ("response",)) -> bool:
-    """Whether a reply is a list of results, or has one inside it."""
-    if isinstance(value, list):
-        return are_results(value, path)
-    if not isinstance(value, dict) or len(path) > DEEPEST:
-        return False
-    return any(holds_results(inner, (*path, key)) for key, inner in value.items())
-
-
-def are_results(items: list[Any], path: tuple[str, ...]) -> bool:
-    """Whether the list at this path holds places. In a reply, their coordinates may have any names."""
-    if not items or path[-1] in ENTRANCE_KEYS or names_truth(path[-1]):
-        return False
-    if holds_point(items[0]):
-        return True
-    is_in_reply = path[0] in REPLY_KEYS or path[-1] in RESULT_KEYS
-    return is_in_reply and isinstance(items[0], dict) and _count_decimals(items[0]) >= 2
-
-
-def _count_decimals(value: Any, depth: int = DEEPEST) -> int:
-    if not isinstance(value, dict | list):
-        return len(DECIMAL.findall(str(value)))
-    if depth == 0:
-        return 0
-    members = value.values() if isinstance(value, dict) else value
-    return sum(_count_decimals(member, depth - 1) for member in members)
+def _lists_points(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and holds_point(value[0])
