@@ -16,7 +16,7 @@ from geoconf.calibration.tally import Tally
 from geoconf.findings import Findings
 from geoconf.findings.finding import Finding
 from geoconf.findings.tables import table_of
-from geoconf.model import design
+from geoconf.model import sampling_design as design
 from geoconf.model.layer import Layer, table_layer
 from geoconf.model.notice import Message, Notice
 from geoconf.model.report import Report

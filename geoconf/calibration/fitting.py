@@ -20,7 +20,6 @@ from geoconf.calibration.splitting import (
     with_training,
 )
 from geoconf.calibration.thresholds import with_thresholds
-from geoconf.model.design import SamplingDesign
 from geoconf.model.fields import GROUP_KEY, Split
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.observations import (
@@ -30,6 +29,7 @@ from geoconf.model.observations import (
     with_skipped_as_misses,
     with_weights,
 )
+from geoconf.model.sampling_design import SamplingDesign
 from geoconf.options import Method
 from geoconf.regions.kinds import region_for
 

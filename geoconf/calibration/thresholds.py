@@ -8,9 +8,15 @@ import polars as pl
 from geoconf.arrays import ROUNDING_GUARD, Floats, Ints
 from geoconf.calibration.fitted import sample_numbers
 from geoconf.calibration.grouping import Grouping
-from geoconf.model.design import STRATUM, STRATUM_ROWS, UNANSWERED, SamplingDesign, columns_of
 from geoconf.model.fields import Split
 from geoconf.model.observations import is_scored, true_point_key
+from geoconf.model.sampling_design import (
+    STRATUM,
+    STRATUM_ROWS,
+    UNANSWERED,
+    SamplingDesign,
+    columns_of,
+)
 from geoconf.options import Method
 from geoconf.stats.ranks import OrderedScores, Strata, fewest_rows
 

@@ -12,10 +12,10 @@ from geoconf.comparing.weighting import with_weights
 from geoconf.errors import GeoconfError, listed
 from geoconf.geodesy.earth import BY_NAME, SPHERE
 from geoconf.model.cells import as_key, as_text, repeated
-from geoconf.model.design import STRATUM_ROWS
 from geoconf.model.fields import ALL, COORDINATES, RESOLVED, TRUE, UNKNOWN
 from geoconf.model.notice import Count, Listed, Locale, Message, Notice, Quote, Words
 from geoconf.model.observations import is_invalid, is_placed
+from geoconf.model.sampling_design import STRATUM_ROWS
 from geoconf.model.spelling import Spellings
 from geoconf.reading.read import Answers
 from geoconf.units import counted

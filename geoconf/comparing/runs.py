@@ -13,9 +13,9 @@ from geoconf.calibration import storage
 from geoconf.calibration.fitted import Fitted
 from geoconf.comparing import release_order
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.design import STRATUM_ROWS, SamplingDesign
 from geoconf.model.fields import COORDINATES, RESOLVED, TRUE, Outcome, Split, Status
 from geoconf.model.observations import NO_TEXT, ROW_TYPES
+from geoconf.model.sampling_design import STRATUM_ROWS, SamplingDesign
 from geoconf.paths import user_path
 from geoconf.reading.read import AnswerReader, Answers, with_named_locales
 from geoconf.writing.reopen import SUMMARY, Exported

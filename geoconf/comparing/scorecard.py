@@ -21,6 +21,7 @@ from geoconf.comparing.standings import standings_of
 from geoconf.comparing.suspect_labels import suspect_labels
 from geoconf.comparing.weighting import cautions
 from geoconf.errors import GeoconfError
+from geoconf.formats import DEFAULT_FORMATS
 from geoconf.geodesy.extent import Box, box_around
 from geoconf.model.fields import ALL, TRUE
 from geoconf.model.layer import Layer, table_layer
@@ -28,7 +29,6 @@ from geoconf.model.printed import Printed
 from geoconf.model.report import Report
 from geoconf.options import (
     DEFAULT_COVERAGE,
-    DEFAULT_FORMATS,
     DEFAULT_OUT,
     Method,
     Names,

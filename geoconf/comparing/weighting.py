@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from geoconf.model.design import STRATUM_ROWS
 from geoconf.model.fields import TRUE
 from geoconf.model.notice import Count, Message, Notice, Words
+from geoconf.model.sampling_design import STRATUM_ROWS
 from geoconf.units import share_text
 
 is_labelled = pl.col("is_labelled")

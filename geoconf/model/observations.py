@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from geoconf.model.design import STRATUM
 from geoconf.model.fields import COORDINATES, GROUP_KEY, RESOLVED, TRUE, Outcome, Split
+from geoconf.model.sampling_design import STRATUM
 
 # On a row, the points of its second and later candidates; null where one has none.
 OTHER_LATS = "other_lats"

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.design import LINE_TYPES
 from geoconf.model.fields import COORDINATES, INPUT
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.notice import Notice
 from geoconf.model.observations import OTHER_LATS, OTHER_LONS, PARTNER, RANK, ROW_TYPES
+from geoconf.model.sampling_design import LINE_TYPES
 from geoconf.reading.checks.repeated_queries import geocoder_of, refuse_rival_answers
 from geoconf.reading.checks.review import Review
 from geoconf.reading.containers.table import Table

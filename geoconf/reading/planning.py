@@ -26,6 +26,7 @@ from geoconf.reading.joins.ids import (
     joins_to_try,
     no_id_for_truth,
     require_place_id,
+    with_row_numbers,
 )
 from geoconf.reading.joins.truth import DigestTruth, Truth
 from geoconf.reading.plan import Join, ReadPlan
@@ -59,6 +60,7 @@ def plan_input(
     input nor the truth file has a locale column. With `prefers_truth_locale`, the truth file's
     column is used even if the input has one.
     """
+    table = with_row_numbers(table, reading)
     has_truth_locale = bool(truth and truth.locale)
     has_outside_locale = bool(locale) or (prefers_truth_locale and has_truth_locale)
     plan = _plan_columns(table, reading, gazetteer, truth is not None, has_outside_locale)

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from geoconf import progress
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.design import SamplingDesign
 from geoconf.model.fields import TRUE, UNKNOWN
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.notice import Message, Notice
 from geoconf.model.number_types import compacted
+from geoconf.model.sampling_design import SamplingDesign
 from geoconf.model.spelling import Spellings
 from geoconf.options import Reading
 from geoconf.reading.batches import Batch, BatchOffset, Input, Part, RowSchema, finish_batches

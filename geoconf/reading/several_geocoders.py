@@ -14,11 +14,11 @@ import polars as pl
 
 from geoconf.model import headings
 from geoconf.model.cells import as_text
-from geoconf.model.design import STRATUM_ROWS
 from geoconf.model.fields import COORDINATES, INPUT, TRUE
 from geoconf.model.headings import NEUTRAL_WORDS, RESOLVED_WORDS, TRUE_WORDS
 from geoconf.model.notice import Count, File, Notice
 from geoconf.model.observations import NO_TEXT, PARTNER
+from geoconf.model.sampling_design import STRATUM_ROWS
 from geoconf.model.spelling import Spellings, keys_of
 from geoconf.options import Reading
 from geoconf.reading import dialects

@@ -17,7 +17,7 @@ from geoconf import progress
 from geoconf.arrays import ROUNDING_GUARD, Floats, Ints
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.circles import joined
-from geoconf.geodesy.cuts import cut_circles
+from geoconf.geodesy.clipping import cut_circles
 from geoconf.geodesy.polygons import NOWHERE, Polygons
 from geoconf.geodesy.shapes import Shapes
 from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, PointColumns

@@ -13,12 +13,12 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.design import NOT_FOUND
 from geoconf.model.fields import ALL, SAMPLE_ID
 from geoconf.model.layer import point_at, table_layer
 from geoconf.model.notice import Message
 from geoconf.model.printed import Printed
 from geoconf.model.report import Cell, Line, Report
+from geoconf.model.sampling_design import NOT_FOUND
 from geoconf.options import DEFAULT_OUT, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress

@@ -9,9 +9,9 @@ import polars as pl
 from geoconf import progress
 from geoconf.calibration.grouping import with_tier_as_group
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.design import UNANSWERED, kind_of
 from geoconf.model.fields import TRUE
 from geoconf.model.observations import is_placed
+from geoconf.model.sampling_design import UNANSWERED, kind_of
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method, Names
 from geoconf.progress import OnProgress
 from geoconf.reading.read import Rows, as_rows

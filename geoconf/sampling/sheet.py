@@ -2,9 +2,10 @@
 
 import polars as pl
 
-from geoconf.model import design, headings
-from geoconf.model.design import DRAW_NO, NOT_FOUND, STRATUM_ROWS, SamplingDesign
+from geoconf.model import headings
+from geoconf.model import sampling_design as design
 from geoconf.model.fields import INPUT, SAMPLE_ID, TRUE
+from geoconf.model.sampling_design import DRAW_NO, NOT_FOUND, STRATUM_ROWS, SamplingDesign
 from geoconf.reading.read import CONTENT_DIGEST, ID_DIGEST, RESPONSE, RESULT, Rows, written_digests
 from geoconf.sampling.census import STRATUM
 

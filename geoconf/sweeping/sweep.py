@@ -11,9 +11,9 @@ from geoconf.calibration.named_columns import numeric
 from geoconf.calibration.splitting import split_rule, with_draws, with_split
 from geoconf.calibration.thresholds import strata_of
 from geoconf.errors import GeoconfError
-from geoconf.model.design import STRATUM
 from geoconf.model.fields import ALL, GROUP_KEY, RESOLVED, TRUE, Split
 from geoconf.model.observations import is_placed, with_skipped_as_misses, with_weights
+from geoconf.model.sampling_design import STRATUM
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Levels, Method
 from geoconf.reading.read import Rows, as_rows
 from geoconf.regions.kinds import region_for

@@ -8,7 +8,7 @@ import pytest
 from samples import ROOT, errors_of, radii_of, with_errors
 
 import geoconf
-from geoconf.model.design import SamplingDesign
+from geoconf.model.sampling_design import SamplingDesign
 
 TRUE = ["true_lat", "true_lon"]
 

@@ -3,9 +3,9 @@
 import polars as pl
 
 from geoconf.auditing.checks.lines import with_figure
-from geoconf.model.design import LINE_TYPES, SamplingDesign
 from geoconf.model.notice import Count, Listed, Notice
 from geoconf.model.observations import is_evidence, true_point_key
+from geoconf.model.sampling_design import LINE_TYPES, SamplingDesign
 from geoconf.units import level_text
 
 # Repeats are worth a note once they are this share of the labels.

@@ -5,10 +5,10 @@ import polars as pl
 from geoconf.errors import GeoconfError
 from geoconf.model import headings
 from geoconf.model.cells import as_text
-from geoconf.model.design import BY_LOCALE, DRAW_NO, NOT_FOUND, STRATUM, STRATUM_ROWS
 from geoconf.model.fields import INPUT
 from geoconf.model.notice import File, Notice
 from geoconf.model.numbers import decimals, plain_characters
+from geoconf.model.sampling_design import BY_LOCALE, DRAW_NO, NOT_FOUND, STRATUM, STRATUM_ROWS
 from geoconf.reading.containers.table import Table
 
 # Anything else in `not_found` marks the row.

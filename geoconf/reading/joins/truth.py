@@ -17,10 +17,10 @@ from geoconf.arrays import Ints
 from geoconf.errors import GeoconfError, listed
 from geoconf.model import headings
 from geoconf.model.cells import as_key, as_text, repeated
-from geoconf.model.design import NOT_FOUND, STRATUM, SamplingDesign, draws_of_sheet
 from geoconf.model.fields import INPUT, SAMPLE_ID, TRUE
 from geoconf.model.notice import Count, File, Notice, Quote
 from geoconf.model.observations import NO_TEXT, PARTNER
+from geoconf.model.sampling_design import NOT_FOUND, STRATUM, SamplingDesign, draws_of_sheet
 from geoconf.options import Reading
 from geoconf.reading import digests
 from geoconf.reading.checks.datum_columns import refuse_other_datums
@@ -28,7 +28,7 @@ from geoconf.reading.checks.repeated_queries import REPEATED_IDS_CURE
 from geoconf.reading.columns import truth_locale_column
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import Table
-from geoconf.reading.joins.ids import Keys, truth_id_columns
+from geoconf.reading.joins.ids import Keys, numbered_truth, truth_id_columns
 from geoconf.reading.joins.sample_sheet import loss_notices, records_a_draw, sheet_fields
 from geoconf.reading.plan import ReadPlan
 from geoconf.reading.point_roles import named_point, only_point
@@ -66,6 +66,7 @@ class Truth:
 
         A sheet that `is_drawn` by `sample` may have no point filled in yet.
         """
+        table = numbered_truth(table, reading)
         id_columns = truth_id_columns(table, reading)
         locale = truth_locale_column(table)
         point = named_point(table, reading, "true") or only_point(table, headings.TRUE_WORDS, CURE)
