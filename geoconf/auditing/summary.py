@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from geoconf.auditing.answer import Answer
 from geoconf.auditing.radii_report import RadiiReport
 from geoconf.calibration import radii, storage
 from geoconf.calibration.fitted import Fitted
@@ -68,6 +69,16 @@ class Summary:
         """The heading of the report, the map and the project."""
         subject = "Geocoder audit of" if self.job == "audit" else "Radii for"
         return f"{subject} {self.source.title}"
+
+    @cached_property
+    def answer(self) -> Answer:
+        """How far off the geocoder is, in words: `of_run()`, and `of_locale(name)`."""
+        return Answer(
+            is_audit=self.job == "audit",
+            fitted=self.fitted,
+            radii=self.radii,
+            counts=self.tally.counts,
+        )
 
     @cached_property
     def report(self) -> Report:
