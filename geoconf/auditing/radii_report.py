@@ -5,19 +5,22 @@ from typing import Any
 
 import polars as pl
 
+from geoconf.auditing.answer import mean_area_radius, odds_text
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.guarantees import NEVER_CALIBRATED, SKIPPED
 from geoconf.calibration.radii import is_set_by_gross_errors
 from geoconf.model.fields import GROUP_KEY, POOL
 from geoconf.model.notice import Count, Message, Notice
-from geoconf.model.report import Cell, Line, Report
-from geoconf.units import distance_text, level_text, share_text
+from geoconf.model.report import FEW_FINDINGS, FEW_LINES, Cell, Line, Report
+from geoconf.units import counted, distance_text, level_text, share_text
 
 RadiiLine = dict[str, Any]
 
 SET_BY_GROSS = "!"
 # The columns that a narrow terminal leaves out, in this order.
 DISPENSABLE = ("gross", "median", "resolved")
+# Beside an adaptive median radius, which alone can hide circles that are far larger.
+LARGE_RADII = ["by mean area", "largest"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,71 @@ class RadiiReport:
             dispensable=tuple(map(headers.index, dispensable)),
         )
 
+    def short_form(self, full: Report) -> Report:
+        """The largest groups at the primary level, in plain words, with the sentences of `full`."""
+        groups = sorted(
+            (levels[0] for levels in self._by_group()), key=lambda line: -_n_placed(line)
+        )
+        rows = [self._plain_cells(line) for line in groups[:FEW_LINES]]
+        headers = list(rows[0]) if rows else ["locale"]
+        return replace(
+            full,
+            facts=full.facts[1:],
+            headers=headers,
+            lines=[Line("", list(map(Cell, row.values())), 0) for row in rows],
+            key=self._plain_key(groups),
+            dispensable=(),
+            annex=None,
+            most_findings=FEW_FINDINGS,
+            findings_key="abstain = no answer; miss = beyond the radius.",
+        )
+
+    def _plain_cells(self, line: RadiiLine) -> dict[str, str]:
+        """A line of the short form, by header."""
+        method = self.fitted.method
+        is_withdrawn = line["locale"] in self.fitted.withdrawn
+        has_promise = line["radius_m"] is not None and not is_withdrawn
+        cells = {"locale": line["locale"]}
+        if method.grouped:
+            cells["group"] = line["group_name"]
+        cells["answers"] = f"{_n_placed(line):,}"
+        if self.is_audit:
+            cells["half within"] = _median_text(line)
+        radius = distance_text(line["radius_m"])
+        if line["radius_m"] is None:
+            radius = "no radius"
+        elif is_withdrawn:
+            radius = "no promise"
+        elif line["group_name"] == POOL:
+            radius += " (pooled)"
+        header = "typical radius" if method.adaptive else f"{odds_text(method.levels[0])} within"
+        cells[header] = radius
+        if method.adaptive:
+            cells |= zip(LARGE_RADII, _large_radii(line) if has_promise else "––", strict=True)
+        if self.radii["realized"].count():
+            cells["held in a test"] = share_text(line["realized"] if has_promise else None)
+        if self.radii["locale"].n_unique() > 1:
+            cells["locale answered"] = share_text(line["resolved"])
+        return cells
+
+    def _plain_key(self, groups: list[RadiiLine]) -> str:
+        noun = "group" if self.fitted.method.grouped else "locale"
+        answered = [line for line in groups if _n_placed(line)]
+        lacking = [line for line in answered if line["radius_m"] is None]
+        sentences = []
+        if len(groups) > FEW_LINES:
+            sentences.append(f"radii.csv has all {len(groups):,} {noun}s.")
+        if lacking and len(groups) > FEW_LINES:
+            answers = counted(sum(map(_n_placed, lacking)), "answer")
+            sentences.append(
+                f"There is no radius yet for {len(lacking):,} of them, with {answers}."
+            )
+        if any(line["group_name"] == POOL for line in groups[:FEW_LINES]):
+            sentences.append(
+                "A pooled radius holds for the pool as a whole, and for no one member."
+            )
+        return " ".join(sentences)
+
     @property
     def _is_cut(self) -> bool:
         return self.fitted.region.has_savings
@@ -69,6 +137,8 @@ class RadiiReport:
             headers += ["median", "gross"]
         noun = "median radius" if method.adaptive else "radius"
         headers += [f"{level_text(level)} {noun}" for level in method.levels]
+        if method.adaptive:
+            headers += LARGE_RADII
         if self._is_cut:
             headers.append("area saved")
         if self.is_audit:
@@ -103,11 +173,16 @@ class RadiiReport:
         cells.append(Cell(f"{_n_all(first):,}"))
         cells.append(self._resolved_cell(first))
         if self.is_audit:
-            cells += _error_cells(first)
+            # A pooled locale's `n_effective` counts the points of the whole pool.
+            n_points = 0 if self._is_pooled_locale(first) else first["n_effective"]
+            cells.append(Cell(_median_text(first), n_points=n_points))
+            cells.append(Cell(share_text(first["gross_share"]), n_points=n_points))
         for line in levels:
             radius = self._radius_cell(line, is_withdrawn)
             detail = _radius_detail(line, is_withdrawn)
             cells.append(replace(radius, detail=detail))
+        if self.fitted.method.adaptive:
+            cells += map(Cell, _large_radii(first))
         if self._is_cut:
             cells.append(_saving_cell(levels))
         if self.is_audit:
@@ -169,6 +244,10 @@ class RadiiReport:
         sentences = []
         if self.fitted.method.grouped:
             sentences.append("Resolved is the share of the whole locale.")
+        if self.fitted.method.adaptive:
+            sentences.append(
+                "By mean area is the radius of a circle of average area; it and the largest are at the first level."
+            )
         if promised["realized"].count():
             sentences.append("In brackets is the share of test rows covered.")
         if promised["radius_low_m"].count():
@@ -223,11 +302,19 @@ def _n_all(line: RadiiLine) -> int:
     return int(line["n_rows"] + line["n_invalid"])
 
 
-def _error_cells(line: RadiiLine) -> list[Cell]:
-    median_m = line["median_m"]
-    median = "–" if median_m is None else distance_text(median_m)
-    gross = share_text(line["gross_share"])
-    return [Cell(median), Cell(gross)]
+def _n_placed(line: RadiiLine) -> int:
+    return int(line["n_rows"] - line["n_abstained"])
+
+
+def _median_text(line: RadiiLine) -> str:
+    return "–" if line["median_m"] is None else distance_text(line["median_m"])
+
+
+def _large_radii(line: RadiiLine) -> list[str]:
+    """The figures under `LARGE_RADII`."""
+    if line["radius_m"] is None or not _n_placed(line):
+        return ["–", "–"]
+    return [distance_text(mean_area_radius(line)), distance_text(line["max_radius_m"])]
 
 
 def _saving_cell(levels: list[RadiiLine]) -> Cell:

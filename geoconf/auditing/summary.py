@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 import polars as pl
 
-from geoconf.auditing.answer import Answer
+from geoconf.auditing.answer import Answer, about_the_geocoder, more_labels
+from geoconf.auditing.checks.advice import GROSS_ERRORS
 from geoconf.auditing.radii_report import RadiiReport
 from geoconf.calibration import radii, storage
 from geoconf.calibration.fitted import Fitted
@@ -92,10 +93,22 @@ class Summary:
         )
         sentences: list[Message] = [
             Notice("finding", "{fact} {advice}", fact=finding.notice, advice=finding.advice)
-            for finding in self.findings
+            for finding in about_the_geocoder(self.findings)
         ]
         report = table.report(sentences, list(self.notices), list(self.failures))
-        return replace(report, annex=zones_report(self.zones) if self.zones else None)
+        report = replace(report, answer=self.answer.of_run(), advice=self._advice())
+        short = table.short_form(report)
+        short = replace(short, notices=list(map(_briefly, short.notices)))
+        if self.zones:
+            short = replace(short, facts=[*short.facts, self.zones.headline])
+        return replace(report, short=short, annex=zones_report(self.zones) if self.zones else None)
+
+    def _advice(self) -> list[Notice]:
+        if advice := more_labels(self.findings):
+            return [advice]
+        if self.job == "audit" and not self.failures and not self.fitted.withdrawn:
+            return [Notice("apply-next", "Put these radii on new rows with geoconf apply.")]
+        return []
 
     @cached_property
     def zones(self) -> ZoneSummary | None:
@@ -181,6 +194,13 @@ class Summary:
         before = before.select("locale", calibration_abstention=rate)
         both = now.join(before, "locale", "left", maintain_order="left")
         return both.join(self.saved.locale_errors, "locale", "left", maintain_order="left")
+
+
+def _briefly(note: Message) -> Message:
+    """The note for the short form. That on gross errors lists figures which only --details explains."""
+    if isinstance(note, Notice) and note.code == GROSS_ERRORS:
+        return "Some radii are large because answers in the wrong place altogether set them."
+    return note
 
 
 def json_text(summary: dict[str, Any]) -> str:

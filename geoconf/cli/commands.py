@@ -296,6 +296,7 @@ def _inspect(flags: Flags) -> list[str]:
 
 def _self_test_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, metavar="N", help="for the data and their split")
+    shared.add_details(parser)
 
 
 def _self_test(flags: Flags) -> list[str]:

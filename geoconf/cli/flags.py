@@ -210,6 +210,14 @@ def add_formats(parser: _ActionsContainer) -> None:
     )
 
 
+def add_details(parser: _ActionsContainer) -> None:
+    """Add `--details`. Every command that reports takes it, even one that has no more to print."""
+    parser.add_argument(
+        "--details", action="store_true", help="print every figure, not only the answer"
+    )
+
+
 def add_json(parser: _ActionsContainer) -> None:
-    """Add `--json` to a parser or to one of its groups."""
+    """Add `--details` and `--json` to a parser or to one of its groups."""
+    add_details(parser)
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")

@@ -11,6 +11,8 @@ from typing import Any, Protocol
 import geoconf
 from geoconf.cli.flags import OUTPUT, OVERLAYS, Flags, given, reading_keywords
 from geoconf.cli.terminal import say
+from geoconf.model.printed import Printed
+from geoconf.model.report import wrapped
 
 
 class Summarised(Protocol):
@@ -47,15 +49,22 @@ def show(result: Summarised, flags: Flags) -> None:
     """Print a result, as text or as JSON."""
     if "json" in flags:
         say(json.dumps(result.summary, indent=1, allow_nan=False))
+    elif "details" in flags and isinstance(result, Printed):
+        say(result.details())
     else:
         say(result)
 
 
 def remark(lines: Sequence[str], flags: Flags) -> None:
     """Print lines for people. With `--json`, standard output holds the JSON alone."""
-    stream = sys.stderr if "json" in flags else sys.stdout
     for line in lines:
-        say(line, stream)
+        if "json" in flags:
+            say(line, sys.stderr)
+        elif "details" in flags or line.startswith(" "):
+            # An indented line is a command to copy, and must stay whole.
+            say(line)
+        else:
+            say("\n".join(wrapped(line.split("\n"))))
 
 
 def conclude(result: Summarised, flags: Flags, to_open: Sequence[str] = ()) -> list[str]:
@@ -63,12 +72,16 @@ def conclude(result: Summarised, flags: Flags, to_open: Sequence[str] = ()) -> l
 
     `to_open` names the files to suggest opening. Those that were not written are not mentioned.
     """
+    if "json" not in flags and "inputs" in flags:
+        # Sets the answer apart from the lines on how the inputs were read.
+        say("")
     show(result, flags)
     failures: list[str] = result.summary.get("failures", [])
     if "json" in flags:
         remark([f"FAILED: {failure}" for failure in failures], flags)
     else:
-        say(_where_written(Path(flags["out"]), to_open))
+        hint = "" if "details" in flags else " --details prints more."
+        remark([_where_written(Path(flags["out"]), to_open) + hint], flags)
     return failures
 
 
@@ -76,7 +89,7 @@ def export_layers(result: "geoconf.Result", flags: Flags) -> list[str]:
     """Write and print the result of an audit or an apply, and return what failed."""
     output = given(flags, *OUTPUT)
     result.export(flags["out"], **output)
-    failures = conclude(result, flags, to_open=["map.html", "geoconf.qgz"])
+    failures = conclude(result, flags, to_open=["report.html", "map.html", "geoconf.qgz"])
     remark(result.disclosure(**output), flags)
     return failures
 
@@ -85,4 +98,5 @@ def _where_written(out: Path, to_open: Sequence[str]) -> str:
     present = [name for name in to_open if (out / name).exists()]
     if not present:
         return f"\nWrote {out}."
-    return f"\nWrote {out}: open {' or '.join(present)}."
+    choice = " or ".join(filter(None, [", ".join(present[:-1]), present[-1]]))
+    return f"\nWrote {out}: open {choice}."

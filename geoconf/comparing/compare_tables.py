@@ -43,6 +43,7 @@ KEY = (
     "distance; in brackets is a 95% interval for its change. The verdict looks at several distances, and "
     "equally good geocoders get one anywhere in the table in at most 5% of comparisons."
 )
+SHORT_KEY = "Arrows lead from old to new. In brackets is the likely range of the change, in points."
 
 
 class Verdict(StrEnum):
@@ -160,7 +161,7 @@ class Changes:
         counts = dict(self.changed["change"].value_counts().iter_rows())
         changes = [f"{counts.get(kind, 0):,} {kind.replace('_', ' ')}" for kind in Change]
         overall = Wording(self.standings[ALL], ["the old one", "the new one"]).change(OLD)
-        return Report(
+        full = Report(
             title=title,
             facts=[
                 f"{title}, of {pairs}: {', '.join(changes)}.",
@@ -173,6 +174,19 @@ class Changes:
             wordy=frozenset({0, 4}),
             notices=notices + self._on_unlabelled() + self._on_radii(),
         )
+        on_rows, verdict = full.facts
+        return full.with_short_form([verdict, *self._lost_ground(), on_rows], SHORT_KEY)
+
+    def _lost_ground(self) -> list[Message]:
+        """Name the locales that got worse, which may be too small for the short form's table."""
+        worse = [
+            Locale(locale)
+            for locale, standing in self._locales.items()
+            if locale != ALL and verdict_of(standing) in (Verdict.WORSE, Verdict.MIXED)
+        ]
+        if not worse:
+            return []
+        return [Notice("lost-ground", "It has lost ground in {locales}.", locales=Listed(worse))]
 
     def failures(self) -> list[Message]:
         """A sentence for each locale that fails `--fail-if-worse`, or else for all rows together."""

@@ -30,6 +30,10 @@ KEY = (
     "median) and RMSE count answered rows only. The radius, with its 95% interval, describes these rows: for "
     "a guarantee, audit the chosen geocoder on fresh ones."
 )
+SHORT_KEY = (
+    "Under each distance is the share of all rows placed that near. = marks a shared rank. "
+    "The radius describes these rows, and is no promise for others."
+)
 
 
 def table_of(paired: Paired, standings: dict[str, Standing], level: Fraction) -> pl.DataFrame:
@@ -117,7 +121,7 @@ class Summary:
             lines.append(Line(ALL, [Cell(row.rank), Cell(row.name), *shares, *row.figures], 0))
         rmse = len(headers) - 1
         by_locale = [f"{locale.name}: {locale.verdict}" for locale in self._locales()]
-        return Report(
+        full = Report(
             title=f"Scorecard: {self.title}",
             facts=[self._scope(), *self.headlines(), *self._wording(ALL).reasons(), *by_locale],
             headers=headers,
@@ -128,6 +132,17 @@ class Summary:
             notices=self.cautions() + self.notes,
             dispensable=(rmse, rmse - 1, rmse - 2),
         )
+        # The short form leaves out the last two columns, and the verdict for each locale.
+        short = replace(
+            full,
+            answer=[*self.headlines(), self._scope()],
+            facts=self._wording(ALL).reasons(),
+            headers=headers[:-2],
+            lines=[replace(line, cells=line.cells[:-2]) for line in lines],
+            key=SHORT_KEY,
+            dispensable=(rmse - 2,),
+        )
+        return replace(full, short=short)
 
     def sheet(self) -> Sheet:
         """What scorecard.html shows."""

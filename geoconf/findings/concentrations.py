@@ -282,7 +282,7 @@ def _finding(
     value = facet.describe(found.value)
     n_points = members.select(n_distinct_points()).item()
     if facet.column is not None:
-        where = _in_column(found, Quote(value, column=facet.column, n_points=n_points))
+        where = _in_column(found, Quote(value, "(withheld)", facet.column, n_points))
     elif towns is not None and 2 * towns["n_rows"].sum() >= n_failed:
         where = unmatched_towns.notice(towns, town_column)
     else:

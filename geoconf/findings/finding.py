@@ -33,11 +33,11 @@ ADVICE_FOR_A_BLANK = Notice(
 ADVICE = {
     Kind.ABSTENTIONS: Notice(
         "advice",
-        "Check whether the gazetteer lacks these places, or the parser cannot read these queries.",
+        "Check whether the gazetteer lacks these places, or the queries are misread.",
     ),
     Kind.MISSES: Notice(
         "advice",
-        "Resolve these rows more finely, or give them a radius of their own with --by or --bin.",
+        "Resolve these rows more finely, or give them their own radius with --by or --bin.",
     ),
     Kind.ABSTENTION_AREA: Notice(
         "advice", "Add the missing towns, or these spellings of them, to the gazetteer."

@@ -38,7 +38,7 @@ def advice(rows: pl.DataFrame, columns: InputColumns) -> list[Notice]:
         "time, and other rows {elsewhere:.0%}. Leave out --flat to give each tier its own radius.",
         locale=Locale(worst["locale"]),
         column=Words(column),
-        tier=Quote(worst["value"] or BLANK, column=column, n_points=worst["size"]),
+        tier=Quote(worst["value"] or BLANK, "(withheld)", column, worst["size"]),
         coverage=1 - worst["rate"],
         elsewhere=1 - worst["elsewhere"],
     )

@@ -49,7 +49,7 @@ class Quote:
 
     text: str
     # What is said in its place where it is withheld.
-    otherwise: LiteralString = "(withheld)"
+    otherwise: LiteralString = "not shown here"
     # The input column that it is from. Without one it is always withheld.
     column: str | None = None
     # The distinct true points, or else pins, of the rows that have it.

@@ -9,6 +9,23 @@ class Printed:
     _report: Report
 
     def __repr__(self) -> str:
+        report = self._report
+        return (report.short or report).text()
+
+    def details(self) -> str:
+        """Every figure and note, where printing the result gives only the answer.
+
+        Returns
+        -------
+        str
+            What the command prints with `--details`.
+
+        Examples
+        --------
+        >>> import geoconf
+        >>> "true coverage" in geoconf.audit("examples/airports.csv").details()
+        True
+        """
         return self._report.text()
 
     def _repr_html_(self) -> str:

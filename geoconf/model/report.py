@@ -5,13 +5,16 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from geoconf.model.notice import Message
 from geoconf.printable import printable
 
 MOST_LINES = 30
 MOST_FINDINGS = 5
+# The same limits in the short form.
+FEW_LINES = 5
+FEW_FINDINGS = 3
 WIDTH = 100
 GAP = "  "
 
@@ -31,6 +34,8 @@ class Cell:
     aside: str | None = None
     # The small print beneath it, which is no part of `str(cell)`.
     detail: str | None = None
+    # For a figure that could give away one row's error: the distinct points known to stand behind it.
+    n_points: int | None = None
 
     def __str__(self) -> str:
         text = self.text
@@ -71,20 +76,37 @@ class Report:
     dispensable: tuple[int, ...] = ()
     # A second table, shown below this one with its own facts and key.
     annex: "Report | None" = None
+    # The sentences of the opening paragraph.
+    answer: Sequence[Message] = ()
+    # What to do next.
+    advice: Sequence[Message] = ()
+    most_lines: int = MOST_LINES
+    most_findings: int = MOST_FINDINGS
+    # Explains the terms that the findings use.
+    findings_key: str = ""
+    # What a terminal shows without --details, if that is less.
+    short: "Report | None" = None
+
+    def with_short_form(
+        self, answer: Sequence[Message], key: str, n_lines: int = FEW_LINES
+    ) -> "Report":
+        """Add a short form, which has this answer in place of the facts, and only the largest lines."""
+        short = replace(self, answer=answer, facts=[], key=key, most_lines=n_lines)
+        return replace(self, short=short)
 
     def text(self) -> str:
         """For a terminal."""
-        findings = _wrapped(self._first_findings, "  - ")
+        findings = wrapped(self._first_findings, "  - ")
         if findings:
-            findings.insert(0, f"{self._findings_title}:")
+            findings.insert(0, f"{self._findings_title}: {self.findings_key}".rstrip())
         return _joined(
-            _wrapped(self.facts),
-            self._text_table() + self._left_out(),
-            _wrapped([self.key]),
+            wrapped(self._opening),
+            wrapped(self.facts),
+            self._text_table() + self._left_out() + wrapped([self.key] if self.key else []),
             [self.annex.text()] if self.annex else [],
             findings,
-            _wrapped(self.notices, "Note: "),
-            _wrapped(self.failures, "FAILED: "),
+            wrapped(self.notices, "Note: ") + wrapped(self.advice, "Next: "),
+            wrapped(self.failures, "FAILED: "),
         )
 
     def markdown(self) -> str:
@@ -94,6 +116,7 @@ class Report:
             findings.insert(0, f"### {self._findings_title}\n")
         text = _joined(
             [f"## {_as_markdown(self.title)}"],
+            list(map(_as_markdown, self._opening)),
             _bullets(self.failures, "**Failed:** "),
             [_as_markdown(" ".join(map(str, self.facts)))],
             self._markdown_table(),
@@ -101,7 +124,7 @@ class Report:
             [_as_markdown(self.key)],
             [f"#{self.annex.markdown()}".rstrip()] if self.annex else [],
             findings,
-            _bullets(self.notices, "Note: "),
+            _bullets(self.notices, "Note: ") + _bullets(self.advice, "Next: "),
         )
         return text + "\n"
 
@@ -114,6 +137,7 @@ class Report:
             # These classes keep Jupyter from reading the text between two dollar signs as a formula.
             ['<div class="tex2jax_ignore mathjax_ignore">'],
             [f"<h3>{_as_html(self.title)}</h3>"],
+            _paragraphs(self._opening),
             _paragraphs(self.failures, "<strong>Failed:</strong> "),
             _paragraphs(self.facts),
             self._html_table(),
@@ -122,29 +146,34 @@ class Report:
             [self.annex.html()] if self.annex else [],
             findings,
             _paragraphs(self.notices, "Note: "),
+            _paragraphs(self.advice, "Next: "),
             ["</div>"],
         )
 
     @property
+    def _opening(self) -> list[str]:
+        return [" ".join(map(str, self.answer))] if self.answer else []
+
+    @property
     def _first_findings(self) -> Sequence[Message]:
-        return self.findings[:MOST_FINDINGS]
+        return self.findings[: self.most_findings]
 
     @property
     def _findings_title(self) -> str:
         total = len(self.findings)
-        if total <= MOST_FINDINGS:
+        if total <= self.most_findings:
             return "Findings"
-        return f"Findings ({MOST_FINDINGS} of {total:,}; see findings.csv)"
+        return f"Findings ({self.most_findings} of {total:,}; see findings.csv)"
 
     def _largest_lines(self) -> list[Line]:
         """In their own order."""
         positions = range(len(self.lines))
         by_size = sorted(positions, key=lambda at: -self.lines[at].n_rows)
-        kept = sorted(by_size[:MOST_LINES])
+        kept = sorted(by_size[: self.most_lines])
         return [self.lines[at] for at in kept]
 
     def _left_out(self) -> list[str]:
-        n_left_out = len(self.lines) - MOST_LINES
+        n_left_out = len(self.lines) - self.most_lines
         if n_left_out <= 0:
             return []
         return [f"... and {n_left_out:,} smaller ones in {self.table_file}"]
@@ -226,7 +255,8 @@ def _character_width(character: str) -> int:
     return 1
 
 
-def _wrapped(paragraphs: Sequence[Message], lead: str = "") -> list[str]:
+def wrapped(paragraphs: Sequence[Message], lead: str = "") -> list[str]:
+    """Each paragraph filled to the terminal's width, after `lead`."""
     wrapper = textwrap.TextWrapper(
         WIDTH,
         initial_indent=lead,

@@ -2,7 +2,7 @@
 
 import math
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -17,7 +17,7 @@ from geoconf.model.fields import ALL, SAMPLE_ID
 from geoconf.model.layer import point_at, table_layer
 from geoconf.model.notice import Message
 from geoconf.model.printed import Printed
-from geoconf.model.report import Cell, Line, Report
+from geoconf.model.report import FEW_LINES, Cell, Line, Report
 from geoconf.model.sampling_design import NOT_FOUND
 from geoconf.options import DEFAULT_OUT, PathLike
 from geoconf.paths import user_path
@@ -162,9 +162,18 @@ def report_of(
     )
     lines = [_line(stratum) for stratum in plan.iter_rows(named=True)]
     wordy = frozenset({0, 5})
-    return Report(
+    full = Report(
         "Rows to label", facts, [noun, *HEADERS], lines, key, "--json", wordy, notices=notices
     )
+    # The short form has only the columns that say what to label.
+    short = replace(
+        full,
+        key="",
+        most_lines=FEW_LINES,
+        headers=[noun, "answers", "labelled", "to label"],
+        lines=[replace(line, cells=line.cells[:4]) for line in lines],
+    )
+    return replace(full, short=short)
 
 
 def plan_notices(plan: pl.DataFrame, goal: Goal, rule: CalibrationRule) -> list[str]:

@@ -85,7 +85,7 @@ class Recipient:
         table = self._table(report)
         facts = list(table.facts)
         pairs = zip(report.lines, table.lines, strict=True)
-        if any(line != shown for line, shown in pairs):
+        if any(line.cells[:2] != shown.cells[:2] for line, shown in pairs):
             facts.append("Some locale or group names are withheld; letters stand in for them.")
         return replace(
             table,
@@ -99,14 +99,21 @@ class Recipient:
         return replace(
             report,
             facts=[fact if isinstance(fact, str) else fact.text(self) for fact in report.facts],
+            answer=self.texts(report.answer),
+            advice=self.texts(report.advice),
+            short=None,
             lines=[self._line(line, has_groups) for line in report.lines],
             findings=self.texts(report.findings, "finding"),
             notices=self.texts(report.notices),
             failures=self.texts(report.failures, "failure"),
         )
 
+    def _cell(self, cell: Cell) -> Cell:
+        is_rare = cell.n_points is not None and cell.n_points < FEWEST
+        return Cell("–") if self.anonymous and is_rare else cell
+
     def _line(self, line: Line, has_groups: bool) -> Line:
-        cells = list(line.cells)
+        cells = list(map(self._cell, line.cells))
         cells[0] = replace(cells[0], text=self.locale(line.locale))
         if has_groups:
             group = cells[1]

@@ -10,7 +10,7 @@ import polars as pl
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
 from geoconf.findings.finding import Finding
-from geoconf.model.fields import GROUP_KEY
+from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE
 from geoconf.model.notice import OWNER, Datum, File, Notice, Quote
 from geoconf.model.report import Report
 from geoconf.reading.read import Provenance
@@ -97,10 +97,15 @@ class Sharing(Recipient):
             else:
                 details.add("some notes")
         rare = f"names with under {FEWEST} distinct points"
+        positions = columns_with_roles(
+            self.source, [*RESOLVED, *TRUE, "resolved_point", "true_point"]
+        )
         for value in recorder.withheld:
             if isinstance(value, File):
                 details.add("input paths")
-            elif isinstance(value, Quote) and value.column in self.columns:
+            elif isinstance(value, Quote) and value.column in positions:
+                details.add("positions")
+            elif isinstance(value, Quote) and value.column and value.n_points < FEWEST:
                 details.add(rare)
             elif isinstance(value, Quote) and value.column in self.source.columns.types:
                 columns.add(value.column)
@@ -118,6 +123,8 @@ class Sharing(Recipient):
         cure = "summary.json has it all."
         if columns:
             parts.insert(0, f"the values of {listed(sorted(columns))}")
+        # Whoever asked for an anonymous file is not to be talked into naming private columns in it.
+        if columns and not self.anonymous:
             argument = shlex.quote(",".join(sorted(columns | self.asked)))
             cure = f"To name the values, pass --map-columns {argument}; {cure}"
         if not parts:

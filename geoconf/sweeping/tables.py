@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from geoconf.arrays import Floats
-from geoconf.model.notice import Listed, Locale, Notice
+from geoconf.model.fields import ALL
+from geoconf.model.notice import Listed, Locale, Notice, Words
 from geoconf.model.report import Cell, Line, Report
 from geoconf.options import Method
 from geoconf.reading.read import Rows
@@ -47,16 +48,51 @@ def report(rows: Rows, over: Over, method: Method, locales: list[SweptLocale]) -
         f"alone, so audit the same rows, read the same way, with {audit_flags(over, method)}. A B chosen for its "
         "coverage here must be calibrated on other rows."
     )
-    return Report(
+    facts = [f"Equal-{equal} bins of {over.column}, at {levels[0]} coverage."]
+    if len(levels) > 1:
+        facts.append(
+            f"Coverage, radii and the charts are at {levels[0]}. The safe count must also hold at "
+            f"{level_text(max(method.levels))}, so it can be lower than the charts suggest."
+            if method.levels[0] < max(method.levels)
+            else "The safe count and the charts are both at that level, which is the highest."
+        )
+    full = Report(
         title=f"Bins of {over.column} in {rows.source.title}",
-        facts=[f"Equal-{equal} bins of {over.column}, at {levels[0]} coverage."],
+        facts=facts,
         headers=["locale", "placed", "safe up to", "worst coverage", "mean radius", "limited by"],
         lines=[_line(locale) for locale in locales],
         key=key,
         table_file="sweep.csv",
         wordy=frozenset({0, 5}),
         notices=[*rows.whole.notices, *_notices(locales)],
+        answer=_answer(over, locales),
     )
+    short_key = (
+        "Arrows lead from one bin to that many. Worst coverage is how often the radius held in the worst "
+        f"tenth of the test rows. To use B bins, audit the same rows with {audit_flags(over, method)}."
+    )
+    return full.with_short_form([*full.answer, *facts], short_key)
+
+
+def _answer(over: Over, locales: list[SweptLocale]) -> list[Notice]:
+    """How many bins the largest locale can afford."""
+    if not locales:
+        return []
+    largest = max(locales, key=lambda locale: locale.n_placed)
+    can = "cannot be split into bins"
+    if largest.safe_bins > 1:
+        can = f"can be split into up to {largest.safe_bins} bins, each with a radius of its own,"
+    rows = Notice("rows", "The rows of {locale}", locale=Locale(largest.name))
+    return [
+        Notice(
+            "sweep-answer",
+            "{rows} {can} by {column} (limit: {limit}).",
+            rows=Words("The rows") if largest.name == ALL else rows,
+            can=Words(can),
+            column=Words(over.column),
+            limit=Words(largest.limit.value),
+        )
+    ]
 
 
 def _notices(locales: list[SweptLocale]) -> list[Notice]:

@@ -81,7 +81,7 @@ def test_the_provider_comes_and_goes(seen):
 @pytest.mark.parametrize("name", ["audit", "apply", "sample", "scorecard"])
 def test_each_flag_has_its_parameter(seen, cli, name):
     flags = set(re.findall(r"^  --([a-z-]+)", cli(name, "--help").out, re.MULTILINE))
-    flags -= {"json", "out", "column", "scheduler", "overwrite"}
+    flags -= {"json", "details", "out", "column", "scheduler", "overwrite"}
     wanted = {flag.upper().replace("-", "_") for flag in flags}
     assert {"INPUT", "OUTPUT", *wanted} <= set(seen["algorithms"][f"geoconf:{name}"])
 

@@ -1,6 +1,7 @@
 """Notes on radii that are missing, swollen or out of date, each with its cure."""
 
 from difflib import get_close_matches
+from typing import Final
 
 import polars as pl
 
@@ -21,6 +22,7 @@ from geoconf.units import level_text, share_text
 
 # From this many calibration rows, the split of format 1 costs under about a point of coverage.
 SAFE_ROWS_IN_FORMAT_1 = 500
+GROSS_ERRORS: Final = "gross-errors"
 
 
 def gross_error_notices(radii: pl.DataFrame, fitted: Fitted) -> list[Notice]:
@@ -42,7 +44,7 @@ def gross_error_notices(radii: pl.DataFrame, fitted: Fitted) -> list[Notice]:
     )
     return [
         Notice(
-            "gross-errors",
+            GROSS_ERRORS,
             "Gross errors set the radius in {locales}. Those rows were put in the wrong place, often a "
             "namesake. {outlook}Add the region or postcode to the queries, keep further "
             "candidates with --candidates, or set doubtful rows apart with --by.",
