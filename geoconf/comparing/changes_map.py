@@ -27,9 +27,6 @@ CAPTIONS = {
     "Error after": "error_after",
     "Difference": "error_change",
 }
-KILOMETRE = 1_000
-# Under this, metres get a decimal.
-FEW_METRES = 100
 
 
 def content_of(
@@ -109,37 +106,30 @@ def _marks(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def error_texts(old_m: pl.Expr, new_m: pl.Expr) -> dict[str, pl.Expr]:
-    """The columns of `CAPTIONS`. The smaller error sets the unit, so that it is not rounded away."""
-    in_km = pl.min_horizontal(old_m, new_m) >= KILOMETRE
-    are_few = pl.max_horizontal(old_m, new_m) < FEW_METRES
-    step_m = pl.when(in_km).then(100).when(are_few).then(0.1).otherwise(1)
-
-    def text(steps: pl.Expr) -> pl.Expr:
-        kilometres = _tenths(steps) + " km"
-        fine_metres = _tenths(steps) + " m"
-        whole_metres = _grouped(steps) + " m"
-        metres = pl.when(are_few).then(fine_metres).otherwise(whole_metres)
-        return pl.when(in_km).then(kilometres).otherwise(metres)
-
-    # Rounded first, so that the three figures add up.
-    before = _whole(old_m / step_m)
-    after = _whole(new_m / step_m)
-    change = after - before
-    size = text(change.abs())
+    """The columns of `CAPTIONS`."""
+    change_m = new_m - old_m
+    sign = pl.when(change_m < 0).then(pl.lit("−")).otherwise(pl.lit("+"))
     return {
-        "error_before": text(before),
-        "error_after": text(after),
-        "error_change": pl.when(change < 0).then("−" + size).otherwise("+" + size),
+        "error_before": _distance_text(old_m),
+        "error_after": _distance_text(new_m),
+        "error_change": sign + _distance_text(change_m.abs()),
     }
 
 
-def _whole(number: pl.Expr) -> pl.Expr:
-    return number.round().cast(pl.Int64)
+def _distance_text(metres: pl.Expr) -> pl.Expr:
+    """`units.distance_text` for a column, so that the card agrees with the rest of the page."""
 
+    def figures(number: pl.Expr) -> pl.Expr:
+        return number.round_sig_figs(3).cast(pl.String).str.strip_suffix(".0")
 
-def _tenths(count: pl.Expr) -> pl.Expr:
-    units = _grouped(count // 10)
-    return pl.format("{}.{}", units, count % 10)
+    kilometres = metres / 1000
+    return (
+        pl.when(metres < 999.5)
+        .then(figures(metres.round(2).clip(upper_bound=999)) + " m")
+        .when(kilometres < 999.5)
+        .then(figures(kilometres) + " km")
+        .otherwise(_grouped(kilometres.round().cast(pl.Int64)) + " km")
+    )
 
 
 def _grouped(number: pl.Expr) -> pl.Expr:

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from geoconf.comparing.pairing import Paired
-from geoconf.comparing.scorecard_page.charts import Errors
 from geoconf.comparing.scorecard_page.page import Locale, Row, Sheet
 from geoconf.comparing.standings import Standing
 from geoconf.comparing.wording import Wording, in_words
@@ -18,6 +17,7 @@ from geoconf.model.observations import gross_limit, is_invalid
 from geoconf.model.report import Cell, Line, Report
 from geoconf.stats.paired import WeightedErrors
 from geoconf.units import counted, distance_text, level_text, share_text
+from geoconf.writing.web.sheet.charts import Errors
 
 # A geocoder that leaves this share of rows unanswered gets a word of warning.
 NOTABLE_ABSTENTION = 0.05

@@ -121,6 +121,7 @@ def charts(
     as_percentiles = not columns_named(sharing.source, [over.column], "--over") <= sharing.columns
     return {
         "target": float(method.levels[0]),
+        "levels": [level_text(level) for level in method.levels],
         "column": over.column,
         "percentiles": as_percentiles,
         "locales": [_chart(each, sharing.locale(each.name), as_percentiles) for each in by_size],

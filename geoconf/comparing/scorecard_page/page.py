@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
 import numpy as np
 
-from geoconf.comparing.scorecard_page import charts
-from geoconf.comparing.scorecard_page.charts import Errors, Frame, Plot
 from geoconf.model.report import Cell
 from geoconf.units import share_text
 from geoconf.writing.web import rendering
+from geoconf.writing.web.sheet import charts
+from geoconf.writing.web.sheet.charts import Errors, Plot
 
 FOLDER = Path(__file__).parent
 # More curves than this cannot be told apart in one chart, so each gets its own.
@@ -25,15 +24,19 @@ SHEET_HEIGHT = 970
 FIXED_HEIGHT = 225
 LINE_HEIGHT = 19
 ROW_HEIGHT = 21
-PANEL_HEIGHT = 96
-CHART_HEIGHT = 230
-TREND_HEIGHT = 170
+PANEL_HEIGHT = 72
+CHART_HEIGHT = 206
+TREND_HEIGHT = 146
+AXIS_HEIGHT = 26
 CAPTION_HEIGHT = 22
 CHARACTERS_ACROSS = 105
 FIGURES_WIDTH = 490
 SHARE_WIDTH = 56
 LETTER_WIDTH = 9
 LONGEST_NAME_WIDTH = 180
+# What fits on a line of a wrapped name, and along an axis on a phone.
+NAME_CHARACTERS = 21
+AXIS_CHARACTERS = 44
 
 
 class Row(NamedTuple):
@@ -79,39 +82,42 @@ class Sheet:
 
     def html(self) -> str:
         """Return the whole page, with every value escaped."""
-        template = jinja2.Template(
-            (FOLDER / "page.html").read_text("utf-8"),
-            autoescape=True,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            undefined=jinja2.StrictUndefined,
-        )
-        page: str = template.render(
+        return rendering.rendered(
+            "page.html",
+            FOLDER,
             sheet=self,
             has_panels=self._has_panels,
             curves=self._curves(),
             trend=self._trend() if self.are_releases else None,
+            numbered=self._numbered_releases(),
+            heights={"chart": CHART_HEIGHT, "panel": PANEL_HEIGHT, "trend": TREND_HEIGHT},
             zoom=round(min(SHEET_WIDTH / self._width(), SHEET_HEIGHT / self._height()), 2),
             share_text=share_text,
-            style=rendering.stylesheet(str(FOLDER / "scorecard.css")),
+            style=rendering.stylesheet("sheet/sheet.css"),
         )
-        return page
 
     @property
     def _has_panels(self) -> bool:
         return len(self.rows) > MOST_IN_ONE_CHART
 
     def _curves(self) -> Plot:
-        frame = Frame(WIDTH, CHART_HEIGHT)
-        if self._has_panels:
-            frame = Frame(WIDTH // PANELS_ACROSS, PANEL_HEIGHT)
         errors = {row.name: self.errors[row.name] for row in self.rows}
-        return charts.curves(errors, self.distances.values(), frame)
+        return charts.curves(errors, self.distances.values())
 
     def _trend(self) -> Plot:
         by_distance = np.array([row.shares for row in self.rows]).T
         shares = dict(zip(self.distances, by_distance, strict=True))
-        return charts.trend([row.name for row in self.rows], shares, WIDTH, TREND_HEIGHT)
+        labels = [row.name for row in self.rows]
+        if self._numbered_releases():
+            labels = [str(number) for number in range(1, len(labels) + 1)]
+        return charts.trend(labels, shares)
+
+    def _numbered_releases(self) -> str:
+        """The key to the trend's axis, if the releases' names are too long for it on a phone."""
+        names = [row.name for row in self.rows]
+        if not self.are_releases or max(map(len, names)) * len(names) <= AXIS_CHARACTERS:
+            return ""
+        return " · ".join(f"{number}: {name}" for number, name in enumerate(names, 1))
 
     def _width(self) -> int:
         """Return the width of the charts or the table, whichever is wider, in CSS pixels."""
@@ -123,17 +129,21 @@ class Sheet:
         """Return an upper estimate of the page's height, since the page has no script to measure it."""
         verdicts = [" ".join(locale) for locale in self.locales]
         sentences = [self.title, self.scope, *self.reasons, *self.cautions, *self.notes, *verdicts]
+        sentences.append(self._numbered_releases())
         # A headline's letters are larger.
         n_lines = sum(map(_lines_of, sentences)) + 2 * sum(map(_lines_of, self.headlines))
-        height = FIXED_HEIGHT + n_lines * LINE_HEIGHT + len(self.rows) * ROW_HEIGHT
+        name_lines = [math.ceil(len(row.name) / NAME_CHARACTERS) for row in self.rows]
+        height = FIXED_HEIGHT + n_lines * LINE_HEIGHT + sum(name_lines) * ROW_HEIGHT
         if self.locales:
             height += 2 * CAPTION_HEIGHT
         if self.are_releases:
-            height += TREND_HEIGHT + 3 * CAPTION_HEIGHT
+            height += TREND_HEIGHT + AXIS_HEIGHT + 3 * CAPTION_HEIGHT
         if not self._has_panels:
-            return height + CHART_HEIGHT + 2 * CAPTION_HEIGHT
+            return height + CHART_HEIGHT + AXIS_HEIGHT + max(2, *name_lines) * CAPTION_HEIGHT
         n_lines_of_panels = math.ceil(len(self.rows) / PANELS_ACROSS)
-        return height + n_lines_of_panels * (PANEL_HEIGHT + CAPTION_HEIGHT)
+        return height + n_lines_of_panels * (
+            PANEL_HEIGHT + AXIS_HEIGHT + max(name_lines) * CAPTION_HEIGHT
+        )
 
 
 def _lines_of(sentence: str) -> int:

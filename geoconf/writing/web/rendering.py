@@ -12,10 +12,10 @@ from geoconf.writing.styles import palette
 FOLDER = Path(__file__).parent
 
 
-def rendered(template: str, **values: Any) -> str:
-    """A template of this folder, with its values escaped."""
+def rendered(template: str, folder: Path = FOLDER, **values: Any) -> str:
+    """A template of `folder`, with its values escaped. It may import the templates of this one."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(FOLDER),
+        loader=jinja2.FileSystemLoader([folder, FOLDER]),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -27,14 +27,14 @@ def test_the_comparisons_map(visit):
 @pytest.mark.parametrize(
     ("old", "new", "texts"),
     [
-        (14_523.4, 12.0, ("14,523 m", "12 m", "−14,511 m")),
-        (1_040.0, 8_234_160.0, ("1.0 km", "8,234.2 km", "+8,233.2 km")),
-        (0.44, 2.96, ("0.4 m", "3.0 m", "+2.6 m")),
-        (None, 123_456.0, (None, "123.5 km", None)),
+        (182_378.0, 12.0, ("182 km", "12 m", "−182 km")),
+        (1_040.0, 8_234_160.0, ("1.04 km", "8,234 km", "+8,233 km")),
+        (0.44, 2.96, ("0.44 m", "2.96 m", "+2.52 m")),
+        (None, 999.7, (None, "1 km", None)),
         (250.0, None, ("250 m", None, None)),
     ],
 )
-def test_both_errors_are_in_one_unit_with_their_difference(old, new, texts):
+def test_errors_and_their_difference_are_written_like_every_other_distance(old, new, texts):
     errors = pl.DataFrame({"old": [old], "new": [new]}).cast(pl.Float64)
     assert errors.select(**error_texts(pl.col("old"), pl.col("new"))).row(0) == texts
 

@@ -56,3 +56,14 @@ def test_a_curve_ends_at_the_share_that_is_answered(visit):
     curves = page.locator("[role=img] .series").all()
     full, half = (curve.evaluate("line => line.getBBox().height") for curve in curves)
     assert half == pytest.approx(full / 2, abs=0.2)
+
+
+@pytest.mark.parametrize("n_geocoders", [3, 8])
+def test_on_a_phone_labels_keep_their_size_and_names_stay_whole(visit, n_geocoders):
+    names = [f"A geocoder of a vendor with a long name, version {at}" for at in range(n_geocoders)]
+    path = exported(names, releases=True)
+    page = visit(path, ready=False, viewport={"width": 360, "height": 740})
+    assert min(label.bounding_box()["height"] for label in page.locator("text:visible").all()) > 10
+    is_cut = "name => name.scrollWidth > name.clientWidth"
+    assert not any(name.evaluate(is_cut) for name in page.locator("html, .name, figcaption").all())
+    assert f"2: {names[1]}" in page.inner_text("main")

@@ -37,6 +37,8 @@ def test_the_view_survives_a_reload_and_the_notes_show(visit):
     page.locator("#bins").fill("2")
     page.reload()
     expect(page.locator("#verdict")).to_contain_text("US")
+    expect(page.locator("#verdict")).to_contain_text("at 90% or 95%")
+    expect(page.locator("#verdict")).to_contain_text("The charts show only 90%")
     expect(page.locator("#chosen")).to_have_text("2")
 
 

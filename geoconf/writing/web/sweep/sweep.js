@@ -14,8 +14,10 @@ function verdictOf({ name, safe, limit }) {
   if (limit === "BLANK") return `${data.column} is blank in all of ${name}, so there is nothing to bin.`;
   if (limit === "CONSTANT") return `${data.column} has one value in all of ${name}, so there is only one bin.`;
   if (!safe) return `${name} has too few rows for even one bin.`;
-  const sure = `In ${name}, no count up to ${safe} starves a bin at any level.`;
-  return limit === "MAX_BINS" ? `${sure} No more were tried: raise --max-bins.` : `${sure} The next one does.`;
+  const sure = `In ${name}, no count up to ${safe} starves a bin at ${data.levels.join(" or ")}.`;
+  const next = limit === "MAX_BINS" ? "No more were tried: raise --max-bins." : "The next one does.";
+  if (data.levels.length === 1) return `${sure} ${next}`;
+  return `${sure} ${next} The charts show only ${data.levels[0]}, and a higher level starves sooner.`;
 }
 
 function draw() {
