@@ -48,3 +48,20 @@ def test_rounding_along_shared_edges_changes_no_possible_zones():
     )
     assert (first.inner_radius_m < first.radius_m).all()
     assert first.possible_zones.tolist() == second.possible_zones.tolist()
+
+
+def test_a_geographic_crs_supplies_no_datum_since_it_would_shift_the_pins_too():
+    rows = rows_in(4326, 121, 24, 1e-4).assign(id=range(300))
+    points = gpd.points_from_xy(rows.pop("true_lon"), rows.pop("true_lat"), crs=3821)
+    gpd.GeoDataFrame(rows[["id"]], geometry=points).to_file("truth.gpkg")
+    stated = "+proj=longlat +ellps=aust_SA +towgs84=-752,-358,-179"
+    with pytest.raises(geoconf.GeoconfError, match="is not a projected system"):
+        geoconf.read(rows, truth="truth.gpkg", crs=stated)
+
+
+@pytest.mark.parametrize(("n_copied", "is_noted"), [(250, True), (0, False)])
+def test_truth_that_is_mostly_the_pin_rounded_is_noted(n_copied, is_noted):
+    rows = rows_in(4326, 2, 47, 1e-2)
+    pins = rows[["resolved_lat", "resolved_lon"]].round(4).to_numpy()
+    rows.loc[: n_copied - 1, ["true_lat", "true_lon"]] = pins[:n_copied]
+    assert ("same as the pin" in " ".join(geoconf.audit(rows).notices)) == is_noted

@@ -87,7 +87,10 @@ def copy_notices(counts: pl.DataFrame, name: str, guessed: Point | None) -> list
 
     `guessed` is the true point if neither the user nor its heading named it. It is then refused.
     """
-    n_identical, n_scored = counts.select("identical", "scored").sum().row(0)
+    n_identical, n_rounded, n_scored = counts.select("identical", "rounded", "scored").sum().row(0)
+    # A good pin rounds to its coarse true point now and then, so it takes most rows to show a copy.
+    if 2 * n_rounded > n_scored:
+        n_identical = max(n_identical, round(n_rounded))
     if not are_many_copies(n_identical, n_scored):
         return []
     notice = Notice(

@@ -75,8 +75,8 @@ def transformer(crs: str, target: str = DEGREES[0]) -> "pyproj.Transformer":
             raise GeoconfError(
                 f'PROJ knows no shift to WGS 84 from the datum "{old[0].datum.name}" (ellipsoid '
                 f"{old[0].ellipsoid.name}), so points could land hundreds of metres off. Give --crs "
-                "the code of a projected system with the right datum, like EPSG:5174, or a PROJ string "
-                "with its shift in +towgs84=X,Y,Z. Or convert the file to WGS 84 in a GIS."
+                "any projected system with the right datum: its EPSG code, or a PROJ string like "
+                "'+proj=tmerc +ellps=NAME +towgs84=X,Y,Z'. Or convert the file to WGS 84 in a GIS."
             ) from error
         raise GeoconfError(
             f"{crs[:80]} cannot be turned into degrees. Name a CRS like EPSG:2056."
@@ -86,7 +86,8 @@ def transformer(crs: str, target: str = DEGREES[0]) -> "pyproj.Transformer":
 def with_datum(stated: str | None, asked: str | None, source: str) -> str | None:
     """Return a file's CRS, with the datum of `--crs` if its own cannot be converted.
 
-    The file keeps its projection. A `--crs` on another ellipsoid must be meant for another file.
+    The file keeps its projection. A `--crs` on another ellipsoid must be meant for another file. A
+    geographic one is refused, since it would also shift every column of degrees in the run.
     """
     if stated is None or stated in DEGREES:
         return stated
@@ -94,8 +95,12 @@ def with_datum(stated: str | None, asked: str | None, source: str) -> str | None
         transformer(stated)
     except GeoconfError as error:
         own, given = parse_crs(stated), parse_crs(asked or DEGREES[0])
-        if not _has_axes(own, _axes(given)) or given.geodetic_crs is None:
+        if asked is None:
             raise GeoconfError(f"{source}: {error}") from error
+        if not (given.is_projected and _has_axes(own, _axes(given))):
+            raise GeoconfError(
+                f"{source}: --crs {asked[:80]} is not a projected system on this file's ellipsoid. {error}"
+            ) from error
         definition = own.to_json_dict()
         definition.pop("id", None)
         if given.is_bound:

@@ -87,6 +87,8 @@ def with_row_numbers(table: Table, reading: Reading) -> Table:
 def numbered_truth(truth: Table, reading: Reading) -> Table:
     """Number a truth file as `with_row_numbers` does, unless its ids are those numbers already."""
     numbered = with_row_numbers(truth, reading)
+    if reading.columns.get("truth_id") == ROW_NO:
+        return numbered
     if not numbered.is_numbered or "truth_id" in reading.columns:
         return truth
     numbers = as_text(numbered.first[INPUT + ROW_NO]).sort()
@@ -185,7 +187,7 @@ def no_id_for_truth(table: Table, truth_name: str) -> GeoconfError:
     return _lacks(
         table,
         f"id column to join {truth_name} on. Name it with --column id=NAME, or pass "
-        "--column id=row_no if both files have the same rows in the same order.",
+        "--column id=row_no --column truth_id=row_no if both files have the same rows in the same order.",
     )
 
 

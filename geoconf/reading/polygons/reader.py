@@ -273,7 +273,10 @@ def _choices(columns: dict[str, pl.Series]) -> list[str]:
     headed = [*_with_words(could, CODE_WORDS), *_with_words(could, NAME_WORDS)]
     settled = [name for name in headed if columns[name].n_unique() == most]
     keys = [name for name in columns if name not in own and columns[name].is_unique().all()]
-    return settled[:1] or could or all_named(own, NAME_WORDS)[:1] or keys[:1]
+    # A census tract such as 101.02 looks like a measurement, so only the user can choose it.
+    tracts = [name for name in own if columns[name].str.contains(r"^\d+(\.\d\d?)?$").all()]
+    tracts = [name for name in tracts if keys and columns[name].is_unique().all()]
+    return settled[:1] or could or all_named(own, NAME_WORDS)[:1] or [*tracts, *keys[:1]]
 
 
 def _with_words(columns: list[str], wanted: tuple[str, ...]) -> list[str]:

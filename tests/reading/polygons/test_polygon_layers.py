@@ -366,3 +366,12 @@ def test_a_detailed_polygon_has_a_small_outline_that_covers_it():
     assert shapely.get_num_coordinates(outline) <= 500
     assert outline.covers(shape)
     assert outline.area < 1.03 * shape.area
+
+
+def test_tract_numbers_beside_a_row_number_are_asked_about():
+    boxes = [shapely.box(x, 0, x + 1, 1) for x in range(2)]
+    layer = gpd.GeoDataFrame(
+        {"OBJECTID": [1, 2], "TRACT": [101.01, 101.02]}, geometry=boxes, crs=4326
+    )
+    with pytest.raises(GeoconfError, match="zone=TRACT"):
+        read_polygons(layer)
