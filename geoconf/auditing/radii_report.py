@@ -19,6 +19,7 @@ RadiiLine = dict[str, Any]
 SET_BY_GROSS = "!"
 # The columns that a narrow terminal leaves out, in this order.
 DISPENSABLE = ("gross", "median", "resolved")
+DISPENSABLE_IN_SHORT = ("half within", "locale answered")
 # Beside an adaptive median radius, which alone can hide circles that are far larger.
 LARGE_RADII = ["by mean area", "largest"]
 
@@ -67,7 +68,9 @@ class RadiiReport:
             headers=headers,
             lines=[Line("", list(map(Cell, row.values())), 0) for row in rows],
             key=self._plain_key(groups),
-            dispensable=(),
+            dispensable=tuple(
+                at for at, name in enumerate(headers) if name in DISPENSABLE_IN_SHORT
+            ),
             annex=None,
             most_findings=FEW_FINDINGS,
             findings_key="abstain = no answer; miss = beyond the radius.",

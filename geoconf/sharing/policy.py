@@ -18,6 +18,9 @@ from geoconf.sharing.audience import Recipient, aliases, locale_aliases
 from geoconf.sharing.columns import columns_named, columns_with_roles, shareable_columns
 from geoconf.sharing.threshold import FEWEST, common_names
 
+# Their columns are never recommended for --map-columns.
+POSITION_ROLES = (*RESOLVED, *TRUE, "resolved_point", "true_point")
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Sharing(Recipient):
@@ -88,8 +91,10 @@ class Sharing(Recipient):
 
     def disclosure(self, report: Report) -> list[str]:
         """Tell the sender what is withheld from this report, and how to show it. Empty if nothing is."""
-        columns = set(self.grouping - self.columns)
-        details = set()
+        positions = columns_with_roles(self.source, POSITION_ROLES)
+        hidden_groups = self.grouping - self.columns
+        columns = set(hidden_groups - positions)
+        details = {"positions"} if hidden_groups & positions else set()
         recorder = _Recorder(self)
         for message in [*report.findings, *report.notices, *report.failures]:
             if isinstance(message, Notice):
@@ -97,9 +102,6 @@ class Sharing(Recipient):
             else:
                 details.add("some notes")
         rare = f"names with under {FEWEST} distinct points"
-        positions = columns_with_roles(
-            self.source, [*RESOLVED, *TRUE, "resolved_point", "true_point"]
-        )
         for value in recorder.withheld:
             if isinstance(value, File):
                 details.add("input paths")
