@@ -1,6 +1,7 @@
 """The options of the public API and the command line, parsed and validated into frozen dataclasses."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -270,19 +271,29 @@ class Output:
             raise GeoconfError(
                 f"--formats has no {listed(unknown)}. Choose from {listed(FORMAT_NAMES)}."
             )
-        if self.tiles and not _is_tile_template(self.tiles):
-            raise GeoconfError(
-                "--tiles takes a URL template, like https://example.org/{z}/{x}/{y}.png."
-            )
+        if self.tiles:
+            _check_tile_template(self.tiles)
         if self.tiles_credit and not self.tiles:
             raise GeoconfError(
                 "--tiles-credit credits your own --tiles. The default street map has its credit already."
             )
 
 
-def _is_tile_template(url: str) -> bool:
+def _check_tile_template(url: str) -> None:
+    """Refuse a URL that Leaflet cannot fill in."""
+    placeholders = set(re.findall(r"\{[^{}]*\}", url))
     # The row is {y}, or {-y} where tiles count from the south.
-    return all(part in url for part in ("{z}", "{x}", "y}"))
+    rows = {"{y}", "{-y}"}
+    unknown = sorted(placeholders - {"{z}", "{x}", "{s}", "{r}"} - rows)
+    if unknown:
+        raise GeoconfError(
+            f"--tiles has {listed(unknown)}, which the map cannot fill in. It knows {{z}}, {{x}}, "
+            "{y}, {-y}, {s} and {r}. Write any other value, such as a key, into the URL."
+        )
+    if not (placeholders >= {"{z}", "{x}"} and placeholders & rows):
+        raise GeoconfError(
+            "--tiles takes a URL template, like https://example.org/{z}/{x}/{y}.png."
+        )
 
 
 @dataclass(frozen=True)

@@ -325,7 +325,9 @@ class LayeredResult(Reported):
         sharing = summary.sharing(output.map_columns, output.map_anonymous)
         if output.map_anonymous:
             return anonymous.content_of(*results, sharing)
-        content = of_audit.content_of(*results, sharing, output.map_columns, self._shown_zones())
+        content = of_audit.content_of(
+            *results, sharing, output.map_columns, self._shown_zones(), summary.answer
+        )
         return with_candidates(content, self._further)
 
     @property

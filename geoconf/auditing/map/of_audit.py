@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from geoconf import limits
+from geoconf.auditing.answer import Answer, about_the_geocoder, more_labels
 from geoconf.auditing.layers.judged import Judged
 from geoconf.auditing.map.counting import aggregated, widened_to_cells
 from geoconf.auditing.map.invalid import invalid_rows
@@ -12,6 +13,7 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
 from geoconf.findings.finding import Finding
 from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, Field, Outcome, Status, ZoneStatus
+from geoconf.model.notice import Notice
 from geoconf.model.observations import is_placed, is_readable
 from geoconf.model.report import Report
 from geoconf.sharing import Sharing
@@ -41,6 +43,7 @@ def content_of(
     sharing: Sharing,
     map_columns: Sequence[str],
     zones: ShownZones | None,
+    answer: Answer,
 ) -> MapContent:
     """The map of judged rows, with only the names that `sharing` lets out."""
     fitted = judged.fitted
@@ -65,6 +68,7 @@ def content_of(
         remark = ""
     abstentions = sharing.renamed(judged.tally.locales).select("locale", "n_abstained")
     plotted_radii = radii.select("locale", "level_no", "radius_m")
+    advice = more_labels(findings)
     return MapContent(
         report=sharing.report(report),
         earth=fitted.method.earth,
@@ -76,7 +80,13 @@ def content_of(
         extras=extras,
         card_fields=[] if too_many else _card_fields(judged),
         invalid=invalid,
-        pointers=[_pointer(finding, sharing, too_many) for finding in findings],
+        answer=_paragraph(answer.of_run(), sharing),
+        answers={
+            sharing.locale(locale): _paragraph(answer.of_locale(locale), sharing)
+            for locale in answer.locales
+        },
+        advice=advice.text(sharing) if advice else "",
+        pointers=[_pointer(finding, sharing, too_many) for finding in about_the_geocoder(findings)],
         plots=plots_of(sharing.renamed(judged.tally.errors), sharing.renamed(plotted_radii)),
         remark=remark,
         region=fitted.region,
@@ -143,6 +153,10 @@ def _has_zones(judged: Judged) -> bool:
 def _has_too_many_rows(judged: Judged) -> bool:
     n_rows = judged.tally.groups["n_rows"].sum()
     return int(n_rows) > limits.MAP_ROWS
+
+
+def _paragraph(sentences: list[Notice], sharing: Sharing) -> str:
+    return " ".join(sentence.text(sharing) for sentence in sentences)
 
 
 def _pointer(finding: Finding, sharing: Sharing, of_counts: bool) -> Pointer:

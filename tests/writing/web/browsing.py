@@ -40,7 +40,7 @@ def status_counts(result):
 
 def legend(page):
     return {
-        label.inner_text().split()[0].lower(): int(
+        label.locator("input").get_attribute("name"): int(
             label.locator("output").inner_text().replace(",", "")
         )
         for label in page.locator("#legend label:visible").all()

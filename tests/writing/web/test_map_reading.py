@@ -32,28 +32,36 @@ def fact(page, caption):
     return page.locator(f"#card dt:has-text('{caption}') + dd").first
 
 
-def test_a_locale_shows_its_radii_and_the_print_starts_with_them(visit):
+def test_the_page_opens_with_the_answer_and_follows_the_locale(visit):
     rows = sample(600)
-    result = mapped(rows, {"max_abstention": "1%"})
+    result = mapped(rows)
     page = visit("out/map.html", viewport={"width": 360, "height": 740})
-    page.locator("#locale").focus()
-    page.locator("#locale").select_option("US")
-    radius = result.radii.query("locale == 'US'").radius_m.iloc[0]
-    n_abstained = rows.query("locale == 'US'").resolved_lat.isna().sum()
-    expect(page.locator("#locale-radii")).to_be_in_viewport(ratio=0.95)
-    expect(page.locator("#locale-radii")).to_contain_text(f"{radius / 1000:.3g} km")
-    expect(page.locator("#locale-radii")).to_contain_text(f"{n_abstained} abstained")
-    expect(page.locator("#printed-filters")).to_be_hidden()
+    answer = page.locator("#answer")
+    expect(answer).to_contain_text("9 in 10 answers are within")
+    expect(answer).to_be_in_viewport(ratio=1)
+    opening = answer.inner_text()
+    for locale in ("US", "FR"):
+        page.select_option("#locale", locale)
+        radius = result.radii.query("locale == @locale").radius_m.iloc[0]
+        expect(answer).to_contain_text(f"{locale}: 9 in 10 answers are within {radius / 1000:.3g}")
+        expect(page.locator("#locale-radii")).to_contain_text(f"{radius / 1000:.3g} km")
+    page.select_option("#locale", "")
+    expect(answer).to_have_text(opening)
 
-    page.locator("#legend [name=covered]").uncheck()
-    page.locator("#search").fill("Town 2")
-    page.emulate_media(media="print")
-    expect(page.locator("#printed-filters")).to_contain_text("search for “Town 2”")
-    expect(page.locator("#printed-filters")).to_contain_text("locale US; without covered rows")
-    expect(page.locator(".failure")).to_be_visible()
-    parts = page.locator("#panel > :visible").all()
-    parts.sort(key=lambda part: part.bounding_box()["y"])
-    assert parts[1].get_attribute("id") == "radii"
+
+def test_the_marks_are_explained(visit):
+    miss = mapped(sample()).placed.query("status == 'missed'").iloc[0]
+    page = visit("out/map.html", f"#row={miss.row_no}")
+    expect(page.locator("#legend")).to_contain_text("Real place outside its circle (missed)")
+    expect(page.locator("#card")).to_contain_text("Real place outside its circle")
+
+
+def test_findings_that_ask_for_labels_become_one_line(visit):
+    result = mapped(sample(12, abstain=0))
+    assert set(result.findings.kind) == {"starved"}
+    page = visit("out/map.html")
+    expect(page.locator("#findings")).to_have_count(0)
+    expect(page.locator("#more-labels")).to_contain_text("Label more rows")
 
 
 def test_the_notes_are_on_the_page(visit):
@@ -97,7 +105,7 @@ def test_unchecked_rows_on_one_pin_are_counted(visit):
         "window.written = []; CanvasRenderingContext2D.prototype.fillText = (text) => written.push(text)"
     )
     page.reload()
-    expect(page.locator("#in-view")).to_contain_text("if it has none, at its resolved point")
+    expect(page.locator("#in-view")).to_contain_text("if that is not known, at the geocoder's pin")
     assert "184" in page.evaluate("written")
     page.mouse.click(*pixel_of(page, 47, 2))
     expect(fact(page, "Unchecked")).to_have_text("184 rows")

@@ -8,6 +8,8 @@ from browsing import LAND, expect, mapped, pixel_of
 from local_web import ANY_ORIGIN, answer, forget_requests, npm_file, png, wait_for_colour
 from samples import sample
 
+import geoconf
+
 TILES = "https://tiles.example/"
 CDN = "https://cdn.jsdelivr.net/npm/"
 OPENFREEMAP = "https://tiles.openfreemap.org/"
@@ -113,3 +115,26 @@ def test_a_browser_without_webgl_is_told_so_and_requests_nothing(visit):
     page.evaluate("() => { HTMLCanvasElement.prototype.getContext = () => null }")
     page.click("#streets")
     expect(page.locator("#streets-message")).to_contain_text("needs WebGL")
+
+
+def test_a_placeholder_that_the_map_cannot_fill_is_refused():
+    result = mapped(sample(), tiles=TILES + "{s}/{z}/{x}/{-y}{r}.png")
+    with pytest.raises(geoconf.GeoconfError, match=r"\{apikey\}.*cannot fill"):
+        result.export("other", formats="html", tiles=TILES + "{z}/{x}/{y}.png?key={apikey}")
+
+
+@pytest.mark.parametrize(
+    ("tiles", "words"),
+    [(TILES + "{z}/{x}/{y}.png", "does not answer"), (None, "cannot be reached")],
+)
+def test_a_server_that_hangs_is_reported(visit, tiles, words):
+    mapped(sample(), tiles=tiles)
+    page = visit("out/map.html")
+    held = []
+    page.route("https://**", lambda route: held.append(route))
+    page.clock.install()
+    page.click("#streets")
+    expect(page.locator("#streets-message")).to_have_text("Loading…")
+    page.clock.fast_forward(30_000)
+    expect(page.locator("#streets-message")).to_contain_text(words)
+    forget_requests(visit, TILES, CDN)

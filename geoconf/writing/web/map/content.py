@@ -57,6 +57,10 @@ class MapContent:
     card_fields: list[Field] = field(default_factory=list)
     # Rows that cannot be read, for the list alone: row_no, reason, id, label and any `extras`.
     invalid: pl.DataFrame | None = None
+    # The opening sentences, those of each locale, and the line that asks for more labels.
+    answer: str = ""
+    answers: dict[str, str] = field(default_factory=dict)
+    advice: str = ""
     pointers: list[Pointer] = field(default_factory=list)
     plots: Plots | None = None
     remark: str = ""

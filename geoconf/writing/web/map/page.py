@@ -15,8 +15,10 @@ from geoconf.writing.web.map.content import MapContent
 from geoconf.writing.web.map.packing import packed
 
 MOST_POINTERS = 300
-# Before Folium's script, which must find the map at its full size.
-_GO_LIVE = '<script>document.body.classList.add("live")</script>'
+MOST_PRINTED_LINES = 10
+# Before Folium's script, which must find the map at its full size. Of what the scripts need,
+# Safari and Firefox got DecompressionStream last. A browser without it keeps the table and a message.
+_GO_LIVE = '<script>if (window.DecompressionStream) document.body.classList.add("live")</script>'
 
 
 class _OfflineMap(folium.Map):
@@ -94,6 +96,7 @@ def _panel(content: MapContent) -> str:
         report=content.report,
         locales=_by_locale(content.report.lines),
         pointers=content.pointers[:MOST_POINTERS],
+        most_printed=MOST_PRINTED_LINES,
         plots=content.plots,
         width=plots.WIDTH,
         height=plots.HEIGHT,

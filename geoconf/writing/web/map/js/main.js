@@ -1,5 +1,6 @@
 /** Starts the map page: loads the data, and connects the controls to the app. */
 
+import "geoconf/map/js/polyfills.js";
 import { App } from "geoconf/map/js/app.js";
 import { loadData } from "geoconf/map/js/data.js";
 import { startOnUsersView } from "geoconf/map/js/folium.js";
@@ -10,7 +11,6 @@ import { wireInView } from "geoconf/map/js/panel/in-view.js";
 import { wireKeys } from "geoconf/map/js/panel/keyboard.js";
 import { wireLegend } from "geoconf/map/js/panel/legend.js";
 import { wireLocaleRadii } from "geoconf/map/js/panel/locale-radii.js";
-import { wirePrintedFilters } from "geoconf/map/js/panel/printed-filters.js";
 import { RowList } from "geoconf/map/js/panel/row-list.js";
 import { wireRowsWithoutPoint } from "geoconf/map/js/panel/rows-without-point.js";
 import { wireSearch } from "geoconf/map/js/panel/search.js";
@@ -27,26 +27,27 @@ function prepare(map) {
   L.control.scale({ imperial: false }).addTo(map);
 }
 
-// Modules run after Folium's script, which makes the map under the name that page.py gives it.
-const map = window.map_geoconf;
-prepare(map);
-
-const app = new App(map, await loadData());
-wireFilters(app);
-wireLegend(app);
-wireInView(app);
-wireLocaleRadii(app);
-wirePrintedFilters(app);
-wireDoubtful(app);
-if (!app.data.aggregated) {
-  wireSearch(app, new RowList(app));
-  wireStatusMenu(app);
+async function start(map) {
+  prepare(map);
+  const app = new App(map, await loadData());
+  wireFilters(app);
+  wireLegend(app);
+  wireInView(app);
+  wireLocaleRadii(app);
+  wireDoubtful(app);
+  if (!app.data.aggregated) {
+    wireSearch(app, new RowList(app));
+    wireStatusMenu(app);
+  }
+  wireFindings(app);
+  wireRowsWithoutPoint(app);
+  wireCard(app);
+  wireKeys(app);
+  wirePicking(app);
+  addStreetsButton(map);
+  startOnUsersView(app);
+  document.documentElement.dataset.ready = "true";
 }
-wireFindings(app);
-wireRowsWithoutPoint(app);
-wireCard(app);
-wireKeys(app);
-wirePicking(app);
-addStreetsButton(map);
-startOnUsersView(app);
-document.documentElement.dataset.ready = "true";
+
+// Modules run after Folium's script, which makes the map under the name that page.py gives it.
+if (document.body.classList.contains("live")) await start(window.map_geoconf);

@@ -4,6 +4,7 @@ import { button, byId, element } from "geoconf/dom.js";
 import { boundsOfWholeRow, errorIsSmall, fit } from "geoconf/map/js/camera.js";
 import { NONE } from "geoconf/map/js/data.js";
 import { centerFacts, invalidFacts, pointText, rowFacts } from "geoconf/map/js/panel/card-facts.js";
+import { meaningOf } from "geoconf/map/js/panel/kinds.js";
 
 export function wireCard(app) {
   app.onChange(() => showCard(app));
@@ -48,6 +49,8 @@ function rowParts(app) {
   const { data } = app;
   const { mark, center, level } = app.state;
   const parts = [element("h2", {}, data.title(mark)), factList(rowFacts(data, mark, level))];
+  const meaning = meaningOf(data, data.categoryOf(mark, level));
+  if (meaning) parts.push(element("p", { className: "meaning" }, `${meaning}.`));
   if (errorIsSmall(data, mark, level) && data.radius(center, level) !== null) {
     const zoomOut = () => fit(app.map, boundsOfWholeRow(data, mark, level));
     parts.push(button("entry more", zoomOut, "Show the whole circle"));

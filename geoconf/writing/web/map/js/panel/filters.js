@@ -2,7 +2,8 @@
 
 import { byId } from "geoconf/dom.js";
 import { count } from "geoconf/format.js";
-import { INVALID, WITHOUT_POINT, selected } from "geoconf/map/js/selection.js";
+import { meaningOf } from "geoconf/map/js/panel/kinds.js";
+import { INVALID, selected, WITHOUT_POINT } from "geoconf/map/js/selection.js";
 
 /** The choice of a level and a locale, from the menus or the table. */
 export function wireFilters(app) {
@@ -27,7 +28,7 @@ export function wireStatusMenu(app) {
   const menu = byId("rows-kind");
   for (const [category, name] of data.categories.entries()) {
     const occurs = data.levels.some((_, level) => data.categoriesAt(level).includes(category));
-    if (occurs) menu.add(new Option(data.styles[category].label, name));
+    if (occurs) menu.add(new Option(meaningOf(data, category) ?? data.styles[category].label, name));
   }
   if (data.x.includes(NaN)) menu.add(new Option("No point to show", WITHOUT_POINT));
   if (data.nRows > data.size) menu.add(new Option("Invalid", INVALID));

@@ -6,6 +6,8 @@ import { keepingFocusInPlace } from "geoconf/map/js/panel/scroll-anchoring.js";
 import { selected } from "geoconf/map/js/selection.js";
 
 const PAGE = 300;
+// There the list has no scrollbar of its own, and a long one would bury the table.
+const FIRST_ON_A_PHONE = 3;
 
 export function wireFindings(app) {
   const list = document.querySelector("#findings ol");
@@ -15,7 +17,8 @@ export function wireFindings(app) {
   app.onChange(() => {
     const { locale } = app.state;
     if (locale !== listedLocale) {
-      fill(app, list, PAGE);
+      const scrolls = getComputedStyle(list).overflowY === "auto";
+      fill(app, list, scrolls ? PAGE : FIRST_ON_A_PHONE);
       list.scrollTop = 0;
     }
     listedLocale = locale;

@@ -15,8 +15,9 @@ function onMarks({ data, scene }) {
   const { marks, donuts } = scene;
   if (data.cellSize || (donuts.length && !marks.length)) return ["Rings count the rows near them."];
   if (!marks.length) return [];
-  if (!donuts.length && marks.every((mark) => data.hasTruth(mark))) return ["Marks are true points, + resolved."];
-  const sentences = ["A row is marked at its true point or, if it has none, at its resolved point."];
+  if (!donuts.length && marks.every((mark) => data.hasTruth(mark)))
+    return ["Marks are real places; + is the geocoder's pin."];
+  const sentences = ["A row is marked at its real place or, if that is not known, at the geocoder's pin."];
   if (donuts.length) sentences.push("Rings count such rows where they pile up.");
   return sentences;
 }

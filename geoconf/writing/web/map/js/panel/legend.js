@@ -3,6 +3,7 @@
 import { byId, element } from "geoconf/dom.js";
 import { count } from "geoconf/format.js";
 import { swatch } from "geoconf/map/js/paint/symbols.js";
+import { meaningOf } from "geoconf/map/js/panel/kinds.js";
 import { CIRCLES } from "geoconf/map/js/scene/scene.js";
 
 export function wireLegend(app) {
@@ -20,7 +21,9 @@ function addEntry(app, category) {
   const style = app.data.styles[category];
   const box = element("input", { type: "checkbox", name, onchange: () => app.toggleCategory(name) });
   const total = element("output");
-  const label = element("label", {}, box, swatch(app.data.palette, style), style.label, total);
+  const meaning = meaningOf(app.data, category);
+  const words = meaning ? [meaning, " ", element("span", { className: "quiet" }, `(${name})`)] : [style.label];
+  const label = element("label", {}, box, swatch(app.data.palette, style), element("span", {}, ...words), total);
   byId("legend").append(label);
   app.onDraw(() => {
     const rows = app.scene.totals[category];

@@ -1,4 +1,4 @@
-/** The chosen locale's lines of the table, repeated beneath its menu. */
+/** The chosen locale's answer, and its lines of the table, repeated beneath its menu. */
 
 import { byId, element } from "geoconf/dom.js";
 import { keepingFocusInPlace } from "geoconf/map/js/panel/scroll-anchoring.js";
@@ -13,15 +13,16 @@ export function wireLocaleRadii(app) {
 }
 
 function show(locale) {
-  const box = byId("locale-radii");
   const table = byId("radii").querySelector("table");
-  const lines = [...table.tBodies].find(({ dataset }) => dataset.locale === locale);
+  for (const body of table.tBodies) body.classList.toggle("chosen", body.dataset.locale === locale);
+  const lines = table.querySelector(".chosen");
+  const answer = byId("answer");
+  if (answer) answer.textContent = lines?.dataset.answer ?? answer.dataset.answer;
+  const box = byId("locale-radii");
   box.hidden = !lines;
   if (!lines) return;
-  const copy = lines.cloneNode(true);
-  copy.removeAttribute("data-locale");
+  const copy = element("tbody", {}, ...lines.cloneNode(true).children);
   copy.querySelector("button").replaceWith(element("strong", {}, locale));
   copy.querySelector(".plot")?.parentElement.remove();
-  box.replaceChildren(element("table", {}, table.tHead.cloneNode(true), copy));
-  if (document.activeElement === byId("locale")) box.scrollIntoView({ block: "nearest" });
+  box.querySelector("table").replaceChildren(table.tHead.cloneNode(true), copy);
 }

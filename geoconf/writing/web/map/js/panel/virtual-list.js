@@ -1,6 +1,6 @@
 /** A list of any length that makes only the entries in sight. It is one stop for the Tab key. */
 
-import { element } from "geoconf/dom.js";
+import { button, element } from "geoconf/dom.js";
 import { clamp } from "geoconf/numbers.js";
 
 const ENTRY_PIXELS = 38;
@@ -16,11 +16,15 @@ export class Scroller {
   #current = 0;
   #sight = element("div", { className: "sight" });
   #track = element("div", {}, this.#sight);
+  // On a phone, where a swipe must scroll the panel, these turn the list.
+  #previous = button("entry more", () => this.#turn(-IN_SIGHT), "↑ Previous rows");
+  #next = button("entry more", () => this.#turn(IN_SIGHT), "↓ Next rows");
 
   /** `entryOf` makes an item's element, and `open` is called with the item that is chosen. */
   constructor(box, entryOf, open) {
     Object.assign(this, { box, entryOf, open });
     box.append(this.#track);
+    box.after(element("div", { className: "pager" }, this.#previous, this.#next));
     box.style.setProperty("--entry", `${ENTRY_PIXELS}px`);
     box.style.maxHeight = `${IN_SIGHT * ENTRY_PIXELS}px`;
     box.onscroll = () => this.#followScroll();
@@ -54,6 +58,12 @@ export class Scroller {
     this.box.scrollTop = this.#first * this.#pixelsAnEntry;
   }
 
+  #turn(step) {
+    this.#scrollTo(this.#first + step);
+    this.#current = this.#first;
+    this.#fill();
+  }
+
   #followScroll() {
     const first = clamp(Math.round(this.box.scrollTop / this.#pixelsAnEntry), 0, this.#lastFirst);
     if (first === this.#first) return;
@@ -75,6 +85,8 @@ export class Scroller {
     const entries = [];
     for (let at = this.#first; at < end; at++) entries.push(this.#entryAt(at));
     this.#sight.replaceChildren(...entries);
+    this.#previous.disabled = this.#first === 0;
+    this.#next.disabled = this.#first === this.#lastFirst;
     this.box.setAttribute("aria-activedescendant", `${this.box.id}-${this.#current}`);
   }
 

@@ -57,6 +57,7 @@ function tagFor(path) {
 
 function fetched(path, digest) {
   return new Promise((resolve, reject) => {
+    setTimeout(reject, PATIENCE_MS);
     const tag = tagFor(path);
     tag.integrity = `sha384-${digest}`;
     tag.crossOrigin = "anonymous";
