@@ -98,10 +98,10 @@ def test_the_print_is_one_sheet_and_no_filter_changes_its_table(visit):
         expect(each.locator("#on-paper")).to_contain_text("report.html")
         assert len(re.findall(rb"/Type /Page\b", each.pdf())) == 1
     lines, with_chosen = (
-        each.locator("#radii tbody:visible").all_inner_texts() for each in (page, filtered)
+        each.locator("#radii tbody:visible").all_text_contents() for each in (page, filtered)
     )
     assert with_chosen[:-1] == lines
-    assert with_chosen[-1].startswith(last)
+    assert with_chosen[-1].split()[0] == last
 
 
 def lacking(visit, feature):
