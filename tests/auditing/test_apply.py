@@ -85,7 +85,7 @@ def test_another_version_is_refused(cli, rows_csv, saved, cause):
 def test_the_version_is_shown_only_if_it_is_set(cli, rows_csv, version):
     geoconf.audit(rows_csv, model_version=version).calibration.save("saved.json")
     flags = ["--model-version", version] if version else []
-    run = cli("apply", "saved.json", rows_csv, *flags, "--out", "out")
+    run = cli("apply", "saved.json", rows_csv, *flags, "--out", "out", "--details")
     assert run.code == 0
     assert "(was " in run.out
     assert ("resolver version" in run.out) == bool(version)

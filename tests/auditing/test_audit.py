@@ -88,7 +88,7 @@ def test_a_starved_locale_is_unbounded_and_says_what_it_lacks(n, fraction, n_cal
         level for level, lack in zip((0.9, 0.95), needed, strict=True) if not lack
     }
     assert (result.placed.status == "unbounded").all() == bool(needed[0])
-    assert (f"needs {needed[1]} more" in repr(result)) == bool(needed[1])
+    assert (f"needs {needed[1]} more" in result.details()) == bool(needed[1])
 
 
 def test_the_ellipsoid_serves_the_scores():
@@ -111,7 +111,7 @@ def test_every_row_is_in_exactly_one_layer_with_its_reason(cli):
     )
     rows.loc[[9, 0], true] = ""
     rows.to_csv("rows.csv", index=False)
-    run = cli("audit", "rows.csv", "--out", "out")
+    run = cli("audit", "rows.csv", "--out", "out", "--details")
     assert "291 placed (1 of them with no true point), 6 abstained, 3 invalid" in run.said
     placed, abstained, invalid = (
         gpd.read_file("out/geoconf.gpkg", layer=n) for n in ("placed", "abstained", "invalid")

@@ -47,7 +47,7 @@ def test_a_withdrawal_stands_where_every_new_row_of_the_locale_abstains():
     assert "withdrawn" in repr(calibration)
     result = calibration.apply(rows[:3].assign(resolved_lat=None, resolved_lon=None))
     assert result.radii.guarantee.str.startswith("withdrawn").all()
-    assert "At least" not in repr(result)
+    assert "At least" not in result.details()
     assert result.failures == [], "no row was given that radius"
 
 

@@ -17,7 +17,7 @@ def test_invalid_rows_count_against_the_abstention_gate_and_the_resolved_share()
     rows = sample(200, locales=["FR"], abstain=0)
     result = geoconf.audit(with_unreadable(rows, rows.index < 50), max_abstention="20%")
     assert result.failures == ["Abstention is over 20% in FR (25.0%, counting 50 invalid rows)."]
-    assert "75.0%" in repr(result)
+    assert "75.0%" in result.details()
     assert (
         geoconf.audit(with_unreadable(rows, rows.index < 50), max_abstention="25%").failures == []
     )
@@ -57,7 +57,7 @@ def test_a_radius_that_gross_errors_set_is_marked_and_explained():
     (notice,) = (notice for notice in result.notices if "Gross errors" in notice)
     assert "in US (at 90%" in notice
     assert "--candidates" in notice
-    assert [line[:2] for line in repr(result).splitlines() if "km!" in line] == ["US"]
+    assert [line[:2] for line in result.details().splitlines() if "km!" in line] == ["US"]
 
 
 def test_the_table_fits_100_columns():
@@ -65,4 +65,5 @@ def test_the_table_fits_100_columns():
         tier=pd.Series(np.resize(["interpolated on the street", "roof"], 3000))
     )
     for method in ({"flat": True}, {}, {"coverage": [0.8, 0.9, 0.95], "flat": True}):
-        assert max(map(len, repr(geoconf.audit(rows, **method)).splitlines())) <= 100
+        result = geoconf.audit(rows, **method)
+        assert max(map(len, f"{result}\n{result.details()}".splitlines())) <= 100

@@ -176,7 +176,7 @@ def test_apply_withdraws_for_its_own_rows_alone():
     result = geoconf.Calibration.load("audit").apply(rows.drop(columns=TRUE))
     assert "population" in result.failures[0]
     assert result.circles.guarantee.str.startswith("withdrawn").all()
-    assert "At least" not in repr(result)
+    assert "At least" not in result.details()
     assert (
         json.loads((result.export("out", formats="csv") / "calibration.json").read_bytes())[
             "withdrawn"

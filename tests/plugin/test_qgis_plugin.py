@@ -116,7 +116,7 @@ def test_a_failed_gate_is_loud_and_still_loads(seen):
 
 def test_steps_and_the_report_reach_the_log(seen):
     assert "Calibrating" in seen["memory"]["steps"]
-    assert any(line.startswith("80 rows") for line in seen["memory"]["report"])
+    assert "of 80 rows got" in " ".join(seen["memory"]["report"])
 
 
 def test_text_meets_no_shell(seen, folder):

@@ -47,7 +47,7 @@ def test_a_larger_count_that_starves_none_by_luck_is_not_advised():
 def test_the_advice_repeats_the_flags(cli):
     ROWS.to_csv("rows.csv", index=False)
     flags = ["--coverage", "80%,90%", "--calibration-fraction", "1/3", "--seed", "7"]
-    said = cli("sweep", "rows.csv", "--over", "population:quantile", *flags).said
+    said = cli("sweep", "rows.csv", "--over", "population:quantile", *flags, "--details").said
     advice = re.search(r"with (--bin .*?)\. A B", said)[1]
     assert shlex.split(advice) == ["--bin", "population:B:quantile", *flags]
 

@@ -57,7 +57,7 @@ def test_a_pool_of_groups_earns_no_trust():
     rows = scattered(400, error_m=50).assign(feed=np.arange(400) % 100)
     result = geoconf.audit(rows, zones=ZONES, by="feed", pool_small=True)
     assert not trusted(result).any()
-    assert "pooled" in str(result)
+    assert "pooled" in result.details()
 
 
 def with_ids(*parts):

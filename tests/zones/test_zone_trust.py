@@ -139,7 +139,7 @@ def test_the_error_is_printed_by_distance_from_the_edge(tmp_path):
     assert nearest["wrong_share"] == pytest.approx(wrong.mean())
     assert wrong.mean() > 0.25
     out = result.export(tmp_path / "out", formats=[])
-    for text in (str(result), (out / "summary.md").read_text("utf-8")):
+    for text in (result.details(), (out / "summary.md").read_text("utf-8")):
         assert f"{share_text(wrong.mean())} of {len(wrong)}" in text
 
 

@@ -47,7 +47,7 @@ def test_a_card_gives_the_zones_as_text_and_the_panel_each_class(visit):
     lines = page.locator("#zones tbody tr").all_inner_texts()
     assert len(lines) > 3
     for line in lines:
-        assert " ".join(line.split()) in " ".join(str(result).split())
+        assert " ".join(line.split()) in " ".join(result.details().split())
 
 
 def test_a_zones_edge_is_drawn(visit):
