@@ -45,6 +45,8 @@ CUT_TYPES: dict[str, Any] = {
 MOST_CHOOSING_ROWS = 3000
 MEASURED_ROWS = 1000
 FEWEST_MEASURED_IN_A_GROUP = 100
+# This bounds the time that a map takes. With more centres, its cards give no area.
+MOST_MEASURED_CENTERS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -296,8 +298,11 @@ class Cut(Region):
             notices.append(notice)
         return notices
 
-    def page_data(self, centers: pl.DataFrame) -> PageData:
-        """Return the polygons in use, and each pin's centre, point, polygon and weight in hundredths."""
+    def page_data(self, centers: pl.DataFrame, radii: list[pl.Series]) -> PageData:
+        """Return the polygons in use, and each pin's centre, point, polygon and weight in hundredths.
+
+        The areas are those of the layer's shapes, since the page may simplify its polygons.
+        """
         pins = self.pins(centers)
         index = pins["polygon"].to_numpy()
         used = np.unique(index[index != NOWHERE])
@@ -310,7 +315,19 @@ class Cut(Region):
             "cutWeight": (pins["weight"] * 100).round().cast(pl.Int64),
             "centerReach": centers["reach_m"].cast(pl.Float32),
         }
+        if len(used) and len(centers) <= MOST_MEASURED_CENTERS:
+            for level, full in enumerate(radii):
+                columns[f"centerArea{level}"] = self._areas_km2(centers, full)
         return PageData(columns, {"boundary": self.layer.shapes[used]})
+
+    def _areas_km2(self, centers: pl.DataFrame, full: pl.Series) -> pl.Series:
+        """Return each centre's area, which is NaN where its radius is unbounded."""
+        is_bounded = full.is_finite().fill_null(False)
+        circles = centers.with_columns(full_radius_m=full).filter(is_bounded)
+        circles = circles.with_columns(**self.radii(pl.col("full_radius_m")))
+        areas = np.full(len(centers), np.nan, np.float32)
+        areas[is_bounded.to_numpy()] = self.shapes(circles).areas_km2(self.earth)
+        return pl.Series(areas)
 
     def to_document(self) -> dict[str, Any]:
         """Return each group's weights and areas. The polygons are never stored."""

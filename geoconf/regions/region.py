@@ -166,8 +166,8 @@ class Region(ABC):
         """Yield float columns that tell apart the shapes of rows with the same pin, group and radius."""
         return iter(())
 
-    def page_data(self, centers: pl.DataFrame) -> PageData:
-        """Return what the web map needs to draw the shapes of these centres."""
+    def page_data(self, centers: pl.DataFrame, radii: list[pl.Series]) -> PageData:
+        """Return what the web map needs to draw these centres, given their full radii at each level."""
         return PageData()
 
     # Fields and words

@@ -100,7 +100,7 @@ class Union(Region):
         """Says that the guarantee is for the circles together, and for no single one."""
         return f"for the union of up to {self.candidates} candidates' circles"
 
-    def page_data(self, centers: pl.DataFrame) -> PageData:
+    def page_data(self, centers: pl.DataFrame, radii: list[pl.Series]) -> PageData:
         """Return the point of each candidate after the first, with the position of its centre."""
         lists = centers.select(OTHER_LATS, OTHER_LONS).with_row_index()
         others = lists.explode(OTHER_LATS, OTHER_LONS).drop_nulls()

@@ -1,4 +1,4 @@
-"""A map with no position finer than about 1 km, and nothing that stands for under five rows."""
+"""A map with no position finer than about 1 km, and no ring that stands for under five points."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,8 @@ import polars as pl
 
 from geoconf.auditing.layers.judged import Judged
 from geoconf.auditing.map import of_audit
-from geoconf.auditing.map.blurring import blurred, has_enough_rows
+from geoconf.auditing.map.blurring import SCATTERED, blurred, has_enough_rows
+from geoconf.auditing.map.counting import POINTS
 from geoconf.auditing.map.redacting import redacted_pointers, redacted_report
 from geoconf.findings.finding import Finding
 from geoconf.model.fields import ALL, GROUP_KEY, RESOLVED, TRUE
@@ -19,7 +20,9 @@ from geoconf.writing.web.map.plots import Plots, plots_of
 
 SMALL_GROUPS = "(small groups)"
 THE_REST = "(others)"
-HOLDS = f"counts of {FEWEST} rows or more on a grid of at least 1 km, and no id, address, place name or true point"
+_COUNTS = f"rings of counts on a grid of at least 1 km, each for {FEWEST} distinct points or more"
+_LACKS = "no id, address, place name or true point"
+HOLDS = f"{_COUNTS}, and {_LACKS} except from columns given with --map-columns"
 
 
 def content_of(
@@ -33,8 +36,9 @@ def content_of(
     sharing = sharing.with_groups(judged.fitted, judged.tally.groups)
     members = _with_shown_groups(of_audit.groups_of(judged, radii), sharing)
     centers, marks = blurred(_rows(judged, members), of_audit.MOST_AGGREGATES)
-    n_readable = int(members["n_rows"].sum())
-    n_drawn = int(marks["n_rows"].sum())
+    n_counted = int(marks["n_rows"].sum())
+    n_left_out = int(members["n_rows"].sum()) - n_counted
+    n_scattered = int(marks.filter(reason=SCATTERED)["n_rows"].sum())
     method = judged.fitted.method
     return MapContent(
         report=redacted_report(report, judged, sharing),
@@ -46,7 +50,7 @@ def content_of(
         marks=marks,
         pointers=redacted_pointers(findings, judged, sharing),
         plots=_plots(judged, radii, members, sharing),
-        remark=_banner(n_readable - n_drawn),
+        remark=_banner(sorted(sharing.asked), n_scattered, n_left_out),
     )
 
 
@@ -58,16 +62,21 @@ def _plots(judged: Judged, radii: pl.DataFrame, members: pl.DataFrame, sharing: 
     return plots_of(sharing.renamed(errors), sharing.renamed(plotted))
 
 
-def _banner(n_left_out: int) -> str:
+def _banner(columns: list[str], n_scattered: int, n_left_out: int) -> str:
+    others = f"and {_LACKS}"
+    if columns:
+        others = f"and may quote values of {', '.join(columns)}, as the sender chose. Otherwise it has {_LACKS}"
     banner = (
-        f"This map is anonymous: it holds {HOLDS}. Rings lie among their rows' resolved points, so no circle is "
+        f"This map is anonymous: it holds {_COUNTS}, {others}. Rings lie among their rows' pins, so no circle is "
         "drawn. Smaller locales, groups, findings and plot bars are left out."
     )
+    if n_scattered:
+        banner += f" {counted(n_scattered)} are in the legend but have no ring, as too few like them lie nearby."
     if not n_left_out:
         return f"{banner} The legend counts every readable row."
     rows = counted(n_left_out) if n_left_out >= FEWEST else f"Under {FEWEST} rows"
     return (
-        f"{banner} {rows} are not drawn, having too few others of their status near them. "
+        f"{banner} {rows} are not drawn, having too few others of their group and status. "
         "The legend leaves them out too, so it can understate misses."
     )
 
@@ -100,6 +109,10 @@ def _rows(judged: Judged, members: pl.DataFrame) -> Iterator[pl.DataFrame]:
     # A mark's position goes by the true point's names. The limits keep a cell's middle on the globe.
     lat = pl.col(RESOLVED.lat).clip(-89.9, 89.9).alias(TRUE.lat)
     lon = pl.col(RESOLVED.lon).clip(-180, 179.999).alias(TRUE.lon)
+    # As in the threshold rule, a row's point is its true point, or else its pin.
+    point = pl.coalesce(TRUE.lat, RESOLVED.lat).hash(1) ^ pl.coalesce(TRUE.lon, RESOLVED.lon).hash(
+        2
+    )
     for batch in judged.rows:
         rows = batch.filter(is_readable).join(numbers, GROUP_KEY)
         yield rows.select(
@@ -107,5 +120,6 @@ def _rows(judged: Judged, members: pl.DataFrame) -> Iterator[pl.DataFrame]:
             "reason",
             lat,
             lon,
+            pl.concat_list(point).alias(POINTS),
             category_0=of_audit.category(judged.fitted, 0),
         ).collect()

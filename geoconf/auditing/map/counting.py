@@ -7,8 +7,11 @@ import polars as pl
 
 from geoconf.geodesy.extent import Box
 from geoconf.model.fields import TRUE
+from geoconf.sharing import FEWEST
 
 LARGEST_CELL_DEGREES = 8
+# An optional column: a list of hashes of the distinct points behind a count. Five are enough to keep.
+POINTS = "points"
 
 
 def aggregated(
@@ -51,4 +54,5 @@ def widened_to_cells(box: Box, size: float) -> Box:
 
 def _counted(marks: pl.DataFrame, size: float) -> pl.DataFrame:
     snapped = marks.with_columns(cell_middle(pl.col(TRUE), size))
-    return snapped.group_by(pl.exclude("n_rows")).sum()
+    few_points = pl.col(f"^{POINTS}$").explode().unique().head(FEWEST)
+    return snapped.group_by(pl.exclude("n_rows", POINTS)).agg(few_points, pl.sum("n_rows"))

@@ -12,9 +12,10 @@ from geoconf.model.report import Cell, Line, Report
 from geoconf.sharing import FEWEST, Sharing
 from geoconf.units import counted
 from geoconf.writing.web.map.content import Pointer
+from geoconf.zones.summary import ZoneSummary
 
 # Columns of the table that describe the errors of however few rows have a true point.
-ERROR_HEADERS = ("median", "gross")
+ERROR_HEADERS = ("median", "gross", "Wrong zone")
 
 
 def redacted_pointers(findings: list[Finding], judged: Judged, sharing: Sharing) -> list[Pointer]:
@@ -36,7 +37,7 @@ def redacted_pointers(findings: list[Finding], judged: Judged, sharing: Sharing)
 def redacted_report(report: Report, judged: Judged, sharing: Sharing) -> Report:
     """Return the shared report without its notes, its small lines, or figures on a few rows' errors."""
     lines = _large(_without_few_errors(report, judged))
-    annex = replace(report.annex, lines=_large(report.annex.lines)) if report.annex else None
+    annex = _redacted_zones(report.annex, judged) if report.annex else None
     shared = sharing.report(replace(report, lines=lines, annex=annex, findings=[]))
     if not report.notices:
         return shared
@@ -45,6 +46,20 @@ def redacted_report(report: Report, judged: Judged, sharing: Sharing) -> Report:
         "rows. The sender has the full text."
     )
     return replace(shared, notices=[left_out])
+
+
+def _redacted_zones(table: Report, judged: Judged) -> Report:
+    """Return the zones' table without its small classes, or an error rate measured on a few labels."""
+    fitted = judged.fitted
+    assert fitted.zone_trust is not None and judged.tally.zones is not None
+    summary = ZoneSummary(
+        fitted.zone_trust, judged.tally.zones, fitted.doubted_locales, fitted.is_pool_of_groups()
+    )
+    lines = [
+        line if (figures["n_labelled"] or 0) >= FEWEST else _blanked(line, table.headers)
+        for line, figures in zip(table.lines, summary.classes, strict=True)
+    ]
+    return replace(table, lines=_large(lines))
 
 
 def _large(lines: list[Line]) -> list[Line]:

@@ -11,6 +11,7 @@ from browsing import expect, is_tinted, mapped, pixel_of, unpacked
 from samples import EXAMPLES
 
 import geoconf
+from geoconf.writing.web.map.outlines import Outlines
 
 DOORSTEPS = EXAMPLES / "synthetic" / "doorsteps.csv"
 TOWNS = EXAMPLES / "synthetic" / "towns.geojson"
@@ -67,7 +68,7 @@ def test_the_page_agrees_with_the_layer_on_every_region(visit, earth):
         answer = page.evaluate(ASK, [[region.resolved_lat, region.resolved_lon], spots.tolist()])
         assert answer["holds"] == shapely.contains_xy(region.geometry, spots).tolist()
         area = float(re.search(r"[\d.]+", answer["facts"]["Area"])[0])
-        assert area == pytest.approx(region.area_km2, rel=0.012)
+        assert area == pytest.approx(region.area_km2, rel=0.005)
         assert answer["facts"]["90% radius"] == geoconf.units.distance_text(region.radius_m)
 
 
@@ -92,3 +93,20 @@ def test_each_candidate_is_cut_to_its_own_polygon(visit):
     assert not is_tinted(page, 47.04, 2.52)
     page.mouse.click(*pixel_of(page, 46.98, 2.44))
     expect(page.locator("#card")).to_contain_text("Cut to each candidate's boundary")
+
+
+def test_a_simplified_region_has_the_layers_area_and_explains_its_misses(visit, monkeypatch):
+    rows, layer = strip_town(2.0)
+    rows.loc[0, ["true_lat", "true_lon"]] = 46.985, 2.062
+    rows.loc[1, ["true_lat", "true_lon"]] = 47.03, 2.0
+    # The coarsest outline that there could be: the lake is gone.
+    exact = Outlines.of
+    coarse = shapely.orient_polygons(layer.envelope.to_numpy())
+    monkeypatch.setattr(Outlines, "of", lambda shapes: exact(coarse))
+    result = mapped(rows, {"boundaries": layer})
+    card = visit("out/map.html", "#row=1").locator("#card")
+    expect(card).to_contain_text(f"Area{result.circles.area_km2.min():.3g} km²")
+    expect(card).to_contain_text("It looks inside only because")
+    card = visit("out/map.html", "#row=2").locator("#card")
+    expect(card).to_contain_text("within the radius, but beyond the boundary")
+    expect(card).not_to_contain_text("It looks inside")

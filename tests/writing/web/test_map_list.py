@@ -236,6 +236,72 @@ def test_an_invalid_row_has_a_card_that_survives_a_reload(visit, audited):
 
 def test_the_search_offers_only_what_the_rows_have(visit, audited):
     prompt = visit(audited[1]).get_attribute("#search", "placeholder")
-    assert prompt == "Find by id, address, ticket or row number"
+    assert prompt == "Find by id, address, place, ticket or row number"
     mapped(sample().drop(columns=["id", "address"]))
-    assert visit("out/map.html").get_attribute("#search", "placeholder") == "Find by row number"
+    assert (
+        visit("out/map.html").get_attribute("#search", "placeholder")
+        == "Find by place or row number"
+    )
+
+
+def test_search_puts_whole_words_first_and_ignores_punctuation(visit):
+    rows = sample(abstain=0)
+    # The worse matches have the larger errors, which would list them first.
+    names = [
+        "63 Eisenhutweg",
+        "Cerro Moreno",
+        "Renon",
+        "Eisenhutweg 3, Berlin",
+        "Reno/Tahoe",
+        "St. Mary's",
+    ]
+    worst = geoconf.audit(rows).placed.nlargest(len(names), "error_m").row_no - 1
+    rows.loc[worst, "address"] = names
+    rows.loc[rows.place == "Town 4", "place"] = "Ambridge"
+    mapped(rows)
+    page = visit("out/map.html")
+    for query, name in {"3 Eisenhutweg": names[3], "st marys": names[5], "Reno,": names[4]}.items():
+        search(page, query)
+        expect(page.locator("#card h2")).to_have_text(name)
+    expect(entries(page)).to_contain_text(["Reno/Tahoe", "Renon", "Cerro Moreno"])
+    search(page, "ambridge")
+    assert saved(page).place.tolist() == ["Ambridge"] * 10
+
+
+def test_a_search_keeps_the_chosen_kind(visit, audited):
+    result, path = audited
+    missed = result.placed.query("status == 'missed' and address.str.contains('Rue')")
+    page = visit(path, "#kind=missed")
+    search(page, "rue")
+    page.reload()
+    expect(page.locator("#rows-kind")).to_have_value("missed")
+    assert sorted(saved(page).id) == sorted(missed.id)
+    page.select_option("#rows-kind", "abstained")
+    expect(page.locator("#rows-count")).to_contain_text("10 rows match")
+    page.get_by_role("button", name="more that the filters hide").click()
+    expect(page.locator("#rows-count")).to_contain_text("2,994 rows match")
+
+
+def test_a_sent_link_keeps_its_zoom(visit, audited):
+    result, path = audited
+    row = result.placed.nlargest(1, "error_m").iloc[0]
+    for east in (0, 0.01):
+        page = visit(path, f"#view=18/{row.true_lat}/{row.true_lon + east}&row={row.row_no}")
+        assert page.evaluate("map_geoconf.getZoom()") == 18
+        assert 0 < pixel_of(page, row.true_lat, row.true_lon)[0] < 1300
+
+
+def test_invalid_rows_obey_the_locale_and_rows_with_no_point_show_theirs(visit):
+    rows = sample(abstain=0)
+    french, american = (rows.index[rows.locale == name] for name in ("FR", "US"))
+    rows.loc[[*french[:2], american[0]], "true_lat"] = 123
+    rows.loc[american[1], [*ANSWER, "true_lat", "true_lon"]] = None
+    mapped(rows)
+    page = visit("out/map.html", "#kind=invalid&locale=FR")
+    assert saved(page).locale.tolist() == ["FR", "FR"]
+    page = visit("out/map.html")
+    for without_point in american[:2]:
+        search(page, rows.id[french[5]])
+        search(page, rows.id[without_point])
+        assert page.evaluate("map_geoconf.getBounds().contains([39, -98])")
+    expect(page.locator("#card")).to_contain_text("this row has no point")

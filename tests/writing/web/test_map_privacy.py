@@ -1,10 +1,13 @@
 """Users' text stays text, and what was not asked for stays out."""
 
 import numpy as np
+import pandas as pd
+import pytest
 from browsing import expect, legend, mapped, pixel_of, search, unpacked
 from samples import ANSWER, HOSTILE, sample
 
 import geoconf
+from geoconf.options import Output
 
 
 def test_users_text_comes_out_as_typed(visit):
@@ -48,3 +51,43 @@ def test_other_columns_and_anonymous_rows_stay_out_of_the_page(visit):
     covered = len(result.placed.query("place == @town.place and status == 'covered'"))
     expect(page.locator("#card")).to_contain_text(f"Covered{covered} rows")
     expect(page.locator("#card")).to_contain_text("within a cell about 1.74 km across")
+
+
+def rings_of(rows):
+    content = geoconf.audit(rows)._map_content(Output.parse(map_anonymous=True))
+    return content.centers.to_pandas()
+
+
+def visits(lats, lons, times):
+    rows = pd.DataFrame({"resolved_lat": lats, "resolved_lon": lons})
+    rows = rows.assign(true_lat=rows.resolved_lat + 1e-4, true_lon=rows.resolved_lon)
+    return rows.loc[rows.index.repeat(times)].reset_index(drop=True)
+
+
+def test_a_ring_takes_five_distinct_points_and_no_home_pulls_it():
+    lats = [47.01, 47.2, 47.21, 47.22, 47.23]
+    assert rings_of(visits(lats[:4], 2.01, [200, 9, 9, 9])).empty
+    rows = visits(lats, 2.01, [200, 1, 1, 1, 1])
+    rows.loc[200:, "true_lat"] -= 5e-5
+    (ring,) = rings_of(rows).itertuples()
+    assert ring.resolved_lat == pytest.approx(np.mean(lats), abs=0.01)
+
+
+def test_scattered_rows_are_counted_but_get_no_far_ring(visit):
+    turns = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    rows = visits(48 + 5 * np.sin(turns), 16 + 7 * np.cos(turns), 1)
+    assert rings_of(rows).empty
+    mapped(rows, map_anonymous=True)
+    page = visit("out/map.html")
+    assert sum(legend(page).values()) == 12
+    expect(page.locator("aside")).to_contain_text("12 rows are in the legend but have no ring")
+
+
+def test_the_banner_names_the_columns_that_were_let_in(visit):
+    mapped(sample(), map_anonymous=True)
+    expect(visit("out/map.html").locator("aside")).to_contain_text("and no id, address, place name")
+    mapped(sample(), {"by": "place"}, map_anonymous=True, map_columns="place")
+    panel = visit("out/map.html").locator("aside")
+    expect(panel).to_contain_text("Town 1")
+    expect(panel).to_contain_text("may quote values of place,")
+    expect(panel).not_to_contain_text("and no id, address, place name")

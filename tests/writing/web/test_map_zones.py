@@ -8,6 +8,7 @@ from samples import EXAMPLES
 
 import geoconf
 from geoconf import limits
+from geoconf.options import Output
 
 CALLOUTS = EXAMPLES / "synthetic" / "callouts.csv"
 DEPOTS = EXAMPLES / "synthetic" / "depots.geojson"
@@ -100,3 +101,39 @@ def test_the_table_names_each_tier_and_has_no_column_for_a_single_group(visit):
     mapped(rows, {"zones": DEPOTS})
     groups = visit("out/map.html").locator("#zones td:first-child").all_inner_texts()
     assert set(groups) == {"rooftop", "street"}
+
+
+def test_the_saved_list_has_the_zones_and_a_search_finds_them(visit):
+    doubtful = zoned().placed.query("zone_status == 'doubtful'").set_index("row_no").sort_index()
+    page = visit("out/map.html", "#only=doubtful")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save as CSV").click()
+    saved = pd.read_csv(download.value.path(), index_col="row_no").sort_index()
+    for name in ("zone", "zone_status", "possible_zones"):
+        assert saved[name].fillna("").tolist() == doubtful[name].fillna("").tolist()
+    zone = doubtful.zone.mode()[0]
+    search(page, zone)
+    expect(page.locator("#card")).to_contain_text(f"Pin's zone{zone}")
+
+
+def test_counts_are_written_over_the_zones(visit, monkeypatch):
+    monkeypatch.setattr(limits, "MAP_ROWS", 100)
+    zoned()
+    page = visit("out/map.html")
+    page.evaluate(RECORD_TEXTS)
+    page.evaluate("map_geoconf.fire('moveend') && null")
+    written = page.evaluate("written")
+    last_zone = max(at for at, text in enumerate(written) if "Depot" in text)
+    assert last_zone < min(at for at, text in enumerate(written) if text.isdigit())
+
+
+def test_an_anonymous_map_keeps_the_zone_figures_but_no_rate_on_a_few_labels():
+    def rates(rows):
+        result = geoconf.audit(rows, zones=DEPOTS)
+        content = result._map_content(Output.parse(map_anonymous=True))
+        return [line.cells[4].text for line in content.report.annex.lines]
+
+    rows = pd.read_csv(CALLOUTS)
+    assert any(" of " in rate for rate in rates(rows))
+    rows.loc[4:, ["true_lat", "true_lon"]] = None
+    assert set(rates(rows)) == {"–"}

@@ -41,6 +41,7 @@ def packed(content: MapContent) -> str:
     columns = _center_columns(centers)
     columns |= _region_columns(content, centers)
     columns |= _mark_columns(content, centers)
+    columns["group"] = _positions(rows["group"])
     columns["reason"] = _positions(rows["reason"].cast(pl.Enum(reasons)).to_physical())
     if content.aggregated:
         columns["weight"] = _integers(content.marks["n_rows"])
@@ -74,7 +75,9 @@ def _center_columns(centers: pl.DataFrame) -> dict[str, _Column]:
 def _region_columns(content: MapContent, centers: pl.DataFrame) -> dict[str, _Column]:
     if content.region is None:
         return {}
-    data = content.region.page_data(centers)
+    thresholds = content.groups["thresholds"].gather(centers["group"])
+    radii = [thresholds.list.get(level) * centers["scale"] for level in range(len(content.levels))]
+    data = content.region.page_data(centers, radii)
     columns = dict(data.columns)
     for name, polygons in data.polygons.items():
         columns |= outline_columns(polygons, name)
@@ -129,7 +132,6 @@ def _mark_columns(content: MapContent, centers: pl.DataFrame) -> dict[str, _Colu
         "lat": _degrees(marks[TRUE.lat]),
         "lon": _degrees(marks[TRUE.lon]),
         "center": _positions(marks["center"]),
-        "group": _integers(marks["group"]),
     }
     for level in range(len(content.levels)):
         columns[f"category{level}"] = _numbers(marks[f"category_{level}"], "u1")

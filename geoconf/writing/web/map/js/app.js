@@ -1,12 +1,12 @@
 /** The page's state, and everything that changes it. The parts of the panel listen; the app knows none of them. */
 
-import { boundsOfBox, boundsOfLocale, boundsOfRow, fit } from "geoconf/map/js/camera.js";
+import { boundsOfBox, boundsOfLocale, boundsOfRow, fit, panTo } from "geoconf/map/js/camera.js";
 import { NONE } from "geoconf/map/js/data.js";
 import { isFromLink, keepStep, readState, readView, saveFragment } from "geoconf/map/js/fragment.js";
 import { Extent } from "geoconf/map/js/geo/extent.js";
 import { CanvasView } from "geoconf/map/js/paint/canvas.js";
 import { isInView } from "geoconf/map/js/point-in-view.js";
-import { marksOnMap, selected } from "geoconf/map/js/selection.js";
+import { marksOnMap, selected, selectionOf } from "geoconf/map/js/selection.js";
 
 const NO_CARD = { mark: NONE, center: NONE, invalidRow: NONE };
 
@@ -70,16 +70,17 @@ export class App {
   }
 
   liftFilters() {
-    this.change({ ...this.#everyRow(), locale: "" });
+    const selection = selectionOf(selected(this.state, "search"), null);
+    this.change({ ...this.#everyRow(), locale: "", selection });
   }
 
   select(selection) {
     this.change({ selection, ...NO_CARD });
   }
 
-  /** Lists a category alone, whatever was ticked. "" stands for every kind. */
-  selectKind(value) {
-    const selection = value ? { kind: "kind", value } : null;
+  /** Lists a category alone, whatever was ticked, and keeps any search. "" stands for every kind. */
+  selectKind(value, query = selected(this.state, "search")) {
+    const selection = selectionOf(query, value);
     this.change({ selection, ...NO_CARD, hidden: this.#everyRow().hidden });
   }
 
@@ -112,7 +113,8 @@ export class App {
   }
 
   openInvalidRow(row) {
-    this.change({ ...NO_CARD, invalidRow: row });
+    const bounds = boundsOfRow(this.data, row, this.state.level);
+    this.change({ ...NO_CARD, invalidRow: row }, () => fit(this.map, bounds));
   }
 
   /** Lists the circle's rows too, unless the reader is working through another selection. */
@@ -155,18 +157,19 @@ export class App {
     const mayNotFit = isFromLink();
     this.#enter({ ...this.state, ...readState(this.data) }, () => {
       if (view) this.map.setView([view.lat, view.lon], view.zoom, { animate: false });
-      if (!view || (mayNotFit && this.#hidesOpenRow())) fit(this.map, this.#boundsOfState());
+      else fit(this.map, this.#boundsOfState());
+      if (view && mayNotFit && this.#hidesOpenRow()) panTo(this.map, this.data.position(this.state.mark));
     });
   }
 
-  /** Whether the open row's true point or pin is off the map or under the card. */
+  /** Whether the open row's true point and pin are both off the map or under the card. */
   #hidesOpenRow() {
     const { data, map } = this;
     const { mark, center } = this.state;
     if (mark === NONE || !data.position(mark)) return false;
     const points = [data.position(mark)];
     if (center !== NONE) points.push(data.centerPoint(center));
-    return !points.every((point) => isInView(map, point));
+    return !points.some((point) => isInView(map, point));
   }
 
   #boundsOfFinding({ box, locale }) {
@@ -184,8 +187,7 @@ export class App {
 
   #boundsOfState() {
     const { mark, locale, level } = this.state;
-    const ofRow = mark === NONE ? null : boundsOfRow(this.data, mark, level);
-    if (ofRow) return ofRow;
+    if (mark !== NONE) return boundsOfRow(this.data, mark, level);
     const finding = this.data.findingWith(selected(this.state, "finding"));
     return finding ? this.#boundsOfFinding(finding) : boundsOfLocale(this.data, locale, level);
   }

@@ -17,7 +17,7 @@ const CLEAR_ERROR_PIXELS = 12;
 const LAST_ZOOM = 20;
 
 /** Shows the bounds, if there are any, clear of the card. */
-export function fit(map, bounds) {
+export function fit(map, bounds, maxZoom = LAST_ZOOM) {
   if (!bounds) return;
   const card = byId("card");
   const besideCard = !card.hidden && map.getSize().x > PHONE_WIDTH;
@@ -26,9 +26,14 @@ export function fit(map, bounds) {
   map.fitBounds(bounds, {
     paddingTopLeft: [left, PADDING],
     paddingBottomRight: [right, PADDING],
-    maxZoom: LAST_ZOOM,
+    maxZoom,
     animate: false,
   });
+}
+
+/** Brings a point clear of the card, at the present zoom. */
+export function panTo(map, point) {
+  fit(map, L.latLngBounds([point]), map.getZoom());
 }
 
 /** The ends of a row's error, or null if it has none worth showing. */
@@ -56,18 +61,20 @@ export function errorIsSmall(data, mark, level) {
   return data.error[mark] < SMALL_ERROR_SHARE * diagonal;
 }
 
-/** As much of a row as leaves its error visible. Null if it has no point. */
+/** As much of a row as leaves its error visible. A row with no point, or an invalid one, gets its locale. */
 export function boundsOfRow(data, mark, level) {
+  if (data.isInvalid(mark) || !data.position(mark)) {
+    return boundsOfLocale(data, data.groupOf(mark)?.locale, level) ?? boundsOfLocale(data, "", level);
+  }
   if (!errorIsSmall(data, mark, level)) return boundsOfWholeRow(data, mark, level);
   const extent = new Extent();
   for (const end of endsOfError(data, mark)) extent.add(end);
   return extent.bounds().pad(0.5);
 }
 
-/** A row's point and its region. Null if it has no point. */
+/** A row's point and its region. */
 export function boundsOfWholeRow(data, mark, level) {
   const position = data.position(mark);
-  if (!position) return null;
   const center = data.center[mark];
   if (center === NONE) return L.latLng(position).toBounds(AROUND_A_ROW_M);
   const extent = new Extent();

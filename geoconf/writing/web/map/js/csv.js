@@ -33,6 +33,16 @@ function errorFields(data) {
   ];
 }
 
+function zoneFields(data) {
+  if (!data.zones) return [];
+  const ofPlaced = (read) => (row) => (data.isInvalid(row) || data.center[row] === NONE ? null : read(row));
+  return [
+    ["zone", ofPlaced((mark) => data.zone[mark])],
+    ["zone_status", ofPlaced((mark) => (data.zones.isDoubtful(mark) ? "doubtful" : "trusted"))],
+    ["possible_zones", ofPlaced((mark) => data.possibleZones[mark])],
+  ];
+}
+
 /** Each field's name, and what gives a row's value. */
 function fieldsOf(data, level) {
   const ofMark = (read) => (row) => (data.isInvalid(row) ? null : read(row));
@@ -42,7 +52,7 @@ function fieldsOf(data, level) {
     ["row_no", (row) => data.rowNo[row]],
     ["id", (row) => data.id[row]],
     ["label", (row) => data.label[row]],
-    ["locale", ofMark((mark) => data.groupOf(mark).locale)],
+    ["locale", (row) => data.groupOf(row)?.locale],
     ["group_name", ofMark((mark) => data.groupOf(mark).group_name)],
     ["status", (row) => (data.isInvalid(row) ? "invalid" : data.categories[data.categoryOf(row, level)])],
     ["reason", (row) => data.reasons[data.reason[row]]],
@@ -55,6 +65,7 @@ function fieldsOf(data, level) {
     ["resolved_lon", ofCenter((center) => data.centerLon[center])],
     ["true_lat", (row) => data.lat[row]],
     ["true_lon", (row) => data.lon[row]],
+    ...zoneFields(data),
   ];
 }
 

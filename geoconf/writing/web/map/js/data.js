@@ -21,7 +21,7 @@ function runningTotals(steps) {
 
 /**
  * A mark is a row or, on an aggregated map, several. It sits at its true point, or else at its centre.
- * Invalid rows are no marks: they follow them in `rowNo`, `reason` and the texts, up to `nRows`.
+ * Invalid rows are no marks: they follow them in `rowNo`, `group`, `reason` and the texts, up to `nRows`.
  * Each column of packing.py is a property, and so is each entry of its `about`.
  */
 class Data {

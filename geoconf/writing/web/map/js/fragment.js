@@ -1,7 +1,7 @@
 /** The view, kept in the URL's fragment so that it survives a reload and can be sent on. */
 
 import { NONE } from "geoconf/map/js/data.js";
-import { INVALID, WITHOUT_POINT } from "geoconf/map/js/selection.js";
+import { INVALID, selectionOf, WITHOUT_POINT } from "geoconf/map/js/selection.js";
 
 // A notebook shows the page in a frame that has no address to keep it in.
 const HAS_ADDRESS = location.protocol !== "about:";
@@ -43,6 +43,7 @@ function partsOf(data, { level, locale, hidden, onlyDoubtful, selection, mark, c
   if (hidden.size) parts.set("hide", [...hidden].join(" "));
   if (onlyDoubtful) parts.set("only", "doubtful");
   if (selection) parts.set(SELECTION_PARTS[selection.kind], selection.value);
+  if (selection?.among) parts.set(SELECTION_PARTS.kind, selection.among);
   if (mark !== NONE) parts.set("row", data.rowNo[mark]);
   else if (invalidRow !== NONE) parts.set("row", data.rowNo[invalidRow]);
   else if (center !== NONE) parts.set("circle", center);
@@ -78,9 +79,8 @@ function askedSelection(data, parts) {
   if (data.findingWith(finding)) return { kind: "finding", value: finding };
   if (data.aggregated) return null;
   const query = parts.get(SELECTION_PARTS.search)?.trim();
-  if (query) return { kind: "search", value: query };
-  const kind = parts.get(SELECTION_PARTS.kind);
-  if ([...data.categories, WITHOUT_POINT, INVALID].includes(kind)) return { kind: "kind", value: kind };
+  const kind = [...data.categories, WITHOUT_POINT, INVALID].find((name) => name === parts.get(SELECTION_PARTS.kind));
+  if (query || kind) return selectionOf(query, kind);
   const center = askedCenter(data, parts.get(SELECTION_PARTS.circle));
   return center === NONE ? null : { kind: "circle", value: center };
 }

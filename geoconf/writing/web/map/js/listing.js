@@ -1,7 +1,7 @@
 /** Which rows the list holds, and in what order. */
 
 import { Matcher, NO_MATCH } from "geoconf/map/js/matching.js";
-import { INVALID, WITHOUT_POINT, selected } from "geoconf/map/js/selection.js";
+import { INVALID, selected, WITHOUT_POINT } from "geoconf/map/js/selection.js";
 
 const SIGN_BIT = 2 ** 31;
 const LAST = 2 ** 32 - 1;
@@ -34,16 +34,21 @@ export function listsImprovements(state) {
   return selected(state, "kind") === "better";
 }
 
-/** The test of whether a row gets through the filters. An invalid row has no locale, status or zone here. */
-function filterOf(data, { level, locale, hidden, onlyDoubtful, only }) {
+/** The test of whether a row gets through the filters. An invalid row has no status or zone, and may have no locale. */
+function filterOf(data, state) {
+  const { level, locale, hidden, onlyDoubtful, only } = state;
+  const kind = selected(state, "kind");
   const inLocale = data.groupsIn(locale);
   const categories = data.categoriesAt(level);
   const isHidden = data.categories.map((name) => hidden.has(name));
   return (row) => {
-    if (data.isInvalid(row)) return !locale && !onlyDoubtful && !only;
+    if (locale && !inLocale[data.group[row]]) return false;
+    if (kind === INVALID) return data.isInvalid(row);
+    if (data.isInvalid(row)) return !kind && !onlyDoubtful && !only;
+    if (kind === WITHOUT_POINT && !Number.isNaN(data.x[row])) return false;
     if (only && !only[row]) return false;
     if (onlyDoubtful && !data.zones.isDoubtful(row)) return false;
-    return inLocale[data.group[row]] && !isHidden[categories[row]];
+    return !isHidden[categories[row]];
   };
 }
 
@@ -78,11 +83,9 @@ export class Listing {
   #testOf(state) {
     const { data } = this;
     const center = selected(state, "circle");
-    const kind = selected(state, "kind");
     const passes = filterOf(data, state);
     if (center !== null) return (row) => data.center[row] === center;
-    if (kind === INVALID) return (row) => data.isInvalid(row);
-    if (kind === WITHOUT_POINT) return (row) => Number.isNaN(data.x[row]) && passes(row);
+    if (selected(state, "kind") === INVALID) return passes;
     if (selected(state, "finding") !== null && !state.only) return () => false;
     return (row) => !data.isInvalid(row) && passes(row);
   }

@@ -1,6 +1,7 @@
 /**
  * What the reader has picked out: null, or a `kind` and a `value`. The kinds are "finding" (its id),
  * "search" (the text), "circle" (a centre) and "kind" (a category's name, WITHOUT_POINT or INVALID).
+ * A search may also be `among` the rows of one such kind.
  */
 
 import { NONE } from "geoconf/map/js/data.js";
@@ -11,7 +12,14 @@ export const INVALID = "invalid";
 
 /** The selection's value if it is of that kind, or else null. */
 export function selected({ selection }, kind) {
+  if (kind === "kind" && selection?.among) return selection.among;
   return selection?.kind === kind ? selection.value : null;
+}
+
+/** The selection of a search, a kind of row, or both. Either may be empty. */
+export function selectionOf(query, kind) {
+  if (query) return { kind: "search", value: query, among: kind || null };
+  return kind ? { kind: "kind", value: kind } : null;
 }
 
 /** Flags the only marks that the map may show. Null if the selection leaves the map alone. */

@@ -10,8 +10,8 @@ const SLACK = 1.02;
 const BEYOND_A_SEGMENT_M = 50000;
 
 /**
- * The region's `lines`, each of [latitude, degrees east of the pin] with the inside on its left, and its `area` in
- * square metres. `seams` are the lines along the antimeridian, which close the inside and are no edge.
+ * The region's `lines`, each of [latitude, degrees east of the pin] with the inside on its left.
+ * `seams` are the lines along the antimeridian, which close the inside and are no edge.
  */
 export function cutEdge(earth, pin, polygon, inner, outer) {
   const plane = new Plane(earth, pin);
@@ -22,7 +22,6 @@ export function cutEdge(earth, pin, polygon, inner, outer) {
   };
   const onGlobe = (line) => line.map((point) => plane.pointOf(point));
   const lines = borders.lines.map(onGlobe);
-  let area = [...borders.lines, ...borders.seams].reduce((sum, line) => sum + sweptArea(line), 0);
   for (const metres of [inner, outer]) {
     for (const [from, to] of arcsOf(borders.crossings.get(metres))) {
       const winding = windingAt((from + to) / 2, metres);
@@ -31,10 +30,9 @@ export function cutEdge(earth, pin, polygon, inner, outer) {
       const arc = times ? plane.arc(from, to, metres) : [];
       if (times < 0) arc.reverse();
       for (let time = 0; time < Math.abs(times); time++) lines.push(arc);
-      area += (times * (to - from) * metres ** 2) / 2;
     }
   }
-  return { lines, seams: borders.seams.map(onGlobe), area };
+  return { lines, seams: borders.seams.map(onGlobe) };
 }
 
 /** Distances and bearings from the pin are true on it: [metres east, metres north]. */
@@ -141,13 +139,4 @@ function addPiecesBetween(lines, stops, inner, outer) {
 function arcsOf(bearings) {
   const starts = bearings.length ? bearings.toSorted((a, b) => a - b) : [0];
   return starts.map((from, at) => [from, starts[at + 1] ?? starts[0] + TURN]);
-}
-
-/** The area that a line sweeps as seen from the pin, which is negative where it turns clockwise. */
-function sweptArea(line) {
-  let area = 0;
-  for (let at = 1; at < line.length; at++) {
-    area += (line[at - 1][0] * line[at][1] - line[at - 1][1] * line[at][0]) / 2;
-  }
-  return area;
 }

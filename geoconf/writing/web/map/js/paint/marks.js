@@ -39,12 +39,15 @@ export function paintMissLines(pen, view) {
 
 /** Marks shrink as they grow many, and from afar. */
 export function paintMarks(pen, view) {
-  const { marks, donuts } = view.scene;
+  const { marks } = view.scene;
   const byNumber = 4 * (500 / marks.length) ** 0.33;
   const byZoom = 1.2 + 0.35 * view.frame.zoom;
   const size = clamp(Math.min(byNumber, byZoom), 1.7, 4);
   for (const mark of marks) drawMark(pen, view, mark, size);
-  for (const donut of donuts) drawDonut(pen, view.data, donut);
+}
+
+export function paintCounts(pen, { data, scene }) {
+  for (const donut of scene.donuts) drawDonut(pen, data, donut);
 }
 
 export function paintOpenRow(pen, view) {

@@ -22,6 +22,8 @@ export function rowFacts(data, mark, level) {
   // A comparison's extras are its two errors and their difference.
   if (data.isComparison) facts.push(...extras);
   else if (data.hasError(mark)) facts.push(["Error", errorText(data, mark, level)]);
+  if (!data.position(mark)) facts.push(["On the map", "Not shown: this row has no point"]);
+  if (isMiss(data, mark, level)) facts.push(...data.region.factsOfMiss(mark, level));
   if (center !== NONE) {
     const write = writerFor(data, mark, level) ?? distanceText;
     facts.push(...regionFacts(data, center, level, write), ["Place", data.place[center]]);
@@ -40,6 +42,7 @@ export function invalidFacts(data, row) {
   return [
     ["Status", "Invalid, so it is not on the map"],
     ["Reason", `${data.reasonOf(row)}: see invalid.csv`],
+    ["Locale", data.groupOf(row)?.locale],
     ["ID", data.id[row]],
     ["Row", count(data.rowNo[row])],
     ...extraFacts(data, row),
@@ -50,10 +53,13 @@ function extraFacts(data, row) {
   return data.extras.map(([caption, column]) => [caption, data[column][row]]);
 }
 
+function isMiss(data, mark, level) {
+  return data.categories[data.categoryOf(mark, level)] === "missed";
+}
+
 /** A miss's error must never read the same as its radius. Null if the page's numbers are too coarse for that. */
 function writerFor(data, mark, level) {
-  const isMiss = data.categories[data.categoryOf(mark, level)] === "missed";
-  if (!isMiss) return distanceText;
+  if (!isMiss(data, mark, level)) return distanceText;
   return writerTellingApart(data.error[mark], data.region.reach(data.center[mark], level));
 }
 

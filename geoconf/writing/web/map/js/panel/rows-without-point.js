@@ -20,7 +20,7 @@ export function wireRowsWithoutPoint(app) {
 }
 
 function listThem(app) {
-  app.selectKind(WITHOUT_POINT);
+  app.selectKind(WITHOUT_POINT, "");
   byId("row-list").focus();
 }
 

@@ -1,7 +1,7 @@
 /** The search box, whose matches fill the list. */
 
 import { byId } from "geoconf/dom.js";
-import { selected } from "geoconf/map/js/selection.js";
+import { selected, selectionOf } from "geoconf/map/js/selection.js";
 
 const PAUSE_MS = 200;
 
@@ -16,7 +16,7 @@ export function wireSearch(app, list) {
     clearTimeout(pause);
     const query = input.value.trim();
     if (query === shownQuery(app)) return;
-    app.select(query ? { kind: "search", value: query } : null);
+    app.select(selectionOf(query, selected(app.state, "kind")));
     byId("rows").scrollIntoView({ block: "nearest" });
     input.scrollIntoView({ block: "nearest" });
   }
@@ -46,9 +46,11 @@ function promptOf(data) {
   const keys = [];
   if (data.id.some(Boolean)) keys.push("id");
   if (data.label.some(Boolean)) keys.push("address");
+  if (data.place.some(Boolean)) keys.push("place");
+  if (data.zones) keys.push("zone");
   for (const [caption] of data.inputColumns) keys.push(caption);
   keys.push("row number");
-  return `Find by ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(keys)}`;
+  return `Find by ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(new Set(keys))}`;
 }
 
 function shownQuery(app) {

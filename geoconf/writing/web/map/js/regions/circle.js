@@ -68,6 +68,11 @@ export default class Circle {
     return outlineOf(this.data.earth, frame, disc);
   }
 
+  /** Why a row is outside the region, where its error and the radius do not show that. */
+  factsOfMiss(_mark, _level) {
+    return [];
+  }
+
   /** What a card says of the region, as [caption, text] pairs. `write` gives the radius its figures. */
   facts(center, level, write = distanceText) {
     const metres = this.reach(center, level);

@@ -114,11 +114,23 @@ export default class Cut extends Union {
     const pins = this.pinsOf[center];
     if (this.data.radius(center, level) === null) return facts;
     if (!pins.some((pin) => this.#polygonOf(pin))) return [...facts, ["Region", "Not cut to a boundary"]];
-    if (pins.length > 1) return [...facts, ["Region", "Cut to each candidate's boundary, but whole close to it"]];
-    const [pin] = pins;
-    const inner = distanceText(this.#innerRadius(pin, level));
-    facts.push(["Region", `Cut to the pin's boundary, but whole within ${inner}`]);
-    facts.push(["Area", `About ${areaText(this.#edge(pin, level).area)}`]);
-    return facts;
+    const whole =
+      pins.length > 1
+        ? "each candidate's boundary, but whole close to it"
+        : `the pin's boundary, but whole within ${distanceText(this.#innerRadius(pins[0], level))}`;
+    const squareKm = this.data[`centerArea${level}`]?.[center];
+    const area = squareKm === undefined ? "See area_km2 in the circles layer" : areaText(squareKm * 1e6);
+    return [...facts, ["Region", `Cut to ${whole}`], ["Area", area]];
+  }
+
+  factsOfMiss(mark, level) {
+    const { data } = this;
+    const center = data.center[mark];
+    if (data.error[mark] > this.reach(center, level)) return [];
+    let why = "The true point is within the radius, but beyond the boundary that the region is cut to";
+    if (this.holds(center, level, data.position(mark))) {
+      why += ". It looks inside only because this map simplifies the boundary";
+    }
+    return [["Why outside", why]];
   }
 }
