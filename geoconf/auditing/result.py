@@ -12,11 +12,12 @@ from geoconf import progress
 from geoconf.auditing.layers.judged import Judged, candidates_layer, circles_layer
 from geoconf.auditing.map import anonymous, of_audit
 from geoconf.auditing.map.candidates import with_candidates
+from geoconf.auditing.report_page import page as report_page
 from geoconf.auditing.reported import Reported
 from geoconf.auditing.saved import metadata_of
 from geoconf.errors import GeoconfError, listed
 from geoconf.findings.tables import layers_of
-from geoconf.formats import DEFAULT_FORMATS
+from geoconf.formats import DEFAULT_FORMATS, PAGE
 from geoconf.geodesy.extent import Box, box_around
 from geoconf.geodesy.polygons import Polygons
 from geoconf.model.fields import RESOLVED, TRUE
@@ -26,7 +27,7 @@ from geoconf.paths import user_path
 from geoconf.progress import OnProgress
 from geoconf.units import level_text
 from geoconf.writing.dataset import Dataset
-from geoconf.writing.folder import Folder, Writers
+from geoconf.writing.folder import Folder, Writers, text_file
 from geoconf.writing.formats import spreadsheet
 from geoconf.writing.web.map.content import MapContent, ShownZones
 from geoconf.zones.layer import in_use, shapes_named, zones_layer
@@ -146,8 +147,8 @@ class LayeredResult(Reported):
         map_columns : str or list of str, optional
             Further input columns to show. An anonymous map names their values only in its table and findings.
         map_anonymous : bool, default False
-            Show only counts of five or more rows, on a 1 km grid. The map and summary.md then name
-            only locales, tiers and the values of `map_columns`.
+            Show only counts of five or more rows, on a 1 km grid. The map, report.html and summary.md
+            then name only locales, tiers and the values of `map_columns`.
 
         Returns
         -------
@@ -187,6 +188,7 @@ class LayeredResult(Reported):
             The folder.
         formats : str or list of str, default ("gpkg", "geojson", "html")
             Also "parquet" and "csv". radii.csv, calibration.json and the summaries are always written.
+            "html" is map.html and, for an audit, report.html.
         overwrite : bool, default False
             Replace even files that were edited, or are not geoconf's. An input is never replaced.
         tiles, tiles_credit, map_columns, map_anonymous
@@ -255,7 +257,7 @@ class LayeredResult(Reported):
             map_anonymous=map_anonymous,
         )
         withheld = self._summary.withheld(output.map_columns, output.map_anonymous)
-        if "html" not in output.formats:
+        if PAGE not in output.formats:
             return withheld
         nameless = (
             []
@@ -281,9 +283,15 @@ class LayeredResult(Reported):
             writers["invalid.csv"] = tables["invalid"]
         if not summary.search:
             return writers
+        if PAGE in output.formats:
+            writers[report_page.FILE_NAME] = text_file(partial(self._report_page, output))
         # The search is slow, and several files wait for it. So it starts first.
         first: Writers = {"findings.csv": tables["findings"]}
         return first | writers | {"finding_rows.csv": tables["finding_rows"]}
+
+    def _report_page(self, output: Output) -> str:
+        recipient = self._summary.sharing(output.map_columns, output.map_anonymous)
+        return report_page.ReportPage(self._summary, self._judged.rows, recipient).html()
 
     def _dataset(self) -> Dataset:
         fitted = self._summary.fitted

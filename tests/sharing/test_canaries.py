@@ -81,6 +81,9 @@ def assert_anonymous(result):
     result.export("out", formats="html", map_anonymous=True, overwrite=True)
     assert leaks("out/summary.json")
     assert leaks("out/summary.md", "out/map.html") == []
+    if result.summary["job"] == "audit":
+        assert leaks("out/report.html") == []
+        assert "FR" in text_of("out/report.html")
     assert "| FR |" in text_of("out/summary.md")
 
 
@@ -121,7 +124,9 @@ def test_a_private_group_stays_out_of_an_ordinary_run_too():
     result = geoconf.audit(canary_rows(), by="diagnosis", boundaries=polygons(), max_radius="1m")
     result.export("out", formats="html")
     assert "Qzxrare" in text_of("out/summary.json")
-    assert not re.search("Qzx(odd|even|rare)", text_of("out/summary.md") + text_of("out/map.html"))
+    for name in ("out/summary.md", "out/map.html", "out/report.html"):
+        assert not re.search("Qzx(odd|even|rare)", text_of(name))
+    assert not re.search(r"Qzx\d|Qzx Street", text_of("out/report.html"))
 
 
 def test_an_anonymous_run_names_tiers_and_the_columns_that_were_asked_for():
