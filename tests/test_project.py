@@ -23,6 +23,16 @@ PAGES = {
     path.name: path.read_text("utf-8")
     for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 }
+PAGES_WITH_EXAMPLES = sorted(
+    name for name, text in PAGES.items() if re.search(r"geoconf \w+ \S*examples/", text)
+)
+
+
+def anchors(path):
+    """The anchors that GitHub gives a page's headings."""
+    prose = re.sub(r"```.*?```", "", path.read_text("utf-8"), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def blocks(page, language):
@@ -34,7 +44,7 @@ def checkout():
     Path("examples").symlink_to(EXAMPLES)
 
 
-@pytest.mark.parametrize("page", ["README.md", "tutorial.md", "inputs.md", "sampling.md"])
+@pytest.mark.parametrize("page", PAGES_WITH_EXAMPLES)
 def test_the_commands_in_the_docs_run_and_print_what_is_shown(cli, checkout, page):
     script = "".join(blocks(page, "sh"))
     commands = re.findall(
@@ -89,13 +99,15 @@ def test_every_flag_role_reason_field_and_limit_is_documented():
     assert [name for name in wanted if name not in "".join(PAGES.values())] == []
 
 
-def test_links_in_the_docs_lead_somewhere():
-    for name, text in PAGES.items():
-        for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-            assert ((ROOT if name == "README.md" else ROOT / "docs") / target).exists(), (
-                name,
-                target,
-            )
+def test_links_in_the_docs_lead_to_a_file_and_a_heading():
+    broken = []
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"), EXAMPLES / "README.md"]:
+        for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text("utf-8")):
+            file, _, anchor = link.partition("#")
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, link))
+    assert broken == []
 
 
 @pytest.mark.parametrize(
