@@ -291,7 +291,7 @@ def test_an_anonymous_table_gives_no_single_rows_error():
     rows.loc[others, ["true_lat", "true_lon"]] = None
     rows[rows.locale == "FR"] = with_errors(rows[rows.locale == "FR"], 200)
     assert "777 m" not in shared(rows, map_anonymous=True).panel
-    assert "777 m" in markdown()
+    assert "777 m" not in markdown()
 
 
 def test_a_map_of_counts_leads_to_a_finding_without_its_true_point(monkeypatch):
