@@ -101,7 +101,7 @@ def test_the_print_is_one_sheet_and_no_filter_changes_its_table(visit):
         each.locator("#radii tbody:visible").all_text_contents() for each in (page, filtered)
     )
     assert with_chosen[:-1] == lines
-    assert with_chosen[-1].split()[0] == last
+    assert with_chosen[-1].strip().startswith(last)
 
 
 def lacking(visit, feature):

@@ -131,7 +131,7 @@ def test_a_server_that_hangs_is_reported(visit, tiles, words):
     mapped(sample(), tiles=tiles)
     page = visit("out/map.html")
     held = []
-    page.route("https://**", lambda route: held.append(route))
+    page.route(re.compile("^https://"), lambda route: held.append(route))
     page.clock.install()
     page.click("#streets")
     expect(page.locator("#streets-message")).to_have_text("Loading…")
