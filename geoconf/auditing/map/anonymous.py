@@ -71,7 +71,10 @@ def _banner(columns: list[str], n_scattered: int, n_left_out: int) -> str:
         "drawn. Smaller locales, groups, findings and plot bars are left out."
     )
     if n_scattered:
-        banner += f" {counted(n_scattered)} are in the legend but have no ring, as too few like them lie nearby."
+        banner += (
+            f" {counted(n_scattered)} are in the legend but have no ring, as too few like them lie nearby, "
+            "so the rings can understate misses."
+        )
     if not n_left_out:
         return f"{banner} The legend counts every readable row."
     rows = counted(n_left_out) if n_left_out >= FEWEST else f"Under {FEWEST} rows"
