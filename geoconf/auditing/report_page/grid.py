@@ -95,7 +95,7 @@ class _Grid:
     @classmethod
     def for_rows(cls, rows: pl.DataFrame) -> Self:
         """Fewer rows get fewer cells, so that most cells still pass the threshold."""
-        box = box_around(*(rows[name].to_numpy() for name in TRUE), trim=TRIM)
+        box = box_around(rows[TRUE.lat].to_numpy(), rows[TRUE.lon].to_numpy(), trim=TRIM)
         assert box is not None, "the rows have true points"
         west, south, east, north = box
         # Latitude and size are rounded, since the page shows them.
@@ -135,7 +135,8 @@ class _Grid:
         return path
 
     def _in_cells(self, turn: int, points: Floats) -> Floats:
-        return (points + np.array([turn, 0])) / np.array([self.width, -self.height])
+        lon, lat = points.T
+        return np.column_stack([(lon + turn) / self.width, -lat / self.height])
 
 
 def _cells(rows: pl.DataFrame, is_affected: pl.Expr) -> Cells:
