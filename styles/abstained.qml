@@ -1,7 +1,7 @@
 <qgis version="3.22.0" styleCategories="Symbology|Labeling|Fields|MapTips|Rendering" labelsEnabled="0" hasScaleBasedVisibilityFlag="0">
   <renderer-v2 type="RuleRenderer" enableorderby="0" symbollevels="0">
     <rules key="root">
-      <rule key="abstained0" symbol="0" label="Abstained" />
+      <rule key="abstained0" symbol="0" label="No answer from the geocoder" />
     </rules>
     <symbols>
       <symbol name="0" type="marker" alpha="1" clip_to_extent="1">

@@ -1,11 +1,11 @@
 <qgis version="3.22.0" styleCategories="Symbology|Labeling|Fields|MapTips|Rendering" labelsEnabled="0" hasScaleBasedVisibilityFlag="0">
   <renderer-v2 type="RuleRenderer" enableorderby="1" symbollevels="0">
     <rules key="root">
-      <rule key="abstention_rates0" symbol="0" label="Under 10% abstain" filter="&quot;cell_degrees&quot; = 2 ^ clamp(0, floor(log(2, coalesce(@map_scale, 4000000) / 4000000)), 4) AND &quot;n_rows&quot; &gt;= 10 AND &quot;rate&quot; &lt; 0.1" />
-      <rule key="abstention_rates1" symbol="1" label="10 to 25% abstain" filter="&quot;cell_degrees&quot; = 2 ^ clamp(0, floor(log(2, coalesce(@map_scale, 4000000) / 4000000)), 4) AND &quot;n_rows&quot; &gt;= 10 AND &quot;rate&quot; &gt;= 0.1 AND &quot;rate&quot; &lt; 0.25" />
-      <rule key="abstention_rates2" symbol="2" label="25 to 50% abstain" filter="&quot;cell_degrees&quot; = 2 ^ clamp(0, floor(log(2, coalesce(@map_scale, 4000000) / 4000000)), 4) AND &quot;n_rows&quot; &gt;= 10 AND &quot;rate&quot; &gt;= 0.25 AND &quot;rate&quot; &lt; 0.5" />
-      <rule key="abstention_rates3" symbol="3" label="Half or more abstain" filter="&quot;cell_degrees&quot; = 2 ^ clamp(0, floor(log(2, coalesce(@map_scale, 4000000) / 4000000)), 4) AND &quot;n_rows&quot; &gt;= 10 AND &quot;rate&quot; &gt;= 0.5" />
-      <rule key="abstention_rates4" symbol="4" label="Abstained, among under 10 rows" filter="&quot;cell_degrees&quot; = 2 ^ clamp(0, floor(log(2, coalesce(@map_scale, 4000000) / 4000000)), 4) AND &quot;n_rows&quot; &lt; 10 AND &quot;n_abstained&quot; &gt; 0" />
+      <rule key="abstention_rates0" symbol="0" label="No answer for under 10%" filter="&quot;cell_degrees&quot; = 2 ^ clamp(0, floor(log(2, coalesce(@map_scale, 4000000) / 4000000)), 4) AND &quot;n_rows&quot; &gt;= 10 AND &quot;rate&quot; &lt; 0.1" />
+      <rule key="abstention_rates1" symbol="1" label="No answer for 10 to 25%" filter="&quot;cell_degrees&quot; = 2 ^ clamp(0, floor(log(2, coalesce(@map_scale, 4000000) / 4000000)), 4) AND &quot;n_rows&quot; &gt;= 10 AND &quot;rate&quot; &gt;= 0.1 AND &quot;rate&quot; &lt; 0.25" />
+      <rule key="abstention_rates2" symbol="2" label="No answer for 25 to 50%" filter="&quot;cell_degrees&quot; = 2 ^ clamp(0, floor(log(2, coalesce(@map_scale, 4000000) / 4000000)), 4) AND &quot;n_rows&quot; &gt;= 10 AND &quot;rate&quot; &gt;= 0.25 AND &quot;rate&quot; &lt; 0.5" />
+      <rule key="abstention_rates3" symbol="3" label="No answer for half or more" filter="&quot;cell_degrees&quot; = 2 ^ clamp(0, floor(log(2, coalesce(@map_scale, 4000000) / 4000000)), 4) AND &quot;n_rows&quot; &gt;= 10 AND &quot;rate&quot; &gt;= 0.5" />
+      <rule key="abstention_rates4" symbol="4" label="No answer, among under 10 rows" filter="&quot;cell_degrees&quot; = 2 ^ clamp(0, floor(log(2, coalesce(@map_scale, 4000000) / 4000000)), 4) AND &quot;n_rows&quot; &lt; 10 AND &quot;n_abstained&quot; &gt; 0" />
     </rules>
     <symbols>
       <symbol name="0" type="marker" alpha="1" clip_to_extent="1">

@@ -2,9 +2,9 @@
   <renderer-v2 type="RuleRenderer" enableorderby="0" symbollevels="0">
     <rules key="root">
       <rule key="changes0" symbol="0" label="Better" filter="&quot;change&quot; = 'better'" />
-      <rule key="changes1" symbol="1" label="Newly placed" filter="&quot;change&quot; = 'newly_placed'" />
+      <rule key="changes1" symbol="1" label="Newly answered" filter="&quot;change&quot; = 'newly_placed'" />
       <rule key="changes2" symbol="2" label="Worse" filter="&quot;change&quot; = 'worse'" />
-      <rule key="changes3" symbol="3" label="Newly abstained" filter="&quot;change&quot; = 'newly_abstained'" />
+      <rule key="changes3" symbol="3" label="No longer answered" filter="&quot;change&quot; = 'newly_abstained'" />
     </rules>
     <symbols>
       <symbol name="0" type="marker" alpha="1" clip_to_extent="1">

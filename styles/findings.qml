@@ -1,11 +1,11 @@
 <qgis version="3.22.0" styleCategories="Symbology|Labeling|Fields|MapTips|Rendering" labelsEnabled="0" hasScaleBasedVisibilityFlag="0">
   <renderer-v2 type="RuleRenderer" enableorderby="0" symbollevels="0">
     <rules key="root">
-      <rule key="findings0" symbol="0" label="Abstentions concentrate" filter="kind IN ('abstentions', 'abstention_area')" />
-      <rule key="findings1" symbol="1" label="Misses concentrate" filter="kind IN ('misses', 'miss_area')" />
+      <rule key="findings0" symbol="0" label="Many rows with no answer" filter="kind IN ('abstentions', 'abstention_area')" />
+      <rule key="findings1" symbol="1" label="Many rows outside their circles" filter="kind IN ('misses', 'miss_area')" />
       <rule key="findings2" symbol="2" label="Fallback point" filter="kind = 'fallback'" />
       <rule key="findings3" symbol="3" label="Off-centre place" filter="kind = 'off_centre'" />
-      <rule key="findings4" symbol="4" label="Namesake" filter="kind = 'namesake'" />
+      <rule key="findings4" symbol="4" label="Wrong place of the same name" filter="kind = 'namesake'" />
       <rule key="findings5" symbol="5" label="Needs more labelled rows" filter="kind IN ('starved', 'loosely_known')" checkstate="0" />
     </rules>
     <symbols>

@@ -1,9 +1,9 @@
 <qgis version="3.22.0" styleCategories="Symbology|Labeling|Fields|MapTips|Rendering" labelsEnabled="0" hasScaleBasedVisibilityFlag="0">
   <renderer-v2 type="RuleRenderer" enableorderby="0" symbollevels="0">
     <rules key="root">
-      <rule key="truth0" symbol="0" label="Covered" filter="&quot;status&quot; = 'covered'" />
-      <rule key="truth1" symbol="1" label="Unbounded" filter="&quot;status&quot; = 'unbounded'" />
-      <rule key="truth2" symbol="2" label="Missed" filter="&quot;status&quot; = 'missed'" />
+      <rule key="truth0" symbol="0" label="Real place, inside its circle" filter="&quot;status&quot; = 'covered'" />
+      <rule key="truth1" symbol="1" label="Real place, no radius yet" filter="&quot;status&quot; = 'unbounded'" />
+      <rule key="truth2" symbol="2" label="Real place, outside its circle" filter="&quot;status&quot; = 'missed'" />
     </rules>
     <symbols>
       <symbol name="0" type="marker" alpha="1" clip_to_extent="1">
@@ -21,7 +21,7 @@
               <Option type="Map" name="properties">
                 <Option type="Map" name="size">
                   <Option name="active" type="bool" value="true" />
-                  <Option name="expression" type="QString" value="1.9 * coalesce(scale_linear(ln(@map_scale), 12, 19, 1, 0.35), 1)" />
+                  <Option name="expression" type="QString" value="1.9 * min(coalesce(scale_linear(ln(@map_scale), 12, 19, 1, 0.35), 1), coalesce(scale_linear(ln(@map_scale), 9, 11.5, 1, 0.7), 1))" />
                   <Option name="type" type="int" value="3" />
                 </Option>
               </Option>

@@ -2,7 +2,8 @@
 
 usage: qgis_probe.py REQUEST_JSON
 The request has `open` (a project, or a list of layer sources) and `views` (png, and optionally box, size and points).
-A view may first apply a `theme`, set a `locale` or `click` an action, and may ask for an `atlas` page instead.
+A view may first apply a `theme`, set a `locale`, `select` circles or `click` an action,
+and may ask for an `atlas` page instead.
 """
 
 import json
@@ -128,8 +129,9 @@ def print_page(project, locale, png):
     core.QgsLayoutExporter(layout).renderPageToImage(0, QSize(), 96).save(png)
     table = layout.multiFrames()[0].contents()
     across = layout.itemById("rows across").currentText()
+    title = layout.itemById("title").currentText()
     atlas.endRender()
-    return {"locales": names, "table": table, "across": across}
+    return {"locales": names, "table": table, "across": across, "title": title}
 
 
 def act(project, view):
@@ -139,6 +141,8 @@ def act(project, view):
         project.mapThemeCollection().applyTheme(view["theme"], tree, model)
     if "locale" in view:
         core.QgsExpressionContextUtils.setProjectVariable(project, "geoconf_locale", view["locale"])
+    if "select" in view:
+        project.mapLayersByName("circles")[0].selectByExpression(view["select"])
     if "click" in view:
         return click(project, *view["click"])
     if "atlas" in view:

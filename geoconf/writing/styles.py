@@ -129,7 +129,8 @@ def _name_levels(rules: ET.Element, levels: Sequence[str]) -> None:
 
 def _call_circles_regions(root: ET.Element) -> None:
     for rule in root.iter("rule"):
-        rule.set("label", rule.attrib["label"].replace(" circle", " region"))
+        label = rule.attrib["label"]
+        rule.set("label", label.replace("circle", "region").replace("Circle", "Region"))
 
 
 def _aliases_of(name: str, fields: Sequence[str]) -> dict[str, str]:

@@ -19,7 +19,7 @@ THEMES = {
     "Abstentions": ("abstained", RATES, "unmatched_towns", LAND),
     "Findings": ("findings", "unmatched_towns", "suggested_centroids", "circles", LAND),
 }
-ONLY_RULES = {("Misses", "truth"): "Missed"}
+ONLY_RULES = {("Misses", "truth"): "Real place, outside its circle"}
 # Further out than this, rates take the place of single abstentions.
 RATES_FROM_SCALE = 4_000_000
 VARIABLE = "geoconf_locale"

@@ -122,13 +122,44 @@ def test_the_project_opens_after_a_move_zoomed_to_the_data(qgis, folder):
     assert np.ptp(pixels, axis=0).max() > 500
 
 
+@pytest.fixture
+def street():
+    """A project with 300 pins along 70 m of a street, each with a circle of 1 km, and no locale."""
+    rows = sample(300, locales=["FR"], abstain=0)
+    rows = rows.assign(resolved_lat=47.0, resolved_lon=np.linspace(2, 2.001, 300))
+    rows = with_errors(rows, np.repeat([1000, 2000], [279, 21]))
+    points = rows[["true_lat", "true_lon", "resolved_lat", "resolved_lon"]]
+    geoconf.audit(points).export("street", formats="gpkg")
+    return "street/geoconf.qgz"
+
+
+def test_overlapping_circles_are_one_light_area_at_the_primary_level(qgis, street):
+    inside, between_levels, outside = (2.005, 46.997), (2.015, 46.993), (2.03, 46.982)
+    view = {"box": [1.965, 46.977, 2.035, 47.023], "points": [inside, between_levels, outside]}
+    report = qgis(
+        street, view | {"png": "all.png"}, view | {"png": "one.png", "select": "$id = 101"}
+    )
+    pixels = report["views"][0]
+    tinted, between, bare = (colour_at("all.png", pixel) for pixel in pixels)
+    assert 200 < tinted[0] < bare[0] - 10
+    assert between == bare
+    red, _, blue = colour_at("one.png", pixels[0])
+    assert red > blue + 50, "the selected circle shows in yellow"
+
+
+def test_the_atlas_of_rows_without_a_locale_is_not_titled_all(qgis, street):
+    (page,) = qgis(street, {"atlas": "all", "png": "page.png"})["views"]
+    assert page["title"] == "How far off the geocoder is"
+    assert page["table"][0][0] == "All rows"
+
+
 def test_a_comparison_opens_styled(qgis):
     old = sample()
     for name, rows in (("old", old), ("new", old.assign(resolved_lat=old.resolved_lat + 0.01))):
         geoconf.audit(rows).export(name, formats="gpkg")
     geoconf.compare("old", "new").export("out")
     changes = qgis("out/compare.qgz")["layers"]["changes"]
-    assert changes["legend"] == ["Better", "Newly placed", "Worse", "Newly abstained"]
+    assert changes["legend"] == ["Better", "Newly answered", "Worse", "No longer answered"]
     assert (
         changes["count"] == pd.read_csv("out/compare.csv")[["n_better", "n_worse"]].to_numpy().sum()
     )
@@ -221,12 +252,13 @@ def test_the_atlas_gives_each_locale_its_radii_and_the_guarantee_in_force(qgis):
     geoconf.audit(rows.drop(columns="id")).calibration.apply(later).export("out", formats="gpkg")
     pages = [{"atlas": locale, "png": "page.png"} for locale in ("FR", "XX", odd)]
     withdrawn, starved, kept = qgis("out/geoconf.qgz", *pages)["views"]
+    assert kept["title"] == f"How far off the geocoder is: {odd}"
     assert kept["locales"] == ["FR", odd, "XX"]
     assert [line[1] for line in kept["table"]] == ["90%", "95%"]
     assert kept["table"][0][2] == "1,001 m"
     assert kept["table"][0][-1] == "on average over the locale"
     assert withdrawn["table"][0][-1].startswith("withdrawn")
-    assert starved["table"][0][2] == "unbounded"
+    assert starved["table"][0][2] == "none yet"
     with Image.open("page.png") as image:
         assert image.height / image.width == pytest.approx(297 / 210, abs=0.01)
         the_map = np.asarray(image.convert("RGB").crop((50, 115, 740, 670)))
