@@ -206,6 +206,11 @@ report["algorithms"] = {
     algorithm.id(): [each.name() for each in algorithm.parameterDefinitions()]
     for algorithm in REGISTRY.providerById("geoconf").algorithms()
 }
+report["unfolded"] = [
+    each.name()
+    for each in REGISTRY.algorithmById("geoconf:audit").parameterDefinitions()
+    if not each.flags() & each.FlagAdvanced
+]
 core.QgsSettings().sync()
 utils.plugins["geoconf_qgis"].unload()
 report["is_unloaded"] = REGISTRY.providerById("geoconf") is None

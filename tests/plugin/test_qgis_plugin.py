@@ -86,6 +86,11 @@ def test_each_flag_has_its_parameter(seen, cli, name):
     assert {"INPUT", "OUTPUT", *wanted} <= set(seen["algorithms"][f"geoconf:{name}"])
 
 
+def test_audit_shows_a_handful_of_parameters_and_folds_the_rest(seen):
+    shown = ["INPUT", "GEOMETRY", "TRUTH", "LOCALE_FIELD", "COVERAGE", "LOAD", "OUTPUT"]
+    assert seen["unfolded"] == shown
+
+
 def test_a_projected_selection_keeps_its_rows_and_distances(seen, folder):
     chosen = ROWS[:80]
     layers = seen["memory"]["layers"]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from .controls import (
     POLYGONS,
     Choice,
@@ -21,6 +23,11 @@ def _role(role: str, label: str, advanced: bool = True, of: str = "INPUT") -> Fi
     return Fields(f"{role.upper()}_FIELD", label, advanced, prefix=f"--column={role}=", of=of)
 
 
+def _folded(control: Control) -> Control:
+    """Return the same control, under Advanced."""
+    return replace(control, advanced=True)
+
+
 ROWS = Layers("INPUT", "Geocoder output", required=True, prefix="")
 GEOMETRY = Choice(
     "GEOMETRY",
@@ -32,9 +39,9 @@ GEOMETRY = Choice(
         ("The true point", "true_point=geometry"),
     ),
 )
-TRUTH = Layers("TRUTH", "True points, joined by id")
-LOCALE = _role("locale", "Locale field", advanced=False)
-COVERAGE = Control("COVERAGE", "Coverage levels, like 90%,95% (the default)")
+TRUTH = Layers("TRUTH", "True points, if in a layer of their own (joined by id)")
+LOCALE = _role("locale", "Country or region field, for a radius in each", advanced=False)
+COVERAGE = Control("COVERAGE", "Share of rows that a circle should hold (default 90%,95%)")
 BY = Fields("BY", "A radius for each value of", several=True)
 FLAT = Switch("FLAT", "One radius for all tiers", advanced=True)
 CONFIDENCE = Control("CONFIDENCE", "Reach the coverage with this probability", advanced=True)
@@ -67,8 +74,8 @@ READING = (
     Control("ENCODING", "Encoding, if the input is a text file", advanced=True),
 )
 OVERLAYS = (
-    Layers("BOUNDARIES", "Boundaries to cut regions to", kind=POLYGONS),
-    Layers("ZONES", "Zones to assign rows to", kind=POLYGONS),
+    Layers("BOUNDARIES", "Boundaries to cut regions to", advanced=True, kind=POLYGONS),
+    Layers("ZONES", "Zones to assign rows to", advanced=True, kind=POLYGONS),
     _role("zone", "Zones: name field", of="ZONES"),
     Control("ZONE_ERROR", "Share of trusted rows that may be in the wrong zone", advanced=True),
 )
@@ -94,7 +101,7 @@ AUDIT = (
     TRUTH,
     LOCALE,
     COVERAGE,
-    BY,
+    _folded(BY),
     *READING,
     *OVERLAYS,
     CONFIDENCE,
