@@ -246,7 +246,7 @@ class LayeredResult(Reported):
         --------
         >>> result = geoconf.audit("examples/airports.csv")
         >>> result.disclosure(map_anonymous=True)[0]  # doctest: +ELLIPSIS
-        'map.html holds ... The other files are not anonymous.'
+        'map.html holds ... The layers and tables are not anonymous.'
         """
         output = Output.parse(
             formats=formats,
@@ -268,7 +268,7 @@ class LayeredResult(Reported):
 
     def _map_holds(self, output: Output) -> str:
         if output.map_anonymous:
-            return f"map.html holds {anonymous.HOLDS}. The other files are not anonymous."
+            return f"map.html holds {anonymous.HOLDS}. The layers and tables are not anonymous."
         holds = of_audit.holds(self._judged, output.map_columns)
         return f"map.html holds {holds}. To send it on without them, pass --map-anonymous."
 
@@ -332,7 +332,7 @@ class LayeredResult(Reported):
         results = self._judged, summary.radii, summary.report, summary.findings
         sharing = summary.sharing(output.map_columns, output.map_anonymous)
         if output.map_anonymous:
-            return anonymous.content_of(*results, sharing)
+            return anonymous.content_of(*results, sharing, summary.answer)
         content = of_audit.content_of(
             *results, sharing, output.map_columns, self._shown_zones(), summary.answer
         )

@@ -199,7 +199,7 @@ class Summary:
 def _briefly(note: Message) -> Message:
     """The note for the short form. That on gross errors lists figures which only --details explains."""
     if isinstance(note, Notice) and note.code == GROSS_ERRORS:
-        return "Some radii are large because answers in the wrong place altogether set them."
+        return "Some radii are large because some answers are in the wrong place altogether."
     return note
 
 

@@ -14,7 +14,7 @@ import polars as pl
 from geoconf import progress
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import ALL, SAMPLE_ID
-from geoconf.model.layer import point_at, table_layer
+from geoconf.model.layer import table_layer
 from geoconf.model.notice import Message
 from geoconf.model.printed import Printed
 from geoconf.model.report import FEW_LINES, Cell, Line, Report
@@ -22,9 +22,9 @@ from geoconf.model.sampling_design import NOT_FOUND
 from geoconf.options import DEFAULT_OUT, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
+from geoconf.sampling import qgis_project
 from geoconf.sampling.allocation import CalibrationRule, Goal
 from geoconf.units import counted, level_text
-from geoconf.writing import styles
 from geoconf.writing.folder import Folder, Writers, manifest
 from geoconf.writing.folder.replacing import Replacing
 from geoconf.writing.formats import spreadsheet
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 STEM = "to-label"
-LAYER = "to_label"
 HEADERS = ["placed", "labelled", "to label", "calibrate", "bounded at", "true coverage"]
 
 
@@ -127,16 +126,9 @@ class Sample(Printed):
 
     def _writers(self, stem: str) -> Writers:
         return {
-            f"{stem}.csv": partial(spreadsheet.write, table_layer(LAYER, self._sheet)),
-            f"{stem}.gpkg": self._geopackage,
+            f"{stem}.csv": partial(spreadsheet.write, table_layer(qgis_project.LAYER, self._sheet)),
+            **qgis_project.writers(stem, self._sheet),
         }
-
-    def _geopackage(self, path: Path) -> None:
-        from geoconf.writing.formats import geopackage
-
-        layer = table_layer(LAYER, self._sheet, point_at("true"))
-        style = styles.style(LAYER, layer.fields(), label="label")
-        geopackage.write([layer], lambda _: styles.text_of(style), {}, path)
 
 
 def report_of(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from geoconf.auditing.answer import Answer, about_the_geocoder
 from geoconf.auditing.layers.judged import Judged
 from geoconf.auditing.map import of_audit
 from geoconf.auditing.map.blurring import SCATTERED, blurred, has_enough_rows
@@ -31,6 +32,7 @@ def content_of(
     report: Report,
     findings: list[Finding],
     sharing: Sharing,
+    answer: Answer,
 ) -> MapContent:
     """Build the anonymous map. It has only the primary level, as further ones would split the counts."""
     sharing = sharing.with_groups(judged.fitted, judged.tally.groups)
@@ -48,7 +50,8 @@ def content_of(
         groups=_shown_groups(members),
         centers=centers,
         marks=marks,
-        pointers=redacted_pointers(findings, judged, sharing),
+        answer=of_audit.paragraph(answer.of_run(), sharing),
+        pointers=redacted_pointers(about_the_geocoder(findings), judged, sharing),
         plots=_plots(judged, radii, members, sharing),
         remark=_banner(sorted(sharing.asked), n_scattered, n_left_out),
     )

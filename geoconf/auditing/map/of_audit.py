@@ -80,9 +80,9 @@ def content_of(
         extras=extras,
         card_fields=[] if too_many else _card_fields(judged),
         invalid=invalid,
-        answer=_paragraph(answer.of_run(), sharing),
+        answer=paragraph(answer.of_run(), sharing),
         answers={
-            sharing.locale(locale): _paragraph(answer.of_locale(locale), sharing)
+            sharing.locale(locale): paragraph(answer.of_locale(locale), sharing)
             for locale in answer.locales
         },
         advice=advice.text(sharing) if advice else "",
@@ -155,7 +155,7 @@ def _has_too_many_rows(judged: Judged) -> bool:
     return int(n_rows) > limits.MAP_ROWS
 
 
-def _paragraph(sentences: list[Notice], sharing: Sharing) -> str:
+def paragraph(sentences: list[Notice], sharing: Sharing) -> str:
     return " ".join(sentence.text(sharing) for sentence in sentences)
 
 

@@ -97,7 +97,8 @@ def with_datum(stated: str | None, asked: str | None, source: str) -> str | None
         own, given = parse_crs(stated), parse_crs(asked or DEGREES[0])
         if asked is None:
             raise GeoconfError(f"{source}: {error}") from error
-        if not (given.is_projected and _has_axes(own, _axes(given))):
+        base = given.geodetic_crs
+        if base is None or not (given.is_projected and _has_axes(own, _axes(given))):
             raise GeoconfError(
                 f"{source}: --crs {asked[:80]} is not a projected system on this file's ellipsoid. {error}"
             ) from error
@@ -106,9 +107,9 @@ def with_datum(stated: str | None, asked: str | None, source: str) -> str | None
         if given.is_bound:
             definition = given.to_json_dict() | {"source_crs": definition}
         elif own.is_projected:
-            definition["base_crs"] = given.geodetic_crs.to_json_dict()
+            definition["base_crs"] = base.to_json_dict()
         else:
-            definition = given.geodetic_crs.to_json_dict()
+            definition = base.to_json_dict()
         return parse_crs(definition).to_wkt()
     return stated
 

@@ -39,6 +39,7 @@ def test_a_rerun_leaves_nothing_stale_and_keeps_other_files(cli, before):
     assert cli("audit", "rows.csv", "--formats", "html").code == 0
     of_audit = {
         "map.html",
+        "report.html",
         "radii.csv",
         "calibration.json",
         "findings.csv",

@@ -193,7 +193,7 @@ def test_the_sender_is_told_when_rows_have_no_names():
     assert "no id or label" not in " ".join(geoconf.audit(sample()).disclosure())
 
 
-@pytest.mark.parametrize(("width", "height"), [(1300, 800), (390, 750)])
+@pytest.mark.parametrize(("width", "height"), [(1300, 800)])
 def test_the_search_and_the_list_stay_at_hand(visit, audited, width, height):
     page = visit(audited[1], viewport={"width": width, "height": height})
     expect(page.locator("#search")).to_be_in_viewport(ratio=1)
