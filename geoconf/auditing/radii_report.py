@@ -129,7 +129,7 @@ class RadiiReport:
     def _facts(self) -> list[Message]:
         facts: list[Message] = [_counts_text(self.counts)]
         if self.fitted.model_version is not None:
-            facts.append(f"The radii belong to resolver version {self.fitted.model_version}.")
+            facts.append(f"The radii belong to geocoder version {self.fitted.model_version}.")
         return facts
 
     def _headers(self) -> list[str]:

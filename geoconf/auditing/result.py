@@ -147,7 +147,7 @@ class LayeredResult(Reported):
         map_columns : str or list of str, optional
             Further input columns to show. An anonymous map names their values only in its table and findings.
         map_anonymous : bool, default False
-            Show only counts of five or more rows, on a 1 km grid. The map, report.html and summary.md
+            Show only counts of five or more points, on a 1 km grid. The map, report.html and summary.md
             then name only locales, tiers and the values of `map_columns`.
 
         Returns

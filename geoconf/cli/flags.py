@@ -198,7 +198,7 @@ def add_output(parser: ArgumentParser, of_rows: bool = True) -> None:
     add(
         "--map-anonymous",
         action="store_true",
-        help="no cell's text in the map or summary.md; only counts of five or more rows, on a 1 km grid",
+        help="no cell's text in the map or summary.md; only counts of five or more points, on a 1 km grid",
     )
 
 

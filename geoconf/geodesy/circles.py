@@ -1,7 +1,7 @@
 """Polygons that hold every point within a radius and none beyond 1.0025 × radius + 5 cm.
 
 That is true with edges drawn straight in longitude and latitude, as a GIS draws them.
-docs/geometry.md gives the reasoning behind the margins.
+docs/methods.md gives the reasoning behind the margins.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Which zone a row is in, and whether to believe it. docs/zones.md gives the method.
+"""Which zone a row is in, and whether to believe it. docs/methods.md gives the method.
 
 atlas           finds a pin's zone, its distance from an edge, and the zones that its region touches
 trust           measures on labelled rows how far from an edge a pin must be to be trusted

@@ -88,7 +88,7 @@ def test_the_version_is_shown_only_if_it_is_set(cli, rows_csv, version):
     run = cli("apply", "saved.json", rows_csv, *flags, "--out", "out", "--details")
     assert run.code == 0
     assert "(was " in run.out
-    assert ("resolver version" in run.out) == bool(version)
+    assert ("geocoder version" in run.out) == bool(version)
     for name in ("radii.csv", "summary.md", "map.html", "placed.geojson"):
         text = Path("out", name).read_text("utf-8")
         assert ("spring-release" in text) == bool(version), name

@@ -1,4 +1,4 @@
-"""The rates in docs/checks.md, simulated on synthetic rows whose trouble clusters by town."""
+"""The rates in docs/methods.md, simulated on synthetic rows whose trouble clusters by town."""
 
 import numpy as np
 import pandas as pd
