@@ -159,7 +159,7 @@ class Answer:
     def _totals(self) -> Notice:
         return Notice(
             "answer-totals",
-            "That is the largest of {n:,} locales; in all, {abstained} of {rows} got no answer.",
+            "Of {n:,} locales, it has the most answers. In all, {abstained} of {rows} got no answer.",
             n=len(self.locales),
             abstained=Count(self.counts["abstained"]),
             rows=Count(self.counts["rows"], "row"),
@@ -193,7 +193,7 @@ def more_labels(findings: Sequence[Finding]) -> Notice | None:
         where = Words("this data") if ALL in locales else Locale(min(locales))
     return Notice(
         "more-labels",
-        "Label more rows, drawn by geoconf sample: radii are missing or rough in {where}.",
+        "Label more rows, with geoconf sample --rows N: radii are missing or rough in {where}.",
         where=where,
     )
 

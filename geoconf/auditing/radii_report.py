@@ -99,7 +99,9 @@ class RadiiReport:
         if method.adaptive:
             cells |= zip(LARGE_RADII, _large_radii(line) if has_promise else "––", strict=True)
         if self.radii["realized"].count():
-            cells["held in a test"] = share_text(line["realized"] if has_promise else None)
+            cells["held in a test"] = "–"
+            if has_promise and line["realized"] is not None:
+                cells["held in a test"] = f"{line['realized']:.0%} of {line['n_test']:,}"
         if self.radii["locale"].n_unique() > 1:
             cells["locale answered"] = share_text(line["resolved"])
         return cells

@@ -1,6 +1,6 @@
 """`compare`: two audits of the same rows, and what it returns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -260,8 +260,8 @@ def compare(
         standings = standings_of(paired, asked)
         changes = Changes(before, after, paired, standings, changed_rows(paired))
         table = changes.table()
-    report = changes.report(table, [*cautions(paired.rows), *paired.notices])
-    report = replace(report, failures=changes.failures() if fail_if_worse else [])
+    failures = changes.failures() if fail_if_worse else []
+    report = changes.report(table, [*cautions(paired.rows), *paired.notices], failures)
     figures = pl.selectors.float()
     return Comparison(
         _table=table.with_columns(pl.when(figures.is_finite()).then(figures)),

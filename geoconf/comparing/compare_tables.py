@@ -153,7 +153,9 @@ class Changes:
             )
         return pl.DataFrame(records, infer_schema_length=None)
 
-    def report(self, table: pl.DataFrame, notices: list[Message]) -> Report:
+    def report(
+        self, table: pl.DataFrame, notices: list[Message], failures: list[Message]
+    ) -> Report:
         """Return the report that the terminal, compare.md and the map show."""
         title = f"From {self.old.title} to {self.new.title}"
         level = level_text(self.old.fitted.method.levels[0])
@@ -175,7 +177,9 @@ class Changes:
             notices=notices + self._on_unlabelled() + self._on_radii(),
         )
         on_rows, verdict = full.facts
-        return full.with_short_form([verdict, *self._lost_ground(), on_rows], SHORT_KEY)
+        return replace(full, failures=failures).with_short_form(
+            [verdict, *self._lost_ground(), on_rows], SHORT_KEY
+        )
 
     def _lost_ground(self) -> list[Message]:
         """Name the locales that got worse, which may be too small for the short form's table."""
@@ -233,7 +237,8 @@ class Changes:
             return [
                 Notice(
                     "radii_per_locale",
-                    "The radii here are one per locale, recomputed from each audit's calibration rows.",
+                    "The radii here are one per locale, over all its tiers and groups, recomputed from each "
+                    "audit's calibration rows.",
                 )
             ]
         return []

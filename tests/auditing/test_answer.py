@@ -116,7 +116,7 @@ def test_an_anonymous_summary_has_no_median_of_a_few_points():
 def test_a_shared_note_is_a_whole_sentence():
     rows = one_locale()
     rows.loc[0, "true_lat"] = 999
-    assert "The first is not shown here." in markdown(geoconf.audit(rows))
+    assert "invalid.csv gives the reasons." in markdown(geoconf.audit(rows))
 
 
 @pytest.mark.parametrize("anonymous", [False, True])

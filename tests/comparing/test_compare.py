@@ -144,3 +144,10 @@ def test_the_gate_does_not_pass_on_too_few_clusters(n_towns, verdict):
     card = geoconf.scorecard("old", "new", clustered_by="town")
     assert ("lie in 7, and a verdict takes at least 8" in card.verdict) == (n_towns == 7)
     assert card.best == ([] if n_towns == 7 else ["old"])
+
+
+def test_a_failed_gate_is_printed_in_the_short_form():
+    rows = sample(abstain=0)
+    geoconf.audit(rows).export("old", formats="csv")
+    geoconf.audit(rows.assign(resolved_lat=rows.resolved_lat + 0.1)).export("new", formats="csv")
+    assert "FAILED" in repr(geoconf.compare("old", "new", fail_if_worse=True))

@@ -19,7 +19,7 @@ from geoconf.model.report import Cell
 from geoconf.model.sampling_design import STRATUM
 from geoconf.sharing import FEWEST, Recipient
 from geoconf.sharing.audience import ANONYMOUS_TITLE
-from geoconf.units import counted, distance_text, level_text, share_text
+from geoconf.units import counted, distance_text, level_text
 from geoconf.writing.web import rendering
 from geoconf.writing.web.sheet import charts
 
@@ -153,7 +153,7 @@ class ReportPage:
             return Cell(radius, detail="pooled")
         if line["realized"] is None or line["n_test_points"] < FEWEST:
             return Cell(radius)
-        return Cell(radius, detail=f"held {share_text(line['realized'])}")
+        return Cell(radius, detail=f"held {line['realized']:.0%} of {line['n_test']:,}")
 
     def _findings(self) -> dict[str, object]:
         recipient = self.recipient

@@ -177,9 +177,9 @@ def _invalid_notices(counts: dict[str, int], examples: pl.DataFrame, name: str) 
         raise GeoconfError(f"No row of {name} has a point that can be read. In {first}.")
     notice = Notice(
         "invalid_rows",
-        "{rows} of {file} went to the layer 'invalid'. The first is {first}.",
+        "{rows} of {file} went to the layer 'invalid'. {first}",
         rows=Count(counts["invalid"], "row"),
         file=File(name),
-        first=Quote(first),
+        first=Quote(f"The first is {first}.", otherwise="invalid.csv gives the reasons."),
     )
     return [notice]
