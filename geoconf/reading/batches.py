@@ -15,7 +15,7 @@ from geoconf.model.sampling_design import LINE_TYPES
 from geoconf.reading.checks.repeated_queries import geocoder_of, refuse_rival_answers
 from geoconf.reading.checks.review import Review
 from geoconf.reading.containers.table import Table
-from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST
+from geoconf.reading.digests import BY_PRECEDENCE
 from geoconf.reading.joins.ids import JoinTrial, check_counts_agree
 from geoconf.reading.plan import ReadPlan
 from geoconf.reading.points import shape_notices
@@ -95,8 +95,8 @@ class RowSchema:
         return replace(self, types=self.types | {PARTNER: pl.UInt64} | LINE_TYPES)
 
     def with_digests(self) -> Self:
-        """Add the two digests, and the columns of `with_design`."""
-        added = dict.fromkeys((CONTENT_DIGEST, ID_DIGEST), pl.UInt64)
+        """Add the digests, and the columns of `with_design`."""
+        added = dict.fromkeys(BY_PRECEDENCE, pl.UInt64)
         return replace(self, types=self.types | added).with_design()
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Stable 64-bit hashes that identify a row by its id or its content.
+"""Stable 64-bit hashes that identify a row by its id, its query and pin, or its whole content.
 
 `geoconf sample` writes them into its sheets, and labels are joined back by them. Users keep those
 sheets, so the hash must never change. That rules out Polars' own, which may differ between its
@@ -11,17 +11,24 @@ import numpy as np
 import polars as pl
 
 from geoconf.arrays import Words, positions_within, scramble, starts_of
-from geoconf.model.cells import as_key
+from geoconf.model.cells import as_key, as_text
 from geoconf.model.fields import INPUT
 from geoconf.reading.joins.ids import without_zeros
 
-# On a row: its two digests. That of the id is null where it has none.
+# On a row: its digests. Those of the id and the query are null where it has none.
 CONTENT_DIGEST = "content_digest"
 ID_DIGEST = "id_digest"
+QUERY_DIGEST = "query_digest"
+# A row takes the line that the first of these names.
+BY_PRECEDENCE = (CONTENT_DIGEST, ID_DIGEST, QUERY_DIGEST)
 # The letter keeps a spreadsheet from taking the digits for a number.
 PREFIX = "g"
 WRITTEN = rf"^{PREFIX}(\d{{20}})$"
 WORD_BYTES = 8
+# A pin is hashed to about a metre. Rounding at 0.495 of a step keeps short decimals off the edge,
+# where a format that changes the last bit, or keeps only seven decimals, would move them across.
+STEPS_A_DEGREE = 1e5
+ROUNDING = 0.505
 
 
 def of_content(batch: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
@@ -30,6 +37,16 @@ def of_content(batch: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
     for name in sorted(columns):
         digests = scramble(digests + _of_cells(batch[INPUT + name]))
     return pl.Series(CONTENT_DIGEST, digests)
+
+
+def of_queries(queries: pl.Series, pins: pl.DataFrame) -> pl.Series:
+    """Hash each query with its pin's `lat` and `lon`, which other columns and formats leave alone."""
+    texts = as_text(queries)
+    digests = _of_cells(texts)
+    for axis in ("lat", "lon"):
+        steps = (pins[axis] * STEPS_A_DEGREE + ROUNDING).floor()
+        digests = scramble(digests + _of_cells(steps))
+    return pl.Series(QUERY_DIGEST, digests).set(texts.is_null(), None)
 
 
 def of_ids(ids: pl.Series) -> pl.Series:

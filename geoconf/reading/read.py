@@ -18,7 +18,7 @@ from geoconf.reading.checks.review import Review
 from geoconf.reading.columns import default_locales, with_named_locales
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import RESPONSE, RESULT, Table
-from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST
+from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST, QUERY_DIGEST
 from geoconf.reading.digests import of_ids as id_digests
 from geoconf.reading.digests import written as written_digests
 from geoconf.reading.joins.gazetteer import open_gazetteer
@@ -34,6 +34,7 @@ __all__ = [
     "CONTENT_DIGEST",
     "ID_DIGEST",
     "PARTNER",
+    "QUERY_DIGEST",
     "RESPONSE",
     "RESULT",
     "AnswerReader",

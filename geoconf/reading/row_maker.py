@@ -37,13 +37,13 @@ class RowMaker:
 
     def rows(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Return the batch with geoconf's columns added: id, locale, points, outcome and reason."""
-        rows = self._with_names(batch)
+        rows, resolved = self._with_resolved(self._with_names(batch))
         if self.with_digests:
             by_content = digests.of_content(batch, self.plan.columns)
-            rows = rows.with_columns(by_content, digests.of_ids(rows["id"]))
+            by_query = digests.of_queries(rows["label"], resolved)
+            rows = rows.with_columns(by_content, by_query, digests.of_ids(rows["id"]))
         true = self._true(rows)
         rows = self._with_locale(rows, true)
-        rows, resolved = self._with_resolved(rows)
         rows = rows.with_columns(split=self._split(batch))
         rows = self._with_outcome(rows, resolved, true)
         rows = _with_point(rows, TRUE, true, where=is_readable & true["absence"].is_null())

@@ -116,7 +116,7 @@ class Rows:
         return truth.design if truth else None
 
     def with_digests(self) -> "Rows":
-        """Return the same rows with three more columns: the two digests and `PARTNER`."""
+        """Return the same rows with their digests and `PARTNER`."""
         inputs = []
         for each in self._inputs:
             inputs.append(replace(each, maker=replace(each.maker, with_digests=True)))

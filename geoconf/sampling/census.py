@@ -15,9 +15,11 @@ from geoconf.model.notice import Message
 from geoconf.model.observations import is_placed
 from geoconf.model.spelling import Spellings
 from geoconf.options import Method
-from geoconf.reading.read import CONTENT_DIGEST, ID_DIGEST, PARTNER, Review, Rows
+from geoconf.reading.read import CONTENT_DIGEST, ID_DIGEST, PARTNER, QUERY_DIGEST, Review, Rows
 
 STRATUM = ["locale", "group_name"]
+# The digest that a row shares with its repeats. The sheet names it by this, unless by its id.
+KEY = "key"
 MOST_STRATA = 10_000
 ALL_REPEATS = 2**32 - 1
 
@@ -42,7 +44,8 @@ class Census:
             n_rows += len(batch.rows)
             parts.append(_narrowed(batch.rows.filter(among), rows, method))
         notices = rows.notices_from(review)
-        placed = _with_random_keys(_with_strata(pl.concat(parts), rows), method.seed)
+        placed = _with_keys(_with_strata(pl.concat(parts), rows))
+        placed = _with_random_keys(placed, method.seed)
 
         is_free = pl.col("repeat_no") >= pl.col("n_earlier")
         strata = placed.group_by(STRATUM).agg(
@@ -53,7 +56,7 @@ class Census:
         as_text_keys = pl.col(STRATUM).cast(pl.String)
         strata = strata.with_columns(as_text_keys, pl.col("^n_.*$").cast(pl.Int64))
         turn = pl.col("random_key").rank("ordinal").over(STRATUM).cast(pl.Int64)
-        free = placed.filter(is_free).select(*STRATUM, CONTENT_DIGEST, ID_DIGEST, turn=turn)
+        free = placed.filter(is_free).select(*STRATUM, CONTENT_DIGEST, ID_DIGEST, KEY, turn=turn)
         candidates = free.filter(pl.col("turn") <= most).with_columns(as_text_keys)
         return cls(strata.sort(STRATUM), candidates, n_rows, notices)
 
@@ -69,6 +72,8 @@ def _narrowed(batch: pl.DataFrame, rows: Rows, method: Method) -> pl.DataFrame:
         pl.col("locale").cast(pl.Categorical),
         CONTENT_DIGEST,
         ID_DIGEST,
+        QUERY_DIGEST,
+        pl.col(PARTNER).cast(pl.UInt32),
         n_earlier=pl.when(pl.col(PARTNER).is_null()).then(0).otherwise(times_drawn).cast(pl.UInt32),
         has_truth=pl.col(TRUE.lat).is_not_null(),
         **values,
@@ -91,14 +96,28 @@ def _with_strata(placed: pl.DataFrame, rows: Rows) -> pl.DataFrame:
     return placed.drop(keys).rename({"name": "locale"})
 
 
+def _with_keys(placed: pl.DataFrame) -> pl.DataFrame:
+    """Key each row with no id by its query and pin, and any other by its whole content.
+
+    Rows with one key share one label and one stratum. So a query and pin are no key where their
+    rows differ in stratum or in their earlier label, or where some of them have an id.
+    """
+    query = pl.col(QUERY_DIGEST)
+    of_idless = query.is_in(query.filter(pl.col(ID_DIGEST).is_null()).implode())
+    kinds = placed.filter(of_idless).select(QUERY_DIGEST, ID_DIGEST, PARTNER, *STRATUM).unique()
+    sound = kinds.filter(query.is_unique())[QUERY_DIGEST]
+    key = pl.when(query.is_in(sound.implode())).then(query).otherwise(CONTENT_DIGEST)
+    return placed.with_columns(key.alias(KEY)).drop(QUERY_DIGEST, PARTNER)
+
+
 def _with_random_keys(placed: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """A row's `random_key` comes from the seed, its content and its `repeat_no`, so each repeat has its own."""
-    digest = pl.col(CONTENT_DIGEST)
+    """A row's `random_key` comes from the seed, its key and its `repeat_no`, so each repeat has its own."""
+    digest = pl.col(KEY)
     placed = placed.sort(digest)
     position = pl.int_range(pl.len(), dtype=pl.UInt32)
     first_alike = pl.when(digest.ne_missing(digest.shift())).then(position).forward_fill()
     placed = placed.with_columns(repeat_no=position - first_alike)
-    names = placed[CONTENT_DIGEST].to_numpy() + placed["repeat_no"].to_numpy()
+    names = placed[KEY].to_numpy() + placed["repeat_no"].to_numpy()
     return placed.with_columns(
         random_key=scramble(names + scramble(np.array([seed % 2**64], np.uint64)))
     )

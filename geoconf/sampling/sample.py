@@ -18,7 +18,7 @@ from geoconf.reading.read import Rows, as_rows
 from geoconf.sampling.allocation import Goal, planned, rule_of
 from geoconf.sampling.census import STRATUM, Census
 from geoconf.sampling.result import Sample, plan_notices, report_of
-from geoconf.sampling.sheet import named_strata, sheet_of
+from geoconf.sampling.sheet import key_notices, named_strata, sheet_of
 from geoconf.units import Share, level_text
 
 
@@ -106,9 +106,10 @@ def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
     quotas = plan.select(*STRATUM, "n_drawn")
     drawn = census.candidates.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
     drawn = drawn.join(named_strata(census.strata, kind_of(method.by), rows.design), STRATUM)
-    sheet = sheet_of(pl.concat([drawn, pinless], how="diagonal"), rows)
+    drawn = pl.concat([drawn, pinless], how="diagonal")
+    sheet = sheet_of(drawn, rows)
     notices = [*census.notices, *plan_notices(plan, goal, rule)]
-    notices += _own_truth_notices(rows) + _label_notices(rows, sheet)
+    notices += _own_truth_notices(rows) + _label_notices(rows, sheet) + key_notices(drawn, sheet)
     return Sample(
         _inputs=rows.source.paths,
         _plan=plan,

@@ -5,9 +5,10 @@ import polars as pl
 from geoconf.model import headings
 from geoconf.model import sampling_design as design
 from geoconf.model.fields import INPUT, SAMPLE_ID, TRUE
+from geoconf.model.notice import Count, Notice
 from geoconf.model.sampling_design import DRAW_NO, NOT_FOUND, STRATUM_ROWS, SamplingDesign
 from geoconf.reading.read import CONTENT_DIGEST, ID_DIGEST, RESPONSE, RESULT, Rows, written_digests
-from geoconf.sampling.census import STRATUM
+from geoconf.sampling.census import KEY, STRATUM
 
 # A decimal number, or JSON.
 MAY_HOLD_A_POINT = r"\d\.\d|^[\[{]"
@@ -34,12 +35,11 @@ def sheet_of(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
     found = _rows_like(drawn, rows)
     # An id serves any geocoder's output for the row, but only if no other row has it.
     is_sole_owner = pl.len().over(ID_DIGEST) == 1
-    own_digest = pl.when(is_sole_owner).then(ID_DIGEST)
-    found = found.with_columns(digest=pl.coalesce(own_digest, CONTENT_DIGEST))
+    found = found.with_columns(own_id=pl.when(is_sole_owner).then(ID_DIGEST))
     # The strata take turns, so that wherever the labellers stop, each has had its share.
     progress = (pl.col("turn") - 0.5) / pl.len().over(design.STRATUM)
     lines = drawn.join(found, CONTENT_DIGEST).sort(progress, *STRATUM, design.STRATUM)
-    sample_ids = written_digests(lines["digest"])
+    sample_ids = written_digests(lines["own_id"].fill_null(lines[KEY]))
     return lines.select(
         pl.coalesce("id", sample_ids).alias("id"),
         "label",
@@ -52,6 +52,21 @@ def sheet_of(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:
         STRATUM_ROWS,
         (pl.col("last_draw_no") + pl.col("turn")).alias(DRAW_NO),
     )
+
+
+def key_notices(drawn: pl.DataFrame, sheet: pl.DataFrame) -> list[Notice]:
+    """Warn of the lines that name their row by all its cells, since any new column orphans them."""
+    by_content = written_digests(drawn[CONTENT_DIGEST])
+    n_lines = int(sheet[SAMPLE_ID].is_in(by_content.implode()).sum())
+    if not n_lines:
+        return []
+    notice = Notice(
+        "keyed_by_content",
+        "For {rows}, no id or query tells the row apart, so the label will join by all its cells. "
+        "Keep the input exactly as it is, or give each row its own id and draw again.",
+        rows=Count(n_lines, "drawn row"),
+    )
+    return [notice]
 
 
 def _rows_like(drawn: pl.DataFrame, rows: Rows) -> pl.DataFrame:

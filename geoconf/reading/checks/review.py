@@ -13,7 +13,7 @@ from geoconf.model.fields import Reason
 from geoconf.model.notice import Count, File, Notice, Quote
 from geoconf.model.observations import PARTNER, is_invalid, is_placed
 from geoconf.reading.checks.swaps_and_copies import copy_notices, count_pairs, pair_notices
-from geoconf.reading.digests import CONTENT_DIGEST
+from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST
 from geoconf.reading.joins.gazetteer import RETIRED, retired_notices
 from geoconf.reading.joins.truth import DigestTruth
 from geoconf.reading.row_maker import RowMaker
@@ -33,7 +33,7 @@ class _Evidence:
     pair_counts: pl.DataFrame
     # The rows of the truth file that were joined.
     partners: Ints
-    # The content of the rows that took them, where rows have digests.
+    # The content and id of the rows that took them, where rows have digests.
     owners: pl.DataFrame
 
 
@@ -134,7 +134,7 @@ def _partners(rows: pl.DataFrame) -> Ints:
 def _owners(rows: pl.DataFrame) -> pl.DataFrame:
     if not {PARTNER, CONTENT_DIGEST}.issubset(rows.columns):
         return pl.DataFrame()
-    return rows.select(PARTNER, CONTENT_DIGEST).drop_nulls().unique()
+    return rows.select(PARTNER, CONTENT_DIGEST, ID_DIGEST).drop_nulls().unique()
 
 
 def _verdict(evidence: _Evidence, maker: RowMaker) -> list[Notice]:

@@ -1,4 +1,4 @@
-"""Read the record of the draw from a sheet of `geoconf sample` that labellers have filled in."""
+"""Read a filled-in sheet of `geoconf sample`: its record of the draw, and the ways it was filled."""
 
 import polars as pl
 
@@ -10,6 +10,8 @@ from geoconf.model.notice import File, Notice
 from geoconf.model.numbers import decimals, plain_characters
 from geoconf.model.sampling_design import BY_LOCALE, DRAW_NO, NOT_FOUND, STRATUM, STRATUM_ROWS
 from geoconf.reading.containers.table import Table
+from geoconf.reading.coordinates import degrees, split_cells
+from geoconf.reading.points import Point
 
 # Anything else in `not_found` marks the row.
 UNMARKED = ("0", "false", "no", "n")
@@ -77,6 +79,37 @@ def sheet_fields(batch: pl.DataFrame, table: Table) -> pl.DataFrame:
     if (fields[STRATUM].is_null() != fields[STRATUM_ROWS].is_null()).any():
         raise _refusal(table, f"some lines have only one of {STRATUM} and {STRATUM_ROWS}")
     return fields
+
+
+def with_pairs_split(batch: pl.DataFrame, point: Point) -> pl.DataFrame:
+    """Spread a pair that was pasted into one of the point's two cells over both, latitude first.
+
+    A cell that reads as one coordinate, like "47,38", is left alone.
+    """
+    if point.in_one_cell or point.crs:
+        return batch
+    lat, lon = (as_text(batch[INPUT + name]) for name in point.columns)
+    cells = lat.fill_null(lon)
+    is_alone = lat.is_null() | lon.is_null() | (lat == lon)
+    is_pasted = is_alone & cells.is_not_null() & degrees(cells, "NS").is_null()
+    if not is_pasted.any():
+        return batch
+    north, east = split_cells(cells, lon_first=False)
+    is_pair = is_pasted & degrees(north, "NS").is_not_null() & degrees(east, "EW").is_not_null()
+    return batch.with_columns(
+        north.zip_with(is_pair, lat).alias(lat.name), east.zip_with(is_pair, lon).alias(lon.name)
+    )
+
+
+def with_added_lines_merged(lines: pl.DataFrame) -> pl.DataFrame:
+    """Return the drawn lines. The first draw of an id `is_tried` if a line was added for it.
+
+    An added line, such as a new point in QGIS, has an `id` but no stratum.
+    """
+    added = lines.filter(pl.col(STRATUM).is_null(), "is_tried")["id"]
+    drawn = lines.drop_nulls(STRATUM).sort(DRAW_NO, maintain_order=True)
+    was_added = pl.col("id").is_in(added.implode()) & pl.col("id").is_first_distinct()
+    return drawn.with_columns(pl.col("is_tried") | was_added.fill_null(False)).drop("id")
 
 
 def _counts(cells: pl.Series, field: str, table: Table) -> pl.Series:

@@ -20,7 +20,7 @@ from geoconf.model.cells import as_key, as_text, repeated
 from geoconf.model.fields import INPUT, SAMPLE_ID, TRUE
 from geoconf.model.notice import Count, File, Notice, Quote
 from geoconf.model.observations import NO_TEXT, PARTNER
-from geoconf.model.sampling_design import NOT_FOUND, STRATUM, SamplingDesign, draws_of_sheet
+from geoconf.model.sampling_design import NOT_FOUND, SamplingDesign, draws_of_sheet
 from geoconf.options import Reading
 from geoconf.reading import digests
 from geoconf.reading.checks.datum_columns import refuse_other_datums
@@ -29,7 +29,13 @@ from geoconf.reading.columns import truth_locale_column
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import Table
 from geoconf.reading.joins.ids import Keys, numbered_truth, truth_id_columns
-from geoconf.reading.joins.sample_sheet import loss_notices, records_a_draw, sheet_fields
+from geoconf.reading.joins.sample_sheet import (
+    loss_notices,
+    records_a_draw,
+    sheet_fields,
+    with_added_lines_merged,
+    with_pairs_split,
+)
 from geoconf.reading.plan import ReadPlan
 from geoconf.reading.point_roles import named_point, only_point
 from geoconf.reading.points import Point, points_in, points_of, refuse_misread_point, shape_notices
@@ -42,6 +48,9 @@ IS_LABELLED = IS_GIVEN & pl.col("problem").is_null()
 
 # About 11 m: two points for one row may differ by rounding.
 SAME_DEGREES = 1e-4
+
+# `sample` writes each sheet in both formats, under one name.
+TWIN_SUFFIXES = {".csv": ".gpkg", ".gpkg": ".csv"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +87,8 @@ class Truth:
         for batch in table.every_batch():
             ids.append(pl.DataFrame({name: as_key(batch[INPUT + name]) for name in id_columns}))
             locales = as_text(batch[INPUT + locale]) if locale else NO_TEXT
-            batches.append(points_of(batch, point).with_columns(locale=locales))
+            read = points_of(with_pairs_split(batch, point), point)
+            batches.append(read.with_columns(locale=locales))
             if is_sheet:
                 fields.append(sheet_fields(batch, table))
         points = pl.concat(batches).with_row_index(PARTNER)
@@ -88,7 +98,8 @@ class Truth:
         points = points.with_columns(problem="in the truth file, " + pl.col("problem"))
         draws = None
         if is_sheet:
-            points, draws = _with_draws(points, pl.concat(fields))
+            keys = digests.of_ids(pl.concat(ids)[id_columns[0]])
+            points, draws = _with_draws(points, pl.concat(fields).with_columns(id=keys))
         return cls(
             name=table.name,
             paths=table.paths,
@@ -214,7 +225,7 @@ def _with_draws(points: pl.DataFrame, fields: pl.DataFrame) -> tuple[pl.DataFram
         pl.when(~not_found).then(pl.col("lat", "lon", "problem")),
         absence=pl.when(not_found).then(pl.lit(NOT_FOUND)).otherwise("absence"),
     )
-    return points, draws_of_sheet(lines.drop_nulls(STRATUM))
+    return points, draws_of_sheet(with_added_lines_merged(lines))
 
 
 def _refuse_unreadable(points: pl.DataFrame, point: Point, name: str) -> None:
@@ -241,11 +252,10 @@ class DigestTruth(Truth):
     """Truth that is joined by digest, with one line for each row that was drawn or labelled."""
 
     def of_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Look up each row's true point by the digest of its content, or else by that of its id."""
-        by_content = pl.col(digests.CONTENT_DIGEST)
-        is_named_by_content = by_content.is_in(self._points["digest"].implode())
-        digest = pl.when(is_named_by_content).then(by_content).otherwise(digests.ID_DIGEST)
-        asked = rows.select(digest=digest)
+        """Look up each row's true point by the first of its digests that names a line."""
+        known = self._points["digest"].implode()
+        named = [pl.when(pl.col(name).is_in(known)).then(name) for name in digests.BY_PRECEDENCE]
+        asked = rows.select(digest=pl.coalesce(named))
         return asked.join(self._points, on="digest", how="left", maintain_order="left")
 
     def join_notices(
@@ -255,11 +265,14 @@ class DigestTruth(Truth):
         return []
 
     def refuse_shared(self, owners: pl.DataFrame) -> None:
-        """Refuse a label that went to several rows, unless they are copies of each other.
+        """Refuse a label that went by its id to several rows, unless they are copies of each other.
 
-        `owners` has each joined row's `PARTNER` and content digest.
+        `owners` has each joined row's `PARTNER`, and the digests of its content and id.
         """
-        shared = repeated(owners.unique()[PARTNER]).sort()
+        by_id = owners.filter(
+            owners[digests.ID_DIGEST] == self._points["digest"].gather(owners[PARTNER])
+        )
+        shared = repeated(by_id.unique()[PARTNER]).sort()
         if len(shared):
             raise GeoconfError(
                 f"Different rows of the input share an id that {self.name} labels: "
@@ -274,7 +287,7 @@ class DigestTruth(Truth):
         if not len(partners):
             raise GeoconfError(
                 f"No line of {self.name} names a row of the input. Give the input that the rows were "
-                "drawn from, unchanged and with the same --column flags, or name the columns to "
+                "drawn from, with the same queries, pins and --column flags, or name the columns to "
                 "join on with --column id=NAME --column truth_id=NAME."
             )
         notices = super().unused_notices(partners)
@@ -314,9 +327,12 @@ def _read_by_digest(tables: Sequence[Table], reading: Reading) -> DigestTruth:
     truths, lines, draws, notices = [], [], [], []
     for table in tables:
         key = _drawn_key(table, reading)
+        found = _truths_in(table, reading, key)
         if key:
             notices += loss_notices(table)
-        for truth in _truths_in(table, reading, key):
+        if key and not _hold_points(found):
+            _refuse_labelled_twin(table, tables, reading)
+        for truth in found:
             truths.append(truth)
             lines.append(_lines_of(truth, key))
             if truth.draws is not None:
@@ -358,6 +374,32 @@ def _truths_in(table: Table, reading: Reading, drawn_key: str | None) -> list[Tr
     return found
 
 
+def _hold_points(truths: Sequence[Truth]) -> bool:
+    return any(truth._points["absence"].null_count() for truth in truths)
+
+
+def _refuse_labelled_twin(blank: Table, given: Sequence[Table], reading: Reading) -> None:
+    """Refuse a blank sheet if its labels are in the other format, and that file was not given."""
+    given_paths = {path.resolve() for table in given for path in table.paths}
+    for path in blank.paths:
+        twin = path.with_suffix(TWIN_SUFFIXES.get(path.suffix, path.suffix))
+        if twin.resolve() in given_paths or not twin.is_file():
+            continue
+        try:
+            table = open_table(twin, reading.for_side_file())
+            key = _drawn_key(table, reading)
+            is_labelled = key is not None and _hold_points(_truths_in(table, reading, key))
+        except GeoconfError:
+            # The user did not ask for this file, so its faults must not stop the run.
+            continue
+        if is_labelled:
+            shown = Path(blank.name).with_name(twin.name)
+            raise GeoconfError(
+                f"{blank.name} is still blank, but {twin.name} beside it holds labels. "
+                f"Give that file in its place: --truth {shown}"
+            )
+
+
 def _with_true_point(reading: Reading, columns: tuple[str, str]) -> Reading:
     return replace(reading, columns=dict(zip(TRUE, columns, strict=True)))
 
@@ -367,10 +409,18 @@ def _lines_of(truth: Truth, drawn_key: str | None) -> pl.DataFrame:
     digest = digests.of_ids(ids)
     if drawn_key:
         drawn_ids = truth.ids[drawn_key]
-        digest = digests.parsed(drawn_ids).fill_null(digest)
+        digest = _drawn_digests(digest, digests.parsed(drawn_ids).fill_null(digests.parsed(ids)))
         ids = ids.fill_null(drawn_ids)
     lines = truth._points.drop(PARTNER)
     return lines.with_columns(id=ids, digest=digest, is_drawn=drawn_key is not None)
+
+
+def _drawn_digests(of_ids: pl.Series, written: pl.Series) -> pl.Series:
+    """Return each line's digest. One that has only an id takes that of the one drawn row with it."""
+    drawn = pl.col("written").drop_nulls()
+    namesake = pl.when(pl.col("id").is_not_null(), drawn.n_unique() == 1).then(drawn.first())
+    lines = pl.DataFrame({"id": of_ids, "written": written})
+    return lines.select(pl.coalesce("written", namesake.over("id"), "id")).to_series()
 
 
 def _one_for_each_row(lines: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -380,7 +430,10 @@ def _one_for_each_row(lines: pl.DataFrame, name: str) -> pl.DataFrame:
     """
     named = lines.drop_nulls("digest")
     _refuse_rival_points(named.filter(IS_LABELLED), name)
-    named = named.with_columns(pl.col("is_drawn").any().over("digest"))
+    named = named.with_columns(
+        pl.col("is_drawn").any().over("digest"),
+        pl.col("locale").fill_null(pl.col("locale").drop_nulls().first().over("digest")),
+    )
     best_first = named.sort(IS_LABELLED, IS_GIVEN, descending=True, maintain_order=True)
     best = best_first.unique("digest", keep="first", maintain_order=True)
     nameless = lines.filter(pl.col("digest").is_null(), IS_GIVEN)
