@@ -279,6 +279,46 @@ class Output:
             )
 
 
+@dataclass(frozen=True)
+class Tiles:
+    """A basemap: its URL template, and whom to credit."""
+
+    url: str
+    credit: str
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """The basemaps that the labelling page offers, and the user's own site for looking up a row."""
+
+    tiles: tuple[Tiles, ...]
+    lookup_url: str | None
+
+    @classmethod
+    def parse(
+        cls, *, tiles: Names = (), tiles_credit: Names = (), lookup_url: str | None = None
+    ) -> Self:
+        """Parse and validate the keywords of `Sample.export`."""
+        urls = _whole_names_of(tiles)
+        credits = [tiles_credit] if isinstance(tiles_credit, str) else list(tiles_credit)
+        if len(credits) <= 1:
+            if credits and not urls:
+                raise GeoconfError("--tiles-credit credits your own --tiles. Give those too.")
+            credits = (credits or [""]) * len(urls)
+        if len(credits) != len(urls):
+            raise GeoconfError("Give one --tiles-credit for each --tiles, or one for them all.")
+        return cls(tuple(map(Tiles, urls, credits)), lookup_url)
+
+    def __post_init__(self) -> None:
+        for tiles in self.tiles:
+            _check_tile_template(tiles.url)
+        if self.lookup_url and not re.match(r"https?://[^/{}]+/.*\{query\}", self.lookup_url):
+            raise GeoconfError(
+                "--lookup-url takes a web address with {query} where the row's text goes, "
+                "like https://example.org/search?q={query}."
+            )
+
+
 def _check_tile_template(url: str) -> None:
     """Refuse a URL that Leaflet cannot fill in."""
     placeholders = set(re.findall(r"\{[^{}]*\}", url))

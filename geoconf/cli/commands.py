@@ -18,11 +18,12 @@ from geoconf.cli.flags import CALIBRATION, GATES, GROUPING, OUTPUT, READING, Fla
 from geoconf.cli.terminal import say
 from geoconf.errors import GeoconfError
 from geoconf.formats import PAGE
-from geoconf.options import DEFAULT_PLUGIN, DEFAULT_SEED, EARTHS, Output
+from geoconf.options import DEFAULT_PLUGIN, DEFAULT_SEED, EARTHS, Labelling, Output
 from geoconf.paths import user_path
 
 # The flags of `audit` that `sample` plans for, and repeats in the command that it suggests.
 PLANNED = ("by", "flat", "coverage", "confidence", "calibration_fraction")
+LABELLING = ("tiles", "tiles_credit", "lookup_url")
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,10 @@ def _sample_flags(parser: ArgumentParser) -> None:
         metavar="F",
         help="with 100%%, every label calibrates and none tests",
     )
+    add = parser.add_argument_group("the labelling page").add_argument
+    add("--tiles", action="append", metavar="URL", help="a {z}/{x}/{y} basemap; repeatable")
+    add("--tiles-credit", action="append", metavar="TEXT", help="whom to credit for each --tiles")
+    add("--lookup-url", metavar="URL", help="your own address search, with {query} for the text")
     shared.add_folder(
         parser, overwrite="no effect here: files that may hold labels are always kept"
     )
@@ -67,7 +72,9 @@ def _sample_flags(parser: ArgumentParser) -> None:
 
 def _sample(flags: Flags) -> list[str]:
     """Draw and export. Nothing can fail."""
-    shared.check_early(flags)
+    labelling = given(flags, *LABELLING)
+    Labelling.parse(**labelling)
+    shared.check_early({name: flags[name] for name in flags if name not in labelling})
     rows = steps.read_rows(flags)
     result = geoconf.sample(
         rows, **given(flags, "n_rows", "margin", "unanswered", "seed", *PLANNED)
@@ -76,22 +83,27 @@ def _sample(flags: Flags) -> list[str]:
         steps.show(result, flags)
         steps.remark(["\nThere is nothing more to label, so no file was written."], flags)
         return []
-    sheet = result.export(flags["out"])
+    sheet = result.export(flags["out"], **labelling)
     steps.show(result, flags)
     steps.remark(_next_steps(sheet, flags), flags)
     return []
 
 
 def _next_steps(sheet: Path, flags: Flags) -> list[str]:
-    lines = [f"\nWrote {sheet} and, for QGIS, {sheet.with_suffix('.gpkg')}."]
+    page, project, layer = map(sheet.with_suffix, (".html", ".qgz", ".gpkg"))
+    lines = [""]
     if sheet.name != "to-label.csv":
         lines.append(
-            "Earlier to-label files there were kept. A top-up skips only the rows that its --truth files name."
+            "Earlier to-label files were kept. A top-up skips only the rows that its --truth files name."
         )
     return [
         *lines,
-        "From the top down, give each row its true point in either file, without looking at the geocoder's pin.",
-        "You may stop anywhere, but a row that you pass over or mark not_found counts as a miss. Then run:",
+        "From the top down, give each row its true point, without looking at the geocoder's pin.",
+        "You may stop anywhere, but a row that you pass over or mark not_found counts as a miss.",
+        f"\nIn QGIS, open {project}, which fills in {layer.name}. Then run:",
+        f"  {_audit_command(layer, flags)}",
+        f"\nIn a browser, open {page}, and move the file that it saves over {sheet}.",
+        "Or fill in that file in a spreadsheet. After either, run:",
         f"  {_audit_command(sheet, flags)}",
     ]
 

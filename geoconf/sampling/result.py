@@ -19,7 +19,7 @@ from geoconf.model.notice import Message
 from geoconf.model.printed import Printed
 from geoconf.model.report import FEW_LINES, Cell, Line, Report
 from geoconf.model.sampling_design import NOT_FOUND
-from geoconf.options import DEFAULT_OUT, PathLike
+from geoconf.options import DEFAULT_OUT, Labelling, Names, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
 from geoconf.sampling import qgis_project
@@ -76,38 +76,50 @@ class Sample(Printed):
         self,
         out: PathLike = DEFAULT_OUT,
         *,
+        tiles: Names = (),
+        tiles_credit: Names = (),
+        lookup_url: str | None = None,
         on_progress: OnProgress | None = None,
         cancel: Event | None = None,
     ) -> Path:
-        """Write to-label.csv and to-label.gpkg. Where those hold labels or another draw, write to-label-2, and so on.
+        """Write to-label.csv, a page that fills it in, and the files for QGIS.
+
+        Where files of that name hold labels or another draw, write to-label-2, and so on.
 
         Parameters
         ----------
         out : path, default "geoconf-out"
             The folder to write.
+        tiles : str or list of str, optional
+            The page's basemaps, such as streets and aerial pictures, as {z}/{x}/{y} URL templates.
+        tiles_credit : str or list of str, optional
+            Whom the page credits: one for each of `tiles`, or one for all.
+        lookup_url : str, optional
+            Your own site for looking up a row, with {query} where its text goes.
         on_progress, cancel
             As for `geoconf.audit`.
 
         Returns
         -------
         pathlib.Path
-            The CSV file. The GeoPackage lies beside it.
+            The CSV file. The others lie beside it.
 
         Examples
         --------
         >>> geoconf.sample("examples/airports.csv", 100).export("labels").name
         'to-label.csv'
         """
+        options = Labelling.parse(tiles=tiles, tiles_credit=tiles_credit, lookup_url=lookup_url)
         folder = user_path(out)
         stems = (STEM if number == 1 else f"{STEM}-{number}" for number in count(1))
-        stem = next(stem for stem in stems if self._is_free(folder, stem))
+        stem = next(stem for stem in stems if self._is_free(folder, stem, options))
         with progress.watched(on_progress, cancel):
-            Folder(folder, stem, False, self._inputs).publish(self._writers(stem))
+            Folder(folder, stem, False, self._inputs).publish(self._writers(stem, options))
         return folder / f"{stem}.csv"
 
-    def _is_free(self, folder: Path, stem: str) -> bool:
+    def _is_free(self, folder: Path, stem: str, options: Labelling) -> bool:
         """Whether the files of this name are absent, or hold this very draw, unedited, and are no input."""
-        replacing = Replacing(folder, manifest.read(folder, stem), self._writers(stem))
+        replacing = Replacing(folder, manifest.read(folder, stem), self._writers(stem, options))
         try:
             replacing.refuse_inputs(self._inputs)
             replacing.refuse_folders()
@@ -124,9 +136,12 @@ class Sample(Printed):
         earlier = pl.read_csv(path.read_bytes(), columns=[SAMPLE_ID], infer_schema=False)
         return not earlier[SAMPLE_ID].equals(self._sheet[SAMPLE_ID])
 
-    def _writers(self, stem: str) -> Writers:
+    def _writers(self, stem: str, options: Labelling) -> Writers:
+        from geoconf.sampling import page
+
         return {
             f"{stem}.csv": partial(spreadsheet.write, table_layer(qgis_project.LAYER, self._sheet)),
+            f"{stem}.html": partial(page.write, stem, self._sheet, options),
             **qgis_project.writers(stem, self._sheet),
         }
 
@@ -144,7 +159,8 @@ def report_of(
     n_bounded = len(plan) - len(_starved(plan, rule))
     facts = [
         f"Drew {counted(n_drawn)} at random from the {n_placed:,} placed, of {counted(n_rows)}.",
-        f"Once they are labelled, {n_bounded:,} of {counted(len(plan), noun)} will have a radius at every level.",
+        f"Label {counted(n_drawn + n_unanswered)}, and {n_bounded:,} of {counted(len(plan), noun)} "
+        f"will have a radius at every level{_precision(plan, rule)}.",
     ]
     if n_unanswered:
         facts.insert(1, f"Also drew {counted(n_unanswered, 'unanswered row')}, for a scorecard.")
@@ -166,6 +182,17 @@ def report_of(
         lines=[replace(line, cells=line.cells[:4]) for line in lines],
     )
     return replace(full, short=short)
+
+
+def _precision(plan: pl.DataFrame, rule: CalibrationRule) -> str:
+    """The widest range of true coverage among the strata that get a primary radius, as a clause."""
+    low, high = plan.select(pl.min("coverage_low"), pl.max("coverage_high")).row(0)
+    if low is None:
+        return ""
+    return (
+        f"; 9 times in 10, a {level_text(rule.levels[0])} radius will really hold "
+        f"{math.floor(100 * low)}% to {math.ceil(100 * high)}% of true points"
+    )
 
 
 def plan_notices(plan: pl.DataFrame, goal: Goal, rule: CalibrationRule) -> list[str]:

@@ -144,6 +144,9 @@ SAMPLE = (
     CONFIDENCE,
     FRACTION,
     SEED,
+    Control("TILES", "Labelling page: basemap's {z}/{x}/{y} URL", advanced=True),
+    Control("TILES_CREDIT", "Labelling page: basemap's credit", advanced=True),
+    Control("LOOKUP_URL", "Labelling page: your address search, with {query}", advanced=True),
 )
 SCORECARD = (
     Layers("INPUT", "Each geocoder's output", required=True, prefix="", several=True),
