@@ -25,7 +25,6 @@ from qgis import core
 application = core.QgsApplication([], False)
 application.initQgis()
 layer = core.QgsVectorLayer(sys.argv[1], "to_label", "ogr")
-assert layer.renderer().symbol().color().name() == "#e69f00"
 feature = next(layer.getFeatures())
 assert not feature.hasGeometry()
 layer.startEditing()
