@@ -124,8 +124,8 @@ def point_at(side: str, private: bool = False) -> Geometry:
 
 
 def _points(point: PointColumns, frame: pl.DataFrame) -> Shapes:
-    lat = frame[point.lat].to_numpy()
-    lon = frame[point.lon].to_numpy()
+    lat = frame[point.lat].cast(pl.Float64).to_numpy()
+    lon = frame[point.lon].cast(pl.Float64).to_numpy()
     return points(lat, lon)
 
 

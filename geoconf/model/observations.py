@@ -103,7 +103,9 @@ def with_weights(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(
         pl.col("is_skipped").fill_null(False) & pl.col(RESOLVED.lat).is_not_null()
     )
-    repeat_no = pl.int_range(pl.len()).over(PARTNER, *RESOLVED)
+    # Repeats may differ in other columns, such as a date, so those that count are spread over the file.
+    spread = pl.col("row_no") * 2_654_435_761 % 2**32
+    repeat_no = spread.rank("ordinal").over(PARTNER, *RESOLVED) - 1
     is_copy = (repeat_no >= pl.col("times_drawn")).fill_null(False)
     is_labelled = pl.col("error_m").is_not_null()
     return rows.with_columns(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from geoconf.model.fields import TRUE
 from geoconf.model.layer import Layer, point_at, table_layer
 from geoconf.writing import styles
 from geoconf.writing.folder import Writers
@@ -16,7 +17,9 @@ LAYER = "to_label"
 
 def writers(stem: str, sheet: pl.DataFrame) -> Writers:
     """Return a writer for each of the files, by its name."""
-    layer = table_layer(LAYER, sheet, point_at("true"))
+    # A number field would keep only the first half of a pasted pair.
+    typed = sheet.with_columns(pl.col(TRUE).cast(pl.String))
+    layer = table_layer(LAYER, typed, point_at("true"))
     package = f"{stem}.gpkg"
     return {package: partial(_geopackage, layer), f"{stem}.qgz": partial(_project, package, layer)}
 
