@@ -136,6 +136,14 @@ def test_touch_with_hostile_and_repeated_rows(open_page):
     assert saved(fresh).read_bytes() == content
 
 
+def test_keys_alone_pick_a_point_on_the_map(open_page):
+    geoconf.sample(rows(), 24).export()
+    page = open_page()
+    page.keyboard.type(" " * 6)
+    lat, lon = map(float, page.input_value("#point").split(","))
+    assert (lat, lon) == pytest.approx((20, 0), abs=0.2)
+
+
 def test_slips_are_queried(open_page):
     geoconf.sample(rows(), 24).export()
     page = open_page()

@@ -28,7 +28,7 @@ function say(text) {
 
 function warn(newWarning) {
   warning = newWarning;
-  byId("query-box").hidden = !warning;
+  byId("doubt").hidden = !warning;
   byId("warning").textContent = warning?.text ?? "";
   byId("swap").hidden = !warning?.swapped;
 }
@@ -39,11 +39,11 @@ function fileName() {
 }
 
 function showSaving() {
-  const { isSaved, answers } = work.state;
+  const { isSaved, savedAs } = work.state;
   const kept = work.isKept
     ? "Only this browser has your work."
     : "This browser cannot keep your work: save before you close it.";
-  const saved = Object.keys(answers).length ? `Saved to your downloads as ${fileName()}.` : "Nothing to save yet.";
+  const saved = savedAs ? `Saved to your downloads as ${savedAs}.` : "Nothing to save yet.";
   byId("saved").textContent = isSaved ? saved : `Not saved to a file. ${kept}`;
   byId("saved").className = isSaved ? "" : "unsaved";
 }
@@ -117,7 +117,7 @@ function goToFirstOpen() {
 function save() {
   const href = URL.createObjectURL(new Blob([csvOf(data, work.state.answers)], { type: "text/csv" }));
   element("a", { href, download: fileName() }).click();
-  work.update({ isSaved: true });
+  work.update({ isSaved: true, savedAs: fileName() });
   showSaving();
 }
 
