@@ -127,6 +127,7 @@ def _audit_flags(parser: ArgumentParser) -> None:
     shared.add_overlays(parser)
     shared.add_gates(parser)
     shared.add_output(parser)
+    shared.add_own_table(parser)
 
 
 def _audit(flags: Flags) -> list[str]:
@@ -149,6 +150,7 @@ def _apply_flags(parser: ArgumentParser) -> None:
     shared.add_overlays(parser)
     shared.add_gates(parser)
     shared.add_output(parser)
+    shared.add_own_table(parser)
 
 
 def _apply(flags: Flags) -> list[str]:
@@ -168,9 +170,11 @@ def _apply(flags: Flags) -> list[str]:
 
 def _run_on_cluster(calibration: "geoconf.Calibration", flags: Flags) -> list[str]:
     wants_other_formats = flags.get("formats", "parquet") != "parquet"
-    if wants_other_formats or given(flags, "tiles", "tiles_credit", "map_anonymous"):
+    if wants_other_formats or given(
+        flags, "tiles", "tiles_credit", "map_anonymous", *shared.OWN_TABLE
+    ):
         raise GeoconfError(
-            "--scheduler writes only GeoParquet. Leave out --formats, --tiles and --map-anonymous."
+            "--scheduler writes only GeoParquet. Leave out --formats, --tiles, --map-anonymous, --annotate and --database."
         )
     rows = steps.read_rows(flags)
     keywords = given(flags, *GATES, "overwrite", "map_columns")

@@ -19,12 +19,13 @@ from geoconf.paths import user_path
 
 Flags = dict[str, Any]
 
-READING = ("gazetteer", "truth", "sheet", "layer", "crs", "encoding")
+READING = ("gazetteer", "truth", "sheet", "layer", "table", "query", "crs", "encoding")
 CALIBRATION = ("coverage", "confidence", "candidates", "earth", "calibration_fraction", "seed")
 GROUPING = ("by", "flat", "bin", "pool_small", "adaptive")
 OVERLAYS = ("boundaries", "zones", "zone_error")
 GATES = ("model_version", "max_radius", "max_abstention")
 OUTPUT = ("formats", "overwrite", "tiles", "tiles_credit", "map_columns", "map_anonymous")
+OWN_TABLE = ("annotate", "radius_column", "database", "schema")
 
 
 def given(flags: Flags, *names: str) -> Flags:
@@ -75,6 +76,8 @@ def add_reading(parser: ArgumentParser) -> None:
     )
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--layer", metavar="NAME", help="the layer of a GIS file, or the file in a zip")
+    add("--table", metavar="NAME", help="the table of an INPUT like postgresql://host/db")
+    add("--query", metavar="SQL", help="a query to read in place of a table")
     add("--crs", help="for projected columns, like EPSG:2056")
     add("--encoding", metavar="NAME", help="for text whose encoding is not detected")
 
@@ -215,6 +218,23 @@ def add_details(parser: _ActionsContainer) -> None:
     parser.add_argument(
         "--details", action="store_true", help="print every figure, not only the answer"
     )
+
+
+def add_own_table(parser: ArgumentParser) -> None:
+    """Add the flags in `OWN_TABLE`."""
+    add = parser.add_argument_group("your own table, and PostGIS").add_argument
+    add(
+        "--annotate",
+        metavar="PATH",
+        help="write the input's own table with its radii: CSV, Parquet or GeoPackage",
+    )
+    add(
+        "--radius-column",
+        metavar="NAME",
+        help="also fill this column's blanks with the radius in whole metres",
+    )
+    add("--database", metavar="URL", help="write the layers and that table to PostGIS")
+    add("--schema", metavar="NAME", help="the schema to write there (default: geoconf)")
 
 
 def add_json(parser: _ActionsContainer) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import geoconf
-from geoconf.cli.flags import OUTPUT, OVERLAYS, Flags, given, reading_keywords
+from geoconf.cli.flags import OUTPUT, OVERLAYS, OWN_TABLE, Flags, given, reading_keywords
 from geoconf.cli.terminal import say
 from geoconf.model.printed import Printed
 from geoconf.model.report import wrapped
@@ -89,8 +89,12 @@ def conclude(result: Summarised, flags: Flags, to_open: Sequence[str] = ()) -> l
 def export_layers(result: "geoconf.Result", flags: Flags) -> list[str]:
     """Write and print the result of an audit or an apply, and return what failed."""
     output = given(flags, *OUTPUT)
-    result.export(flags["out"], **output)
+    result.export(flags["out"], **output, **given(flags, *OWN_TABLE))
     failures = conclude(result, flags, to_open=["report.html", "map.html", "geoconf.qgz"])
+    if "annotate" in flags:
+        remark([f"Your own table, with its radii, is {flags['annotate']}."], flags)
+    if "database" in flags:
+        remark(["The layers, and your own table as `annotated`, are in the database."], flags)
     remark(result.disclosure(**output), flags)
     return failures
 

@@ -164,8 +164,12 @@ def test_the_order_of_a_tables_releases_is_printed():
         return geoconf.scorecard(contest(dict.fromkeys(names, np.full(20, 9))), **options)
 
     assert "release" not in card("v1", "v2").verdict
-    assert "From the oldest: v8, v9, v10." in str(card("v9", "v10", "v8", releases=True))
-    assert "oldest: 30.12.26, 02.01.27." in str(card("30.12.26", "02.01.27", releases=True))
+    assert "From the oldest: v8, v9, v10." in " ".join(
+        str(card("v9", "v10", "v8", releases=True)).split()
+    )
+    assert "oldest: 30.12.26, 02.01.27." in " ".join(
+        str(card("30.12.26", "02.01.27", releases=True)).split()
+    )
     with pytest.raises(geoconf.GeoconfError, match="their numbers give another"):
         card("w51", "w52", "w01", releases=True)
 

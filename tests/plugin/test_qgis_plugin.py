@@ -82,6 +82,8 @@ def test_the_provider_comes_and_goes(seen):
 def test_each_flag_has_its_parameter(seen, cli, name):
     flags = set(re.findall(r"^  --([a-z-]+)", cli(name, "--help").out, re.MULTILINE))
     flags -= {"json", "details", "out", "column", "scheduler", "overwrite"}
+    # QGIS opens and writes databases and tables by itself.
+    flags -= {"table", "query", "annotate", "radius-column", "database", "schema"}
     wanted = {flag.upper().replace("-", "_") for flag in flags}
     assert {"INPUT", "OUTPUT", *wanted} <= set(seen["algorithms"][f"geoconf:{name}"])
 

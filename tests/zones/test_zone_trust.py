@@ -33,7 +33,7 @@ def statuses(result):
 def test_29_right_labels_earn_trust_and_28_do_not():
     short = geoconf.audit(deep_inside(28), zones=ZONES)
     assert statuses(short) == {"doubtful"}
-    assert "label 1 more" in str(short)
+    assert "label 1 more" in short.details()
     assert statuses(geoconf.audit(deep_inside(29), zones=ZONES)) == {"trusted"}
 
 

@@ -67,7 +67,9 @@ def test_findings_that_ask_for_labels_become_one_line(visit):
 def test_the_notes_are_on_the_page(visit):
     result = mapped(at_one_pin(np.repeat([10, 50_000], [80, 20])))
     assert result.notices
-    expect(visit("out/map.html").locator("#notes li")).to_have_text(result.notices)
+    expect(visit("out/map.html").locator("#notes li")).to_have_text(
+        [notice.replace("the DataFrame", "the input") for notice in result.notices]
+    )
 
 
 def test_a_street_level_geocoder_is_readable_and_a_row_shows_its_error(visit):
