@@ -174,7 +174,8 @@ def _run_on_cluster(calibration: "geoconf.Calibration", flags: Flags) -> list[st
         flags, "tiles", "tiles_credit", "map_anonymous", *shared.OWN_TABLE
     ):
         raise GeoconfError(
-            "--scheduler writes only GeoParquet. Leave out --formats, --tiles, --map-anonymous, --annotate and --database."
+            "--scheduler writes only GeoParquet. Leave out --formats, --tiles, --map-anonymous, "
+            "--annotate and --database."
         )
     rows = steps.read_rows(flags)
     keywords = given(flags, *GATES, "overwrite", "map_columns")
