@@ -2,11 +2,12 @@ import os
 from dataclasses import dataclass
 
 import pytest
+from postgres_server import postgres  # noqa: F401
 from samples import sample
 
 from geoconf.cli import main
 
-SLOW_FIXTURES = {"browser", "cluster"}
+SLOW_FIXTURES = {"browser", "cluster", "postgres"}
 # Any test whose id holds one of these. The doctests still run each public call.
 SLOW_NAMES = (
     "qgis",

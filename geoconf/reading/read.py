@@ -16,6 +16,7 @@ from geoconf.options import Reading
 from geoconf.reading.batches import Batch, Input, Part
 from geoconf.reading.checks.review import Review
 from geoconf.reading.columns import default_locales, with_named_locales
+from geoconf.reading.containers.connection import connected, is_database, quoted, shown
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import RESPONSE, RESULT, Table
 from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST, QUERY_DIGEST
@@ -46,9 +47,13 @@ __all__ = [
     "Review",
     "Rows",
     "as_rows",
+    "connected",
     "id_digests",
+    "is_database",
+    "quoted",
     "read",
     "read_polygons",
+    "shown",
     "with_named_locales",
     "written_digests",
 ]
