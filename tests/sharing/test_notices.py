@@ -12,13 +12,13 @@ from geoconf.sharing import Recipient
 
 
 def computed_templates(source):
-    """The lines that make a notice from anything but a literal code and template."""
+    """The lines that make a notice from anything but a literal template."""
     return [
         node.lineno
         for node in ast.walk(ast.parse(source))
         if isinstance(node, ast.Call)
         and ast.unparse(node.func).split(".")[-1] == "Notice"
-        and [type(argument) for argument in node.args] != [ast.Constant, ast.Constant]
+        and [type(argument) for argument in node.args[1:]] != [ast.Constant]
     ]
 
 
