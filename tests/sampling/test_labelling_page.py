@@ -28,6 +28,12 @@ def open_page(visit):  # noqa: F811
     )
 
 
+@pytest.fixture
+def page(open_page):
+    geoconf.sample(rows(), 24).export()
+    return open_page()
+
+
 def paste(page, text):
     page.evaluate("text => navigator.clipboard.writeText(text)", text)
     page.keyboard.press("Control+V")
@@ -48,6 +54,18 @@ def saved(page, press=None):
     return path
 
 
+def load(page, path):
+    page.set_input_files("#file", path)
+    page.wait_for_selector(f"text=Loaded {path.name}")
+
+
+def take_range(page, first, last):
+    page.click("summary")
+    page.fill("#from", str(first))
+    page.fill("#to", str(last))
+    page.keyboard.press("Enter")
+
+
 def cells(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
@@ -62,7 +80,7 @@ def test_keyboard_alone_from_sample_to_audit(cli, open_page):
     assert page.evaluate("navigator.clipboard.readText()") == cells(SHEET).label[0]
     page.keyboard.type("nbox sub\nxu")
     assert page.inner_text("#count") == "0 done, 24 to go"
-    page.keyboard.type("x")
+    page.keyboard.type("x\n")
     for _ in range(10):
         label(page)
     page.reload()
@@ -88,10 +106,7 @@ def test_two_ranges_go_back_as_two_files(open_page):
     paths = []
     for first, last in [(1, 12), (13, 24)]:
         page = open_page()
-        page.click("summary")
-        page.fill("#from", str(first))
-        page.fill("#to", str(last))
-        page.keyboard.press("Enter")
+        take_range(page, first, last)
         for _ in range(12):
             label(page)
         paths.append(saved(page))
@@ -117,6 +132,7 @@ def test_touch_with_hostile_and_repeated_rows(open_page):
     assert "counts as a miss" in page.inner_text("#warning")
     page.tap("#next")
     page.tap("#not-found")
+    page.tap("#next")
     assert page.inner_text("#passed") == "Passed over so far: 1."
     path = saved(page, lambda: page.tap("#save"))
     before, after = cells(SHEET), cells(path)
@@ -159,6 +175,77 @@ def test_slips_are_queried(open_page):
     assert page.is_hidden("#warning")
     paste(page, "46.2, 6.14")
     assert "right place" in page.inner_text("#warning")
+
+
+def test_load_keeps_the_work_in_the_page(page):
+    for point in ["47.38, 8.53", "47.123456789, 8.5"]:
+        paste(page, point)
+        page.keyboard.press("Enter")
+    path = saved(page)
+    old = cells(path)
+    old.loc[2, "not_found"] = "true"
+    old.to_csv(path, index=False)
+    page.keyboard.type("bbp47.381, 8.531\n")
+    load(page, path)
+    assert "1 row differs" in page.inner_text("#warning")
+    after = cells(saved(page))
+    assert (after.true_lat[0], after.not_found[2]) == ("47.381", "true")
+
+
+def test_not_found_asks_before_it_erases_a_point(page):
+    paste(page, "47.38, 8.53")
+    page.keyboard.press("x")
+    assert "erase" in page.inner_text("#warning")
+    assert page.input_value("#point") == "47.38, 8.53"
+    page.keyboard.press("x")
+    assert cells(saved(page)).loc[0, ["true_lat", "not_found"]].tolist() == ["", "true"]
+
+
+def test_a_note_after_not_found_is_on_that_row(page):
+    page.keyboard.type("xnno such\n")
+    assert cells(saved(page)).loc[0, ["not_found", "note"]].tolist() == ["true", "no such"]
+
+
+def test_neither_of_two_far_labels_is_blamed(page):
+    page.keyboard.type("p8.53, 47.38\n\np47.38, 8.53\n")
+    assert "km apart. Either may" in page.inner_text("#warning")
+    assert page.is_hidden("#swap")
+
+
+def test_the_file_of_a_range_holds_only_its_labels(page, open_page):
+    take_range(page, 1, 12)
+    label(page)
+    other = open_page()
+    take_range(other, 13, 24)
+    label(other)
+    load(other, saved(page))
+    after = cells(saved(other))
+    assert after.index[after.true_lat != ""].tolist() == [12]
+    assert "outside your range: 1" in other.inner_text("#saved")
+    other.fill("#from", "1")
+    other.keyboard.press("Enter")
+    assert "Not saved" in other.inner_text("#saved")
+
+
+def test_load_resumes_in_the_range_of_the_file(page, open_page):
+    take_range(page, 13, 24)
+    label(page)
+    fresh = open_page()
+    load(fresh, saved(page))
+    assert fresh.inner_text("#position") == "Row 14 of 24"
+    assert fresh.inner_text("#count") == "1 done, 11 to go"
+    other = open_page()
+    take_range(other, 1, 12)
+    label(other)
+    load(fresh, saved(other))
+    assert fresh.inner_text("#count") == "2 done, 22 to go"
+
+
+def test_a_refused_paste_does_not_say_that_a_point_was_set(page):
+    paste(page, "47.38, 8.53")
+    paste(page, "Main St 4")
+    assert "No point could be read" in page.inner_text("#warning")
+    assert page.inner_text("#answer") == "Nothing was changed."
 
 
 def test_spellings_of_a_point(open_page):

@@ -37,6 +37,9 @@ export function doubtOf(point, others, isOnLand) {
   }
   if (!isFar(point, others)) return null;
   const gap = Math.round(Math.min(...distancesKm(point, others))).toLocaleString("en");
+  if (others.length === 1) {
+    return { text: `This and the other label in its locale are ${gap} km apart. Either may have its axes swapped.` };
+  }
   const far = `This is ${gap} km from the nearest label in its locale.`;
   if (!isOnEarth(swapped) || isFar(swapped, others)) return { text: `${far} Is it the right place?` };
   return { text: `${far} Are latitude and longitude swapped?`, swapped };

@@ -38,13 +38,23 @@ function fileName() {
   return work.range.length === work.rows.length ? `${data.stem}.csv` : `${data.stem}-rows-${first + 1}-${last + 1}.csv`;
 }
 
+/** The range that `fileName` put in a name, or else all rows. */
+function rangeIn(name) {
+  const end = work.rows.length;
+  const [, from = 1, to = end] = /-rows-(\d+)-(\d+)/.exec(name) ?? [];
+  const first = clamp(from - 1, 0, end - 1);
+  return { first, last: clamp(to - 1, first, end - 1) };
+}
+
 function showSaving() {
   const { isSaved, savedAs } = work.state;
   const kept = work.isKept
     ? "Only this browser has your work."
     : "This browser cannot keep your work: save before you close it.";
   const saved = savedAs ? `Saved to your downloads as ${savedAs}.` : "Nothing to save yet.";
-  byId("saved").textContent = isSaved ? saved : `Not saved to a file. ${kept}`;
+  const nOutside = work.nDoneOutsideRange;
+  const outside = nOutside ? ` Save leaves out finished rows outside your range: ${nOutside}.` : "";
+  byId("saved").textContent = (isSaved ? saved : `Not saved to a file. ${kept}`) + outside;
   byId("saved").className = isSaved ? "" : "unsaved";
 }
 
@@ -94,6 +104,7 @@ function placeText(text) {
     map.goTo(point);
     return true;
   } catch (error) {
+    say("Nothing was changed.");
     warn({ text: error.message, holds: true });
     return false;
   }
@@ -115,7 +126,8 @@ function goToFirstOpen() {
 }
 
 function save() {
-  const href = URL.createObjectURL(new Blob([csvOf(data, work.state.answers)], { type: "text/csv" }));
+  const answers = Object.fromEntries(work.range.map((row) => [row.sample_id, work.answerOf(row)]));
+  const href = URL.createObjectURL(new Blob([csvOf(data, answers)], { type: "text/csv" }));
   element("a", { href, download: fileName() }).click();
   work.update({ isSaved: true, savedAs: fileName() });
   showSaving();
@@ -124,9 +136,15 @@ function save() {
 async function load() {
   const [file] = byId("file").files;
   try {
-    work.merge(answersIn(await file.text(), work.rows));
+    const answers = answersIn(await file.text(), work.rows);
+    work.resume(rangeIn(file.name));
+    const differing = work.fillIn(answers);
     goToFirstOpen();
     say(`Loaded ${file.name}.`);
+    if (differing.length) {
+      const count = differing.length === 1 ? "1 row differs" : `${differing.length} rows differ`;
+      warn({ text: `${count} from the file, starting at row ${differing[0]}. The page kept its own answers.` });
+    }
   } catch (error) {
     warn({ text: `${file.name} was not loaded: ${error.message}` });
   }
@@ -137,7 +155,9 @@ function setRange() {
   const end = work.rows.length;
   const from = clamp(Math.round(byId("from").valueAsNumber) || 1, 1, end);
   const to = clamp(Math.round(byId("to").valueAsNumber) || end, from, end);
-  work.update({ first: from - 1, last: to - 1 });
+  // The last file lacks the rows that were outside the old range.
+  const isSaved = work.state.isSaved && !work.nDoneOutsideRange;
+  work.update({ first: from - 1, last: to - 1, isRangeChosen: true, isSaved });
   goToFirstOpen();
 }
 
@@ -167,9 +187,11 @@ const ACTIONS = {
     window.open(url, "_blank", "noopener,noreferrer");
   },
   "not-found"() {
+    if (work.answerOf(work.row).point && !warning?.isErasing) {
+      return warn({ text: "This row has a point. Press Could not find again to erase it.", isErasing: true });
+    }
     work.answer({ point: null, notFound: true });
-    warn(null);
-    next();
+    show();
   },
   swap() {
     const { swapped } = warning;

@@ -1,5 +1,12 @@
 /** The labeller's answers and place, which the browser keeps from one visit to the next. */
 
+import { degreesText } from "geoconf/labelling/sheet.js";
+
+/** An answer's point or mark, as exactly as a file holds it. Empty for an open row. */
+function placeOf({ point, notFound }) {
+  return notFound ? "not found" : (point?.map(degreesText).join() ?? "");
+}
+
 export class Work {
   /** False if the browser refuses to store the work. */
   isKept = true;
@@ -50,8 +57,12 @@ export class Work {
   }
 
   isDone(row) {
-    const { point, notFound } = this.answerOf(row);
-    return Boolean(point || notFound);
+    return Boolean(placeOf(this.answerOf(row)));
+  }
+
+  get nDoneOutsideRange() {
+    const { first, last } = this.state;
+    return this.rows.filter((row, at) => (at < first || at > last) && this.isDone(row)).length;
   }
 
   /** The open rows of the range that come before a finished one. */
@@ -77,6 +88,30 @@ export class Work {
     }
     this.#history.push({ before, at: this.state.at });
     this.update({ answers, isSaved: false });
+  }
+
+  /** Adds a file's answers where the page has none. Returns the numbers of the rows in which the two differ. */
+  fillIn(loaded) {
+    const changes = {};
+    const differing = [];
+    for (const [at, row] of this.rows.entries()) {
+      const ours = this.answerOf(row);
+      const theirs = loaded[row.sample_id] ?? {};
+      const differs = (part) => part(ours) && part(theirs) && part(ours) !== part(theirs);
+      if (differs(placeOf) || differs(({ note }) => note)) differing.push(at + 1);
+      changes[row.sample_id] = { ...(this.isDone(row) ? ours : theirs), note: ours.note || theirs.note };
+    }
+    this.merge(changes);
+    return differing;
+  }
+
+  /** Takes on a loaded file's range, besides that of any work so far. A range that was set by hand stays. */
+  resume(range) {
+    if (this.state.isRangeChosen) return;
+    const held = this.rows.some((row) => this.isDone(row)) ? this.state : range;
+    const first = Math.min(held.first, range.first);
+    const last = Math.max(held.last, range.last);
+    this.update({ first, last, at: first });
   }
 
   answer(change) {
