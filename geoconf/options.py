@@ -74,6 +74,9 @@ class Reading:
     columns: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
     layer: str | None = None
+    # What to read from an input that is a PostgreSQL URL.
+    table: str | None = None
+    query: str | None = None
     crs: str | None = None
     encoding: str | None = None
     # A gazetteer or truth file need not have the sheet or layer that is named, which may be the input's.
@@ -91,6 +94,8 @@ class Reading:
         return replace(self, is_side_file=True)
 
     def __post_init__(self) -> None:
+        if self.table and self.query:
+            raise GeoconfError("Give --table or --query, not both.")
         unknown = [role for role in self.columns if role not in ROLES]
         if unknown:
             raise GeoconfError(

@@ -19,6 +19,7 @@ from geoconf.model.fields import ALL, INPUT, RESOLVED, TRUE
 from geoconf.options import Reading
 from geoconf.reading import dialects
 from geoconf.reading.checks.returned_country import follows_the_answer
+from geoconf.reading.containers.connection import is_database
 from geoconf.reading.containers.table import RESPONSE, RESULT, Table
 from geoconf.reading.dialects import Dialect
 from geoconf.reading.points import Point, no_points
@@ -141,9 +142,11 @@ def _is_returned(
 
 
 def _named_path(text: str) -> Named:
-    if "=" not in text or Path(text).exists():
+    if "=" not in text or is_database(text) or Path(text).exists():
         return Named(None, text)
     locale, _, path = text.partition("=")
+    if is_database(path):
+        return Named(locale.strip() or None, path)
     sign_is_in_a_folder_name = os.sep in locale and not Path(path).exists()
     if sign_is_in_a_folder_name:
         return Named(None, text)
@@ -151,6 +154,8 @@ def _named_path(text: str) -> Named:
 
 
 def _stem(table: Table) -> str:
+    if is_database(table.name):
+        return Path(table.name).name
     if not table.paths:
         return ALL
     return Path(table.name.removesuffix(".gz")).stem

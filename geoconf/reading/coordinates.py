@@ -1,11 +1,11 @@
-"""Parse coordinates: decimals, degrees with minutes and seconds, typed pairs and WKT."""
+"""Parse coordinates: decimals, degrees with minutes and seconds, typed pairs, WKT and hex EWKB."""
 
 import polars as pl
 import shapely
 
 from geoconf.model.cells import as_text
 from geoconf.model.numbers import decimals, is_failure_word, plain_characters, unread_positions
-from geoconf.reading.containers.geometry import NO_DATA, SRID, inner_points
+from geoconf.reading.containers.geometry import HEX_WKB, NO_DATA, SRID, inner_points
 
 NUMBER = r"\d+(?:\.\d*)?|\.\d+"
 SEXAGESIMAL = (
@@ -28,6 +28,7 @@ PAIRS = (
 # A list in square brackets does not say its order, so it is no hint.
 POINT_HINTS = (
     WKT,
+    HEX_WKB,
     r"^[^\[]*\d[.,]\d+\s*[,;/| ]\s*[-−+]?\d+[.,]\d",
     r"\d\s*[°º]",
     r"\d ?[NS],? +\d.*[EW]$",
@@ -78,7 +79,7 @@ def _sexagesimal(text: pl.Series, hemispheres: str) -> pl.Series:
 
 
 def split_cells(cells: pl.Series, lon_first: bool) -> tuple[pl.Series, pl.Series]:
-    """Split cells that hold a whole point, as WKT or a pair, into latitude and longitude text.
+    """Split cells that hold a whole point, as WKT, EWKB or a pair, into latitude and longitude text.
 
     >>> [part.to_list() for part in split_cells(pl.Series(["POINT (2 48)", "(48.5, 2.5)", "2°E 48°N"]), False)]
     [['48', '48.5', '48°N'], ['2', ' 2.5', '2°E']]
@@ -105,7 +106,7 @@ def _is_failure_mark(text: pl.Series) -> pl.Series:
 
 
 def _halves(text: pl.Series, lon_first: bool) -> list[pl.Series]:
-    """Return the latitude text, the longitude text, and whether each cell is a WKT shape."""
+    """Return the latitude text, the longitude text, and whether each cell is EWKB or a WKT shape."""
     is_wkt = pl.col("text").str.contains(WKT)
     wkt_pair = pl.col("text").str.extract_groups(WKT_POINT)
     pairs = text.to_frame().with_columns(
@@ -122,7 +123,7 @@ def _halves(text: pl.Series, lon_first: bool) -> list[pl.Series]:
     halves = pairs.select(
         lat=pl.coalesce(lat, "text"),
         lon=pl.coalesce(lon, "text"),
-        is_shape=is_wkt & first.is_null(),
+        is_shape=(is_wkt & first.is_null()) | pl.col("text").str.contains(HEX_WKB),
     )
     return halves.get_columns()
 
@@ -136,12 +137,15 @@ def _typed_pair() -> pl.Expr:
 
 
 def _inner_points(text: pl.Series, positions: pl.Series) -> tuple[pl.Series, pl.Series, pl.Series]:
-    """Find a point inside each WKT shape at `positions`.
+    """Find a point inside each WKT or EWKB shape at `positions`.
 
-    Returns the positions whose WKT could be parsed, and their latitudes and longitudes as text.
+    Returns the positions that could be parsed, and their latitudes and longitudes as text.
     """
-    wkt = text.gather(positions).str.replace(SRID, "")
-    geometries = shapely.from_wkt(wkt.to_numpy(), on_invalid="ignore")
+    cells = text.gather(positions).str.replace(SRID, "")
+    is_hex = cells.str.contains(HEX_WKB).to_numpy()
+    geometries = cells.to_numpy().copy()
+    geometries[is_hex] = shapely.from_wkb(geometries[is_hex], on_invalid="ignore")
+    geometries[~is_hex] = shapely.from_wkt(geometries[~is_hex], on_invalid="ignore")
     is_sound = ~shapely.is_missing(geometries)
     north, east = inner_points(geometries)
     return (

@@ -99,6 +99,8 @@ def inspect(
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     layer: str | None = None,
+    table: str | None = None,
+    query: str | None = None,
     crs: Any = None,
     encoding: str | None = None,
     on_progress: progress.OnProgress | None = None,
@@ -110,7 +112,7 @@ def inspect(
     ----------
     source : path, DataFrame or GeoDataFrame
         One input.
-    gazetteer, truth, columns, sheet, layer, crs, encoding
+    gazetteer, truth, columns, sheet, layer, table, query, crs, encoding
         As for `read`.
     on_progress : callable, optional
         Called with a few words as each step starts.
@@ -135,6 +137,8 @@ def inspect(
             columns=columns,
             sheet=sheet,
             layer=layer,
+            table=table,
+            query=query,
             crs=crs,
             encoding=encoding,
         )
@@ -151,6 +155,8 @@ def glimpse(source: Any, **options: Any) -> Inspection | None:
     reading = Reading(
         sheet=options.get("sheet"),
         layer=options.get("layer"),
+        table=options.get("table"),
+        query=options.get("query"),
         encoding=options.get("encoding"),
     )
     try:

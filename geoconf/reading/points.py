@@ -6,7 +6,7 @@ from typing import Self
 
 import polars as pl
 
-from geoconf.errors import GeoconfError
+from geoconf.errors import GeoconfError, listed
 from geoconf.model import headings
 from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, Reason
@@ -18,9 +18,11 @@ from geoconf.reading.containers.geometry import (
     NO_DATA,
     crs_name,
     datum_error_m,
+    hex_srids,
     in_area_of_use,
     parse_crs,
     to_degrees,
+    with_datum,
 )
 from geoconf.reading.containers.table import PROBLEM, Table
 from geoconf.reading.coordinates import degrees, looks_like_points, split_cells
@@ -41,6 +43,7 @@ BOX_CORNER = re.compile(
 FEW_OUT_OF_RANGE = 5
 
 WKT_SHAPE = r"(?i)^(?:SRID=\d+;)?\s*(?:MULTI)?(?:LINESTRING|POLYGON)\b"
+EWKB_SHAPE = r"(?i)^010[2356]0000[02468ace]0"
 SHAPES_NOTICE = Notice(
     "truth_shapes",
     "The truth holds polygons or lines. Each was reduced to one point on it, so a pin that lies "
@@ -53,7 +56,7 @@ class Point:
     """Where a table holds a point: its latitude and longitude columns, and their CRS.
 
     If one column holds both coordinates, `lat` and `lon` both name it. `crs` is None unless the
-    coordinates must be converted from `--crs`.
+    coordinates must be converted from `--crs` or from their `srid`.
     """
 
     lat: str
@@ -61,6 +64,8 @@ class Point:
     crs: str | None = None
     # The stated accuracy of the transform that brings it to WGS 84.
     datum_error_m: float = field(default=0.0, compare=False)
+    # What its cells state, if they are EWKB.
+    srid: int | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         text = self.lat if self.in_one_cell else f"{self.lat}, {self.lon}"
@@ -113,6 +118,9 @@ class Point:
         return replace(point, datum_error_m=datum_error_m(system, lat, lon))
 
     def _converted(self, table: Table, crs: str | None) -> Self:
+        if self.in_one_cell and (srids := hex_srids(as_text(table.sample[INPUT + self.lat]))):
+            stated = with_datum(crs_name(f"EPSG:{min(srids)}"), crs, table.name)
+            return replace(self, crs=None if stated in DEGREES else stated, srid=min(srids))
         if crs is None or table.geometries.get(self._geometry_name):
             return self
         converted = replace(self, crs=crs_name(crs))
@@ -156,6 +164,11 @@ class Point:
     def _halves(self, batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         if not self.in_one_cell:
             return batch[INPUT + self.lat], batch[INPUT + self.lon]
+        if self.srid and (others := hex_srids(as_text(batch[INPUT + self.lat])) - {self.srid}):
+            raise GeoconfError(
+                f"The column {self.lat} mixes the SRIDs {listed(sorted({self.srid, *others}))}. "
+                "Export it in one, with ST_Transform."
+            )
         lon_first = re.search("(lon|lng).*lat", self.lat.lower()) is not None
         return split_cells(batch[INPUT + self.lat], lon_first)
 
@@ -319,7 +332,7 @@ def shape_notices(table: Table, true: Point | None) -> list[Notice]:
         return []
     if true.in_one_cell:
         cells = as_text(table.sample[INPUT + true.lat])
-        has_shapes = cells.str.contains(WKT_SHAPE).any()
+        has_shapes = cells.str.contains(f"{WKT_SHAPE}|{EWKB_SHAPE}").any()
     else:
         has_shapes = true.lat.removesuffix("_lat") in table.shaped
     return [SHAPES_NOTICE] if has_shapes else []

@@ -66,6 +66,8 @@ def read(
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     layer: str | None = None,
+    table: str | None = None,
+    query: str | None = None,
     crs: Any = None,
     encoding: str | None = None,
     on_progress: progress.OnProgress | None = None,
@@ -75,7 +77,7 @@ def read(
 
     Parameters
     ----------
-    *inputs : path, DataFrame or GeoDataFrame
+    *inputs : path, PostgreSQL URL, DataFrame, GeoDataFrame or Arrow stream
         One or more, or lists of them. `"FR=fr.json"` or `{"FR": frame}` names an input's locale.
     gazetteer : path or DataFrame, optional
         The centroid of each place id, for output that has ids in place of points.
@@ -87,6 +89,11 @@ def read(
         Which sheet of a workbook to read.
     layer : str, optional
         Which layer of a GIS file to read.
+    table : str, optional
+        The table or view to read from an input like `"postgresql://host/db"`. Any URL, such as that
+        of `truth`, can name its own instead: `"postgresql://host/db?table=surveyed"`.
+    query : str, optional
+        A `SELECT` to read in place of `table`. It runs once, in a read-only transaction.
     crs : str, int or pyproj.CRS, optional
         The system of coordinates that state none and are not degrees, like `"EPSG:2056"`.
     encoding : str, optional
@@ -117,6 +124,8 @@ def read(
         columns=dict(columns or {}),
         sheet=sheet,
         layer=layer,
+        table=table,
+        query=query,
         crs=None if crs is None else str(crs),
         encoding=encoding,
     )
@@ -136,6 +145,8 @@ def _open_inputs(given: Sequence[Any], reading: Reading, gazetteer: Any, truth: 
     named = list(with_named_locales(given))
     if not named:
         raise GeoconfError("There is nothing to read. Give a path or a DataFrame.")
+    if (reading.table or reading.query) and not any(is_database(each.given) for each in named):
+        raise GeoconfError("--table and --query need an input like postgresql://host/db.")
     tables = [open_table(each.given, reading) for each in named]
     _refuse_repeated_files(tables)
     places = None if gazetteer is None else open_gazetteer(gazetteer, reading)

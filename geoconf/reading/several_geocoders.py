@@ -27,6 +27,7 @@ from geoconf.reading.candidates import GEOCODER_NAMES
 from geoconf.reading.checks.repeated_queries import QUERY_NAME
 from geoconf.reading.checks.swaps_and_copies import count_pairs, pair_notices
 from geoconf.reading.columns import default_locales, truth_locale_column
+from geoconf.reading.containers.connection import is_database
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import Table
 from geoconf.reading.joins.gazetteer import Gazetteer, open_gazetteer
@@ -95,8 +96,8 @@ class AnswerReader:
         if parts:
             return _in_locale(name, self._of_long(opened, rows, parts))
         # A lone input would be called `all`, and only one among several goes by its stem.
-        stem, _ = default_locales([table, replace(table, paths=())])
-        own_name = name or (stem if table.paths else "")
+        stem, _ = default_locales([table, replace(table, name="", paths=())])
+        own_name = name or (stem if table.paths or is_database(given) else "")
         return [self._answers(own_name, opened, rows, lines)]
 
     @property

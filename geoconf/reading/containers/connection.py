@@ -10,7 +10,7 @@ from geoconf.errors import GeoconfError, optional_module
 SCHEMES = ("postgresql://", "postgres://")
 # From the colon after the user to the last @, since people forget to escape @ and / in a password.
 PASSWORD_AFTER_USER = re.compile(r"(?<=://)([^:/@]*(?:@[^:/@]*)?):(.*)@", re.DOTALL)
-PASSWORD_PARAMETER = re.compile(r"(?i)(?<=[?&])(?:ssl)?password=([^&#]*)&?")
+PASSWORD_PARAMETER = re.compile(r"(?i)(?<=[?&])(?:ssl)?password=([^&]*)&?")
 # The cures for PostgreSQL's error codes (SQLSTATE).
 CURES = {
     "42501": "Ask the database's owner to grant it, or connect as another user.",
@@ -63,8 +63,11 @@ def connected(url: str) -> Iterator[Any]:
     try:
         with connection:
             yield connection
-    except dbapi.Error as error:
-        cure = CURES.get(error.sqlstate, "")
+    except (dbapi.Error, OSError, ValueError) as error:
+        # Arrow reports a failure in the middle of a result with its own exceptions.
+        if not (isinstance(error, dbapi.Error) or str(error).startswith("[libpq]")):
+            raise
+        cure = CURES.get(getattr(error, "sqlstate", ""), "")
         raise GeoconfError(f"{shown(url)}: {_cause(error, url)}. {cure}".strip()) from None
 
 

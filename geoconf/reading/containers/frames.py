@@ -11,7 +11,14 @@ from geoconf.errors import GeoconfError
 from geoconf.model.cells import column_of, valid_text
 from geoconf.reading.containers import table
 from geoconf.reading.containers.arrow import arrow_column, field_column
-from geoconf.reading.containers.geometry import crs_name, holds_shapes, inner_points, point_columns
+from geoconf.reading.containers.geometry import (
+    crs_name,
+    holds_shapes,
+    inner_points,
+    point_columns,
+    with_datum,
+)
+from geoconf.reading.containers.geopy import with_replies
 from geoconf.reading.containers.table import Table
 
 FORM = "a table"
@@ -19,12 +26,15 @@ FORM = "a table"
 PRINTED_TYPES = (pd.PeriodDtype, pd.IntervalDtype, pd.SparseDtype)
 
 
-def read_frame(data: Any) -> Table:
-    """Read a pandas or GeoPandas frame, or any object with an Arrow stream, as a `Table`."""
+def read_frame(data: Any, crs: str | None = None) -> Table:
+    """Read a pandas or GeoPandas frame, or any object with an Arrow stream, as a `Table`.
+
+    `crs` supplies the datum of a geometry whose own cannot be converted.
+    """
     kind = type(data).__name__
     name = f"the {kind}"
     if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return _read_pandas(data, name)
+        return _read_pandas(data, name, crs)
     if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.Series | pa.ChunkedArray):
         columns = _streamed_columns(data)
         return Table(name, FORM, table.frame_of(columns, name))
@@ -48,17 +58,18 @@ def _polars_column(column: pl.Series) -> pl.Series:
     return column
 
 
-def _read_pandas(data: Any, source: str) -> Table:
+def _read_pandas(data: Any, source: str, asked: str | None) -> Table:
     """Convert a pandas frame. Each geometry column becomes NAME_lat and NAME_lon, in degrees."""
     # Arrow would share the caller's memory, and a later edit of the frame would move the rows.
     data = data.copy()
     columns = []
     geometries = {}
     shaped = []
+    objects = {}
     for label, values in [*_index_columns(data), *data.items()]:
         name = _name_of(label)
         if values.dtype.name == "geometry":
-            crs = crs_name(values.array.crs)
+            crs = with_datum(crs_name(values.array.crs), asked, source)
             y, x = inner_points(values.to_numpy())
             columns += point_columns(name, y, x, crs)
             geometries[name] = crs
@@ -66,8 +77,10 @@ def _read_pandas(data: Any, source: str) -> Table:
                 shaped.append(name)
         else:
             columns.append(_column(name, values))
+            if values.dtype == object and pd.api.types.infer_dtype(values).startswith("mixed"):
+                objects[name] = values.tolist()
     frame = table.frame_of(columns, source)
-    return Table(source, FORM, frame, geometries=geometries, shaped=shaped)
+    return with_replies(Table(source, FORM, frame, geometries=geometries, shaped=shaped), objects)
 
 
 def _index_columns(data: Any) -> list[tuple[Any, Any]]:

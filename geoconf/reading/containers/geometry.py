@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 # PostGIS writes the EPSG code ahead of WKT.
 SRID = r"(?i)^SRID=(\d+);"
+# Its hexadecimal EWKB has a byte order, a type with flags, and then any SRID.
+HEX_WKB = r"(?i)^(?:010[1-6]0000[02468ace]0|00[02468ace]000000[1-6])[0-9a-f]{8,}$"
+HEX_SRID = r"(?i)^(?:01..0000[26ae]0|00[26ae]00000..)([0-9a-f]{8})"
 DEGREES = ("EPSG:4326", "OGC:CRS84")
 # No-data values. Scripts write a pair of these, or 0,0 or -1,-1, for a row with no point.
 NO_DATA = (
@@ -205,6 +208,15 @@ def point_columns(name: str, y: Floats, x: Floats, crs: str | None) -> list[pl.S
         pl.Series(f"{name}_lat", lat, nan_to_null=True),
         pl.Series(f"{name}_lon", lon, nan_to_null=True),
     ]
+
+
+def hex_srids(cells: pl.Series) -> set[int]:
+    """Return the SRIDs that cells of hexadecimal EWKB state."""
+    headers = pl.DataFrame({"order": cells.str.head(2), "code": cells.str.extract(HEX_SRID)})
+    return {
+        int.from_bytes(bytes.fromhex(code), "little" if order == "01" else "big")
+        for order, code in headers.drop_nulls().unique().iter_rows()
+    }
 
 
 def from_wkb(wkb: Any) -> Geometries:

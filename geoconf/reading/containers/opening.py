@@ -11,6 +11,7 @@ from typing import Any
 from geoconf import progress
 from geoconf.options import Reading
 from geoconf.paths import SQLITE_MAGIC
+from geoconf.reading.containers.connection import is_database
 from geoconf.reading.containers.source import ZIP_MAGIC, Source
 from geoconf.reading.containers.table import Table
 from geoconf.reading.containers.text import encoding_of, open_text
@@ -28,13 +29,17 @@ JSON_START = re.compile(r'\s*(\x1e|\{\s*["}]|\[\s*[\[\]{])')
 
 
 def open_table(given: Any, reading: Reading) -> Table:
-    """Read a path (`-` for standard input) or a DataFrame as a `Table`."""
+    """Read a path (`-` for standard input), a PostgreSQL URL or a DataFrame as a `Table`."""
+    if is_database(given):
+        from geoconf.reading.containers.postgres import read_database
+
+        return read_database(given, reading)
     if isinstance(given, str | os.PathLike):
         source = Source(os.fspath(given), reading.layer)
         return read_source(source, reading)
     from geoconf.reading.containers.frames import read_frame
 
-    return read_frame(given)
+    return read_frame(given, reading.crs)
 
 
 def read_source(source: Source, reading: Reading) -> Table:

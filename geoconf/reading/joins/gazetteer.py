@@ -24,6 +24,7 @@ from geoconf.options import Reading
 from geoconf.paths import SQLITE_MAGIC, read_only_uri
 from geoconf.reading.checks.datum_columns import refuse_other_datums
 from geoconf.reading.containers import table
+from geoconf.reading.containers.connection import is_database
 from geoconf.reading.containers.opening import open_table, read_source
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import PROBLEM, Table
@@ -158,7 +159,7 @@ def _with_further_columns(
 def open_gazetteer(given: Any, reading: Reading) -> Gazetteer:
     """Open a gazetteer from a path or a frame, telling its kind from its contents."""
     plain = reading.for_side_file()
-    if not isinstance(given, str | Path):
+    if is_database(given) or not isinstance(given, str | Path):
         return _of_table(open_table(given, plain), plain)
     source = Source(str(given), reading.layer)
     if source.start().startswith(SQLITE_MAGIC):

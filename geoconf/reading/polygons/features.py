@@ -28,7 +28,8 @@ from geoconf.model.fields import INPUT
 from geoconf.options import Reading
 from geoconf.paths import SQLITE_MAGIC, read_only_uri, user_path
 from geoconf.reading.containers import opening
-from geoconf.reading.containers.geometry import SRID, crs_name
+from geoconf.reading.containers.connection import is_database
+from geoconf.reading.containers.geometry import SRID, crs_name, hex_srids
 from geoconf.reading.containers.json.objects import stated_crs
 from geoconf.reading.containers.json.reader import no_garbage_collection, parse_values
 from geoconf.reading.containers.source import Source
@@ -49,7 +50,6 @@ CRS_MEMBER = re.compile(r'(?i)"crs":\{')
 
 WKT = r"(?i)^(SRID=\d+;)?\s*(\w*POLYGON|MULTISURFACE|GEOMETRYCOLLECTION)[\sZM]*\("
 HEX_WKB = r"(?i)^(01(0[367ac]00|e[be]03)00|00.00000(03|06))[0-9a-f]{100}"
-HEX_SRID = r"(?i)^(?:01..0000[26ae]0|00[26ae]00000..)([0-9a-f]{8})"
 GEOJSON = r'(?s)^\{.*"type"\s*:\s*"(Multi)?Polygon"'
 # GEOS recurses into nested collections until the process crashes.
 MOST_COLLECTIONS = 100
@@ -74,7 +74,9 @@ class Features:
 
 
 def open_features(given: Any, reading: Reading) -> Features:
-    """Return the features at a path, or in a frame."""
+    """Return the features at a path, in a PostGIS table or in a frame."""
+    if is_database(given):
+        return _of_database(given, reading.for_side_file())
     if not isinstance(given, str | os.PathLike):
         return _of_frame(given)
     path, _, layer = os.fspath(given).partition(LAYER_MARK)
@@ -294,6 +296,25 @@ def _of_frame(frame: Any) -> Features:
     return Features(name, "a table", shapes, columns, crs_name(geometry.crs))
 
 
+def _of_database(url: str, reading: Reading) -> Features:
+    """Read the first geometry or geography column that holds polygons."""
+    import pyarrow as pa
+
+    from geoconf.reading.containers.arrow import field_column
+    from geoconf.reading.containers.postgres import FORM, Snapshot
+
+    snapshot = Snapshot(url, reading)
+    whole = pa.Table.from_batches(snapshot.batches())
+    columns = list(map(field_column, whole.schema, whole.columns))
+    others = [column for column in columns if column.name not in snapshot.systems]
+    for column in columns:
+        if column.name in snapshot.systems and column.str.contains(HEX_WKB).any():
+            shapes, _ = _from_well_known(column, snapshot.name)
+            form = f"{FORM}, shapes from {column.name}"
+            return Features(snapshot.name, form, shapes, others, snapshot.systems[column.name])
+    raise no_polygons(snapshot.name)
+
+
 def _of_table(table: Table) -> Features:
     """Read the first column that holds polygons as WKT, hexadecimal WKB or GeoJSON."""
     columns = _columns(table)
@@ -330,9 +351,7 @@ def _from_well_known(cells: pl.Series, source: str) -> tuple[Geometries, str | N
     shapes = shapely.from_wkb(wkb, on_invalid="fix")
 
     codes = set(cells.str.extract(SRID).cast(pl.Int64, strict=False).drop_nulls())
-    headers = pl.DataFrame({"order": cells.str.head(2), "code": cells.str.extract(HEX_SRID)})
-    for order, code in headers.drop_nulls().unique().iter_rows():
-        codes.add(int.from_bytes(bytes.fromhex(code), "little" if order == "01" else "big"))
+    codes |= hex_srids(cells)
     return shapes, _one_crs({crs_name(f"EPSG:{code}") for code in codes - {0}}, source)
 
 
