@@ -36,7 +36,7 @@ import sqlalchemy
 
 engine = sqlalchemy.create_engine(sys.argv[1].replace("postgresql:", "postgresql+psycopg2:"))
 for table in sys.argv[2:]:
-    rows = geopandas.read_postgis(f"SELECT * FROM {table}", engine)
+    rows = geopandas.read_postgis(f"SELECT * FROM {table}", engine, crs=4326)
     rows.to_postgis(f"copy_of_{table.replace('.', '_')}", engine)
 """
 SPATIAL_TABLES = """SELECT 'geoconf.' || f_table_name FROM geometry_columns
@@ -50,7 +50,8 @@ def compare(url, run_sql, n):
     apply = f"apply old/calibration.json {url} --table addresses --database {url} --formats="
     ours = measure(geoconf(apply))
     written = [table for (table,) in run_sql(url, SPATIAL_TABLES)]
-    filled = [table for table in written if run_sql(url, f"SELECT 1 FROM {table} LIMIT 1")]
+    # `to_postgis` refuses a table without any shape, such as that of the abstained rows.
+    filled = [table for table in written if run_sql(url, f"SELECT count(geom) FROM {table}")[0][0]]
     copy = [sys.executable, "-c", COPY, url]
     results = {
         "`geoconf apply`, table to tables": ours,
