@@ -278,3 +278,20 @@ def test_qgis_opens_the_tables_with_their_styles(url):
     assert "address" in found["placed"][2]
     assert "coverage" in found["radii"][2]
     assert found["annotated"][0] == 2
+
+
+def test_a_table_gets_its_radii_from_the_command_line(url, sql, cli, rows_csv):
+    sql(
+        "CREATE SCHEMA geoconf",
+        """CREATE TABLE geoconf.addresses AS SELECT n::bigint AS id, 'FR' AS locale,
+        ST_SetSRID(ST_Point(2, 47), 4326)::geometry(Point, 4326) AS geom FROM generate_series(1, 3) n""",
+    )
+    assert cli("audit", rows_csv, "--formats=", "--out", "old").code == 0
+    apply = ["apply", "old/calibration.json", url, "--database", url, "--formats=", "--out", "new"]
+    # The second run reads a table that it also writes.
+    for table in ("geoconf.addresses", "geoconf.annotated"):
+        run = cli(*apply, "--table", table)
+        assert run.code == 0, run.said
+        assert PASSWORD not in run.said
+        rows = sql("SELECT id, ST_X(geom), geoconf_radius_m > 0 FROM geoconf.annotated")
+        assert rows == [(1, 2, True), (2, 2, True), (3, 2, True)]
