@@ -109,6 +109,8 @@ def _next_steps(sheet: Path, flags: Flags) -> list[str]:
 
 
 def _audit_command(sheet: Path, flags: Flags) -> str:
+    from geoconf.reading.read import shown
+
     wanted = given(flags, *READING, "column", *PLANNED)
     wanted["truth"] = [*flags.get("truth", []), sheet]
     words = ["geoconf", "audit", *flags["inputs"]]
@@ -117,7 +119,7 @@ def _audit_command(sheet: Path, flags: Flags) -> str:
             words.append("--" + name.replace("_", "-"))
             if value is not True:
                 words.append(str(value))
-    return shlex.join(words)
+    return shlex.join(shown(word) if "://" in word else word for word in words)
 
 
 def _audit_flags(parser: ArgumentParser) -> None:
@@ -270,6 +272,10 @@ def _scorecard_flags(parser: ArgumentParser) -> None:
 def _scorecard(flags: Flags) -> list[str]:
     """Rank and export. Returns what failed."""
     shared.check_early(flags)
+    if given(flags, "table", "query"):
+        raise GeoconfError(
+            "A scorecard has several inputs. Name each one's table in its URL, like URL?table=NAME."
+        )
     options = given(flags, "within", "releases", "clustered_by", "coverage", "earth")
     result = geoconf.scorecard(*flags["inputs"], **options, **shared.reading_keywords(flags))
     steps.remark(result.descriptions, flags)

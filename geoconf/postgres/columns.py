@@ -50,7 +50,8 @@ def legal_names(names: Iterable[str]) -> list[str]:
     wanted = list(names)
     taken = set(SYSTEM_COLUMNS)
     legal = {}
-    for place in sorted(range(len(wanted)), key=lambda at: _fitted(wanted[at]) != wanted[at]):
+    must_change = [name in SYSTEM_COLUMNS or not is_legal(name) for name in wanted]
+    for place in sorted(range(len(wanted)), key=must_change.__getitem__):
         choices = (_fitted(wanted[place], f"_{n}" if n > 1 else "") for n in count(1))
         legal[place] = next(name for name in choices if name not in taken)
         taken.add(legal[place])

@@ -63,7 +63,7 @@ def test_every_keyword_has_its_flag():
         *flags.GATES,
     }
     assert keywords_of(geoconf.Calibration.apply) == {*flags.OVERLAYS, *flags.GATES}
-    assert keywords_of(geoconf.Result.export) == set(flags.OUTPUT)
+    assert keywords_of(geoconf.Result.export) == {*flags.OUTPUT, *flags.OWN_TABLE}
     assert keywords_of(geoconf.read) == {*flags.READING, "columns"}
 
 

@@ -74,7 +74,7 @@ def test_a_reply_that_says_it_failed_is_invalid(failure):
 
 
 def test_results_in_a_list_within_a_list():
-    place = {"point": {"type": "Point", "coordinates": [48.85, 2.35]}}
+    place = {"entityType": "Address", "point": {"type": "Point", "coordinates": [48.85, 2.35]}}
     replies = [{"resourceSets": [{"resources": found}]} for found in ([place], [])]
     rows = read(save_replies([*replies, {"statusCode": 401, "resourceSets": []}]))
     assert rows["outcome"].to_list() == ["placed", "abstained", "invalid"]

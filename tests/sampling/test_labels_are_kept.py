@@ -93,8 +93,7 @@ def test_a_new_point_with_only_an_id_labels_its_drawn_row(ids):
     points = shapely.points(done.true_lon, done.true_lat)
     added = geopandas.GeoDataFrame({"id": done.id}, geometry=points, crs=4326)
     added.to_file(path, layer="to_label", mode="a")
-    typed = pd.concat([done, layer.drop(index=done.index)]).drop(columns="geometry")
-    typed[TRUE] = typed[TRUE].astype(float)
+    typed = layer.drop(columns="geometry").assign(true_lat=done.true_lat, true_lon=done.true_lon)
     assert labels(rows, path) == labels(rows, pd.DataFrame(typed))
     assert [row[4] for row in labels(rows, path)].count(True) == 1
 

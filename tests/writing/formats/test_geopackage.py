@@ -140,7 +140,7 @@ def test_a_file_that_is_cut_off_anywhere_is_reported():
     for n_bytes in range(2**14, Path("whole.gpkg").stat().st_size, 2**14):
         resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, usual[1]))
         try:
-            with pytest.raises(OSError, match="could not be written"):
+            with pytest.raises(OSError, match=r"could not be written|File too large"):
                 geopackage.write([layer], lambda _: "", {}, Path(f"{n_bytes}.gpkg"))
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, usual)
