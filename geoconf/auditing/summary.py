@@ -10,6 +10,7 @@ from typing import Any, Literal
 import polars as pl
 
 from geoconf.auditing.answer import Answer, about_the_geocoder, more_labels
+from geoconf.auditing.checking import Checking
 from geoconf.auditing.checks.advice import GROSS_ERRORS
 from geoconf.auditing.radii_report import RadiiReport
 from geoconf.calibration import radii, storage
@@ -52,6 +53,8 @@ class Summary:
     search: Deferred[Findings] | None = None
     # The rows of an audit that `sample` drew, with what its design says of each.
     drawn: pl.DataFrame | None = None
+    # What checking the widest gaps buys, in an audit with a second opinion.
+    checking: Checking | None = None
     # Where the radii were loaded from.
     calibration_files: tuple[Path, ...] = ()
 
@@ -81,6 +84,11 @@ class Summary:
             counts=self.tally.counts,
         )
 
+    @property
+    def on_checking(self) -> list[Notice]:
+        """What checking buys, unless it was not measured or some rows are unlike the labelled ones."""
+        return [self.checking.notice] if self.checking and not self.fitted.withdrawn else []
+
     @cached_property
     def report(self) -> Report:
         """The table and sentences that are printed."""
@@ -96,7 +104,8 @@ class Summary:
             for finding in about_the_geocoder(self.findings)
         ]
         report = table.report(sentences, list(self.notices), list(self.failures))
-        report = replace(report, answer=self.answer.of_run(), advice=self._advice())
+        answer = [*self.answer.of_run(), *self.on_checking]
+        report = replace(report, answer=answer, advice=self._advice())
         short = table.short_form(report)
         short = replace(short, notices=list(map(_briefly, short.notices)))
         if self.zones:

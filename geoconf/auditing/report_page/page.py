@@ -64,6 +64,7 @@ class ReportPage:
             title=ANONYMOUS_TITLE if recipient.anonymous else summary.title,
             version=None if recipient.anonymous else summary.fitted.model_version,
             sentences=recipient.texts(summary.answer.of_run()),
+            checking=recipient.texts(summary.on_checking),
             failures=recipient.texts(summary.failures, "failure"),
             counts={name: self._count(n) for name, n in summary.tally.counts.items()},
             method=summary.fitted.method,
