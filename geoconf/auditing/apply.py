@@ -167,7 +167,7 @@ class Calibration:
             run = _overlaid(run, rows, boundaries, zones, zone_error)
             judged, summary = run.on(rows)
             further = rows.whole.further if rows.source.ranked else None
-        return Result(summary, _judged=judged, _further=further)
+        return Result(summary, _judged=judged, _further=further, _originals=rows.originals)
 
     def apply_on_cluster(
         self,

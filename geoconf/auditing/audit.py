@@ -184,7 +184,12 @@ def _audit(
         drawn=drawn_rows(table) if rows.design else None,
         search=Deferred(partial(findings.find, table, rows.columns, fitted, radii)),
     )
-    return Result(summary, _judged=judged.under(fitted), _further=rows.whole.further)
+    return Result(
+        summary,
+        _judged=judged.under(fitted),
+        _further=rows.whole.further,
+        _originals=rows.originals,
+    )
 
 
 def _tier_advice(table: pl.DataFrame, rows: Rows, method: Method) -> list[Notice]:

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from geoconf import progress
+from geoconf.annotating import files as annotated_file
+from geoconf.annotating.table import Annotated
 from geoconf.auditing.layers.judged import Judged, candidates_layer, circles_layer
 from geoconf.auditing.map import anonymous, of_audit
 from geoconf.auditing.map.candidates import with_candidates
@@ -25,6 +27,7 @@ from geoconf.model.layer import Layer
 from geoconf.options import DEFAULT_OUT, Names, Output, PathLike
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
+from geoconf.reading.read import Original
 from geoconf.units import level_text
 from geoconf.writing.dataset import Dataset
 from geoconf.writing.folder import Folder, Writers, text_file
@@ -49,6 +52,7 @@ class LayeredResult(Reported):
     _judged: Judged
     # The second and later candidates, where the input has them.
     _further: pl.DataFrame | None
+    _originals: tuple[Original, ...]
     # Drawing a layer is slow, so each is drawn once. Callers get copies.
     _drawn: dict[str, "pd.DataFrame"] = field(default_factory=dict, init=False)
 
@@ -101,6 +105,32 @@ class LayeredResult(Reported):
         if self._summary.zones is None:
             raise GeoconfError("This result has no zones. Audit with `zones`, a layer of polygons.")
         return self._summary.zone_counts.to_pandas()
+
+    @property
+    def annotated(self) -> "pd.DataFrame":
+        """Your own table, with a status and radii on each row. See `annotate`."""
+        return self.annotate()
+
+    def annotate(self, *, radius_column: str | None = None) -> "pd.DataFrame":
+        """Your own table, with `geoconf_status` and a radius for each level, like `geoconf_radius_m`.
+
+        Parameters
+        ----------
+        radius_column : str, optional
+            A column of yours whose blanks get the primary radius, rounded up to whole metres and never zero.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Every row once, in order. A frame keeps its index, dtypes and geometry, and a CSV file's cells
+            are text. A row with no guarantee has a blank radius, and its status says why.
+
+        Examples
+        --------
+        >>> geoconf.audit("examples/airports.csv").annotate().columns[-3:].tolist()
+        ['geoconf_status', 'geoconf_radius_m', 'geoconf_radius_95_m']
+        """
+        return self._annotated(radius_column).to_pandas()
 
     def layer(self, name: str) -> "pd.DataFrame":
         """Any layer by its name.
@@ -177,6 +207,10 @@ class LayeredResult(Reported):
         tiles_credit: str | None = None,
         map_columns: Names = (),
         map_anonymous: bool = False,
+        annotate: PathLike | None = None,
+        radius_column: str | None = None,
+        database: str | None = None,
+        schema: str | None = None,
         on_progress: OnProgress | None = None,
         cancel: Event | None = None,
     ) -> Path:
@@ -193,6 +227,15 @@ class LayeredResult(Reported):
             Replace even files that were edited, or are not geoconf's. An input is never replaced.
         tiles, tiles_credit, map_columns, map_anonymous
             As for `map`.
+        annotate : str or path, optional
+            Also write your own table with its radii to this .csv, .parquet or .gpkg file, after the folder.
+        radius_column : str, optional
+            As for `annotate`.
+        database : str, optional
+            Also write each layer, and `annotated`, to this PostGIS database, like "postgresql://host/db".
+            Needs the `postgres` extra.
+        schema : str, optional
+            The schema of those tables.
         on_progress, cancel
             As for `geoconf.audit`.
 
@@ -216,8 +259,25 @@ class LayeredResult(Reported):
             map_anonymous=map_anonymous,
         )
         folder = Folder.of_run(user_path(out), self._summary.job, overwrite, self._summary.inputs)
+        if schema is not None and database is None:
+            raise GeoconfError("--schema says where --database writes. Give --database URL too.")
+        wants_table = annotate is not None or database is not None
+        if radius_column is not None and not wants_table:
+            raise GeoconfError(
+                "--radius-column fills a column of your table. Give --annotate PATH too."
+            )
         with progress.watched(on_progress, cancel):
-            folder.publish(self._writers(output))
+            writers = self._writers(output)
+            table = self._annotated(radius_column) if wants_table else None
+            if annotate is not None:
+                self._check_annotate(user_path(annotate), user_path(out), writers, overwrite)
+            folder.publish(writers)
+            if table and annotate is not None:
+                annotated_file.write(table, user_path(annotate))
+            if table and database is not None:
+                from geoconf.postgres.writing import write_tables
+
+                write_tables(database, schema, self._dataset(), table.layer())
         return user_path(out)
 
     def disclosure(
@@ -265,6 +325,19 @@ class LayeredResult(Reported):
             else of_audit.nameless_notices(self._judged, output.map_columns)
         )
         return [self._map_holds(output), *withheld, *nameless]
+
+    def _annotated(self, radius_column: str | None) -> Annotated:
+        most_pins = self._judged.fitted.region.most_pins
+        table = Annotated(self._originals, self._judged.verdicts, most_pins, radius_column)
+        table.check()
+        return table
+
+    def _check_annotate(self, path: Path, out: Path, writers: Writers, overwrite: bool) -> None:
+        if path.resolve() in [(out / name).resolve() for name in writers]:
+            raise GeoconfError(
+                f"--annotate {path} is a file of the output folder. Choose another name."
+            )
+        annotated_file.check_path(path, self._summary.inputs, overwrite)
 
     def _map_holds(self, output: Output) -> str:
         if output.map_anonymous:

@@ -18,12 +18,13 @@ from geoconf.reading.checks.review import Review
 from geoconf.reading.columns import default_locales, with_named_locales
 from geoconf.reading.containers.connection import connected, is_database, quoted, shown
 from geoconf.reading.containers.opening import open_table
-from geoconf.reading.containers.table import RESPONSE, RESULT, Table
+from geoconf.reading.containers.table import FEATURE_ID, RESPONSE, RESULT, Table
 from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST, QUERY_DIGEST
 from geoconf.reading.digests import of_ids as id_digests
 from geoconf.reading.digests import written as written_digests
 from geoconf.reading.joins.gazetteer import open_gazetteer
 from geoconf.reading.joins.truth import read_truth
+from geoconf.reading.originals import Original, crs_of_shapes, with_frame
 from geoconf.reading.plan import ReadPlan
 from geoconf.reading.planning import plan_input
 from geoconf.reading.polygons.reader import read_polygons
@@ -33,6 +34,7 @@ from geoconf.reading.several_geocoders import AnswerReader, Answers
 
 __all__ = [
     "CONTENT_DIGEST",
+    "FEATURE_ID",
     "ID_DIGEST",
     "PARTNER",
     "QUERY_DIGEST",
@@ -41,6 +43,7 @@ __all__ = [
     "AnswerReader",
     "Answers",
     "Batch",
+    "Original",
     "Part",
     "Provenance",
     "ReadPlan",
@@ -48,6 +51,7 @@ __all__ = [
     "Rows",
     "as_rows",
     "connected",
+    "crs_of_shapes",
     "id_digests",
     "is_database",
     "quoted",
@@ -131,6 +135,7 @@ def read(
     )
     with progress.watched(on_progress, cancel):
         rows = Rows(_open_inputs(inputs, reading.for_rows(), gazetteer, truth), reading=reading)
+        _ = rows.originals  # notes the state of each file, to tell if it changes later
         if not rows.streams:
             _ = rows.whole  # small input is checked at once
         return rows
@@ -147,7 +152,7 @@ def _open_inputs(given: Sequence[Any], reading: Reading, gazetteer: Any, truth: 
         raise GeoconfError("There is nothing to read. Give a path or a DataFrame.")
     if (reading.table or reading.query) and not any(is_database(each.given) for each in named):
         raise GeoconfError("--table and --query need an input like postgresql://host/db.")
-    tables = [open_table(each.given, reading) for each in named]
+    tables = [with_frame(open_table(each.given, reading), each.given) for each in named]
     _refuse_repeated_files(tables)
     places = None if gazetteer is None else open_gazetteer(gazetteer, reading)
     true_points = None if truth is None else read_truth(truth, reading)

@@ -25,6 +25,7 @@ from geoconf.reading.checks.repeated_queries import (
 )
 from geoconf.reading.checks.review import Review
 from geoconf.reading.containers.table import QUERY
+from geoconf.reading.originals import Original
 from geoconf.reading.provenance import Provenance, gather_columns
 
 
@@ -80,6 +81,11 @@ class Rows:
     def source(self) -> Provenance:
         """Where the rows came from. A result holds this in place of the rows."""
         return Provenance.of(self._inputs, self.columns)
+
+    @cached_property
+    def originals(self) -> tuple[Original, ...]:
+        """Each input as the user has it, to be given back with its radii."""
+        return tuple(map(Original.of, self._inputs))
 
     @cached_property
     def whole(self) -> LoadedRows:

@@ -8,6 +8,7 @@ from typing import Self
 
 import polars as pl
 
+from geoconf.annotating.table import added_columns
 from geoconf.auditing.layers import centers
 from geoconf.auditing.layers.shape_cache import ShapeCache
 from geoconf.auditing.layers.spool import Spool
@@ -83,6 +84,14 @@ class Judged:
             self._with_input("abstained", is_abstained, point_at("true")),
             self._with_input("invalid", is_invalid, None),
         ]
+
+    def verdicts(self) -> Iterator[pl.DataFrame]:
+        """Yield the columns that the annotated table adds, for every row in order."""
+        radii = {"radius_m": pl.col("radius_m")}
+        radii |= {field.name: field.values for field in _further_radii(self.fitted)}
+        columns = added_columns(radii, list(self.fitted.withdrawn))
+        for rows in self.rows:
+            yield rows.select(columns).collect()
 
     def fields(self, layer: str) -> list[Field]:
         """Return the fields that a layer of input rows has in this run, in order."""

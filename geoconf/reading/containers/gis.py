@@ -5,7 +5,9 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyogrio
@@ -93,7 +95,23 @@ def read_layer(source: Source, reading: Reading) -> Table:
         geometries=geometries,
         shaped=[GEOMETRY] if has_shapes else [],
         layers=tuple(layers),
+        originals=partial(_originals, features, names, geometry_field, about),
     )
+
+
+def _originals(
+    features: pa.Table, names: list[str], geometry: str, about: dict[str, Any]
+) -> Iterator[pa.RecordBatch]:
+    """Yield the layer with its own types and shapes, and its feature ids if the file stores them."""
+    key = about["fid_column"]
+    is_keyed = key in features.column_names and key != "OGC_FID"
+    own = features.select([key, *names] if is_keyed and key not in names else names)
+    if geometry in features.column_names:
+        name = about["geometry_name"] or (geometry if GEOMETRY in names else GEOMETRY)
+        field = table.wkb_field(pa.field(name, pa.binary()), about["crs"])
+        own = own.append_column(field, features[geometry].cast(pa.binary()))
+    own = own.replace_schema_metadata({table.FEATURE_ID: key} if is_keyed else None)
+    return iter(own.to_batches() or [pa.RecordBatch.from_pylist([], own.schema)])
 
 
 @contextmanager

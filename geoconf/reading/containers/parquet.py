@@ -92,6 +92,21 @@ class ParquetFile:
             for batch in file.iter_batches(size, row_groups):
                 yield self._frame(batch, geometries)
 
+    def originals(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        """Yield the rows with the types of `schema`, which has the partitions' columns too."""
+        size = max(FEWEST_BATCH_ROWS, table.BATCH_CELLS // max(10, len(schema)))
+        if not any(self.group_sizes):
+            yield pa.RecordBatch.from_pylist([], schema)
+        with _opened(self.path, self.name) as file:
+            for batch in file.iter_batches(size):
+                for name, cell in self.partitions:
+                    if name not in batch.schema.names:
+                        cells = pa.repeat(pa.scalar(cell, pa.string()), batch.num_rows)
+                        batch = batch.append_column(name, cells)
+                if batch.schema.names != schema.names:
+                    batch = batch.select(schema.names)
+                yield pa.RecordBatch.from_arrays(batch.columns, schema=schema)
+
     def _geo_columns(self) -> dict[str, Any]:
         metadata = self.schema.metadata or {}
         geo = json.loads(metadata.get(b"geo", b"{}"))
@@ -148,7 +163,38 @@ def read_parquet(source: Source) -> Table:
         shaped=files[0].shaped(),
         paths=tuple(paths),
         parts=tuple(parts),
+        originals=partial(_originals, source, files),
     )
+
+
+def _originals(source: Source, files: list[ParquetFile]) -> Iterator[pa.RecordBatch]:
+    """Yield every batch with its own types. A column on whose type the files disagree is text."""
+    first, *others = _one_per_schema(files)
+    fields = list(first.schema)
+    for other in others:
+        fields = [_common_field(field, other.schema) for field in fields]
+    partitions = dict(first.partitions)
+    fields += [pa.field(name, pa.string()) for name in partitions if name not in first.schema.names]
+    metadata = dict(first.schema.metadata or {})
+    if b"geo" in metadata and len(files) > 1:
+        # One file's extent and kinds of shape are not those of all.
+        geo = json.loads(metadata[b"geo"])
+        for about in geo["columns"].values():
+            about.pop("bbox", None)
+            about["geometry_types"] = []
+        metadata[b"geo"] = json.dumps(geo)
+    for file in files:
+        yield from file.originals(pa.schema(fields, metadata))
+
+
+def _common_field(field: pa.Field, other: pa.Schema) -> pa.Field:
+    if field.name not in other.names:
+        return field
+    both = [pa.schema([field]), pa.schema([other.field(field.name)])]
+    try:
+        return pa.unify_schemas(both, promote_options="permissive").field(0)
+    except pa.ArrowException:
+        return pa.field(field.name, pa.string())
 
 
 def _parts(file: ParquetFile, types: Types) -> Iterator[Part]:

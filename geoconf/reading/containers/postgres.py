@@ -156,6 +156,7 @@ def read_database(given: str, reading: Reading) -> Table:
         form=FORM,
         first=frame(start),
         stream=(lambda: map(frame, snapshot.batches())) if snapshot.n_batches > 1 else None,
+        originals=snapshot.batches,
         geometries=systems,
         shaped=[each for each in systems if geometry.holds_shapes(_shapes(sample[each], name))],
     )

@@ -1,11 +1,14 @@
 """The `Table` that every reader returns, and the column naming and size limits that they share."""
 
+import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+import pyarrow as pa
 
 from geoconf import limits
 from geoconf.errors import GeoconfError
@@ -20,6 +23,12 @@ QUERY = "query_no"
 # JSON responses are unpacked under these prefixes, whatever they were wrapped in.
 RESULT = "result."
 RESPONSE = "response."
+
+# The keys of an Arrow field's metadata by which GeoArrow marks a geometry, and gives its CRS.
+EXTENSION = b"ARROW:extension:name"
+EXTENSION_ABOUT = b"ARROW:extension:metadata"
+# The key of a schema's metadata that names the column of a GIS layer's feature ids.
+FEATURE_ID = b"geoconf:fid"
 
 SAMPLE_ROWS = 5_000
 BATCH_CELLS = 1_200_000
@@ -61,6 +70,11 @@ class Table:
     parts: tuple[Part, ...] = ()
     # Whether geoconf added the column `row_no`, to join it to another table by order.
     is_numbered: bool = False
+    # The same rows in the same order with the input's own types, in at least one batch. A geometry is
+    # WKB, marked by `wkb_field` or named in `geometries`. Without this, the cells as read stand in.
+    originals: Callable[[], Iterator[pa.RecordBatch]] | None = None
+    # A copy of the pandas frame that it was read from.
+    frame: Any = None
 
     @property
     def streams(self) -> bool:
@@ -84,6 +98,12 @@ class Table:
         if self.stream is None:
             return iter([self.first])
         return ahead(self.stream())
+
+
+def wkb_field(binary: pa.Field, crs: str | None) -> pa.Field:
+    """Mark a binary field as a geometry in Well-Known Binary, as GeoArrow does."""
+    about = json.dumps({"crs": crs} if crs else {})
+    return binary.with_metadata({EXTENSION: "geoarrow.wkb", EXTENSION_ABOUT: about})
 
 
 def input_names(header: Iterable[object], source: str) -> list[str]:

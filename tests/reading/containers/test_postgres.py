@@ -46,7 +46,7 @@ def test_geometry_and_geography_are_read_in_their_srid(url):
 
 
 def test_originals_keep_their_types_and_follow_the_key(url):
-    whole = pa.Table.from_batches(reader.Snapshot(url, Reading(table="src.pins")).batches())
+    whole = pa.Table.from_batches(open_table(url, Reading(table="src.pins")).originals())
     assert whole["id"].to_pylist() == [2**53 + i for i in range(1, 301)]
     assert whole["token"][0].as_py() == "c4ca4238-a0b9-2382-0dcc-509a6f75849b"
     assert whole["fee"][0].as_py() == "1.50"
@@ -120,3 +120,9 @@ def test_unusual_types_are_readable(url):
     row = open_table(url, Reading(query=query)).first.row(0)
     assert row[:5] == ("roof", "10.0.0.1/32", "[1,3)", '{"a": 1}', None)
     assert "c4ca4238-a0b9" in row[9]
+
+
+def test_a_table_comes_back_annotated(url):
+    annotated = geoconf.audit(geoconf.read(url, table="src.pins")).annotated
+    assert list(annotated["id"]) == [2**53 + i for i in range(1, 301)]
+    assert annotated["geom"].crs == "EPSG:2056"

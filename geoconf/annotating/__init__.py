@@ -1,0 +1,1 @@
+"""The user's own table, given back with a status and radii on each row."""
