@@ -130,7 +130,8 @@ class Annotated:
         pins = {name for each in self.originals for name in each.pin_columns}
         for table, pin in self.pieces():
             for name in shapes:
-                is_pin = f"{name}_lat" in pins
+                # The reader calls a GIS layer's one geometry `geometry`, whatever the file does.
+                is_pin = f"{name}_lat" in pins or (len(shapes) == 1 and "geometry_lat" in pins)
                 text = None if is_pin else wkt_of(table[name])
                 table = table.drop_columns(name)
                 if text is not None:

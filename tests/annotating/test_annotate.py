@@ -102,7 +102,7 @@ def test_streamed_parquet_keeps_its_schema_and_order(calibration, tmp_path, monk
     monkeypatch.setattr(table, "BATCH_CELLS", 1)
     locales = np.random.default_rng(0).choice(["FR", "DE"], 3500)
     lon = np.linspace(2, 3, 3500)
-    own = pa.table({"locale": locales, "resolved_lat": lon + 43, "resolved_lon": lon})
+    own = pa.table({"locale": locales, "resolved_lat": np.full(3500, 45.0), "resolved_lon": lon})
     own = own.append_column("n", pa.array(np.arange(3500), pa.int16()))
     pq.write_table(own, tmp_path / "in.parquet", row_group_size=1300)
     result = calibration.apply(tmp_path / "in.parquet")
