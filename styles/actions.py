@@ -13,8 +13,16 @@ def geoconf_select(name, field, number):
     return layer.selectedFeatures()
 
 
-def geoconf_zoom(features):
+def geoconf_second_pins(rows):
+    pins = [row for row in rows if "second_lat" in row.fields().names()]
+    points = [(row["second_lon"], row["second_lat"]) for row in pins]
+    known = [point for point in points if all(isinstance(part, float) for part in point)]
+    return [core.QgsGeometry.fromPointXY(core.QgsPointXY(*point)) for point in known]
+
+
+def geoconf_zoom(features, points=()):
     shapes = [feature.geometry() for feature in features if feature.hasGeometry()]
+    shapes += points
     if not shapes:
         return
     boxes = [core.QgsGeometry.fromRect(shape.boundingBox()) for shape in shapes]
@@ -38,7 +46,7 @@ def geoconf_show_row(layer_id, feature_id):
     geoconf_layer("circles").selectByIds([circle.id() for circle in shown[1:]])
     for name in ("truth", "misses", "abstained"):
         shown += geoconf_select(name, "row_no", row_no)
-    geoconf_zoom(shown)
+    geoconf_zoom(shown, geoconf_second_pins(placed))
 
 
 def geoconf_set_locale(locale):

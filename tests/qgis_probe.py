@@ -3,7 +3,7 @@
 usage: qgis_probe.py REQUEST_JSON
 The request has `open` (a project, or a list of layer sources) and `views` (png, and optionally box, size and points).
 A view may first apply a `theme`, set a `locale`, `select` circles or `click` an action,
-and may ask for an `atlas` page instead.
+and may ask for an `atlas` page, or the ids in a layer's attribute `table`, instead.
 """
 
 import json
@@ -134,6 +134,19 @@ def print_page(project, locale, png):
     return {"locales": names, "table": table, "across": across, "title": title}
 
 
+def ids_in_table(project, name):
+    """In the order in which the attribute table opens."""
+    (layer,) = project.mapLayersByName(name)
+    canvas = gui.QgsMapCanvas()
+    table = gui.QgsDualView()
+    table.init(layer, canvas)
+    table.setAttributeTableConfig(layer.attributeTableConfig())
+    model = table.tableView().model()
+    role = gui.QgsAttributeTableModel.FeatureIdRole
+    numbers = [model.index(row, 0).data(role) for row in range(model.rowCount())]
+    return [layer.getFeature(number)["id"] for number in numbers]
+
+
 def act(project, view):
     if "theme" in view:
         tree = project.layerTreeRoot()
@@ -145,6 +158,8 @@ def act(project, view):
         project.mapLayersByName("circles")[0].selectByExpression(view["select"])
     if "click" in view:
         return click(project, *view["click"])
+    if "table" in view:
+        return ids_in_table(project, view["table"])
     if "atlas" in view:
         return print_page(project, view["atlas"], view["png"])
     return render(project, view)

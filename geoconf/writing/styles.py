@@ -62,6 +62,7 @@ TIP_FIELDS = (
     "coverage",
     "radius_m",
     "area_km2",
+    "gap_m",
     "error_m",
     "old_error_m",
     "new_error_m",

@@ -212,7 +212,17 @@ def _single_marks(judged: Judged, numbered: pl.DataFrame, extras: dict[str, str]
     for field in _shared_fields(judged):
         wanted.append(pl.when(is_placed | ("abstained" in field.layers)).then(field.values))
     wanted += _extra_values(judged, extras)
+    if doubt := _doubt_field(judged):
+        is_unlabelled = is_placed & pl.col("error_m").is_null()
+        wanted.append(pl.when(is_unlabelled).then(doubt.values).alias("doubt_m"))
     return pl.concat(_marks(judged, numbered, wanted))
+
+
+def _doubt_field(judged: Judged) -> Field | None:
+    """Return the field that ranks rows with no true point, if any does: the gap, or else a row's own radius."""
+    fields = {field.name: field for field in judged.fields("placed")}
+    own_radius = fields["radius_m"] if judged.fitted.method.adaptive else None
+    return fields.get("gap_m", own_radius)
 
 
 def _shared_fields(judged: Judged) -> list[Field]:

@@ -4,7 +4,7 @@ import uuid
 import xml.etree.ElementTree as ET
 
 from geoconf.writing import styles
-from geoconf.writing.qgis import row_regions
+from geoconf.writing.qgis import most_doubtful, row_regions
 from geoconf.writing.qgis.areas import LOCALES
 from geoconf.writing.qgis.elements import MapLayers, child, layer_id
 
@@ -19,6 +19,7 @@ ROW_LAYERS = (
     "candidates",
     "doubtful",
     "finding_rows",
+    most_doubtful.NAME,
     row_regions.NAME,
 )
 PYTHON_ACTION = "1"

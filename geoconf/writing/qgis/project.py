@@ -14,7 +14,7 @@ from geoconf.geodesy.extent import Box
 from geoconf.model.layer import Layer
 from geoconf.writing import styles
 from geoconf.writing.formats import geojson
-from geoconf.writing.qgis import actions, areas, atlas, row_regions, themes
+from geoconf.writing.qgis import actions, areas, atlas, most_doubtful, row_regions, themes
 from geoconf.writing.qgis.elements import add_crs, child, layer_id
 
 # From the top of the map down.
@@ -27,6 +27,7 @@ ORDER = (
     "changes",
     "abstained",
     "truth",
+    most_doubtful.NAME,
     "placed",
     "candidates",
     "misses",
@@ -86,8 +87,10 @@ def write(
     project.zoom_to(crs, corners)
     if has_rows:
         themes.add_locale_variable(project.properties)
-        themes.add(project.root, project.layers)
         actions.add(project.root, project.layers)
+        if most_doubtful.NAME in project.layers:
+            most_doubtful.rank(project.layers[most_doubtful.NAME], by_name["placed"].fields())
+        themes.add(project.root, project.layers)
         atlas.add(project.root, project.layers, by_name["radii"].fields())
     _save(project.root, attached, path)
 
@@ -106,8 +109,8 @@ def _entry(layer: Layer, source: str) -> _Entry:
 
 
 def _views(package: str, layers: Mapping[str, Layer]) -> Iterator[_Entry]:
-    """Yield the layers that are views of `placed`: each row's region, and the rows whose zone is
-    doubtful.
+    """Yield the layers that are views of `placed`: each row's region, the rows whose zone is
+    doubtful, and those with no true point.
     """
     fields = layers["placed"].fields()
     source = f"./{package}|layername={row_regions.NAME}"
@@ -115,6 +118,9 @@ def _views(package: str, layers: Mapping[str, Layer]) -> Iterator[_Entry]:
     if "zones" in layers:
         source = f"./{package}|layername=placed|subset={IS_DOUBTFUL}"
         yield _Entry("doubtful", source, "Point", fields)
+    if most_doubtful.is_wanted(layers):
+        source = f"./{package}|layername=placed|subset={most_doubtful.SUBSET}"
+        yield _Entry(most_doubtful.NAME, source, "Point", fields)
 
 
 def _attached(layers: Mapping[str, Layer], crs: int) -> list[Layer]:

@@ -5,7 +5,7 @@ page picks.
 import xml.etree.ElementTree as ET
 from collections.abc import Collection
 
-from geoconf.writing.qgis import row_regions
+from geoconf.writing.qgis import most_doubtful, row_regions
 from geoconf.writing.qgis.areas import LOCALES, RATES
 from geoconf.writing.qgis.elements import MapLayers, child, layer_id
 
@@ -17,6 +17,7 @@ OFF_AT_FIRST = (STREETS, LOCALES, row_regions.NAME)
 THEMES = {
     "Misses": ("misses", "truth", "placed", "circles", LAND),
     "Abstentions": ("abstained", RATES, "unmatched_towns", LAND),
+    "Most doubtful": (most_doubtful.NAME, LAND),
     "Findings": ("findings", "unmatched_towns", "suggested_centroids", "circles", LAND),
 }
 ONLY_RULES = {("Misses", "truth"): "Real place, outside its circle"}

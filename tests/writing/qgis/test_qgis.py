@@ -283,3 +283,15 @@ def test_a_wide_page_hides_no_town_and_counts_the_rows_across_the_antimeridian(q
     for status in ("missed", "abstained"):
         distance = np.abs(the_map - mark(status)).max(axis=2)
         assert distance.min() < 30
+
+
+def test_adaptive_radii_rank_the_rows_with_no_true_point(qgis):
+    pytest.importorskip("lightgbm")
+    rows = sample(2000, growth=0.7)
+    rows.loc[1700:, ["true_lat", "true_lon"]] = None
+    result = geoconf.audit(rows, adaptive="population")
+    result.export("out", formats="gpkg")
+    report = qgis("out/geoconf.qgz", {"table": "most_doubtful"}, {"png": "all.png"})
+    radii = result.placed.query("status == 'unchecked'").set_index("id").radius_m
+    assert radii[report["views"][0]].tolist() == sorted(radii, reverse=True)
+    assert report["layers"]["most_doubtful"]["legend"] == ["Pin with a large radius"]

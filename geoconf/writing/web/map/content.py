@@ -49,7 +49,8 @@ class MapContent:
     centers: pl.DataFrame
     # center_id, group, category_0 (and so on for each level), true_lat, true_lon, reason. Then `n_rows`
     # if each stands for several rows, or else row_no, error_m, id, label and any `extras`.
-    # A comparison adds old_error_m and worsening_m.
+    # A comparison adds old_error_m and worsening_m, and a second opinion gap_m, second_lat and second_lon.
+    # Rows with no true point are listed by doubt_m, where there is one.
     marks: pl.DataFrame
     # Caption, then column of `marks`.
     extras: dict[str, str] = field(default_factory=dict)

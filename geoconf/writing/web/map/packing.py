@@ -186,6 +186,12 @@ def _row_columns(content: MapContent, rows: pl.DataFrame) -> dict[str, _Column]:
         values = rows[field.name]
         shown = values.round_sig_figs(CARD_FIGURES) if values.dtype.is_float() else values
         columns[f"cardField{position}"] = _texts(shown)
+    if "doubt_m" in rows.columns:
+        columns["doubt"] = _floats(rows["doubt_m"])
+    if "gap_m" in rows.columns:
+        columns["gap"] = _floats(rows["gap_m"])
+        columns["secondLat"] = _degrees(rows["second_lat"])
+        columns["secondLon"] = _degrees(rows["second_lon"])
     if "worsening_m" in rows.columns:
         columns["oldError"] = _floats(rows["old_error_m"])
         columns["worsening"] = _floats(rows["worsening_m"])

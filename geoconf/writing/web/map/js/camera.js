@@ -72,13 +72,14 @@ export function boundsOfRow(data, mark, level) {
   return extent.bounds().pad(0.5);
 }
 
-/** A row's point and its region. */
+/** A row's point, its region and any second pin. */
 export function boundsOfWholeRow(data, mark, level) {
   const position = data.position(mark);
   const center = data.center[mark];
   if (center === NONE) return L.latLng(position).toBounds(AROUND_A_ROW_M);
   const extent = new Extent();
   extent.add(position);
+  if (data.secondPin(mark)) extent.add(data.secondPin(mark));
   data.region.extend(extent, center, level);
   return extent.bounds();
 }

@@ -33,6 +33,15 @@ function errorFields(data) {
   ];
 }
 
+function secondOpinionFields(data) {
+  if (!data.gap) return [];
+  return [
+    ["second_lat", (row) => data.secondLat[row]],
+    ["second_lon", (row) => data.secondLon[row]],
+    ["gap_m", (row) => metres(data.gap[row])],
+  ];
+}
+
 function zoneFields(data) {
   if (!data.zones) return [];
   const ofPlaced = (read) => (row) => (data.isInvalid(row) || data.center[row] === NONE ? null : read(row));
@@ -63,6 +72,7 @@ function fieldsOf(data, level) {
     ["place", ofCenter((center) => data.place[center])],
     ["resolved_lat", ofCenter((center) => data.centerLat[center])],
     ["resolved_lon", ofCenter((center) => data.centerLon[center])],
+    ...secondOpinionFields(data),
     ["true_lat", (row) => data.lat[row]],
     ["true_lon", (row) => data.lon[row]],
     ...zoneFields(data),

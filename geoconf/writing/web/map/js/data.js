@@ -101,6 +101,11 @@ class Data {
     return center === NONE ? null : this.centerPoint(center);
   }
 
+  /** The [lat, lon] that a second opinion gave the row, or null. */
+  secondPin(mark) {
+    return Number.isFinite(this.gap?.[mark]) ? [this.secondLat[mark], this.secondLon[mark]] : null;
+  }
+
   isInvalid(row) {
     return row >= this.size;
   }
@@ -119,6 +124,11 @@ class Data {
 
   hasError(mark) {
     return Number.isFinite(this.error[mark]);
+  }
+
+  /** Whether the row has no true point, but a gap or a radius of its own to rank it by. */
+  hasDoubt(mark) {
+    return Number.isFinite(this.doubt?.[mark]);
   }
 
   reasonOf(mark) {

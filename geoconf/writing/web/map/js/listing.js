@@ -62,13 +62,22 @@ function kept(rows, test) {
   return passed.subarray(0, length);
 }
 
+/** Rows with an error, largest first. Then those with no true point, most doubtful first, and then the rest. */
+function worstFirst(data) {
+  const rows = largestFirst(badnessOf(data), data.nRows);
+  if (!data.doubt) return rows;
+  const withoutError = kept(largestFirst(data.doubt, data.nRows), (row) => !data.hasError(row));
+  rows.set(withoutError, rows.length - withoutError.length);
+  return rows;
+}
+
 export class Listing {
   #worstFirst;
 
   constructor(data) {
     this.data = data;
     this.matcher = new Matcher(data);
-    this.#worstFirst = largestFirst(badnessOf(data), data.nRows);
+    this.#worstFirst = worstFirst(data);
   }
 
   /** The `rows` to list, and how many matches of a search the filters hide, as `nHidden`. */

@@ -3,7 +3,7 @@
 import { paintCandidates } from "geoconf/map/js/paint/candidates.js";
 import { CanvasOverlay } from "geoconf/map/js/paint/canvas-overlay.js";
 import { landPath, paintLand } from "geoconf/map/js/paint/land.js";
-import { paintCounts, paintMarks, paintMissLines, paintOpenRow } from "geoconf/map/js/paint/marks.js";
+import { paintCounts, paintMarks, paintMissLines, paintOpenRow, paintSecondPin } from "geoconf/map/js/paint/marks.js";
 import { paintNames } from "geoconf/map/js/paint/names.js";
 import { paintOpenRegion, paintPins, paintRegions } from "geoconf/map/js/paint/regions.js";
 import { paintDoubts, paintZones } from "geoconf/map/js/paint/zones.js";
@@ -24,6 +24,7 @@ const LAYERS = [
   paintNames,
   paintOpenRegion,
   paintCandidates,
+  paintSecondPin,
   paintOpenRow,
 ];
 

@@ -1,4 +1,4 @@
-/** The rows' marks, and the lines that show their errors. */
+/** The rows' marks, the lines that show their errors, and the open row's second pin. */
 
 import { NONE } from "geoconf/map/js/data.js";
 import { greatCircle } from "geoconf/map/js/geo/sphere.js";
@@ -6,6 +6,8 @@ import { drawDonut, drawSymbol } from "geoconf/map/js/paint/symbols.js";
 import { clamp } from "geoconf/numbers.js";
 
 const FAINT_BEYOND_M = 100000;
+const GAP_DASHES = [5, 4];
+const SECOND_PIN_RADIUS = 5;
 
 function drawMark(pen, { data, state, frame }, mark, size) {
   const { x, y } = frame.pixel(data.x[mark], data.y[mark]);
@@ -17,7 +19,10 @@ function drawError(pen, { data, frame }, mark) {
   const center = data.center[mark];
   if (center === NONE) return;
   const from = data.position(mark);
-  const to = data.region.nearestPoint(center, from);
+  drawGeodesic(pen, frame, from, data.region.nearestPoint(center, from));
+}
+
+function drawGeodesic(pen, frame, from, to) {
   const { x } = frame.at(from);
   pen.beginPath();
   for (const [lat, lon] of greatCircle(from, to)) pen.lineTo(...frame.eastOf(x, lon - from[1], lat));
@@ -48,6 +53,31 @@ export function paintMarks(pen, view) {
 
 export function paintCounts(pen, { data, scene }) {
   for (const donut of scene.donuts) drawDonut(pen, data, donut);
+}
+
+/** The second opinion's pin for the open row, named, at the end of a dashed line from the row's own. */
+export function paintSecondPin(pen, { data, state, frame }) {
+  const second = data.secondPin(state.mark);
+  if (!second) return;
+  const { ink, halo } = data.palette;
+  pen.strokeStyle = ink;
+  pen.lineWidth = 1.6;
+  pen.setLineDash(GAP_DASHES);
+  drawGeodesic(pen, frame, second, data.centerPoint(data.center[state.mark]));
+  pen.setLineDash([]);
+
+  const { x, y } = frame.at(second);
+  const name = ["Second opinion", x, y - 3 * SECOND_PIN_RADIUS];
+  pen.font = "600 11px system-ui, sans-serif";
+  pen.strokeStyle = halo;
+  pen.fillStyle = ink;
+  pen.lineWidth = 3;
+  pen.beginPath();
+  pen.arc(x, y, SECOND_PIN_RADIUS, 0, 2 * Math.PI);
+  pen.stroke();
+  pen.fill();
+  pen.strokeText(...name);
+  pen.fillText(...name);
 }
 
 export function paintOpenRow(pen, view) {

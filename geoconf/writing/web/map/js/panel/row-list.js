@@ -1,7 +1,7 @@
 /** The one list of rows, which shows whatever is selected. */
 
 import { byId, element } from "geoconf/dom.js";
-import { count, rowsText } from "geoconf/format.js";
+import { count, distanceText, rowsText } from "geoconf/format.js";
 import { csvOf } from "geoconf/map/js/csv.js";
 import { Listing, listsImprovements } from "geoconf/map/js/listing.js";
 import { swatch } from "geoconf/map/js/paint/symbols.js";
@@ -84,6 +84,7 @@ function countText(data, state, rows) {
 }
 
 function orderText(data, state, first) {
+  if (data.hasDoubt(first)) return data.gap ? ", widest gap first" : ", largest radius first";
   if (!data.isComparison) return data.hasError(first) ? ", largest error first" : "";
   if (Number.isNaN(data.worsening[first])) return "";
   return listsImprovements(state) ? ", most improved first" : ", most worsened first";
@@ -97,9 +98,16 @@ function changeText(data, row) {
   return before ? `Error was ${before}, now ${reason ?? "unknown"}` : reason;
 }
 
+function doubtText(data, row, level) {
+  if (data.gap) return `Gap ${distanceText(data.gap[row])}`;
+  const metres = data.region.reach(data.center[row], level);
+  return metres === null ? null : `Radius ${distanceText(metres)}`;
+}
+
 function outcomeOf(data, row, level) {
   if (data.isComparison) return changeText(data, row);
   if (data.isInvalid(row)) return `${data.reasonOf(row)}: see invalid.csv`;
+  if (data.hasDoubt(row)) return doubtText(data, row, level);
   return data.hasError(row) ? errorText(data, row, level) : data.reasonOf(row);
 }
 
