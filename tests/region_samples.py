@@ -31,8 +31,19 @@ def ranked_doorsteps(n=800, seed=0):
     return geoconf.read(pd.concat([first, second]), columns={"rank": "rank"})
 
 
+def inputs_of(kind, seed=0):
+    """The further input that this kind needs, as a keyword of `audit` and `apply`."""
+    if kind.kind != "widened":
+        return {"boundaries": TOWNS}
+    rows = ranked_doorsteps(seed=seed).whole.rows
+    north, east = np.random.default_rng(seed).normal(0, SIDE / 8, (2, len(rows)))
+    pins = {"resolved_lat": rows["true_lat"] + north, "resolved_lon": rows["true_lon"] + east}
+    return {"second_opinion": rows.select("id", **pins)}
+
+
 def audit_with(kind, monkeypatch):
     """An audit with this kind of region, which is given all that any kind needs."""
     monkeypatch.setattr(kinds, "KINDS", (kind,))
     monkeypatch.setattr(kind, "is_asked_for", lambda method, has_boundaries: True)
-    return geoconf.audit(ranked_doorsteps(), coverage=0.9, candidates=2, boundaries=TOWNS)
+    candidates = 1 if kind.kind == "widened" else 2
+    return geoconf.audit(ranked_doorsteps(), coverage=0.9, candidates=candidates, **inputs_of(kind))

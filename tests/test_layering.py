@@ -23,6 +23,7 @@ LAYERS = [
     "postgres",
     "writing",
     "regions",
+    "second_opinion",
     "reading",
     "model",
     "stats",

@@ -19,6 +19,8 @@ from geoconf.options import Gates, Names, PathLike, names_of
 from geoconf.paths import user_path
 from geoconf.progress import OnProgress
 from geoconf.reading.read import Rows, as_rows
+from geoconf.second_opinion.join import Join
+from geoconf.second_opinion.method import has_second_opinion, require_as_audited
 from geoconf.units import Share, counted
 from geoconf.writing.folder import Folder
 
@@ -66,7 +68,7 @@ class Calibration:
     def radii(self) -> "pd.DataFrame":
         """The `radius_m`, `n_calibration` and `guarantee` of each `locale`, `group_name` and `coverage`.
 
-        An unbounded radius is NaN. An adaptive one is the median over the audited rows.
+        An unbounded radius is NaN. One that differs by row is the median over the audited rows.
         """
         return saved_radii(self._fitted).to_pandas()
 
@@ -124,6 +126,7 @@ class Calibration:
         self,
         rows: Any,
         *,
+        second_opinion: Any = None,
         boundaries: Any = None,
         zones: Any = None,
         zone_error: Share | None = None,
@@ -139,6 +142,8 @@ class Calibration:
         ----------
         rows : Rows, path or DataFrame
             What `read` returns, or anything that it reads. Rows need no true point; those with one test for drift.
+        second_opinion : Rows, path or DataFrame, optional
+            The second geocoder's output for these rows, if the audit had one. Its ids and pins are held in memory.
         boundaries, zones : path or GeoDataFrame, optional
             The layers that the audit was given. Any other is refused, and so is leaving one out.
         zone_error : float or str, optional
@@ -162,10 +167,12 @@ class Calibration:
         ['unchecked', 'unbounded']
         """
         run = self._run(model_version, max_radius, max_abstention)
+        require_as_audited(self._fitted.method, second_opinion is not None)
         with progress.watched(on_progress, cancel):
             rows = as_rows(rows)
             run = _overlaid(run, rows, boundaries, zones, zone_error)
-            judged, summary = run.on(rows)
+            join = None if second_opinion is None else Join(second_opinion, rows)
+            judged, summary = run.on(rows, join)
             further = rows.whole.further if rows.source.ranked else None
         return Result(summary, _judged=judged, _further=further, _originals=rows.originals)
 
@@ -220,6 +227,11 @@ class Calibration:
         """
         from geoconf.auditing import cluster
 
+        if has_second_opinion(self._fitted.method):
+            raise GeoconfError(
+                "These radii need a second opinion, which a cluster cannot join. Leave out --scheduler: "
+                "one machine reads large inputs in batches."
+            )
         run = self._run(model_version, max_radius, max_abstention)
         shown = names_of(map_columns)
         with progress.watched(on_progress, cancel):

@@ -21,6 +21,7 @@ from geoconf.model.input_columns import InputColumns
 from geoconf.model.spelling import Spellings
 from geoconf.options import Gates
 from geoconf.reading.read import Batch, Review, Rows
+from geoconf.second_opinion.join import Join
 from geoconf.sharing.threshold import distinct_points, merged
 from geoconf.threads import ahead
 from geoconf.zones.atlas import Atlas
@@ -69,11 +70,17 @@ class Run:
     calibration_files: tuple[Path, ...]
     gates: Gates
 
-    def on(self, rows: Rows) -> tuple[Judged, Summary]:
+    def on(self, rows: Rows, join: Join | None = None) -> tuple[Judged, Summary]:
         """Apply the radii on this machine, and return the rows and their summary."""
         progress.report("Applying the radii")
-        judged, review, points = self.judge_of(rows).gather(rows.batches())
+        batches = rows.batches()
+        if join:
+            batches = (Batch(join.joined(batch.rows), batch.review) for batch in batches)
+        judged, review, points = self.judge_of(rows).gather(batches)
         summary = self.summarise(rows, review, judged.tally, points)
+        if join:
+            notices = (*join.conclude(), *summary.notices)
+            summary = replace(summary, source=join.source, notices=notices)
         return judged.under(summary.fitted), summary
 
     def judge_of(self, rows: Rows) -> Judge:

@@ -24,6 +24,8 @@ from geoconf.model.notice import Notice
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Gates, Levels, Method, Names
 from geoconf.progress import OnProgress
 from geoconf.reading.read import Rows, as_rows
+from geoconf.second_opinion.join import Join
+from geoconf.second_opinion.method import with_second_opinion
 from geoconf.sharing import distinct_points
 from geoconf.threads import Deferred
 from geoconf.units import Share
@@ -44,6 +46,7 @@ def audit(
     confidence: Share | None = None,
     adaptive: Names = (),
     candidates: int = 1,
+    second_opinion: Any = None,
     boundaries: Any = None,
     zones: Any = None,
     zone_error: Share | None = None,
@@ -81,6 +84,9 @@ def audit(
         Scale each row's radius by a model of these columns. Needs the `adaptive` extra.
     candidates : int, default 1
         Guarantee the union of the circles round this many of each row's ranked answers.
+    second_opinion : Rows, path or DataFrame, optional
+        Another geocoder's output for the same ids. A row's circle is wider where the two pins are unusually
+        far apart. It cannot be combined with `adaptive`, `candidates` or `boundaries`.
     boundaries : path or GeoDataFrame, optional
         Polygons, such as towns. Each region is cut to the one that holds its pin, with the same guarantee.
     zones : path or GeoDataFrame, optional
@@ -136,20 +142,32 @@ def audit(
         adaptive=adaptive,
         candidates=candidates,
     )
+    if second_opinion is not None:
+        method = with_second_opinion(method, boundaries is not None)
     gates = Gates.parse(max_radius, max_abstention)
     version = None if model_version is None else str(model_version)
     with progress.watched(on_progress, cancel):
         rows = as_rows(rows)
         overlays = read_overlays(rows, boundaries, zones, zone_error)
-        return _audit(rows, method, overlays, gates, version)
+        join = None if second_opinion is None else Join(second_opinion, rows)
+        return _audit(rows, method, overlays, gates, version, join)
 
 
 def _audit(
-    rows: Rows, method: Method, overlays: Overlays, gates: Gates, model_version: str | None
+    rows: Rows,
+    method: Method,
+    overlays: Overlays,
+    gates: Gates,
+    model_version: str | None,
+    join: Join | None,
 ) -> Result:
     method = with_tier_as_group(method, rows.columns)
     on_geocoders = rows.check_geocoder_mix(method.by)
     labelled = rows.labelled()
+    on_join = []
+    if join:
+        labelled = join.joined(labelled)
+        on_join = join.conclude()
     require_near(overlays, labelled)
     fitted, table = fitting.fit(
         labelled, rows.columns, method, model_version, overlays, rows.design
@@ -165,6 +183,7 @@ def _audit(
         *rows.whole.notices,
         *label_notices(table, radii, rows.design),
         *on_geocoders,
+        *on_join,
         *overlays.notices,
         *datum_notices(rows, overlays, radii),
         *column_notices(rows.columns, fitted.zone_trust),
@@ -173,7 +192,7 @@ def _audit(
     )
     summary = Summary(
         job="audit",
-        source=rows.source,
+        source=join.source if join else rows.source,
         saved=fitted,
         fitted=fitted,
         tally=judged.tally,

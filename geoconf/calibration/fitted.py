@@ -1,4 +1,4 @@
-"""Fitted radii. One formula covers every method: radius = threshold[group] × scale(row)."""
+"""Fitted radii. One formula covers every method: radius = threshold[group] × scale(row) + allowance(row)."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -132,7 +132,7 @@ class Fitted:
         return pl.lit(by_group).gather(pl.col("group_no"))
 
     def radius(self, level: int) -> pl.Expr:
-        """Return each row's radius, which is its group's threshold times its `scale`; null if unbounded."""
+        """Return each row's threshold times its `scale`, from which the region's radii follow; null if unbounded."""
         return self.threshold(level) * pl.col("scale")
 
     def covers(self, level: int) -> pl.Expr:

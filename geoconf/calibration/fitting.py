@@ -55,6 +55,7 @@ def fit(
     boundaries = overlays.boundaries
     region = region_for(method, boundaries is not None).with_boundaries(boundaries)
     grouping, rows = _grouped_and_split(with_weights(region.scored(rows)), columns, method)
+    region = region.fit_without_labels(rows)
     if method.adaptive:
         rows = with_training(rows, method)
     first_split = rows["split"]

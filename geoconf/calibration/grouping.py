@@ -15,6 +15,7 @@ from geoconf.model.input_columns import InputColumns
 from geoconf.model.observations import is_placed, true_point_key
 from geoconf.model.spelling import Spellings
 from geoconf.options import Binning, Method
+from geoconf.second_opinion.method import has_second_opinion, opinion_group
 from geoconf.stats.bins import bin_of, inner_edges
 
 # Between the parts of a group's name, one for each column.
@@ -55,6 +56,8 @@ class Grouping:
     bins: dict[str, dict[str, Bins]] = field(default_factory=dict)
     # Locale, then the groups that it pools.
     pooled: dict[str, list[str]] = field(default_factory=dict)
+    # Whether rows with and without a second pin are kept apart.
+    by_second_opinion: bool = False
 
     @classmethod
     def learn(cls, rows: pl.DataFrame, columns: InputColumns, method: Method) -> Self:
@@ -67,7 +70,7 @@ class Grouping:
         bins = {}
         for binning in method.bins:
             bins[binning.column] = _bins_by_locale(rows, columns, binning)
-        return cls(values, bins)
+        return cls(values, bins, by_second_opinion=has_second_opinion(method))
 
     def pooling(self, grouped: pl.DataFrame, fewest: int) -> Self:
         """Pool the groups that have placed rows, but calibrate on under `fewest` true points.
@@ -78,7 +81,7 @@ class Grouping:
         by_group = grouped.filter(is_placed).group_by(GROUP_KEY)
         counts = by_group.agg(n=true_point_key().filter(calibrates).n_unique())
         starved = counts.filter(pl.col("n") < fewest)
-        if not (self.values or self.bins):
+        if not (self.values or self.bins or self.by_second_opinion):
             starved = starved.filter(pl.col("n") > 0)
             if len(starved) == 1:
                 return self
@@ -94,6 +97,8 @@ class Grouping:
             parts.append(spellings.unify(typed, BLANK))
         for name in self.bins:
             parts.append(self._bin_names(rows, columns, name))
+        if self.by_second_opinion:
+            parts.append(rows.select(opinion_group).to_series())
         group_name = pl.lit(ALL)
         if parts:
             group_name = pl.concat_str(map(pl.lit, parts), separator=SEPARATOR)

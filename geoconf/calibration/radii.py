@@ -159,16 +159,25 @@ def _where_bounded(values: Floats) -> pl.Expr:
 
 
 def _with_sizes(lines: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame:
-    """Add the median radius with its interval, the largest radius, and the mean area."""
+    """Add the median radius with its interval, the largest and the mean radius, and the mean area."""
     threshold = pl.col("threshold")
     typical = pl.col("median_scale")
     low = pl.col("threshold_lows").list.get(level, null_on_oob=True)
     high = pl.col("threshold_highs").list.get(level, null_on_oob=True)
-    total_area = fitted.region.area_km2(threshold) * pl.col("sum_of_squared_scales")
+    allowances = pl.col("sum_of_allowances")
+    total_radius = threshold * pl.col("sum_of_scales") + allowances
+    # A row with an allowance has a scale of 1.
+    total_squares = (
+        threshold**2 * pl.col("sum_of_squared_scales")
+        + 2 * threshold * allowances
+        + pl.col("sum_of_squared_allowances")
+    )
+    total_area = fitted.region.area_km2(total_squares.sqrt())
     return lines.with_columns(
         radius_m=threshold * typical,
         radius_low_m=low * typical,
         radius_high_m=high * typical,
-        max_radius_m=threshold * pl.col("max_scale"),
+        max_radius_m=threshold * pl.col("max_scale") + pl.col("max_allowance"),
+        mean_radius_m=(total_radius / n_placed).fill_nan(None),
         mean_area_km2=(total_area / n_placed).fill_nan(None),
     )

@@ -28,6 +28,7 @@ from geoconf.model.fields import GROUP_KEY, POOL
 from geoconf.options import Method
 from geoconf.paths import user_path
 from geoconf.regions.kinds import region_for
+from geoconf.second_opinion.method import has_second_opinion, with_second_opinion
 from geoconf.version import __version__
 from geoconf.zones.trust import Trust
 
@@ -55,7 +56,7 @@ def to_json(fitted: Fitted) -> str:
         **fitted.region.to_document(),
         "overlays": fitted.overlays.to_document(),
         "zone_classes": fitted.zone_trust.to_document() if fitted.zone_trust else None,
-        "grouping": asdict(fitted.grouping),
+        "grouping": {name: asdict(fitted.grouping)[name] for name in ("values", "bins", "pooled")},
         "scale": asdict(fitted.scale) if fitted.scale else None,
         "scale_crc32": _checksum(fitted.scale.lightgbm) if fitted.scale else None,
     }
@@ -72,8 +73,8 @@ def _guarantee(fitted: Fitted) -> str:
 
 
 def _options(method: Method) -> dict[str, Any]:
-    """The keywords from which `Method.parse` makes this method again."""
-    return {
+    """The keywords from which `_method` makes this method again."""
+    options: dict[str, Any] = {
         "coverage": [_exact(level) for level in method.levels],
         "seed": method.seed,
         "calibration_fraction": _exact(method.calibration_fraction),
@@ -86,6 +87,17 @@ def _options(method: Method) -> dict[str, Any]:
         "adaptive": method.adaptive,
         "candidates": method.candidates,
     }
+    if has_second_opinion(method):
+        # Among the options, since a release that does not know one refuses the file.
+        options["second_opinion"] = True
+    return options
+
+
+def _method(options: dict[str, Any]) -> Method:
+    keywords = {**options}
+    has_second = keywords.pop("second_opinion", False)
+    method = Method.parse(**keywords)
+    return with_second_opinion(method) if has_second else method
 
 
 def _exact(share: Fraction | None) -> float | str | None:
@@ -166,7 +178,7 @@ def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_document(document: dict[str, Any]) -> Fitted:
-    method = Method.parse(**document["options"])
+    method = _method(document["options"])
     overlays = Overlays.from_document(document.get("overlays"))
     causes = document["withdrawn"]
     return Fitted(
@@ -174,7 +186,7 @@ def _from_document(document: dict[str, Any]) -> Fitted:
         region=region_for(method, "boundaries" in overlays.marks).restored(document),
         model_version=document["model_version"],
         groups=_groups(document["groups"], len(method.levels)),
-        grouping=_grouping(document["grouping"]),
+        grouping=_grouping(document["grouping"], method),
         scale=_scale(document) if method.adaptive else None,
         locale_errors=_table(document["locale_errors"], {"locale": pl.String, **ERROR_TYPES}),
         stored_version=int(document["fitted_in_version"]),
@@ -220,11 +232,11 @@ def _groups(records: list[dict[str, Any]], n_levels: int) -> pl.DataFrame:
     return groups
 
 
-def _grouping(saved: dict[str, Any]) -> Grouping:
+def _grouping(saved: dict[str, Any], method: Method) -> Grouping:
     bins = {}
     for column, by_locale in saved["bins"].items():
         bins[column] = {locale: Bins(**each) for locale, each in by_locale.items()}
-    return Grouping(saved["values"], bins, saved["pooled"])
+    return Grouping(saved["values"], bins, saved["pooled"], has_second_opinion(method))
 
 
 def _table(records: list[dict[str, Any]], types: dict[str, Any]) -> pl.DataFrame:

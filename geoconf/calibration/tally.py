@@ -98,6 +98,7 @@ def _by_group(readable: pl.LazyFrame, fitted: Fitted) -> pl.LazyFrame:
     rows = readable.with_columns(
         **weights,
         scale=pl.when(is_placed).then("scale"),
+        allowance=pl.when(is_placed).then(fitted.region.allowance),
         test_point=pl.when(is_test).then(true_point_key()),
     )
     return rows.group_by(NUMBERED_GROUP).agg(
@@ -107,6 +108,10 @@ def _by_group(readable: pl.LazyFrame, fitted: Fitted) -> pl.LazyFrame:
         **row_counts(),
         n_copies=is_copy.sum().cast(pl.Int64),
         max_scale=pl.col("scale").max(),
+        max_allowance=pl.col("allowance").max(),
+        sum_of_allowances=pl.col("allowance").sum(),
+        sum_of_squared_allowances=pl.col("allowance").pow(2).sum(),
+        sum_of_scales=pl.col("scale").sum(),
         sum_of_squared_scales=pl.col("scale").pow(2).sum(),
     )
 

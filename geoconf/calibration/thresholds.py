@@ -18,6 +18,7 @@ from geoconf.model.sampling_design import (
     columns_of,
 )
 from geoconf.options import Method
+from geoconf.second_opinion.method import grouped_by
 from geoconf.stats.ranks import OrderedScores, Strata, fewest_rows
 
 PERCENTS = tuple(Fraction(percent, 100) for percent in range(1, 100))
@@ -132,7 +133,7 @@ def _undrawn_rows(
     Where the audit groups by the
     draw's columns it is a group of its own, and costs the others nothing.
     """
-    by = {name.casefold() for name in method.by}
+    by = {name.casefold() for name in grouped_by(method)}
     mixed_kinds = [kind for kind in design.strata["kind"].unique() if not columns_of(kind) <= by]
     labelled = scored.select("locale", STRATUM).unique()
     labelled = labelled.join(design.strata.drop("locale"), STRATUM, "left")

@@ -51,6 +51,7 @@ def _sample_flags(parser: ArgumentParser) -> None:
         "--unanswered", action="store_true", help="draw rows without a pin too, for a scorecard"
     )
     shared.add_inputs(parser)
+    shared.add_second_opinion(parser)
     add = parser.add_argument_group("the audit to plan for").add_argument
     add("--by", action="append", metavar="COLUMN", help="a radius for each value; repeatable")
     add("--flat", action="store_true", help="no radius for each tier, though the input has tiers")
@@ -76,8 +77,9 @@ def _sample(flags: Flags) -> list[str]:
     Labelling.parse(**labelling)
     shared.check_early({name: flags[name] for name in flags if name not in labelling})
     rows = steps.read_rows(flags)
+    second = steps.read_second_opinion(rows, flags)
     result = geoconf.sample(
-        rows, **given(flags, "n_rows", "margin", "unanswered", "seed", *PLANNED)
+        rows, **second, **given(flags, "n_rows", "margin", "unanswered", "seed", *PLANNED)
     )
     if not result.summary["n_drawn"]:
         steps.show(result, flags)
@@ -111,7 +113,7 @@ def _next_steps(sheet: Path, flags: Flags) -> list[str]:
 def _audit_command(sheet: Path, flags: Flags) -> str:
     from geoconf.reading.read import shown
 
-    wanted = given(flags, *READING, "column", *PLANNED)
+    wanted = given(flags, *READING, "column", "second_opinion", *PLANNED)
     wanted["truth"] = [*flags.get("truth", []), sheet]
     words = ["geoconf", "audit", *flags["inputs"]]
     for name, values in wanted.items():
@@ -124,6 +126,7 @@ def _audit_command(sheet: Path, flags: Flags) -> str:
 
 def _audit_flags(parser: ArgumentParser) -> None:
     shared.add_inputs(parser)
+    shared.add_second_opinion(parser)
     shared.add_calibration(parser)
     shared.add_grouping(parser)
     shared.add_overlays(parser)
@@ -137,7 +140,10 @@ def _audit(flags: Flags) -> list[str]:
     shared.check_early(flags)
     rows = steps.read_rows(flags)
     overlays = steps.read_overlays(rows, flags)
-    result = geoconf.audit(rows, **overlays, **given(flags, *CALIBRATION, *GROUPING, *GATES))
+    second = steps.read_second_opinion(rows, flags)
+    result = geoconf.audit(
+        rows, **second, **overlays, **given(flags, *CALIBRATION, *GROUPING, *GATES)
+    )
     return steps.export_layers(result, flags)
 
 
@@ -149,6 +155,7 @@ def _apply_flags(parser: ArgumentParser) -> None:
         "--scheduler", metavar="ADDRESS", help="run over Parquet parts on this Dask cluster"
     )
     shared.add_inputs(parser)
+    shared.add_second_opinion(parser)
     shared.add_overlays(parser)
     shared.add_gates(parser)
     shared.add_output(parser)
@@ -166,11 +173,14 @@ def _apply(flags: Flags) -> list[str]:
         return _run_on_cluster(calibration, flags)
     rows = steps.read_rows(flags)
     overlays = steps.read_overlays(rows, flags, calibration)
-    result = calibration.apply(rows, **overlays, **given(flags, *GATES))
+    second = steps.read_second_opinion(rows, flags)
+    result = calibration.apply(rows, **second, **overlays, **given(flags, *GATES))
     return steps.export_layers(result, flags)
 
 
 def _run_on_cluster(calibration: "geoconf.Calibration", flags: Flags) -> list[str]:
+    if "second_opinion" in flags:
+        raise GeoconfError("--scheduler cannot join a second opinion. Leave out --scheduler.")
     wants_other_formats = flags.get("formats", "parquet") != "parquet"
     if wants_other_formats or given(
         flags, "tiles", "tiles_credit", "map_anonymous", *shared.OWN_TABLE

@@ -143,6 +143,15 @@ def add_grouping(parser: ArgumentParser) -> None:
     )
 
 
+def add_second_opinion(parser: ArgumentParser) -> None:
+    """Add `--second-opinion`."""
+    parser.add_argument(
+        "--second-opinion",
+        metavar="INPUT",
+        help="another geocoder's output for the same ids; the gap between the pins sets each row's radius",
+    )
+
+
 def add_overlays(parser: ArgumentParser) -> None:
     """Add the flags in `OVERLAYS`."""
     add = parser.add_argument_group("polygon layers").add_argument

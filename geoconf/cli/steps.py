@@ -30,6 +30,17 @@ def read_rows(flags: Flags) -> "geoconf.Rows":
     return rows
 
 
+def read_second_opinion(rows: "geoconf.Rows", flags: Flags) -> Flags:
+    """Read any second opinion, and say how. Returns its keyword."""
+    from geoconf.second_opinion.join import read_second
+
+    if "second_opinion" not in flags:
+        return {}
+    second = read_second(flags["second_opinion"], rows)
+    remark(second.descriptions, flags)
+    return {"second_opinion": second}
+
+
 def read_overlays(
     rows: "geoconf.Rows", flags: Flags, calibration: "geoconf.Calibration | None" = None
 ) -> Flags:

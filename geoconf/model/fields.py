@@ -92,6 +92,9 @@ class PointColumns(NamedTuple):
 
 TRUE = PointColumns("true_lat", "true_lon")
 RESOLVED = PointColumns("resolved_lat", "resolved_lon")
+# A second geocoder's pin for the same row, and the metres between the two pins.
+SECOND = PointColumns("second_lat", "second_lon")
+GAP = "gap_m"
 COORDINATES = (*TRUE, *RESOLVED)
 GEOMETRY_FIELDS = ("fid", "geom", "geometry", "bbox")
 
@@ -134,6 +137,15 @@ _OF_ZONES = (
     Field("possible_zones", pl.String, "Possible zones", _PLACED, shared=True, optional=True),
     Field("edge_m", pl.Float64, "Distance from a zone's edge (m)", _PLACED, optional=True),
 )
+# Likewise, only in a run with a second opinion.
+_OF_SECOND_OPINION = tuple(
+    Field(name, pl.Float64, alias, _PLACED, shared=True, optional=True, formula=pl.col(name))
+    for name, alias in (
+        (GAP, "Gap to the second opinion (m)"),
+        (SECOND.lat, "Second opinion's latitude"),
+        (SECOND.lon, "Second opinion's longitude"),
+    )
+)
 # In the order in which layers have them.
 FIELDS = (
     Field("row_no", pl.Int64, "Row", (*_READABLE, "invalid"), shared=True),
@@ -153,6 +165,7 @@ FIELDS = (
     Field(TRUE.lon, pl.Float64, "True longitude", _GROUPED, shared=True),
     Field("n_candidates", pl.Int64, "Candidates used", _PLACED, optional=True),
     Field("inner_radius_m", pl.Float64, "Radius of the uncut part (m)", _PLACED, optional=True),
+    *_OF_SECOND_OPINION,
     *_OF_ZONES,
     Field("guarantee", pl.String, "Guarantee", _PLACED),
     Field("input_file", pl.String, "Input file", _WITH_INPUT, optional=True),
@@ -171,11 +184,12 @@ def fields_of(layer: str, present: Collection[str] = ()) -> list[Field]:
 
 # Aliases by name. An input column that is named like one of `ROW_FIELDS` is always renamed.
 ZONE_FIELDS = {field.name: field.alias for field in _OF_ZONES}
-ROW_FIELDS = {field.name: field.alias for field in FIELDS if field not in _OF_ZONES}
+ROW_FIELDS = {
+    field.name: field.alias for field in FIELDS if field not in (*_OF_ZONES, *_OF_SECOND_OPINION)
+}
 # What QGIS shows in place of each name, also in the layers that summarize rows, such as `radii`.
 ALIASES = {
-    **ROW_FIELDS,
-    **ZONE_FIELDS,
+    **{field.name: field.alias for field in FIELDS},
     "place": "Place",
     "coverage": "Target coverage",
     "level_no": "Level (1 is primary)",
@@ -203,6 +217,7 @@ ALIASES = {
     "true_coverage_high": "True coverage, 95th percentile",
     "rows_needed": "More labelled rows needed",
     "max_radius_m": "Largest radius (m)",
+    "mean_radius_m": "Mean radius (m)",
     "mean_area_km2": "Mean circle area (km²)",
     "area_km2": "Area (km²)",
     "area_saved": "Share of area saved against plain circles",

@@ -5,9 +5,10 @@ from geoconf.regions.circle import Circle
 from geoconf.regions.cut import Cut
 from geoconf.regions.region import Region
 from geoconf.regions.union import Union
+from geoconf.regions.widened import Widened
 
 # A run gets the first kind that its options ask for.
-KINDS: tuple[type[Region], ...] = (Cut, Union, Circle)
+KINDS: tuple[type[Region], ...] = (Widened, Cut, Union, Circle)
 
 
 def region_for(method: Method, has_boundaries: bool = False) -> Region:

@@ -42,8 +42,9 @@ class Region(ABC):
     The guarantee rests on one rule, which the score and the shapes must keep together: a true point
     lies in the shape of a radius exactly when its score is at most that radius.
 
-    An audit calls `scored`, then `fit` if the kind `needs_training`, then `scored_in_groups`. It
-    calibrates radii on the scores, and last calls `with_savings`. `apply` only scores.
+    An audit calls `scored`, `fit_without_labels`, `fit` if the kind `needs_training`, and then
+    `scored_in_groups`. It calibrates radii on the scores, and last calls `with_savings`. `apply` only
+    scores.
     """
 
     earth: Earth
@@ -54,6 +55,12 @@ class Region(ABC):
     needs_training: ClassVar[bool] = False
     # Whether the score equals `error_m`, so that a radius can be recomputed from exported errors.
     score_is_error: ClassVar[bool] = False
+    # Whether rows of one group have radii of different sizes, each with its own `allowance`.
+    varies_by_row: ClassVar[bool] = False
+    # The metres that `radii` adds to a row's calibrated radius.
+    allowance: ClassVar[pl.Expr] = pl.lit(0.0)
+    # The columns from scoring that users see in `placed` alone, as rows with one shape may differ in them.
+    row_fields: ClassVar[tuple[str, ...]] = ()
     # Whether each shape of the `circles` layer is measured, for the field `area_km2`.
     has_area_field: ClassVar[bool] = False
     # The further columns that `radii` returns: those that users see, and those only used to draw.
@@ -76,6 +83,10 @@ class Region(ABC):
 
     def with_boundaries(self, polygons: Polygons | None) -> Self:
         """Return the region with the user's boundary layer, if it has a use for one."""
+        return self
+
+    def fit_without_labels(self, rows: pl.DataFrame) -> Self:
+        """Return the region with what it learns from all the grouped rows. It must read no true point."""
         return self
 
     def fit(self, training: pl.DataFrame, method: Method, fewest_rows: int) -> Self:

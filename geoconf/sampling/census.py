@@ -16,6 +16,8 @@ from geoconf.model.observations import is_placed
 from geoconf.model.spelling import Spellings
 from geoconf.options import Method
 from geoconf.reading.read import CONTENT_DIGEST, ID_DIGEST, PARTNER, QUERY_DIGEST, Review, Rows
+from geoconf.second_opinion.join import Join
+from geoconf.second_opinion.method import opinion_group
 
 STRATUM = ["locale", "group_name"]
 # The digest that a row shares with its repeats. The sheet names it by this, unless by its id.
@@ -36,14 +38,29 @@ class Census:
     notices: list[Message]
 
     @classmethod
-    def of(cls, rows: Rows, method: Method, most: int, among: pl.Expr = is_placed) -> Self:
+    def of(
+        cls,
+        rows: Rows,
+        method: Method,
+        most: int,
+        among: pl.Expr = is_placed,
+        join: Join | None = None,
+    ) -> Self:
         """Read all the rows once, count those that meet `among`, and keep `most` candidates per stratum."""
         review, n_rows, parts = Review(), 0, []
         for batch in rows.batches():
             review += batch.review
             n_rows += len(batch.rows)
-            parts.append(_narrowed(batch.rows.filter(among), rows, method))
+            narrowed = _narrowed(batch.rows.filter(among), rows, method)
+            if join:
+                opinions = join.joined(batch.rows).filter(among)
+                narrowed = narrowed.hstack(
+                    opinions.select(by_opinion=opinion_group.cast(pl.Categorical))
+                )
+            parts.append(narrowed)
         notices = rows.notices_from(review)
+        if join:
+            notices += join.conclude()
         placed = _with_keys(_with_strata(pl.concat(parts), rows))
         placed = _with_random_keys(placed, method.seed)
 

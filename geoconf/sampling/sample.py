@@ -19,6 +19,8 @@ from geoconf.sampling.allocation import Goal, planned, rule_of
 from geoconf.sampling.census import STRATUM, Census
 from geoconf.sampling.result import Sample, plan_notices, report_of
 from geoconf.sampling.sheet import key_notices, named_strata, sheet_of
+from geoconf.second_opinion.join import Join
+from geoconf.second_opinion.method import grouped_by, with_second_opinion
 from geoconf.units import Share, level_text
 
 
@@ -30,6 +32,7 @@ def sample(
     unanswered: bool = False,
     by: Names = (),
     flat: bool = False,
+    second_opinion: Any = None,
     coverage: Levels = DEFAULT_COVERAGE,
     confidence: Share | None = None,
     calibration_fraction: Share | None = None,
@@ -49,7 +52,7 @@ def sample(
         In place of `n_rows`: draw enough for true coverage this near the primary level, like "3%".
     unanswered : bool, default False
         Draw rows without a pin too, in their share of all rows, as `scorecard` needs.
-    by, flat, coverage, confidence, calibration_fraction
+    by, flat, second_opinion, coverage, confidence, calibration_fraction
         As the audit will be given them.
     seed : int, default 20260607
         For the draw.
@@ -84,15 +87,20 @@ def sample(
         seed=seed,
     )
     with progress.watched(on_progress, cancel):
-        return _sample(as_rows(rows).with_digests(), goal, method, unanswered)
+        rows = as_rows(rows)
+        join = None
+        if second_opinion is not None:
+            method = with_second_opinion(method)
+            join = Join(second_opinion, rows)
+        return _sample(rows.with_digests(), goal, method, unanswered, join)
 
 
-def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
+def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool, join: Join | None) -> Sample:
     audit_options = _audit_options(method)
     method = with_tier_as_group(method, rows.columns)
     rows.columns.refuse_truth(method.by, "--by")
     rule = rule_of(method)
-    census = Census.of(rows, method, goal.most_in_a_stratum(rule))
+    census = Census.of(rows, method, goal.most_in_a_stratum(rule), join=join)
     if census.strata.is_empty():
         raise GeoconfError(
             f"{listed(rows.source.input_names, 3)} has no placed row, so there is nothing to label. "
@@ -105,13 +113,15 @@ def _sample(rows: Rows, goal: Goal, method: Method, unanswered: bool) -> Sample:
     progress.report("Drawing")
     quotas = plan.select(*STRATUM, "n_drawn")
     drawn = census.candidates.join(quotas, STRATUM).filter(pl.col("turn") <= pl.col("n_drawn"))
-    drawn = drawn.join(named_strata(census.strata, kind_of(method.by), rows.design), STRATUM)
+    drawn = drawn.join(
+        named_strata(census.strata, kind_of(grouped_by(method)), rows.design), STRATUM
+    )
     drawn = pl.concat([drawn, pinless], how="diagonal")
     sheet = sheet_of(drawn, rows)
     notices = [*census.notices, *plan_notices(plan, goal, rule)]
     notices += _own_truth_notices(rows) + _label_notices(rows, sheet) + key_notices(drawn, sheet)
     return Sample(
-        _inputs=rows.source.paths,
+        _inputs=(join.source if join else rows.source).paths,
         _plan=plan,
         _sheet=sheet,
         _audit_options=audit_options,

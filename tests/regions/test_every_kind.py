@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from region_samples import TOWNS, audit_with, ranked_doorsteps
+from region_samples import audit_with, inputs_of, ranked_doorsteps
 from samples import GLOBE, ROOT
 
 import geoconf
@@ -14,20 +14,26 @@ from geoconf.regions.kinds import KINDS
 
 
 @pytest.fixture(params=KINDS, ids=lambda kind: kind.kind)
-def audit(request, monkeypatch):
-    return audit_with(request.param, monkeypatch)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def audit(kind, monkeypatch):
+    return audit_with(kind, monkeypatch)
 
 
 def shapes_of(result):
     return result.circles.set_index("center_id").geometry[result.placed.center_id].to_numpy()
 
 
-def test_saved_radii_cover_new_rows_just_when_they_lie_in_their_shape(audit):
+def test_saved_radii_cover_new_rows_just_when_they_lie_in_their_shape(audit, kind):
+    inputs = inputs_of(kind, seed=1)
     rows = ranked_doorsteps(seed=1)
     audit.calibration.save("saved.json")
-    result = geoconf.Calibration.load("saved.json").apply(rows, boundaries=TOWNS)
+    result = geoconf.Calibration.load("saved.json").apply(rows, **inputs)
     placed = result.placed
-    unsaved = audit.calibration.apply(rows, boundaries=TOWNS).placed
+    unsaved = audit.calibration.apply(rows, **inputs).placed
     pd.testing.assert_frame_equal(placed, unsaved)
 
     is_covered = (placed.status == "covered").to_numpy()
@@ -35,8 +41,9 @@ def test_saved_radii_cover_new_rows_just_when_they_lie_in_their_shape(audit):
     shapes = shapes_of(result)
     true_points = shapely.points(placed.true_lon, placed.true_lat)
     assert shapely.intersects(shapes, true_points)[is_covered].all()
-    # Polygons are drawn a little too wide: 0.25% of these radii is less than this many degrees.
-    assert not shapely.intersects(shapely.buffer(shapes, -2e-4), true_points)[~is_covered].any()
+    # Polygons are drawn a little too wide: 0.25% of the radius is less than this many degrees.
+    margins = placed.radius_m.to_numpy() * 0.003 / 111_000
+    assert not shapely.intersects(shapely.buffer(shapes, -margins), true_points)[~is_covered].any()
 
 
 def test_a_shape_lies_between_its_inner_radius_and_its_radius(audit):

@@ -57,7 +57,7 @@ class Judged:
         assert tally is not None, "every table has a batch"
         columns = zones.beside_zones(columns, fitted.zone_trust)
         reserved = columns.also_reserved.union(field.name for field in _further_radii(fitted))
-        columns = replace(columns, also_reserved=reserved)
+        columns = replace(columns, also_reserved=reserved.union(fitted.region.row_fields))
         return cls(fitted, columns, rows, partial_centers, tally, numbers)
 
     def under(self, checked: Fitted) -> Self:
@@ -96,7 +96,7 @@ class Judged:
     def fields(self, layer: str) -> list[Field]:
         """Return the fields that a layer of input rows has in this run, in order."""
         fitted = self.fitted
-        present = [*fitted.region.fields, *fitted.region.radius_fields]
+        present = [*fitted.region.fields, *fitted.region.radius_fields, *fitted.region.row_fields]
         if fitted.zone_trust:
             present += ZONE_FIELDS
         if "input_file" in self.rows.frames[0].collect_schema():

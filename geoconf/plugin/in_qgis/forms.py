@@ -40,6 +40,7 @@ GEOMETRY = Choice(
     ),
 )
 TRUTH = Layers("TRUTH", "True points, if in a layer of their own (joined by id)")
+SECOND_OPINION = Layers("SECOND_OPINION", "Another geocoder's output (joined by id)", advanced=True)
 LOCALE = _role("locale", "Country or region field, for a radius in each", advanced=False)
 COVERAGE = Control("COVERAGE", "Share of rows that a circle should hold (default 90%,95%)")
 BY = Fields("BY", "A radius for each value of", several=True)
@@ -103,6 +104,7 @@ AUDIT = (
     COVERAGE,
     _folded(BY),
     *READING,
+    SECOND_OPINION,
     *OVERLAYS,
     CONFIDENCE,
     FRACTION,
@@ -124,6 +126,7 @@ APPLY = (
     TRUTH,
     LOCALE,
     *READING,
+    SECOND_OPINION,
     *OVERLAYS,
     *GATES,
     *MAP,
@@ -141,6 +144,7 @@ SAMPLE = (
     FLAT,
     Switch("UNANSWERED", "Draw rows without a pin too, for a scorecard"),
     *READING,
+    SECOND_OPINION,
     CONFIDENCE,
     FRACTION,
     SEED,
