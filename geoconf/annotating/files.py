@@ -127,7 +127,7 @@ def _with_geo_metadata(schema: pa.Schema) -> pa.Schema:
         return schema
     from pyproj import CRS
 
-    columns = {}
+    columns: dict[str, dict[str, object]] = {}
     for name, crs in shapes.items():
         system = crs and CRS.from_user_input(crs).to_json_dict()
         columns[name] = {"encoding": "WKB", "geometry_types": [], "crs": system}
@@ -193,7 +193,7 @@ def _geometry_type(annotated: Annotated, name: str) -> str:
 
 def _features(table: pa.Table, pins: pl.DataFrame, geometry: str) -> pa.Table:
     shapes = crs_of_shapes(table.schema)
-    columns = {}
+    columns: dict[str, pa.Array | pa.ChunkedArray] = {}
     for name, cells in zip(table.column_names, table.columns, strict=True):
         if name.lower() in map(str.lower, columns):
             raise GeoconfError(

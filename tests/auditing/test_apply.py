@@ -41,7 +41,7 @@ def test_apply_gives_the_audits_own_rows_the_same_circles(method):
     assert set(applied.placed.status) <= {"unchecked", "unbounded"}
 
 
-@pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.parametrize("version", ["v1", "v2", "v3"])
 @pytest.mark.parametrize("method", ["plain", "by", "bin", "confidence", "adaptive", "candidates"])
 def test_stored_calibrations_still_give_their_radii(method, version):
     expected = pd.read_csv(STORED / version / "expected.csv")[method]
@@ -50,7 +50,7 @@ def test_stored_calibrations_still_give_their_radii(method, version):
     assert placed.radius_m.tolist() == pytest.approx(expected.tolist(), nan_ok=True)
 
 
-@pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.parametrize("version", ["v1", "v2", "v3"])
 def test_a_stored_output_folder_still_opens(version):
     assert not geoconf.verify(STORED / version / "folder").failures
     assert geoconf.compare(*[STORED / version / "folder"] * 2).table.verdict.tolist() == [
