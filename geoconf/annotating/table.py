@@ -127,11 +127,9 @@ class Annotated:
 
     def _layer_parts(self) -> Iterator[pl.LazyFrame]:
         shapes = crs_of_shapes(self.own_schema)
-        pins = {name for each in self.originals for name in each.pin_columns}
+        is_pin = all(each.is_pin_geometry for each in self.originals)
         for table, pin in self.pieces():
             for name in shapes:
-                # The reader calls a GIS layer's one geometry `geometry`, whatever the file does.
-                is_pin = f"{name}_lat" in pins or (len(shapes) == 1 and "geometry_lat" in pins)
                 text = None if is_pin else wkt_of(table[name])
                 table = table.drop_columns(name)
                 if text is not None:

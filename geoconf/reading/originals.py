@@ -34,8 +34,8 @@ class Original:
     frame: Any
     # Whether the cells are those of a CSV file, as typed.
     is_typed_text: bool
-    # The columns that the pin was read from.
-    pin_columns: tuple[str, ...]
+    # Whether the pin was read from the table's only geometry.
+    is_pin_geometry: bool
     # Where a row may have a line for each candidate: each line's `row`, from 0, and `rank`, from 1.
     ranks: Callable[[], pl.DataFrame] | None
 
@@ -43,12 +43,14 @@ class Original:
     def of(cls, given: Input) -> Self:
         """Describe an input. Nothing is read until the batches are asked for."""
         table, plan = given.table, given.plan
+        latitudes = [f"{name}_lat" for name in table.geometries]
+        pin = plan.resolved.columns if plan.resolved else ()
         return cls(
             name=table.name,
             batches=partial(_batches, table, _stamps(table.paths)),
             frame=table.frame,
             is_typed_text="text (" in table.form,
-            pin_columns=tuple(plan.resolved.columns) if plan.resolved else (),
+            is_pin_geometry=len(latitudes) == 1 and not table.shaped and latitudes[0] in pin,
             ranks=partial(_ranks, given) if plan.is_ranked else None,
         )
 

@@ -221,3 +221,9 @@ def test_a_failure_in_a_late_batch_leaves_the_last_file(calibration, new, tmp_pa
         )
     assert (tmp_path / name).read_bytes() == before
     assert {path.name for path in tmp_path.iterdir()} == {"out", name}
+
+
+def test_a_polygon_that_gave_the_pin_is_kept_as_text_in_the_layer(calibration):
+    parcels = gpd.GeoSeries.from_wkt(["POLYGON ((2 45, 3 45, 3 46, 2 45))"], crs=4326)
+    result = calibration.apply(gpd.GeoDataFrame({"locale": ["FR"]}, geometry=parcels))
+    assert "geometry_wkt" in result._annotated(None).layer().fields()
