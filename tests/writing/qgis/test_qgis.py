@@ -12,6 +12,7 @@ import pytest
 from PIL import Image, ImageColor
 from qgis_python import PYTHON, skip_without_qgis
 from samples import ANSWER, ROOT, sample, with_errors
+from two_opinions import two_opinions
 
 import geoconf
 
@@ -295,3 +296,29 @@ def test_adaptive_radii_rank_the_rows_with_no_true_point(qgis):
     radii = result.placed.query("status == 'unchecked'").set_index("id").radius_m
     assert radii[report["views"][0]].tolist() == sorted(radii, reverse=True)
     assert report["layers"]["most_doubtful"]["legend"] == ["Pin with a large radius"]
+
+
+def test_the_widest_gap_comes_first_and_both_pins_are_drawn(qgis):
+    rows, second = two_opinions()
+    result = geoconf.audit(rows, second_opinion=second)
+    result.export("out", formats="gpkg")
+    unlabelled = result.placed.query("error_m.isna()").set_index("id")
+    gaps = unlabelled.gap_m.sort_values(ascending=False)
+    widest = unlabelled.loc[gaps.index[0]]
+    pin = widest[["resolved_lon", "resolved_lat"]].to_numpy(float)
+    other = widest[["second_lon", "second_lat"]].to_numpy(float)
+    box = [*np.minimum(pin, other) - 0.01, *np.maximum(pin, other) + 0.01]
+    points = [list(other), list(0.1 * pin + 0.9 * other)]
+    report = qgis(
+        "out/geoconf.qgz",
+        {"table": "most_doubtful"},
+        {"click": ["most_doubtful", f"row_no = {widest.row_no}"]},
+        {"click": ["most_doubtful", "gap_m IS NULL"]},
+        {"theme": "Most doubtful", "png": "pins.png", "box": box, "points": points},
+    )
+    listed, shown, _, (dot, (x, y)) = report["views"]
+    np.testing.assert_array_equal(gaps[listed], gaps)
+    assert (shown["box"][:2] < other).all() and (other < shown["box"][2:]).all()
+    assert colour_at("pins.png", dot) == ImageColor.getrgb(PALETTE["ink"])
+    with Image.open("pins.png") as image:
+        assert image.crop((x - 5, y - 5, x + 5, y + 5)).convert("L").getextrema()[0] < 160
