@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from geoconf.model.fields import ALIASES, ZONE_FIELDS
+from geoconf.model.fields import ALIASES, GAP, SECOND, ZONE_FIELDS
 
 _PACKAGE = Path(__file__).parent.parent
 _IN_A_WHEEL = _PACKAGE / "styles"
@@ -62,7 +62,7 @@ TIP_FIELDS = (
     "coverage",
     "radius_m",
     "area_km2",
-    "gap_m",
+    GAP,
     "error_m",
     "old_error_m",
     "new_error_m",
@@ -136,12 +136,14 @@ def _call_circles_regions(root: ET.Element) -> None:
 
 def _aliases_of(name: str, fields: Sequence[str]) -> dict[str, str]:
     """Return the display names of geoconf's own fields. In a run without zones, a column called
-    `zone` is the user's.
+    `zone` is the user's, and so is `gap_m` in one without a second opinion.
     """
     known = set(fields) & set(ALIASES)
     has_zones = name == "zones" or known.issuperset(ZONE_FIELDS)
     if not has_zones:
         known -= set(ZONE_FIELDS)
+    if not known.issuperset(SECOND):
+        known -= {GAP, *SECOND}
     aliases = {field: ALIASES[field] for field in known}
     return aliases | LAYER_ALIASES.get(name, {})
 

@@ -43,3 +43,9 @@ def test_statuses_differ_in_shape_and_to_colour_blind_eyes(vision):
 def test_a_users_own_zone_column_is_not_called_the_pins_zone():
     assert "Pin's zone" not in styles.text_of(styles.style("placed", ["row_no", "zone"]))
     assert "Pin's zone" in styles.text_of(styles.style("placed", ["row_no", *ZONE_FIELDS]))
+
+
+def test_a_users_own_gap_column_is_not_called_a_second_opinions():
+    fields = ["gap_m", "second_lat", "second_lon"]
+    assert "second opinion" not in styles.text_of(styles.style("placed", fields[:1]))
+    assert "second opinion" in styles.text_of(styles.style("placed", fields))

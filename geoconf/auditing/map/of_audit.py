@@ -12,7 +12,17 @@ from geoconf.auditing.map.invalid import invalid_rows
 from geoconf.calibration.fitted import Fitted
 from geoconf.errors import listed
 from geoconf.findings.finding import Finding
-from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE, Field, Outcome, Status, ZoneStatus
+from geoconf.model.fields import (
+    GAP,
+    GROUP_KEY,
+    RESOLVED,
+    SECOND,
+    TRUE,
+    Field,
+    Outcome,
+    Status,
+    ZoneStatus,
+)
 from geoconf.model.notice import Notice
 from geoconf.model.observations import is_placed, is_readable
 from geoconf.model.report import Report
@@ -222,7 +232,7 @@ def _doubt_field(judged: Judged) -> Field | None:
     """Return the field that ranks rows with no true point, if any does: the gap, or else a row's own radius."""
     fields = {field.name: field for field in judged.fields("placed")}
     own_radius = fields["radius_m"] if judged.fitted.method.adaptive else None
-    return fields.get("gap_m", own_radius)
+    return fields.get(GAP, own_radius)
 
 
 def _shared_fields(judged: Judged) -> list[Field]:
@@ -230,8 +240,12 @@ def _shared_fields(judged: Judged) -> list[Field]:
 
 
 def _card_fields(judged: Judged) -> list[Field]:
-    """Return the shared fields that have a formula. The page has words of its own for the others."""
-    return [field for field in _shared_fields(judged) if field.formula is not None]
+    """Return the shared fields that have a formula.
+
+    The page has words of its own for the others, and for a second opinion's.
+    """
+    derived = [field for field in _shared_fields(judged) if field.formula is not None]
+    return [field for field in derived if field.name not in (GAP, *SECOND)]
 
 
 def _extra_values(judged: Judged, extras: dict[str, str]) -> list[pl.Expr]:

@@ -5,20 +5,18 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
+from geoconf.model.fields import GAP, SECOND
 from geoconf.model.layer import Layer
 
 NAME = "most_doubtful"
 SUBSET = "error_m IS NULL"
-GAP = "gap_m"
-SECOND_OPINION = {GAP, "second_lat", "second_lon"}
 DESCENDING = "1"
 
 
 def is_wanted(layers: Mapping[str, Layer]) -> bool:
     """Return whether some rows have no true point, and a gap or a radius of their own to rank them by."""
     placed = layers["placed"]
-    has_own_radii = "max_radius_m" in layers["radii"].fields()
-    if not has_own_radii and _ranking_field(placed.fields()) != GAP:
+    if "max_radius_m" not in layers["radii"].fields():
         return False
     unlabelled = (part.select(pl.col("error_m").is_null().any()) for part in placed.parts())
     return any(part.collect().item() for part in unlabelled)
@@ -40,4 +38,4 @@ def rank(layer: ET.Element, fields: Collection[str]) -> None:
 
 
 def _ranking_field(fields: Collection[str]) -> str:
-    return GAP if SECOND_OPINION.issubset(fields) else "radius_m"
+    return GAP if {GAP, *SECOND}.issubset(fields) else "radius_m"

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from geoconf.geodesy.earth import BY_NAME
-from geoconf.model.fields import RESOLVED, TRUE
+from geoconf.model.fields import GAP, RESOLVED, SECOND, TRUE
 from geoconf.regions.circle import Circle
 from geoconf.threads import in_threads
 from geoconf.writing import styles
@@ -188,10 +188,10 @@ def _row_columns(content: MapContent, rows: pl.DataFrame) -> dict[str, _Column]:
         columns[f"cardField{position}"] = _texts(shown)
     if "doubt_m" in rows.columns:
         columns["doubt"] = _floats(rows["doubt_m"])
-    if "gap_m" in rows.columns:
-        columns["gap"] = _floats(rows["gap_m"])
-        columns["secondLat"] = _degrees(rows["second_lat"])
-        columns["secondLon"] = _degrees(rows["second_lon"])
+    if GAP in rows.columns:
+        columns["gap"] = _floats(rows[GAP])
+        columns["secondLat"] = _degrees(rows[SECOND.lat])
+        columns["secondLon"] = _degrees(rows[SECOND.lon])
     if "worsening_m" in rows.columns:
         columns["oldError"] = _floats(rows["old_error_m"])
         columns["worsening"] = _floats(rows["worsening_m"])

@@ -29,7 +29,7 @@ export function rowFacts(data, mark, level) {
     facts.push(...regionFacts(data, center, level, write), ["Place", data.place[center]]);
   }
   if (data.hasTruth(mark) && isOffTheMap(data.earth, data.lat[mark])) facts.push(["True point", POLAR_POINT]);
-  facts.push(...candidateFacts(data, mark));
+  facts.push(...candidateFacts(data, mark), ...secondOpinionFacts(data, mark));
   if (center !== NONE && data.zones) facts.push(...data.zones.facts(mark));
   facts.push(...data.cardCaptions.map((caption, at) => [caption, data[`cardField${at}`][mark]]));
   facts.push(...groupFacts(data.groupOf(mark)));
@@ -68,6 +68,16 @@ export function errorText(data, mark, level) {
   const write = writerFor(data, mark, level);
   if (write) return write(data.error[mark]);
   return `Just over ${distanceText(data.error[mark])}`;
+}
+
+function secondOpinionFacts(data, mark) {
+  if (!data.gap || data.center[mark] === NONE) return [];
+  const second = data.secondPin(mark);
+  if (!second) return [["Second opinion", "No answer"]];
+  return [
+    ["Second opinion", pointText(second)],
+    ["Gap between the pins", distanceText(data.gap[mark])],
+  ];
 }
 
 function candidateFacts(data, mark) {
