@@ -76,7 +76,7 @@ function secondOpinionFacts(data, mark) {
   if (!second) return [["Second opinion", "No answer"]];
   return [
     ["Second opinion", pointText(second)],
-    ["Gap between the pins", distanceText(data.gap[mark])],
+    ["Gap", distanceText(data.gap[mark])],
   ];
 }
 

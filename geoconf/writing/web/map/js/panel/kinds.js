@@ -2,7 +2,7 @@
 
 /** Undefined for a comparison's kinds of change, whose labels are plain already. */
 export function meaningOf(data, category) {
-  const region = data.regionKind === "circle" ? "circle" : "region";
+  const region = ["circle", "widened"].includes(data.regionKind) ? "circle" : "region";
   const meanings = {
     covered: `Real place inside its ${region}`,
     missed: `Real place outside its ${region}`,
