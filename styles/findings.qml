@@ -6,6 +6,7 @@
       <rule key="findings2" symbol="2" label="Fallback point" filter="kind = 'fallback'" />
       <rule key="findings3" symbol="3" label="Off-centre place" filter="kind = 'off_centre'" />
       <rule key="findings4" symbol="4" label="Wrong place of the same name" filter="kind = 'namesake'" />
+      <rule key="findings6" symbol="6" label="All pins shifted one way" filter="kind = 'shift'" />
       <rule key="findings5" symbol="5" label="Needs more labelled rows" filter="kind IN ('starved', 'loosely_known')" checkstate="0" />
     </rules>
     <symbols>
@@ -134,6 +135,30 @@
           <Option type="Map">
             <Option name="name" type="QString" value="circle" />
             <Option name="color" type="QString" value="133,133,133,255" />
+            <Option name="outline_color" type="QString" value="34,48,60,255" />
+            <Option name="outline_width" type="QString" value="0.3" />
+            <Option name="size" type="QString" value="3.5" />
+            <Option name="joinstyle" type="QString" value="miter" />
+          </Option>
+          <data_defined_properties>
+            <Option type="Map">
+              <Option type="Map" name="properties">
+                <Option type="Map" name="size">
+                  <Option name="active" type="bool" value="true" />
+                  <Option name="expression" type="QString" value="3.5 * coalesce(scale_linear(ln(@map_scale), 12, 19, 1, 0.6), 1)" />
+                  <Option name="type" type="int" value="3" />
+                </Option>
+              </Option>
+              <Option name="type" type="QString" value="collection" />
+            </Option>
+          </data_defined_properties>
+        </layer>
+      </symbol>
+      <symbol name="6" type="marker" alpha="1" clip_to_extent="1">
+        <layer class="SimpleMarker" enabled="1" pass="0">
+          <Option type="Map">
+            <Option name="name" type="QString" value="diamond" />
+            <Option name="color" type="QString" value="0,114,178,255" />
             <Option name="outline_color" type="QString" value="34,48,60,255" />
             <Option name="outline_width" type="QString" value="0.3" />
             <Option name="size" type="QString" value="3.5" />

@@ -17,6 +17,8 @@ from geoconf.comparing.recipient import recipient_of
 from geoconf.comparing.runs import read_runs
 from geoconf.comparing.scorecard_page.page import Sheet
 from geoconf.comparing.scorecard_tables import Summary, table_of
+from geoconf.comparing.second_opinions import best_second_opinion
+from geoconf.comparing.shared_shifts import shared_shifts
 from geoconf.comparing.standings import standings_of
 from geoconf.comparing.suspect_labels import suspect_labels
 from geoconf.comparing.weighting import cautions
@@ -239,10 +241,15 @@ def scorecard(
         standings = standings_of(paired, asked, releases)
         table = table_of(paired, standings, method.levels[0])
         suspects = suspect_labels(paired)
+        on_labels = cautions(paired.rows)
+        advice = []
+        # Releases of one geocoder are no independent witnesses.
+        if not releases:
+            on_labels += shared_shifts(paired, standings)
+            advice = best_second_opinion(paired, standings[ALL], method.levels[0])
 
     on_reading = [notice for run in runs for notice in run.notices] + reader.unused_notices(runs)
     notices = list(dict.fromkeys(on_reading + paired.notices))
-    on_labels = cautions(paired.rows)
     summary = Summary(
         title=_title(runs),
         names=paired.names,
@@ -252,6 +259,7 @@ def scorecard(
         are_releases=releases,
         n_suspects=sum(len(frame) for frame in suspects.frames()),
         on_labels=list(map(str, on_labels)),
+        advice=list(map(str, advice)),
         notes=list(map(str, notices)),
     )
     recipient = recipient_of(paired, runs)

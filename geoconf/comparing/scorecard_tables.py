@@ -108,6 +108,8 @@ class Summary:
     are_releases: bool
     n_suspects: int
     on_labels: list[str]
+    # Which second opinion would help, if any.
+    advice: list[str]
     # On how the inputs were read.
     notes: list[str]
 
@@ -129,7 +131,7 @@ class Summary:
             key=KEY,
             table_file="scorecard.csv",
             wordy=frozenset({1}),
-            notices=self.cautions() + self.notes,
+            notices=self.cautions() + self.advice + self.notes,
             dispensable=(rmse, rmse - 1, rmse - 2),
         )
         # The short form leaves out the last two columns, and the verdict for each locale.
@@ -152,7 +154,7 @@ class Summary:
             title=self.title,
             scope=self._scope(),
             headlines=self.headlines(),
-            reasons=self._wording(ALL).reasons(),
+            reasons=self._wording(ALL).reasons() + self.advice,
             cautions=self.cautions(),
             notes=self.notes,
             distances={distance.text: distance.metres for distance in overall.distances},

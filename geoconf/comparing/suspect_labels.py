@@ -64,7 +64,7 @@ def _pins_of_doubtful_rows(paired: Paired) -> pl.DataFrame:
     is_doubtful = n_far >= FEWEST_SERVICES
 
     found = []
-    for name, service, own in zip(paired.names, _services(paired), paired.answers, strict=True):
+    for name, service, own in zip(paired.names, services_of(paired), paired.answers, strict=True):
         pins = rows.hstack(own.select(*RESOLVED, "error_m")).with_columns(
             far_m=far_m, is_doubtful=is_doubtful
         )
@@ -79,7 +79,7 @@ def _pins_of_doubtful_rows(paired: Paired) -> pl.DataFrame:
     return pl.concat(found)
 
 
-def _services(paired: Paired) -> list[int]:
+def services_of(paired: Paired) -> list[int]:
     """For each geocoder, the position of the first one that mostly gives the same pins."""
     labelled = paired.rows["is_labelled"].arg_true()
     sampled = labelled.gather_every(max(1, len(labelled) // QUERIES_SAMPLED))

@@ -11,13 +11,20 @@ import polars as pl
 
 from geoconf import progress
 from geoconf.calibration.fitted import Fitted
-from geoconf.findings import concentrations, small_samples, wrong_centroids
+from geoconf.findings import concentrations, shifts, small_samples, wrong_centroids
 from geoconf.findings.finding import Finding, Kind
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.observations import is_readable, is_repeat
 
 # An audit can have one of these for each place or locale.
-REPETITIVE = (Kind.FALLBACK, Kind.OFF_CENTRE, Kind.NAMESAKE, Kind.LOOSELY_KNOWN, Kind.STARVED)
+REPETITIVE = (
+    Kind.FALLBACK,
+    Kind.OFF_CENTRE,
+    Kind.NAMESAKE,
+    Kind.SHIFT,
+    Kind.LOOSELY_KNOWN,
+    Kind.STARVED,
+)
 LEADERS_OF_A_KIND = 3
 
 
@@ -37,6 +44,7 @@ def find(
     rows = rows.filter(is_readable).with_columns(is_repeat=is_repeat())
     faulty = wrong_centroids.find(rows, columns, fitted.region.error_origin)
     found = [
+        *shifts.find(rows, fitted.region.error_origin, fitted.method.levels[0]),
         *faulty.found,
         *concentrations.find(rows, columns, faulty.row_numbers),
         *small_samples.find(radii, fitted, rows),

@@ -23,6 +23,7 @@ class Kind(StrEnum):
     OFF_CENTRE = "off_centre"
     NAMESAKE = "namesake"
     FALLBACK = "fallback"
+    SHIFT = "shift"
     STARVED = "starved"
     LOOSELY_KNOWN = "loosely_known"
 
@@ -55,6 +56,9 @@ ADVICE = {
     Kind.FALLBACK: Notice(
         "advice",
         "Do not move this point. Add what the queries ask for, or treat this answer as no match.",
+    ),
+    Kind.SHIFT: Notice(
+        "advice", "Check the datum of the pins and of the true points, then audit again."
     ),
     Kind.STARVED: Notice(
         "advice",
@@ -92,7 +96,7 @@ class Finding:
     lat: float | None = None
     lon: float | None = None
     box: Box | None = None
-    # The `row_no` of each affected row. There are none where `n_rows` is an estimate.
+    # The `row_no` of each affected row. There are none where `n_rows` is an estimate, or a whole locale.
     row_numbers: pl.Series = field(default_factory=_no_rows, compare=False)
     # The towns that its abstained rows ask for, from `unmatched_towns.ranked`.
     towns: pl.DataFrame | None = field(default=None, compare=False)

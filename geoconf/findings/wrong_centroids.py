@@ -15,6 +15,7 @@ import polars as pl
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding, Kind, column_playing
 from geoconf.geodesy.earth import SPHERE, wrapped
 from geoconf.geodesy.extent import box_around
+from geoconf.geodesy.offsets import compass_point
 from geoconf.model import headings
 from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, RESOLVED, TRUE, PointColumns
@@ -31,7 +32,6 @@ FALSE_ALARM = 0.01
 FEWEST_POINTS_OFF_CENTRE = 6
 # Moving a centroid must leave under this share of the median error.
 ERROR_LEFT = 0.75
-COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
 FEWEST_QUERIES = 5
 # A geocoder whose usual pin is this close finds houses, so different addresses should not share a pin.
@@ -307,7 +307,6 @@ def _namesake_notice(place: Place, name: Quote) -> Notice:
 
 
 def _off_centre_notice(place: Place, name: Quote) -> Notice:
-    bearing = math.degrees(math.atan2(place["east"], place["north"]))
     return Notice(
         "off_centre",
         "{locale}: the {points} of {name} cluster {offset} {side} of its centroid; "
@@ -316,7 +315,7 @@ def _off_centre_notice(place: Place, name: Quote) -> Notice:
         points=Count(place["n_points"], "true point"),
         name=name,
         offset=Words(distance_text(place["offset_m"])),
-        side=Words(COMPASS[round(bearing / 45) % len(COMPASS)]),
+        side=Words(compass_point(place["east"], place["north"])),
         before=Words(distance_text(place["error_m"])),
         after=Words(distance_text(place["spread_m"])),
     )

@@ -1,0 +1,28 @@
+"""The direction from one point to another, as a vector and in words."""
+
+import math
+
+import numpy as np
+
+from geoconf.arrays import Floats
+
+COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+
+
+def headings(lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> tuple[Floats, Floats]:
+    """Return the east and north parts of the unit vector along which each great circle sets out."""
+    here, there, apart = np.radians(lat1), np.radians(lat2), np.radians(lon2 - lon1)
+    bearing = np.arctan2(
+        np.sin(apart) * np.cos(there),
+        np.cos(here) * np.sin(there) - np.sin(here) * np.cos(there) * np.cos(apart),
+    )
+    return np.sin(bearing), np.cos(bearing)
+
+
+def compass_point(east: float, north: float) -> str:
+    """Return the nearest of the eight points of the compass.
+
+    >>> compass_point(-3, 4), compass_point(0, -1)
+    ('north-west', 'south')
+    """
+    return COMPASS[round(math.degrees(math.atan2(east, north)) / 45) % len(COMPASS)]
