@@ -3,7 +3,6 @@
 The terminal, summary.md and the web pages all open with these sentences. An *answer* is a placed row.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,6 +16,7 @@ from geoconf.calibration.fitted import Fitted
 from geoconf.findings.finding import Finding, Kind
 from geoconf.model.fields import ALL, POOL
 from geoconf.model.notice import Count, Group, Locale, Notice, Words
+from geoconf.second_opinion.method import ANSWERED
 from geoconf.sharing import FEWEST
 from geoconf.units import distance_text, level_text
 
@@ -96,7 +96,13 @@ class Answer:
         method = self.fitted.method
         is_pooled = line["guarantee"] == self.fitted.guarantee_text(pooled=True)
         answers = Notice("answers", "answers")
-        if not is_whole:
+        if not is_whole and self.fitted.region.varies_by_row and line["group_name"] == ANSWERED:
+            answers = Notice(
+                "answers-with-second-opinion",
+                "of the {answers} with a second opinion",
+                answers=Count(line["n_placed"], "answer"),
+            )
+        elif not is_whole:
             answers = Notice(
                 "answers-of-group",
                 "of the {answers} marked '{group}'",
@@ -119,23 +125,25 @@ class Answer:
         if not self.is_audit:
             ending += ", if these rows are like the labelled ones"
         radius = distance_text(line["radius_m"])
+        # Rows with no second pin share one radius.
+        varies = radius_varies(self.fitted) and line["max_radius_m"] != line["radius_m"]
         promise = Notice(
             "answer-radius",
             "{about}{share} {answers} are within {radius} of the real place{ending}.",
             about=Words("About " if is_pooled else ""),
             share=Words(odds_text(method.levels[0])),
             answers=answers,
-            radius=Words("their own radius" if method.adaptive else radius),
+            radius=Words("their own radius" if varies else radius),
             ending=Words(ending),
         )
-        if not method.adaptive:
+        if not varies:
             return [promise]
         spread = Notice(
             "answer-adaptive",
-            "That radius is typically {typical}, but reaches {largest}; a circle of average area has {mean}.",
+            "That radius is typically {typical}, but averages {mean} and reaches {largest}.",
             typical=Words(radius),
             largest=Words(distance_text(line["max_radius_m"])),
-            mean=Words(distance_text(mean_area_radius(line))),
+            mean=Words(distance_text(line["mean_radius_m"])),
         )
         return [promise, spread]
 
@@ -150,7 +158,7 @@ class Answer:
                 "answer-other-groups",
                 "For another {answers} the {radius} is {span}{pooled}.",
                 answers=Count(_total(lines, "n_placed"), "answer"),
-                radius=Words("typical radius" if self.fitted.method.adaptive else "radius"),
+                radius=Words("typical radius" if radius_varies(self.fitted) else "radius"),
                 span=Words(" to ".join(ends)),
                 pooled=Words(", which promises less where groups are pooled" if has_pool else ""),
             )
@@ -210,11 +218,9 @@ def odds_text(level: Fraction) -> str:
     return f"{level_text(level).removesuffix('%')} in 100"
 
 
-def mean_area_radius(line: RadiiLine) -> float:
-    """The root mean square of a group's radii, which is the radius of its circle of average area."""
-    n_placed = line["n_rows"] - line["n_abstained"]
-    threshold = line["radius_m"] / line["median_scale"]
-    return float(threshold * math.sqrt(line["sum_of_squared_scales"] / n_placed))
+def radius_varies(fitted: Fitted) -> bool:
+    """Whether each row has a radius of its own, so that a group's `radius_m` is only their median."""
+    return bool(fitted.method.adaptive) or fitted.region.varies_by_row
 
 
 def _total(lines: Sequence[RadiiLine], column: str) -> int:

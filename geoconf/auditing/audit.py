@@ -9,6 +9,7 @@ import polars as pl
 
 from geoconf import findings, progress
 from geoconf.auditing.apply import Result
+from geoconf.auditing.checking import measure_checking
 from geoconf.auditing.checks import check_audit, radii_after
 from geoconf.auditing.checks.labels import drawn_rows, label_notices
 from geoconf.auditing.layers.judged import Judged
@@ -201,6 +202,7 @@ def _audit(
         notices=notices,
         failures=tuple(checked.failures),
         drawn=drawn_rows(table) if rows.design else None,
+        checking=measure_checking(table),
         search=Deferred(partial(findings.find, table, rows.columns, fitted, radii)),
     )
     return Result(

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from geoconf.model.fields import TRUE
+from geoconf.model.fields import GAP, TRUE
 from geoconf.model.notice import Count, Notice, Words
 from geoconf.model.observations import is_placed
 from geoconf.sharing import FEWEST
@@ -63,20 +63,17 @@ def measure_checking(rows: pl.DataFrame) -> Checking | None:
     errors (Kish, Survey Sampling, 1965) in which rows at one true point count once.
     tests/auditing/test_checking.py simulates it.
     """
-    if "gap_m" not in rows.columns:
+    if GAP not in rows.columns:
         return None
     weight = pl.col("weight")
     placed = (
-        rows.lazy()
-        .filter(is_placed, weight > 0)
-        .select(*TRUE, "gap_m", "error_m", "weight")
-        .collect()
+        rows.lazy().filter(is_placed, weight > 0).select(*TRUE, GAP, "error_m", "weight").collect()
     )
-    gaps = placed.select("gap_m", "weight").drop_nulls()
+    gaps = placed.select(GAP, "weight").drop_nulls()
     if gaps.is_empty():
         return None
     distance_m = _wide_gap(gaps)
-    checked_weight = weight.filter(pl.col("gap_m") > distance_m).sum()
+    checked_weight = weight.filter(pl.col(GAP) > distance_m).sum()
     share_checked = placed.select(checked_weight / weight.sum()).item()
 
     large = placed.filter(pl.col("error_m") > distance_m)
@@ -110,9 +107,9 @@ def _mean_weight(rows: pl.DataFrame) -> float:
 
 def _wide_gap(gaps: pl.DataFrame) -> float:
     """The gap that `WIDEST_SHARE` of the weight exceeds, rounded down to one significant figure."""
-    ordered = gaps.sort("gap_m")
+    ordered = gaps.sort(GAP)
     share_within = pl.col("weight").cum_sum() / pl.sum("weight")
-    quantile = ordered.filter(share_within >= 1 - WIDEST_SHARE)["gap_m"][0]
+    quantile = ordered.filter(share_within >= 1 - WIDEST_SHARE)[GAP][0]
     metres = max(quantile, SHORTEST_DISTANCE_M)
     unit = 10 ** math.floor(math.log10(metres))
     return float(metres // unit * unit)

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from geoconf.auditing.answer import mean_area_radius, odds_text
+from geoconf.auditing.answer import odds_text, radius_varies
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.guarantees import NEVER_CALIBRATED, SKIPPED
 from geoconf.calibration.radii import is_set_by_gross_errors
@@ -20,8 +20,8 @@ SET_BY_GROSS = "!"
 # The columns that a narrow terminal leaves out, in this order.
 DISPENSABLE = ("gross", "median", "resolved")
 DISPENSABLE_IN_SHORT = ("half within", "locale answered")
-# Beside an adaptive median radius, which alone can hide circles that are far larger.
-LARGE_RADII = ["by mean area", "largest"]
+# Beside a median radius, which alone can hide circles that are far larger.
+LARGE_RADII = ["mean", "largest"]
 
 
 @dataclass(frozen=True)
@@ -94,10 +94,10 @@ class RadiiReport:
             radius = "no promise"
         elif line["group_name"] == POOL:
             radius += " (pooled)"
-        header = "typical radius" if method.adaptive else f"{odds_text(method.levels[0])} within"
+        header = "typical radius" if self._varies else f"{odds_text(method.levels[0])} within"
         cells[header] = radius
-        if method.adaptive:
-            cells |= zip(LARGE_RADII, _large_radii(line) if has_promise else "––", strict=True)
+        if self._varies:
+            cells |= zip(LARGE_RADII, large_radii(line) if has_promise else "––", strict=True)
         if self.radii["realized"].count():
             cells["held in a test"] = "–"
             if has_promise and line["realized"] is not None:
@@ -125,6 +125,10 @@ class RadiiReport:
         return " ".join(sentences)
 
     @property
+    def _varies(self) -> bool:
+        return radius_varies(self.fitted)
+
+    @property
     def _is_cut(self) -> bool:
         return self.fitted.region.has_savings
 
@@ -140,9 +144,9 @@ class RadiiReport:
         headers += ["rows", "resolved"]
         if self.is_audit:
             headers += ["median", "gross"]
-        noun = "median radius" if method.adaptive else "radius"
+        noun = "median radius" if self._varies else "radius"
         headers += [f"{level_text(level)} {noun}" for level in method.levels]
-        if method.adaptive:
+        if self._varies:
             headers += LARGE_RADII
         if self._is_cut:
             headers.append("area saved")
@@ -186,8 +190,8 @@ class RadiiReport:
             radius = self._radius_cell(line, is_withdrawn)
             detail = _radius_detail(line, is_withdrawn)
             cells.append(replace(radius, detail=detail))
-        if self.fitted.method.adaptive:
-            cells += map(Cell, _large_radii(first))
+        if self._varies:
+            cells += map(Cell, large_radii(first))
         if self._is_cut:
             cells.append(_saving_cell(levels))
         if self.is_audit:
@@ -249,9 +253,9 @@ class RadiiReport:
         sentences = []
         if self.fitted.method.grouped:
             sentences.append("Resolved is the share of the whole locale.")
-        if self.fitted.method.adaptive:
+        if self._varies:
             sentences.append(
-                "By mean area is the radius of a circle of average area; it and the largest are at the first level."
+                "Each row has its own radius; the mean and the largest are at the first level."
             )
         if promised["realized"].count():
             sentences.append("In brackets is the share of test rows covered.")
@@ -315,11 +319,11 @@ def _median_text(line: RadiiLine) -> str:
     return "–" if line["median_m"] is None else distance_text(line["median_m"])
 
 
-def _large_radii(line: RadiiLine) -> list[str]:
-    """The figures under `LARGE_RADII`."""
+def large_radii(line: RadiiLine) -> list[str]:
+    """A group's mean and largest radius, as they are shown."""
     if line["radius_m"] is None or not _n_placed(line):
         return ["–", "–"]
-    return [distance_text(mean_area_radius(line)), distance_text(line["max_radius_m"])]
+    return [distance_text(line["mean_radius_m"]), distance_text(line["max_radius_m"])]
 
 
 def _saving_cell(levels: list[RadiiLine]) -> Cell:

@@ -91,7 +91,7 @@ def test_adaptive_radii_show_their_large_ones():
     result = geoconf.audit(sample(1500, growth=1.0, locales=["FR"]), adaptive="population")
     radii = result.placed["radius_m"]
     assert f"reaches {distance_text(radii.max())}" in opening(result)
-    assert f"average area has {distance_text(np.sqrt((radii**2).mean()))}" in opening(result)
+    assert f"averages {distance_text(radii.mean())}" in opening(result)
     assert max(map(len, repr(result).splitlines())) <= 100
 
 

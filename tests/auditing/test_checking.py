@@ -1,11 +1,16 @@
 """What checking the widest gaps buys, on synthetic rows."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
+from samples import sample, with_errors
 
+import geoconf
 from geoconf.auditing.checking import measure_checking
 from geoconf.model.fields import TRUE
+from geoconf.units import distance_text
 
 
 def table(gaps, errors, weights=1.0):
@@ -86,3 +91,47 @@ def test_too_few_errors_say_nothing():
     assert not measure_checking(ten.with_columns(weight=pl.Series([1.0] * 99 + [15.0])))
     assert not measure_checking(ten.with_columns(gap_m=0.0))
     assert not measure_checking(ten.with_columns(gap_m=pl.lit(None, pl.Float64)))
+
+
+def audited():
+    """A hundred labels, a fifth of them far off, with a second geocoder that is always near."""
+    errors = np.r_[np.linspace(5, 20, 80), np.linspace(340, 480, 20)]
+    rows = with_errors(sample(100, locales=["FR"], abstain=0), errors)
+    second = rows[["id"]].assign(resolved_lat=rows.true_lat + 3e-5, resolved_lon=rows.true_lon)
+    return geoconf.audit(rows, second_opinion=second)
+
+
+def texts_of(result):
+    """What the terminal, summary.md and report.html say."""
+    result.export("out", formats="html")
+    files = [Path("out", name).read_text("utf-8") for name in ("summary.md", "report.html")]
+    return [" ".join(text.split()) for text in (repr(result), *files)]
+
+
+def test_every_report_says_what_checking_buys_though_no_row_tests():
+    result = audited()
+    assert "test" not in set(result.placed["split"])
+    for text in texts_of(result):
+        assert "would catch about" in text
+        assert "of the errors over 400 m" in text
+
+
+def test_the_answer_is_for_the_rows_with_a_second_opinion():
+    rows = sample(120, locales=["FR"], abstain=0)
+    second = rows[["id"]].assign(resolved_lat=rows.true_lat + 1e-3, resolved_lon=rows.true_lon)
+    said = repr(geoconf.audit(rows, second_opinion=second[:100]))
+    assert "9 in 10 of the 100 answers with a second opinion are" in said
+
+
+def test_every_report_has_the_typical_the_mean_and_the_largest_radius():
+    result = audited()
+    radii = result.placed["radius_m"]
+    typical, mean, largest = map(
+        distance_text, [radii.quantile(0.5, "lower"), radii.mean(), radii.max()]
+    )
+    terminal, markdown, html = texts_of(result)
+    for text in (terminal, markdown, html):
+        assert f"typically {typical}, but averages {mean} and reaches {largest}." in text
+    assert f"{typical} {mean} {largest}" in terminal
+    assert f"| {mean} | {largest} |" in markdown
+    assert f"<td>{mean}</td><td>{largest}</td>" in html

@@ -8,8 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from geoconf.auditing.answer import RadiiLine, about_the_geocoder, more_labels, odds_text
+from geoconf.auditing.answer import (
+    RadiiLine,
+    about_the_geocoder,
+    more_labels,
+    odds_text,
+    radius_varies,
+)
 from geoconf.auditing.layers.spool import Spool
+from geoconf.auditing.radii_report import large_radii
 from geoconf.auditing.report_page.grid import SHADES, Pictures
 from geoconf.auditing.summary import Summary
 from geoconf.model.fields import ALL, GROUP_KEY, TRUE
@@ -68,6 +75,7 @@ class ReportPage:
             failures=recipient.texts(summary.failures, "failure"),
             counts={name: self._count(n) for name, n in summary.tally.counts.items()},
             method=summary.fitted.method,
+            varies=radius_varies(summary.fitted),
             is_cut=summary.fitted.region.has_savings,
             levels=[level_text(level) for level in levels],
             odds=odds_text(levels[0]),
@@ -141,6 +149,9 @@ class ReportPage:
             Cell(distance_text(first["median_m"]) if _has_errors(first, FEWEST) else "–"),
             *map(self._radius, group),
         ]
+        if radius_varies(self.summary.fitted):
+            # They stand beside the typical radius of the same level.
+            cells[3:3] = map(Cell, large_radii(first))
         return Line(self._name(first), cells)
 
     def _radius(self, line: RadiiLine) -> Cell:
