@@ -53,7 +53,7 @@ def sample(
     unanswered : bool, default False
         Draw rows without a pin too, in their share of all rows, as `scorecard` needs.
     by, flat, second_opinion, coverage, confidence, calibration_fraction
-        As the audit will be given them.
+        As the audit will be given them. `audit_options` repeats all but the second opinion.
     seed : int, default 20260607
         For the draw.
     on_progress, cancel

@@ -9,7 +9,7 @@ import polars as pl
 from geoconf.errors import GeoconfError
 from geoconf.model import headings
 from geoconf.model.fields import RESOLVED, SECOND
-from geoconf.model.notice import Count, File, Notice
+from geoconf.model.notice import Count, File, Notice, Words
 from geoconf.model.observations import is_placed
 from geoconf.reading.read import Provenance, Review, Rows, id_digests, read
 from geoconf.second_opinion.method import FLAG
@@ -80,21 +80,22 @@ class Join:
             )
         second = File(self._second.columns.source, "the second input")
         notices = []
-        if self._n_lacking or self._n_unanswered:
-            notice = Notice(
-                "second_opinion_lacking",
-                "There is no second opinion for {rows}: {second} lacks the id of {lacking}, and has "
-                "no pin for {unanswered}. Their radius is calibrated apart, and needs its own labels.",
-                rows=Count(self._n_lacking + self._n_unanswered, "placed row"),
-                second=second,
-                lacking=Count(self._n_lacking),
-                unanswered=Count(self._n_unanswered),
-            )
-            notices.append(notice)
+        causes = {"no row with their id": self._n_lacking, "no pin for them": self._n_unanswered}
+        for cause, n_rows in causes.items():
+            if n_rows:
+                notice = Notice(
+                    "second_opinion_lacking",
+                    "There is no second opinion for {rows}, as {second} has {cause}. Such rows are "
+                    "a group of their own, which needs its own labels.",
+                    rows=Count(n_rows, "placed row"),
+                    second=second,
+                    cause=Words(cause),
+                )
+                notices.append(notice)
         if n_spare := int((~self._is_matched).sum()):
             notice = Notice(
                 "second_opinion_unmatched",
-                "No row has {ids} of {second}, so nothing was taken from there.",
+                "The input lacks {ids} of {second}. Those answers were not used.",
                 ids=Count(n_spare, "id"),
                 second=second,
             )

@@ -1,14 +1,21 @@
 """A second opinion, from the join to the guarantee, on synthetic rows."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
+import geopandas
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+import shapely
 from samples import GLOBE
 
 import geoconf
 from geoconf import GeoconfError
+from geoconf.second_opinion.join import Join
 
 TRUTH = ["true_lat", "true_lon"]
 
@@ -121,7 +128,7 @@ def test_a_join_that_cannot_be_right_is_refused(spoil, message):
 def test_unmatched_ids_are_counted_on_both_sides():
     first, second = two_geocoders()
     result = geoconf.audit(first[7:], second_opinion=second[second.id < 560])
-    assert "lacks the id of 40" in str(result.notices)
+    assert "for 40 placed rows" in str(result.notices)
     assert "7 ids" in str(result.notices)
 
 
@@ -143,3 +150,37 @@ def test_a_sample_has_a_stratum_without_a_second_opinion_and_shows_neither_pin()
     sheet[TRUTH] = first.loc[sheet.id.astype(int), TRUTH].to_numpy()
     result = geoconf.audit(geoconf.read(rows, truth=sheet), second_opinion=second)
     assert result.placed.radius_m.notna().all()
+
+
+@pytest.mark.long
+def test_the_commands_join_a_second_file_by_the_id_that_the_user_names():
+    first, second = two_geocoders()
+    first.rename(columns={"id": "parcel"}).to_csv("first.csv", index=False)
+    # Its `id` only counts its lines.
+    second.assign(parcel=second.id, id=range(600)).to_csv("second.csv", index=False)
+    flags = ["first.csv", "--second-opinion=second.csv", "--column=id=parcel", "--formats=parquet"]
+    for command in (["audit", "--out=a"], ["apply", "--out=b", "a/calibration.json"]):
+        subprocess.run([sys.executable, "-m", "geoconf", *command, *flags], check=True)
+    (placed,) = Path("b").rglob("placed.parquet")
+    assert pd.read_parquet(placed).gap_m.median() < 30
+
+
+def test_batches_are_joined_and_counted_as_the_whole_is():
+    first, second = two_geocoders(silent=0.2)
+    rows = geoconf.read(first)
+    whole, batched = (Join(second[:500], rows) for _ in range(2))
+    parts = [batched.joined(part) for part in rows.whole.rows.iter_slices(70)]
+    assert pl.concat(parts).equals(whole.joined(rows.whole.rows))
+    assert list(map(str, batched.conclude())) == list(map(str, whole.conclude()))
+
+
+def test_a_row_lists_the_zones_that_its_own_circle_reaches():
+    first, second = two_geocoders()
+    halves = [shapely.box(west, 44, west + 1.5, 47) for west in (1, 2.5)]
+    zones = geopandas.GeoDataFrame({"name": ["west", "east"]}, geometry=halves, crs=4326)
+    placed = geoconf.audit(first, second_opinion=second, zones=zones).placed
+    reaches_both = placed.possible_zones.str.contains("west") & placed.possible_zones.str.contains(
+        "east"
+    )
+    assert reaches_both.any()
+    assert (reaches_both == (placed.edge_m < placed.radius_m)).all()
