@@ -113,7 +113,7 @@ def _next_steps(sheet: Path, flags: Flags) -> list[str]:
 def _audit_command(sheet: Path, flags: Flags) -> str:
     from geoconf.reading.read import shown
 
-    wanted = given(flags, *READING, "column", "second_opinion", *PLANNED)
+    wanted = given(flags, *READING, "column", *shared.SECOND_OPINION, *PLANNED)
     wanted["truth"] = [*flags.get("truth", []), sheet]
     words = ["geoconf", "audit", *flags["inputs"]]
     for name, values in wanted.items():

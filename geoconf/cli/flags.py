@@ -22,6 +22,7 @@ Flags = dict[str, Any]
 READING = ("gazetteer", "truth", "sheet", "layer", "table", "query", "crs", "encoding")
 CALIBRATION = ("coverage", "confidence", "candidates", "earth", "calibration_fraction", "seed")
 GROUPING = ("by", "flat", "bin", "pool_small", "adaptive")
+SECOND_OPINION = ("second_opinion",)
 OVERLAYS = ("boundaries", "zones", "zone_error")
 GATES = ("model_version", "max_radius", "max_abstention")
 OUTPUT = ("formats", "overwrite", "tiles", "tiles_credit", "map_columns", "map_anonymous")
@@ -144,7 +145,7 @@ def add_grouping(parser: ArgumentParser) -> None:
 
 
 def add_second_opinion(parser: ArgumentParser) -> None:
-    """Add `--second-opinion`."""
+    """Add the flag in `SECOND_OPINION`."""
     parser.add_argument(
         "--second-opinion",
         metavar="INPUT",

@@ -59,10 +59,15 @@ def test_every_keyword_has_its_flag():
     assert keywords_of(geoconf.audit) == {
         *flags.CALIBRATION,
         *flags.GROUPING,
+        *flags.SECOND_OPINION,
         *flags.OVERLAYS,
         *flags.GATES,
     }
-    assert keywords_of(geoconf.Calibration.apply) == {*flags.OVERLAYS, *flags.GATES}
+    assert keywords_of(geoconf.Calibration.apply) == {
+        *flags.SECOND_OPINION,
+        *flags.OVERLAYS,
+        *flags.GATES,
+    }
     assert keywords_of(geoconf.Result.export) == {*flags.OUTPUT, *flags.OWN_TABLE}
     assert keywords_of(geoconf.read) == {*flags.READING, "columns"}
 
