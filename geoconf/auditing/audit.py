@@ -25,6 +25,7 @@ from geoconf.model.notice import Notice
 from geoconf.options import DEFAULT_COVERAGE, DEFAULT_SEED, Gates, Levels, Method, Names
 from geoconf.progress import OnProgress
 from geoconf.reading.read import Rows, as_rows
+from geoconf.regions.kinds import refuse_rivals_of_second_opinion
 from geoconf.second_opinion.join import Join
 from geoconf.second_opinion.method import with_second_opinion
 from geoconf.sharing import distinct_points
@@ -144,7 +145,8 @@ def audit(
         candidates=candidates,
     )
     if second_opinion is not None:
-        method = with_second_opinion(method, boundaries is not None)
+        refuse_rivals_of_second_opinion(method, boundaries is not None)
+        method = with_second_opinion(method)
     gates = Gates.parse(max_radius, max_abstention)
     version = None if model_version is None else str(model_version)
     with progress.watched(on_progress, cancel):

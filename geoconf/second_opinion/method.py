@@ -1,4 +1,4 @@
-"""How a second opinion changes the method: the groups that it adds, and the options that it rules out."""
+"""How a second opinion changes the method: the groups that it adds, and what `apply` then needs."""
 
 from dataclasses import dataclass
 
@@ -26,19 +26,8 @@ class _WithSecondOpinion(Method):
         return True
 
 
-def with_second_opinion(method: Method, has_boundaries: bool = False) -> Method:
-    """Return the method for rows that have a second opinion, or refuse options that rule one out."""
-    rivals = {
-        "--candidates": method.candidates > 1,
-        "--boundaries": has_boundaries,
-        "--adaptive": bool(method.adaptive),
-    }
-    for flag, is_given in rivals.items():
-        if is_given:
-            raise GeoconfError(
-                f"{FLAG} cannot be combined with {flag}, since each sets a row's region in its own "
-                "way. Leave one of them out."
-            )
+def with_second_opinion(method: Method) -> Method:
+    """Return the method for rows that have a second opinion."""
     return _WithSecondOpinion(**vars(method))
 
 

@@ -50,11 +50,13 @@ def test_100_labels_keep_the_guarantee_with_far_smaller_circles():
         placed = geoconf.audit(rows, second_opinion=second, coverage=0.9).placed.loc[hidden]
         is_covered = errors[hidden] <= placed.radius_m
         coverages.append(is_covered.mean())
-        widest.append(is_covered[placed.gap_m > placed.gap_m.quantile(0.9)].mean())
+        is_widest = placed.gap_m > placed.gap_m.quantile(0.9)
+        widest.append(is_covered[is_widest].mean())
         medians.append(placed.radius_m.median())
     # The mean of 30 draws has a standard error of 0.0055.
     assert np.mean(coverages) == pytest.approx(0.901, abs=0.017)
-    assert np.mean(widest) > 0.7
+    # Nothing is guaranteed for the widest gaps, but they fare far better than in plain circles.
+    assert np.mean(widest) > 1.5 * (errors[hidden][is_widest] <= errors.quantile(0.9)).mean()
     assert np.median(medians) < errors.quantile(0.9) / 10
 
 
