@@ -93,7 +93,8 @@ def _sample(flags: Flags) -> list[str]:
 
 def _next_steps(sheet: Path, flags: Flags) -> list[str]:
     page, project, layer = map(sheet.with_suffix, (".html", ".qgz", ".gpkg"))
-    lines = [""]
+    # The QGIS plugin looks for the layer's name on this line.
+    lines = ["", f"Wrote {sheet.name}, {page.name}, {project.name} and {layer.name}."]
     if sheet.name != "to-label.csv":
         lines.append(
             "Earlier to-label files were kept. A top-up skips only the rows that its --truth files name."
