@@ -17,7 +17,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import RESOLVED, Status
 from geoconf.model.layer import Layer, point_at
 from geoconf.model.observations import is_placed
-from geoconf.reading.read import Original, crs_of_shapes
+from geoconf.reading.read import TYPE_NAME, Original, crs_of_shapes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -108,7 +108,12 @@ class Annotated:
 
     def layer(self) -> Layer:
         """Return the table as a layer of pins. A geometry that is not the pin becomes the text NAME_wkt."""
-        return Layer(NAME, self._layer_parts, point_at("geoconf_pin", private=True))
+        sql_types = tuple(
+            (field.name, field.metadata[TYPE_NAME].decode())
+            for field in self.own_schema
+            if pa.types.is_string(field.type) and TYPE_NAME in (field.metadata or {})
+        )
+        return Layer(NAME, self._layer_parts, point_at("geoconf_pin", private=True), sql_types)
 
     def to_pandas(self) -> "pd.DataFrame":
         """Return the user's own frame with the added columns, or else a frame of the table."""

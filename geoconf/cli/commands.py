@@ -19,7 +19,7 @@ from geoconf.cli.terminal import say
 from geoconf.errors import GeoconfError
 from geoconf.formats import PAGE
 from geoconf.options import DEFAULT_PLUGIN, DEFAULT_SEED, EARTHS, Labelling, Output
-from geoconf.paths import user_path
+from geoconf.paths import shown, user_path
 
 # The flags of `audit` that `sample` plans for, and repeats in the command that it suggests.
 PLANNED = ("by", "flat", "coverage", "confidence", "calibration_fraction")
@@ -112,8 +112,6 @@ def _next_steps(sheet: Path, flags: Flags) -> list[str]:
 
 
 def _audit_command(sheet: Path, flags: Flags) -> str:
-    from geoconf.reading.read import shown
-
     wanted = given(flags, *READING, "column", *shared.SECOND_OPINION, *PLANNED)
     wanted["truth"] = [*flags.get("truth", []), sheet]
     words = ["geoconf", "audit", *flags["inputs"]]

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from geoconf.cli.commands import COMMANDS, Command
 from geoconf.cli.flags import Flags
+from geoconf.paths import shown
 from geoconf.version import __version__
 
 # With the list of commands, these fit a screen of 80 by 24.
@@ -26,6 +27,7 @@ LAYOUT = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30)
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """Exit with a one-line message, where argparse would print the whole usage."""
+        message = " ".join(shown(word) if "://" in word else word for word in message.split(" "))
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 

@@ -45,6 +45,8 @@ class Layer:
     # At least one, so that even an empty layer has its columns.
     parts: Callable[[], Iterator[pl.LazyFrame]]
     geometry: Geometry | None = None
+    # Text columns that came from PostgreSQL as another type, such as uuid, each with that type's name.
+    sql_types: tuple[tuple[str, str], ...] = ()
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The rows in pieces of a bounded size, with the geometry's private columns."""

@@ -32,6 +32,7 @@ GEOMETRY = "geom"
 MARK = "Written by geoconf as {table}. The next run replaces its rows."
 INDEX_MARK = "Built by geoconf."
 LOCK_WAIT = "60s"
+STAGE = "geoconf_stage"
 
 LOCK_TIMEOUT = "55P03"
 
@@ -51,6 +52,7 @@ COLUMNS = """SELECT attname::text, format_type(atttypid, atttypmod), (
 ) FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped"""
 INDEXES = """SELECT indexrelid::regclass::text, obj_description(indexrelid, 'pg_class')
 FROM pg_index WHERE indrelid = $1::text::regclass"""
+TYPE_SPELLING = "SELECT format_type(to_regtype(quote_ident($1::text)), NULL)"
 COMMENT = "SELECT format('COMMENT ON %s IS %L', $1::text, $2::text)"
 
 # Asked beforehand, because ADBC cannot roll back to a savepoint.
@@ -146,14 +148,21 @@ class _Schema:
         table = self._table(layer.name)
         pieces = layer.pieces()
         first = next(pieces)
-        columns = _columns_of(layer, first[0].schema, has_key)
+        as_sent = _columns_of(layer, first[0].schema, has_key)
+        columns = as_sent | self._known_types(layer)
         if layer.name in self._existing:
             self._drop_index(table)
             self._alter(table, columns)
         else:
             self._create(layer.name, columns, has_key)
-        for batch in ahead(_batches(chain([first], pieces), list(columns), has_key)):
-            self._cursor.adbc_ingest(layer.name, batch, mode="append", db_schema_name=self._name)
+        batches = ahead(_batches(chain([first], pieces), list(columns), has_key))
+        if columns == as_sent:
+            for batch in batches:
+                self._cursor.adbc_ingest(
+                    layer.name, batch, mode="append", db_schema_name=self._name
+                )
+        else:
+            self._fill_with_casts(table, batches, as_sent, columns)
         if layer.geometry:
             self._build_index(table, list(columns)[-1])
 
@@ -176,6 +185,29 @@ class _Schema:
             geometry = GEOMETRY if layer.geometry else ""
             self._run(REMOVE_STYLE, self._name, layer.name)
             self._run(ADD_STYLE, self._name, layer.name, geometry, _qml_of(layer, dataset))
+
+    def _known_types(self, layer: Layer) -> dict[str, str]:
+        """Return those of the layer's `sql_types` that this database has, as `format_type` spells them."""
+        found = {name: self._run(TYPE_SPELLING, kind)[0][0] for name, kind in layer.sql_types}
+        return {
+            name: kind for name, kind in found.items() if kind and legal_names([name]) == [name]
+        }
+
+    def _fill_with_casts(
+        self,
+        table: str,
+        batches: Iterator[pa.Table],
+        as_sent: dict[str, str],
+        columns: dict[str, str],
+    ) -> None:
+        """Load through a temporary table, since a bulk load cannot turn text into a type such as uuid."""
+        definitions = ", ".join(f"{quoted(name)} {kind}" for name, kind in as_sent.items())
+        self._run(f"CREATE TEMPORARY TABLE {STAGE} ({definitions}) ON COMMIT DROP")
+        for batch in batches:
+            self._cursor.adbc_ingest(STAGE, batch, mode="append", temporary=True)
+        casts = ", ".join(f"{quoted(name)}::{kind}" for name, kind in columns.items())
+        names = ", ".join(map(quoted, columns))
+        self._run(f"INSERT INTO {table} ({names}) SELECT {casts} FROM pg_temp.{STAGE}")
 
     def _create(self, name: str, columns: dict[str, str], has_key: bool) -> None:
         definitions = [f"{quoted(column)} {kind}" for column, kind in columns.items()]

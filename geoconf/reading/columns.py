@@ -17,9 +17,9 @@ from geoconf.model import headings
 from geoconf.model.cells import as_text
 from geoconf.model.fields import ALL, INPUT, RESOLVED, TRUE
 from geoconf.options import Reading
+from geoconf.paths import is_database
 from geoconf.reading import dialects
 from geoconf.reading.checks.returned_country import follows_the_answer
-from geoconf.reading.containers.connection import is_database
 from geoconf.reading.containers.table import RESPONSE, RESULT, Table
 from geoconf.reading.dialects import Dialect
 from geoconf.reading.points import Point, no_points

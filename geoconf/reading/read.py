@@ -13,12 +13,13 @@ from geoconf import progress
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.observations import PARTNER
 from geoconf.options import Reading
+from geoconf.paths import is_database, shown
 from geoconf.reading.batches import Batch, Input, Part
 from geoconf.reading.checks.review import Review
 from geoconf.reading.columns import default_locales, with_named_locales
-from geoconf.reading.containers.connection import connected, is_database, quoted, shown
+from geoconf.reading.containers.connection import connected, quoted
 from geoconf.reading.containers.opening import open_table
-from geoconf.reading.containers.table import FEATURE_ID, RESPONSE, RESULT, Table
+from geoconf.reading.containers.table import FEATURE_ID, RESPONSE, RESULT, TYPE_NAME, Table
 from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST, QUERY_DIGEST
 from geoconf.reading.digests import of_ids as id_digests
 from geoconf.reading.digests import written as written_digests
@@ -40,6 +41,7 @@ __all__ = [
     "QUERY_DIGEST",
     "RESPONSE",
     "RESULT",
+    "TYPE_NAME",
     "AnswerReader",
     "Answers",
     "Batch",

@@ -21,13 +21,13 @@ from geoconf.model.observations import NO_TEXT, PARTNER
 from geoconf.model.sampling_design import STRATUM_ROWS
 from geoconf.model.spelling import Spellings, keys_of
 from geoconf.options import Reading
+from geoconf.paths import is_database
 from geoconf.reading import dialects
 from geoconf.reading.batches import Input
 from geoconf.reading.candidates import GEOCODER_NAMES
 from geoconf.reading.checks.repeated_queries import QUERY_NAME
 from geoconf.reading.checks.swaps_and_copies import count_pairs, pair_notices
 from geoconf.reading.columns import default_locales, truth_locale_column
-from geoconf.reading.containers.connection import is_database
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import Table
 from geoconf.reading.joins.gazetteer import Gazetteer, open_gazetteer

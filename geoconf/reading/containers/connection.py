@@ -6,31 +6,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from geoconf.errors import GeoconfError, optional_module
+from geoconf.paths import PASSWORD_AFTER_USER, PASSWORD_PARAMETER, shown
 
-SCHEMES = ("postgresql://", "postgres://")
-# From the colon after the user to the last @, since people forget to escape @ and / in a password.
-PASSWORD_AFTER_USER = re.compile(r"(?<=://)([^:/@]*(?:@[^:/@]*)?):(.*)@", re.DOTALL)
-PASSWORD_PARAMETER = re.compile(r"(?i)(?<=[?&])(?:ssl)?password=([^&]*)&?")
 # The cures for PostgreSQL's error codes (SQLSTATE).
 CURES = {
     "42501": "Ask the database's owner to grant it, or connect as another user.",
     "42P01": "Check the spelling and the case. Write a table of another schema as SCHEMA.TABLE.",
 }
-
-
-def is_database(given: object) -> bool:
-    """Return whether `given` is a PostgreSQL URL."""
-    return isinstance(given, str) and given.startswith(SCHEMES)
-
-
-def shown(url: str) -> str:
-    """Return a URL without any password.
-
-    >>> shown("postgresql://ann:secret@host/db?password=secret&sslmode=require")
-    'postgresql://ann@host/db?sslmode=require'
-    """
-    without_parameter = PASSWORD_PARAMETER.sub("", url).rstrip("?&")
-    return PASSWORD_AFTER_USER.sub(r"\1@", without_parameter)
 
 
 def quoted(name: str) -> str:

@@ -10,8 +10,7 @@ from typing import Any
 
 from geoconf import progress
 from geoconf.options import Reading
-from geoconf.paths import SQLITE_MAGIC
-from geoconf.reading.containers.connection import is_database
+from geoconf.paths import SQLITE_MAGIC, is_database
 from geoconf.reading.containers.source import ZIP_MAGIC, Source
 from geoconf.reading.containers.table import Table
 from geoconf.reading.containers.text import encoding_of, open_text

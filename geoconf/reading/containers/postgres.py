@@ -20,16 +20,15 @@ from geoconf import progress
 from geoconf.arrays import Geometries
 from geoconf.errors import GeoconfError, listed
 from geoconf.options import Reading
+from geoconf.paths import shown
 from geoconf.reading.containers import geometry, table
 from geoconf.reading.containers.arrow import field_column
-from geoconf.reading.containers.connection import connected, quoted, shown
-from geoconf.reading.containers.table import Table
+from geoconf.reading.containers.connection import connected, quoted
+from geoconf.reading.containers.table import TYPE_NAME, Table
 
 FORM = "PostgreSQL"
 TABLE_PARAMETER = re.compile(r"(?<=[?&])table=([^&]*)&?")
 SPATIAL_TYPES = ("geometry", "geography")
-# The driver names here the PostgreSQL type of a column for which Arrow has none.
-TYPE_NAME = b"ADBC:postgresql:typname"
 BATCH_BYTES = 2**23
 
 FIND_TABLE = """
@@ -92,14 +91,14 @@ class Snapshot:
         names = [field.name for field in fields]
         if repeated := {name for name in spatial.values() if names.count(name) > 1}:
             raise GeoconfError(f"{self.name} has {listed(repeated)} twice. Rename one with AS.")
+        given = f"({select}\n) AS given ({', '.join(aliases)})"
+        fields = _with_infinite_dates_as_text(cursor, given, aliases, fields)
         wanted = list(map(_readable, aliases, fields))
         wanted += [f"ST_SRID({alias}) AS {alias}_srid" for alias in spatial]
         cursor.adbc_statement.set_options(
             **{"adbc.postgresql.batch_size_hint_bytes": str(BATCH_BYTES)}
         )
-        cursor.execute(
-            f"SELECT {', '.join(wanted)} FROM ({select}\n) AS given ({', '.join(aliases)})"
-        )
+        cursor.execute(f"SELECT {', '.join(wanted)} FROM {given}")
         srids: dict[str, set[int]] = {name: set() for name in spatial.values()}
         reader = cursor.fetch_record_batch()
         schema = pa.schema(map(_stored, fields, reader.schema))
@@ -197,7 +196,34 @@ def _type_name(field: pa.Field) -> str:
     """Return the PostgreSQL type of a column that has no plain Arrow type, or else no text."""
     if field.type in (pa.uuid(), pa.binary(16)):
         return "uuid"
+    # The driver marks json and jsonb alike. Before pyarrow 19 the mark stays in the metadata.
+    if "arrow.json" in f"{field.type} {field.metadata}":
+        return "jsonb"
+    if pa.types.is_interval(field.type):
+        return "interval"
     return str((field.metadata or {}).get(TYPE_NAME, b"").decode())
+
+
+def _with_infinite_dates_as_text(
+    cursor: Any, given: str, aliases: list[str], fields: list[pa.Field]
+) -> list[pa.Field]:
+    """Mark each column of dates or times that holds `infinity`, which Arrow cannot, to be read as text."""
+    types = {}
+    for at, field in enumerate(fields):
+        if pa.types.is_date(field.type):
+            types[at] = "date"
+        elif pa.types.is_timestamp(field.type):
+            types[at] = "timestamptz" if field.type.tz else "timestamp"
+    if not types:
+        return fields
+    tests = [f"bool_or(NOT isfinite({aliases[at]}))" for at in types]
+    cursor.execute(f"SELECT {', '.join(tests)} FROM {given}")
+    [found] = cursor.fetchall()
+    fields = list(fields)
+    for at, is_infinite in zip(types, found, strict=True):
+        if is_infinite:
+            fields[at] = fields[at].with_metadata({TYPE_NAME: types[at]})
+    return fields
 
 
 def _is_spatial(field: pa.Field) -> bool:

@@ -27,6 +27,8 @@ RESPONSE = "response."
 # The keys of an Arrow field's metadata by which GeoArrow marks a geometry, and gives its CRS.
 EXTENSION = b"ARROW:extension:name"
 EXTENSION_ABOUT = b"ARROW:extension:metadata"
+# The key under which a field names its PostgreSQL type, if Arrow has none for it.
+TYPE_NAME = b"ADBC:postgresql:typname"
 # The key of a schema's metadata that names the column of a GIS layer's feature ids.
 FEATURE_ID = b"geoconf:fid"
 

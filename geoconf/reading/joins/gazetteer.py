@@ -21,10 +21,9 @@ from geoconf.model.headings import squashed
 from geoconf.model.notice import Count, Notice, Quote
 from geoconf.model.numbers import is_failure_word
 from geoconf.options import Reading
-from geoconf.paths import SQLITE_MAGIC, read_only_uri
+from geoconf.paths import SQLITE_MAGIC, is_database, read_only_uri
 from geoconf.reading.checks.datum_columns import refuse_other_datums
 from geoconf.reading.containers import table
-from geoconf.reading.containers.connection import is_database
 from geoconf.reading.containers.opening import open_table, read_source
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import PROBLEM, Table

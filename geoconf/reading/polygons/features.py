@@ -26,9 +26,8 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.cells import as_text, column_of
 from geoconf.model.fields import INPUT
 from geoconf.options import Reading
-from geoconf.paths import SQLITE_MAGIC, read_only_uri, user_path
+from geoconf.paths import SQLITE_MAGIC, is_database, read_only_uri, user_path
 from geoconf.reading.containers import opening
-from geoconf.reading.containers.connection import is_database
 from geoconf.reading.containers.geometry import SRID, crs_name, hex_srids
 from geoconf.reading.containers.json.objects import stated_crs
 from geoconf.reading.containers.json.reader import no_garbage_collection, parse_values

@@ -126,3 +126,21 @@ def test_a_table_comes_back_annotated(url):
     annotated = geoconf.audit(geoconf.read(url, table="src.pins")).annotated
     assert list(annotated["id"]) == [2**53 + i for i in range(1, 301)]
     assert annotated["geom"].crs == "EPSG:2056"
+
+
+def test_types_that_arrow_lacks_come_back_in_annotated(url):
+    query = "SELECT *, interval '1 month' AS wait, 'infinity'::timestamptz AS until FROM src.pins"
+    result = geoconf.audit(geoconf.read(url, query=query))
+    for _ in range(2):
+        result.export("out", formats=[], database=url, annotate="back.csv")
+    same = """SELECT count(*) FROM src.pins JOIN geoconf.annotated USING (id, token, fee, doc, seen)
+        WHERE wait = interval '1 month' AND NOT isfinite(until)"""
+    assert run_sql(url, same) == [(300,)]
+    assert set(pd.read_csv("back.csv", dtype=str).until) == {"infinity"}
+
+
+@pytest.mark.parametrize("flag", ["--databse", "--out", "--annotate"])
+def test_a_url_given_to_the_wrong_flag_shows_no_password(cli, rows_csv, flag):
+    run = cli("audit", rows_csv, "--formats=", flag, "postgresql://ann:secret@127.0.0.1/db")
+    assert run.code == 2
+    assert "secret" not in run.said
