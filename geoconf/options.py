@@ -146,6 +146,8 @@ class Method:
     confidence: Fraction | None
     adaptive: tuple[str, ...]
     candidates: int
+    # Whether the rows come with another geocoder's pins.
+    second_opinion: bool
 
     @classmethod
     def parse(
@@ -162,6 +164,7 @@ class Method:
         confidence: Share | None = None,
         adaptive: Names = (),
         candidates: int = 1,
+        second_opinion: bool = False,
     ) -> Self:
         """Parse and validate the keywords of `audit`."""
         return cls(
@@ -176,6 +179,7 @@ class Method:
             confidence=_confidence(confidence),
             adaptive=names_of(adaptive),
             candidates=int(candidates),
+            second_opinion=second_opinion,
         )
 
     def __post_init__(self) -> None:
@@ -192,7 +196,7 @@ class Method:
     @property
     def grouped(self) -> bool:
         """Whether a locale has several radii at each level."""
-        return bool(self.by or self.bins)
+        return bool(self.by or self.bins or self.second_opinion)
 
     @property
     def named_columns(self) -> list[tuple[str, str]]:

@@ -20,7 +20,7 @@ from geoconf.paths import user_path
 from geoconf.progress import OnProgress
 from geoconf.reading.read import Rows, as_rows
 from geoconf.second_opinion.join import Join
-from geoconf.second_opinion.method import has_second_opinion, require_as_audited
+from geoconf.second_opinion.method import require_as_audited
 from geoconf.units import Share, counted
 from geoconf.writing.folder import Folder
 
@@ -227,7 +227,7 @@ class Calibration:
         """
         from geoconf.auditing import cluster
 
-        if has_second_opinion(self._fitted.method):
+        if self._fitted.method.second_opinion:
             raise GeoconfError(
                 "These radii need a second opinion, which a cluster cannot join. Leave out --scheduler: "
                 "one machine reads large inputs in batches."

@@ -27,7 +27,6 @@ from geoconf.progress import OnProgress
 from geoconf.reading.read import Rows, as_rows
 from geoconf.regions.kinds import refuse_rivals_of_second_opinion
 from geoconf.second_opinion.join import Join
-from geoconf.second_opinion.method import with_second_opinion
 from geoconf.sharing import distinct_points
 from geoconf.threads import Deferred
 from geoconf.units import Share
@@ -143,10 +142,10 @@ def audit(
         confidence=confidence,
         adaptive=adaptive,
         candidates=candidates,
+        second_opinion=second_opinion is not None,
     )
     if second_opinion is not None:
         refuse_rivals_of_second_opinion(method, boundaries is not None)
-        method = with_second_opinion(method)
     gates = Gates.parse(max_radius, max_abstention)
     version = None if model_version is None else str(model_version)
     with progress.watched(on_progress, cancel):

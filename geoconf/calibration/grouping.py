@@ -15,7 +15,7 @@ from geoconf.model.input_columns import InputColumns
 from geoconf.model.observations import is_placed, true_point_key
 from geoconf.model.spelling import Spellings
 from geoconf.options import Binning, Method
-from geoconf.second_opinion.method import has_second_opinion, opinion_group
+from geoconf.second_opinion.method import opinion_group
 from geoconf.stats.bins import bin_of, inner_edges
 
 # Between the parts of a group's name, one for each column.
@@ -70,7 +70,7 @@ class Grouping:
         bins = {}
         for binning in method.bins:
             bins[binning.column] = _bins_by_locale(rows, columns, binning)
-        return cls(values, bins, by_second_opinion=has_second_opinion(method))
+        return cls(values, bins, by_second_opinion=method.second_opinion)
 
     def pooling(self, grouped: pl.DataFrame, fewest: int) -> Self:
         """Pool the groups that have placed rows, but calibrate on under `fewest` true points.

@@ -28,7 +28,6 @@ from geoconf.model.fields import GROUP_KEY, POOL
 from geoconf.options import Method
 from geoconf.paths import user_path
 from geoconf.regions.kinds import region_for
-from geoconf.second_opinion.method import has_second_opinion, with_second_opinion
 from geoconf.version import __version__
 from geoconf.zones.trust import Trust
 
@@ -73,7 +72,7 @@ def _guarantee(fitted: Fitted) -> str:
 
 
 def _options(method: Method) -> dict[str, Any]:
-    """The keywords from which `_method` makes this method again."""
+    """The keywords from which `Method.parse` makes this method again."""
     options: dict[str, Any] = {
         "coverage": [_exact(level) for level in method.levels],
         "seed": method.seed,
@@ -87,17 +86,10 @@ def _options(method: Method) -> dict[str, Any]:
         "adaptive": method.adaptive,
         "candidates": method.candidates,
     }
-    if has_second_opinion(method):
+    if method.second_opinion:
         # Among the options, since a release that does not know one refuses the file.
         options["second_opinion"] = True
     return options
-
-
-def _method(options: dict[str, Any]) -> Method:
-    keywords = {**options}
-    has_second = keywords.pop("second_opinion", False)
-    method = Method.parse(**keywords)
-    return with_second_opinion(method) if has_second else method
 
 
 def _exact(share: Fraction | None) -> float | str | None:
@@ -178,7 +170,7 @@ def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_document(document: dict[str, Any]) -> Fitted:
-    method = _method(document["options"])
+    method = Method.parse(**document["options"])
     overlays = Overlays.from_document(document.get("overlays"))
     causes = document["withdrawn"]
     return Fitted(
@@ -236,7 +228,7 @@ def _grouping(saved: dict[str, Any], method: Method) -> Grouping:
     bins = {}
     for column, by_locale in saved["bins"].items():
         bins[column] = {locale: Bins(**each) for locale, each in by_locale.items()}
-    return Grouping(saved["values"], bins, saved["pooled"], has_second_opinion(method))
+    return Grouping(saved["values"], bins, saved["pooled"], method.second_opinion)
 
 
 def _table(records: list[dict[str, Any]], types: dict[str, Any]) -> pl.DataFrame:

@@ -20,7 +20,6 @@ from geoconf.model.observations import is_placed
 from geoconf.options import Method
 from geoconf.regions.circle import Circle
 from geoconf.regions.region import PageData
-from geoconf.second_opinion.method import has_second_opinion
 
 ALLOWANCE = "allowance_m"
 MEDIAN = "median_gap_m"
@@ -46,7 +45,7 @@ class Widened(Circle):
     @classmethod
     def is_asked_for(cls, method: Method, has_boundaries: bool) -> bool:
         """Return whether the user gave a second opinion."""
-        return has_second_opinion(method)
+        return method.second_opinion
 
     def scored(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Score the rows as plain circles do, and add `gap_m`. They must have their second pins."""

@@ -20,7 +20,7 @@ from geoconf.sampling.census import STRATUM, Census
 from geoconf.sampling.result import Sample, plan_notices, report_of
 from geoconf.sampling.sheet import key_notices, named_strata, sheet_of
 from geoconf.second_opinion.join import Join
-from geoconf.second_opinion.method import grouped_by, with_second_opinion
+from geoconf.second_opinion.method import grouped_by
 from geoconf.units import Share, level_text
 
 
@@ -85,13 +85,11 @@ def sample(
         confidence=confidence,
         calibration_fraction=calibration_fraction,
         seed=seed,
+        second_opinion=second_opinion is not None,
     )
     with progress.watched(on_progress, cancel):
         rows = as_rows(rows)
-        join = None
-        if second_opinion is not None:
-            method = with_second_opinion(method)
-            join = Join(second_opinion, rows)
+        join = None if second_opinion is None else Join(second_opinion, rows)
         return _sample(rows.with_digests(), goal, method, unanswered, join)
 
 
