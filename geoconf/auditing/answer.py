@@ -140,7 +140,10 @@ class Answer:
             return [promise]
         spread = Notice(
             "answer-adaptive",
-            "That radius is typically {typical}, but averages {mean} and reaches {largest}.",
+            "A row's radius is typically {typical}, but averages {mean} and reaches {largest}."
+            if self.is_audit
+            else "In the audit a row's radius was typically {typical}. "
+            "Here it averages {mean} and reaches {largest}.",
             typical=Words(radius),
             largest=Words(distance_text(line["max_radius_m"])),
             mean=Words(distance_text(line["mean_radius_m"])),
@@ -150,6 +153,7 @@ class Answer:
     def _other_groups(self, lines: list[RadiiLine]) -> list[Notice]:
         if not lines:
             return []
+        typical = "typical radius" if self.is_audit else "audit's typical radius"
         radii = [line["radius_m"] for line in lines]
         ends = dict.fromkeys(map(distance_text, (min(radii), max(radii))))
         has_pool = any(line["group_name"] == POOL for line in lines)
@@ -158,7 +162,7 @@ class Answer:
                 "answer-other-groups",
                 "For another {answers} the {radius} is {span}{pooled}.",
                 answers=Count(_total(lines, "n_placed"), "answer"),
-                radius=Words("typical radius" if radius_varies(self.fitted) else "radius"),
+                radius=Words(typical if radius_varies(self.fitted) else "radius"),
                 span=Words(" to ".join(ends)),
                 pooled=Words(", which promises less where groups are pooled" if has_pool else ""),
             )

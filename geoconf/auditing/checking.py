@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from geoconf.model.fields import GAP, TRUE
+from geoconf.model.fields import GAP, GROUP_KEY, TRUE
 from geoconf.model.notice import Count, Notice, Words
 from geoconf.model.observations import is_placed
 from geoconf.sharing import FEWEST
@@ -58,17 +58,17 @@ class Checking:
 def measure_checking(rows: pl.DataFrame) -> Checking | None:
     """Measure what checking buys, on an audit's rows. Return None without gaps, or on too few errors.
 
-    Shares are weighted as the rows were drawn. A row with no second pin is not checked, so its error
-    counts as not caught. The interval is a heuristic: Clopper and Pearson's, on an effective number of
-    errors (Kish, Survey Sampling, 1965) in which rows at one true point count once.
+    Shares are weighted as the rows were drawn, and post-stratified by group. A row with no second pin
+    is not checked, so its error counts as not caught. The interval is a heuristic: Clopper and
+    Pearson's, on an effective number of errors (Kish, Survey Sampling, 1965) in which rows at one true
+    point count once.
     tests/auditing/test_checking.py simulates it.
     """
     if GAP not in rows.columns:
         return None
     weight = pl.col("weight")
-    placed = (
-        rows.lazy().filter(is_placed, weight > 0).select(*TRUE, GAP, "error_m", "weight").collect()
-    )
+    columns = [*GROUP_KEY, *TRUE, GAP, "error_m", "weight"]
+    placed = rows.lazy().filter(is_placed, weight > 0).select(columns).collect()
     gaps = placed.select(GAP, "weight").drop_nulls()
     if gaps.is_empty():
         return None
@@ -76,14 +76,18 @@ def measure_checking(rows: pl.DataFrame) -> Checking | None:
     checked_weight = weight.filter(pl.col(GAP) > distance_m).sum()
     share_checked = placed.select(checked_weight / weight.sum()).item()
 
-    large = placed.filter(pl.col("error_m") > distance_m)
+    labels = _post_stratified(placed)
+    # Groups with no label could hide more large errors than all the checked rows hold.
+    if 1 - labels["weight"].sum() / placed["weight"].sum() > share_checked:
+        return None
+    large = labels.filter(pl.col("error_m") > distance_m)
     errors = large.group_by(*TRUE).agg(weight.sum(), caught=checked_weight)
     if errors.is_empty() or not share_checked:
         return None
     total, caught = errors.select("weight", "caught").sum().row(0)
     share_caught = caught / total
     # Uncaught errors may hide among heavy labels, even if none of those that were drawn has one.
-    heavier = max(_mean_weight(errors), _mean_weight(placed.drop_nulls("error_m")))
+    heavier = max(_mean_weight(errors), _mean_weight(labels))
     n_effective = int(round(total / heavier, 6))
     if n_effective < FEWEST:
         return None
@@ -97,6 +101,14 @@ def measure_checking(rows: pl.DataFrame) -> Checking | None:
         caught_high=float(high[0]),
         n_errors=len(errors),
     )
+
+
+def _post_stratified(placed: pl.DataFrame) -> pl.DataFrame:
+    """The labelled rows, with weights that add up to their whole group's."""
+    weight = pl.col("weight")
+    labelled_weight = weight.filter(pl.col("error_m").is_not_null()).sum()
+    rows_per_label = (weight.sum() / labelled_weight).over(GROUP_KEY)
+    return placed.with_columns(weight * rows_per_label).drop_nulls("error_m")
 
 
 def _mean_weight(rows: pl.DataFrame) -> float:

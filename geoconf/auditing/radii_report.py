@@ -94,7 +94,8 @@ class RadiiReport:
             radius = "no promise"
         elif line["group_name"] == POOL:
             radius += " (pooled)"
-        header = "typical radius" if self._varies else f"{odds_text(method.levels[0])} within"
+        typical = "typical radius" if self.is_audit else "typical in audit"
+        header = typical if self._varies else f"{odds_text(method.levels[0])} within"
         cells[header] = radius
         if self._varies:
             cells |= zip(LARGE_RADII, large_radii(line) if has_promise else "––", strict=True)

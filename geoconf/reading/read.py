@@ -16,6 +16,7 @@ from geoconf.options import Reading
 from geoconf.paths import is_database, shown
 from geoconf.reading.batches import Batch, Input, Part
 from geoconf.reading.checks.review import Review
+from geoconf.reading.checks.swaps_and_copies import looks_swapped
 from geoconf.reading.columns import default_locales, with_named_locales
 from geoconf.reading.containers.connection import connected, quoted
 from geoconf.reading.containers.opening import open_table
@@ -56,6 +57,7 @@ __all__ = [
     "crs_of_shapes",
     "id_digests",
     "is_database",
+    "looks_swapped",
     "quoted",
     "read",
     "read_polygons",

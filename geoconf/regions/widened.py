@@ -40,7 +40,7 @@ class Widened(Circle):
     shape_columns = (ALLOWANCE,)
     table_fields = ("max_radius_m", "mean_radius_m")
     allowance = pl.col(ALLOWANCE)
-    guarantee_clause = "with each circle widened by its gap to the second opinion"
+    guarantee_clause = "with each circle widened by any gap to the second opinion"
 
     @classmethod
     def is_asked_for(cls, method: Method, has_boundaries: bool) -> bool:

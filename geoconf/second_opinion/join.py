@@ -11,8 +11,9 @@ from geoconf.model import headings
 from geoconf.model.fields import RESOLVED, SECOND
 from geoconf.model.notice import Count, File, Notice, Words
 from geoconf.model.observations import is_placed
-from geoconf.reading.read import Provenance, Review, Rows, id_digests, read
+from geoconf.reading.read import Provenance, Review, Rows, id_digests, looks_swapped, read
 from geoconf.second_opinion.method import FLAG
+from geoconf.units import counted
 
 
 def read_second(given: Any, main: Rows) -> Rows:
@@ -49,6 +50,8 @@ class Join:
         self._is_matched = np.zeros(len(self._pins), bool)
         self._n_lacking = 0
         self._n_unanswered = 0
+        self._n_paired = 0
+        self._n_swapped = 0
 
     @property
     def source(self) -> Provenance:
@@ -68,15 +71,24 @@ class Join:
         placed = rows.select(is_placed).to_series()
         self._n_lacking += int((placed & ~is_found).sum())
         self._n_unanswered += int((placed & is_found & pins[SECOND.lat].is_null()).sum())
+        is_swapped = rows.select(looks_swapped(RESOLVED, SECOND)).to_series().filter(placed)
+        self._n_paired += is_swapped.count()
+        self._n_swapped += int(is_swapped.sum())
         return rows
 
     def conclude(self) -> list[Notice]:
-        """Return notices of what did not match, once every row is joined. Refuse a join that matched nothing."""
+        """Return notices of what did not match, once every row is joined. Refuse a join that cannot be right."""
         if not self._is_matched.any():
             raise GeoconfError(
                 f"{FLAG}: no id in {self._second.columns.source} (column {_id_name(self._second)}) is "
                 f"in {self._main.columns.source} (column {_id_name(self._main)}). Give the second "
                 "geocoder's output for the same rows, with the same ids."
+            )
+        if self._n_swapped * 2 > self._n_paired:
+            raise GeoconfError(
+                f"{FLAG}: latitude and longitude look swapped in {self._second.columns.source} or in "
+                f"{self._main.columns.source}. In {counted(self._n_swapped)} their pins lie far apart, "
+                "and close together once swapped. Swap the two headings in the file that is wrong."
             )
         second = File(self._second.columns.source, "the second input")
         notices = []
@@ -112,7 +124,7 @@ def _pins_by_id(second: Rows) -> pl.DataFrame:
     for batch in second.batches():
         review += batch.review
         parts.append(batch.rows.select("row_no", *pin, digest=id_digests(batch.rows["id"])))
-    # This refuses the same mistakes as in a main input, such as swapped coordinates.
+    # This refuses the same mistakes as in a main input.
     second.notices_from(review)
     pins = pl.concat(parts).drop_nulls("digest").sort("digest", *SECOND, nulls_last=True)
     name = second.columns.source

@@ -20,6 +20,8 @@ def table(gaps, errors, weights=1.0):
         pl.lit(0.0).alias(TRUE.lon),
         weight=pl.Series(np.broadcast_to(weights, len(rows)).copy()),
         outcome=pl.lit("placed"),
+        locale=pl.lit("FR"),
+        group_name=pl.lit("all"),
     )
 
 
@@ -81,6 +83,19 @@ def test_a_row_with_no_second_pin_is_not_caught():
     )
 
 
+def test_a_thinly_labelled_group_counts_for_all_its_rows():
+    gaps, errors = two_geocoders(np.random.default_rng(4), 20_000, shared=0)
+    gaps[8000:] = np.nan
+    rows = table(gaps, errors).with_columns(group_name=pl.col("gap_m").is_null().cast(pl.String))
+
+    def labelled_up_to(last):
+        return rows.with_columns(pl.when(pl.row_index() < last).then("error_m"))
+
+    found = measure_checking(labelled_up_to(9000))
+    assert found.share_caught == pytest.approx(recall(gaps, errors, found.distance_m), abs=0.05)
+    assert not measure_checking(labelled_up_to(8000))
+
+
 def test_too_few_errors_say_nothing():
     gaps = [5.0] * 80 + [130.0] * 20
     four = table(gaps, [5.0] * 96 + [400.0] * 4)
@@ -121,6 +136,14 @@ def test_the_answer_is_for_the_rows_with_a_second_opinion():
     second = rows[["id"]].assign(resolved_lat=rows.true_lat + 1e-3, resolved_lon=rows.true_lon)
     said = repr(geoconf.audit(rows, second_opinion=second[:100]))
     assert "9 in 10 of the 100 answers with a second opinion are" in said
+
+
+def test_apply_says_that_the_typical_radius_is_the_audits():
+    rows = sample(100, locales=["FR"], abstain=0)[["id", "locale", "resolved_lat", "resolved_lon"]]
+    second = rows.assign(resolved_lat=rows.resolved_lat + np.linspace(0.01, 0.02, 100))
+    said = " ".join(repr(audited().calibration.apply(rows, second_opinion=second)).split())
+    assert "In the audit a row's radius was typically" in said
+    assert "typical in audit" in said
 
 
 def test_every_report_has_the_typical_the_mean_and_the_largest_radius():

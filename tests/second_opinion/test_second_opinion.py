@@ -119,6 +119,7 @@ def test_rival_options_are_refused(option):
         (lambda rows: rows.drop(columns="id"), "has no id column"),
         (lambda rows: rows.assign(id=rows.id + 10_000), "no id in"),
         (lambda rows: rows.assign(id=rows.id.clip(1)), "same id"),
+        (lambda rows: rows.set_axis(["id", "resolved_lon", "resolved_lat"], axis=1), "swapped"),
     ],
 )
 def test_a_join_that_cannot_be_right_is_refused(spoil, message):

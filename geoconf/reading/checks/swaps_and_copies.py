@@ -39,16 +39,14 @@ def count_pairs(rows: pl.DataFrame) -> pl.DataFrame:
 
     The counts of several batches can be concatenated and passed to `pair_notices`.
     """
-    apart = _degrees_from_truth(RESOLVED)
-    apart_if_swapped = _degrees_from_truth(PointColumns(RESOLVED.lon, RESOLVED.lat))
-    is_swapped = (apart > NEAR) & (apart_if_swapped * 10 < apart)
+    apart = _degrees_apart(TRUE, RESOLVED)
     lat = pl.col(RESOLVED.lat)
     is_varied = lat.max() > lat.min()
     north = pl.col(TRUE.lat) - lat
     east = pl.col(TRUE.lon) - pl.col(RESOLVED.lon)
     return rows.group_by("locale").agg(
         scored=apart.count(),
-        swapped=is_swapped.sum(),
+        swapped=looks_swapped(TRUE, RESOLVED).sum(),
         identical=(apart < SAME).sum(),
         rounded=apart.count().cast(pl.Float64) * share_of_rounded_copies(rows),
         north=(north > FAR).sum(),
@@ -131,9 +129,16 @@ def are_many_copies(n_identical: int, n_scored: int) -> bool:
     return n_identical >= FEW_COPIED and n_identical > COPIED_SHARE * n_scored
 
 
-def _degrees_from_truth(point: PointColumns) -> pl.Expr:
-    north = pl.col(TRUE.lat) - pl.col(point.lat)
-    east = pl.col(TRUE.lon) - pl.col(point.lon)
+def looks_swapped(one: PointColumns, other: PointColumns) -> pl.Expr:
+    """Return whether two points lie far apart, and close together once the axes of one are swapped."""
+    apart = _degrees_apart(one, other)
+    apart_if_swapped = _degrees_apart(one, PointColumns(other.lon, other.lat))
+    return (apart > NEAR) & (apart_if_swapped * 10 < apart)
+
+
+def _degrees_apart(one: PointColumns, other: PointColumns) -> pl.Expr:
+    north = pl.col(one.lat) - pl.col(other.lat)
+    east = pl.col(one.lon) - pl.col(other.lon)
     return north.abs() + east.abs()
 
 
