@@ -125,7 +125,7 @@ class _OutputWatch:
         """Return a sentence that says whether the earlier output is untouched, set aside or
         replaced.
         """
-        from geoconf.writing.folder.swap import Swap
+        from geoconf.writing.folder.rollback import Swap
 
         if self._folder is None:
             return "Nothing was written."

@@ -13,8 +13,8 @@ from geoconf.arrays import Bools, Floats, Geometries, Ints, owners_of, positions
 from geoconf.geodesy.earth import NEARBY_M, Earth
 from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.outlines import fitted_outlines
+from geoconf.geodesy.polygon_repair import WORLD
 from geoconf.geodesy.shapes import Shapes
-from geoconf.geodesy.wrapping import WORLD
 
 VERTEX_MARGIN_M = 0.035
 # No polygon reaches beyond this many radii.

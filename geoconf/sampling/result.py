@@ -26,7 +26,7 @@ from geoconf.sampling import qgis_project
 from geoconf.sampling.allocation import CalibrationRule, Goal
 from geoconf.units import counted, level_text
 from geoconf.writing.folder import Folder, Writers, manifest
-from geoconf.writing.folder.replacing import Replacing
+from geoconf.writing.folder.overwrite_protection import Replacing
 from geoconf.writing.formats import spreadsheet
 
 if TYPE_CHECKING:

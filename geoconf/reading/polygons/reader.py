@@ -10,7 +10,7 @@ import shapely
 
 from geoconf.arrays import Geometries
 from geoconf.errors import GeoconfError, listed
-from geoconf.geodesy import wrapping
+from geoconf.geodesy import polygon_repair
 from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.polygons import Polygons, order_by_position
 from geoconf.model.cells import as_text
@@ -138,11 +138,11 @@ def _made_valid(shapes: Geometries) -> tuple[Geometries, int]:
     Return the shapes, with None where no area is left, and the number that were repaired.
     """
     shapes = shapes.copy()
-    wraps = wrapping.may_wrap(shapes)
+    wraps = polygon_repair.may_wrap(shapes)
     for index in np.flatnonzero(wraps):
-        shapes[index] = wrapping.cut_at_antimeridian(shapes[index])
+        shapes[index] = polygon_repair.cut_at_antimeridian(shapes[index])
     is_invalid = ~in_parts(shapely.is_valid, shapes) & ~shapely.is_missing(shapes)
-    shapes[is_invalid] = wrapping.repaired(shapes[is_invalid])
+    shapes[is_invalid] = polygon_repair.repaired(shapes[is_invalid])
     is_changed = wraps | is_invalid
     shapes[is_changed] = multipolygons(shapes[is_changed])
     is_repaired = is_invalid & ~shapely.is_missing(shapes)

@@ -21,8 +21,8 @@ from geoconf import progress
 from geoconf.errors import GeoconfError
 from geoconf.paths import user_path
 from geoconf.writing.folder import manifest
-from geoconf.writing.folder.replacing import Replacing
-from geoconf.writing.folder.swap import Swap
+from geoconf.writing.folder.overwrite_protection import Replacing
+from geoconf.writing.folder.rollback import Swap
 
 WRITING_THREADS = 4
 

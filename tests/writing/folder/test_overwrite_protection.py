@@ -255,7 +255,7 @@ def test_an_untouched_file_is_read_only_once(monkeypatch):
     read = []
     write("a")
     os.utime(OUT / "a", (0, 0))
-    monkeypatch.setattr("geoconf.writing.folder.replacing.matches", matches)
+    monkeypatch.setattr("geoconf.writing.folder.overwrite_protection.matches", matches)
     write("a")
     assert read == ["a"]
 

@@ -11,7 +11,7 @@ import pytest
 
 from geoconf import GeoconfError
 from geoconf.writing.folder import Folder
-from geoconf.writing.folder.swap import Swap
+from geoconf.writing.folder.rollback import Swap
 
 OUT = Path("out")
 OLD = ["both", "parts/0", "stale"]

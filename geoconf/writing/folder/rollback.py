@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from geoconf.writing.folder.manifest import stays_inside
-from geoconf.writing.folder.replacing import refuse_any
+from geoconf.writing.folder.overwrite_protection import refuse_any
 
 WORK = ".geoconf-work"
 
