@@ -158,7 +158,7 @@
         <layer class="SimpleMarker" enabled="1" pass="0">
           <Option type="Map">
             <Option name="name" type="QString" value="diamond" />
-            <Option name="color" type="QString" value="0,114,178,255" />
+            <Option name="color" type="QString" value="31,95,153,255" />
             <Option name="outline_color" type="QString" value="34,48,60,255" />
             <Option name="outline_width" type="QString" value="0.3" />
             <Option name="size" type="QString" value="3.5" />
