@@ -13,7 +13,13 @@ from geoconf.model.fields import INPUT
 from geoconf.model.observations import RANK
 from geoconf.reading.containers.json.batches import Records
 from geoconf.reading.containers.json.reader import table_of
-from geoconf.reading.containers.json.replies import geocoder_of, holds_point, names_pin, names_truth
+from geoconf.reading.containers.json.replies import (
+    DEEPEST,
+    geocoder_of,
+    holds_point,
+    names_pin,
+    names_truth,
+)
 from geoconf.reading.containers.table import QUERY, Table
 
 
@@ -55,7 +61,16 @@ def _is_location(cell: Any) -> bool:
 
 
 def _is_known_reply(cell: Any) -> bool:
-    return isinstance(cell, dict) and holds_point(cell) and bool(geocoder_of([cell]).name)
+    return _has_text_keys(cell) and holds_point(cell) and bool(geocoder_of([cell]).name)
+
+
+def _has_text_keys(value: Any, depth: int = DEEPEST) -> bool:
+    """Return whether the keys are text, as in JSON, also in inner dicts. Python allows others."""
+    if not isinstance(value, dict) or depth == 0:
+        return True
+    return all(
+        isinstance(key, str) and _has_text_keys(inner, depth - 1) for key, inner in value.items()
+    )
 
 
 def _best(cell: Any) -> Any:

@@ -74,6 +74,7 @@ PANDAS = {
     "array": ([np.array([1, 2]), None], "[1, 2]"),
     "bytes": ([b"\xff", None], "ff"),
     "tuple_keys": ([{(1, 2): 3}, None], "{(1, 2): 3}"),
+    "inner_tuple_keys": ([{"lat": 1, "a": {(1,): 3}}, None], "{'lat': 1, 'a': {(1,): 3}}"),
     "set": ([{1}, pd.NA], "{1}"),
     "huge": ([10**30, None], str(10**30)),
 }
