@@ -164,9 +164,9 @@ class Method:
         confidence: Share | None = None,
         adaptive: Names = (),
         candidates: int = 1,
-        second_opinion: bool = False,
+        second_opinion: object = None,
     ) -> Self:
-        """Parse and validate the keywords of `audit`."""
+        """Parse and validate the keywords of `audit`, noting only whether `second_opinion` is given."""
         return cls(
             levels=_levels(coverage),
             seed=int(seed),
@@ -179,7 +179,7 @@ class Method:
             confidence=_confidence(confidence),
             adaptive=names_of(adaptive),
             candidates=int(candidates),
-            second_opinion=second_opinion,
+            second_opinion=second_opinion is not None,
         )
 
     def __post_init__(self) -> None:

@@ -142,7 +142,7 @@ def audit(
         confidence=confidence,
         adaptive=adaptive,
         candidates=candidates,
-        second_opinion=second_opinion is not None,
+        second_opinion=second_opinion,
     )
     if second_opinion is not None:
         refuse_rivals_of_second_opinion(method, boundaries is not None)

@@ -85,7 +85,7 @@ def sample(
         confidence=confidence,
         calibration_fraction=calibration_fraction,
         seed=seed,
-        second_opinion=second_opinion is not None,
+        second_opinion=second_opinion,
     )
     with progress.watched(on_progress, cancel):
         rows = as_rows(rows)
