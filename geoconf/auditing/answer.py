@@ -138,16 +138,24 @@ class Answer:
         )
         if not varies:
             return [promise]
-        spread = Notice(
-            "answer-adaptive",
-            "A row's radius is typically {typical}, but averages {mean} and reaches {largest}."
-            if self.is_audit
-            else "In the audit a row's radius was typically {typical}. "
-            "Here it averages {mean} and reaches {largest}.",
-            typical=Words(radius),
-            largest=Words(distance_text(line["max_radius_m"])),
-            mean=Words(distance_text(line["mean_radius_m"])),
-        )
+        sizes = {
+            "typical": Words(radius),
+            "mean": Words(distance_text(line["mean_radius_m"])),
+            "largest": Words(distance_text(line["max_radius_m"])),
+        }
+        if self.is_audit:
+            spread = Notice(
+                "answer-adaptive",
+                "A row's radius is typically {typical}, but averages {mean} and reaches {largest}.",
+                **sizes,
+            )
+        else:
+            spread = Notice(
+                "answer-adaptive-applied",
+                "In the audit a row's radius was typically {typical}. "
+                "Here it averages {mean} and reaches {largest}.",
+                **sizes,
+            )
         return [promise, spread]
 
     def _other_groups(self, lines: list[RadiiLine]) -> list[Notice]:
