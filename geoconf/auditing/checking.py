@@ -78,7 +78,7 @@ def measure_checking(rows: pl.DataFrame) -> Checking | None:
 
     labels = _post_stratified(placed)
     # Groups with no label could hide more large errors than all the checked rows hold.
-    if 1 - labels["weight"].sum() / placed["weight"].sum() > share_checked:
+    if placed.select(1 - labels["weight"].sum() / weight.sum()).item() > share_checked:
         return None
     large = labels.filter(pl.col("error_m") > distance_m)
     errors = large.group_by(*TRUE).agg(weight.sum(), caught=checked_weight)
