@@ -36,7 +36,7 @@ def write(stem: str, sheet: pl.DataFrame, options: Labelling, path: Path) -> Non
         "digest": hashlib.sha256(sheet.write_csv().encode()).hexdigest(),
         "lines": sheet.cast(pl.String).fill_null("").to_dicts(),
         "columns": sheet.columns,
-        "land": _base64(styles.LAND.read_bytes()),
+        "land": base64.b64encode(styles.LAND.read_bytes()).decode(),
         **asdict(options),
     }
     page = rendering.rendered(
@@ -51,16 +51,6 @@ def write(stem: str, sheet: pl.DataFrame, options: Labelling, path: Path) -> Non
 
 
 def _imports() -> dict[str, str]:
-    """An import map with each module as a `data:` URL, since a page opened from a file cannot import files."""
-    web = rendering.FOLDER
-    shared = [*web.glob("*.js"), *(web / "map/js" / name for name in MAP_MODULES)]
-    modules = {path.relative_to(web).as_posix(): path for path in shared}
-    modules |= {f"labelling/{path.name}": path for path in FOLDER.glob("*.js")}
-    return {
-        f"geoconf/{name}": f"data:text/javascript;base64,{_base64(path.read_bytes())}"
-        for name, path in modules.items()
-    }
-
-
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode()
+    of_the_map = rendering.by_name(rendering.FOLDER / "map/js" / name for name in MAP_MODULES)
+    own = {f"labelling/{path.name}": path for path in FOLDER.glob("*.js")}
+    return rendering.imports(of_the_map | own)

@@ -1,11 +1,8 @@
-/** The sheet as a CSV file, written with the guard of formats/spreadsheet.py and read back. */
+/** The sheet as a CSV file, written and read back. */
 
 import { parsePoint } from "geoconf/labelling/coordinates.js";
+import { headerOf, lineOf, unguarded } from "geoconf/spreadsheet.js";
 
-const FORMULA = /^'*(?:\s*[=+\-@]|[\t\r])/;
-const NUMBER = /^[-+]?\d+(?:[.,]\d+)?$/;
-// Without it, Excel misreads accents.
-const BYTE_ORDER_MARK = "\ufeff";
 // As in joins/sample_sheet.py, anything else in `not_found` marks the row.
 const UNMARKED = ["", "0", "false", "no", "n"];
 // About a centimetre.
@@ -13,15 +10,6 @@ const DECIMALS = 7;
 
 export function degreesText(degrees) {
   return degrees.toFixed(DECIMALS).replace(/0{1,6}$/, "");
-}
-
-function cellOf(text) {
-  const guarded = FORMULA.test(text) && !NUMBER.test(text) ? `'${text}` : text;
-  return /[",;\t\r\n]/.test(guarded) ? `"${guarded.replaceAll('"', '""')}"` : guarded;
-}
-
-function unguarded(text) {
-  return FORMULA.test(text) ? text.replace(/^'/, "") : text;
 }
 
 /** Every line and column of the sheet, with the answers filled in. */
@@ -33,7 +21,7 @@ export function csvOf({ columns, lines }, answers) {
     const filled = { ...line, true_lat, true_lon, not_found: notFound ? "true" : "", note };
     return names.map((name) => filled[name]);
   });
-  return BYTE_ORDER_MARK + [names, ...records].map((cells) => `${cells.map(cellOf).join(",")}\n`).join("");
+  return headerOf(names) + records.map(lineOf).join("");
 }
 
 /** RFC 4180, with whichever delimiter a spreadsheet has put in the header. */

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,16 +33,25 @@ def stylesheet(*names: str) -> str:
 
 
 def script(entry: str) -> str:
-    """The tags that run a JavaScript module, which may import the shared modules and those under its folder.
+    """The tags that run a JavaScript module, which may import the shared modules and those under its folder."""
+    own = (FOLDER / entry).parent.rglob("*.js")
+    import_map = json.dumps({"imports": imports(by_name(own))}, sort_keys=True)
+    return f'<script type="importmap">{import_map}</script><script type="module">import "geoconf/{entry}";</script>'
 
-    A page opened from a file cannot import files, so an import map carries each module as a `data:` URL,
-    under the name `geoconf/` + its path in this folder.
+
+def imports(modules: Mapping[str, Path]) -> dict[str, str]:
+    """An import map's entries for these modules and the shared ones, each under `geoconf/` + its name.
+
+    A page opened from a file cannot import files, so each module is carried as a `data:` URL.
     """
-    path = FOLDER / entry
-    modules = [*FOLDER.glob("*.js"), *path.parent.rglob("*.js")]
-    imports = {_specifier(module): _data_url(module) for module in modules}
-    import_map = json.dumps({"imports": imports}, sort_keys=True)
-    return f'<script type="importmap">{import_map}</script><script type="module">import "{_specifier(path)}";</script>'
+    modules = {**by_name(FOLDER.glob("*.js")), **modules}
+    paths = {f"geoconf/{name}": path for name, path in modules.items()}
+    return {specifier: _data_url(specifier, path) for specifier, path in paths.items()}
+
+
+def by_name(modules: Iterable[Path]) -> dict[str, Path]:
+    """Modules of this folder, by their paths in it."""
+    return {module.relative_to(FOLDER).as_posix(): module for module in modules}
 
 
 def _colours() -> dict[str, str]:
@@ -52,13 +62,9 @@ def _colours() -> dict[str, str]:
     return colours
 
 
-def _specifier(module: Path) -> str:
-    return f"geoconf/{module.relative_to(FOLDER).as_posix()}"
-
-
-def _data_url(module: Path) -> str:
+def _data_url(specifier: str, module: Path) -> str:
     source = module.read_text("utf-8")
     # The last line names the module in stack traces.
-    named = f"{source}//# sourceURL={_specifier(module)}"
+    named = f"{source}//# sourceURL={specifier}"
     encoded = base64.b64encode(named.encode()).decode()
     return f"data:text/javascript;base64,{encoded}"

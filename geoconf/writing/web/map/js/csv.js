@@ -1,23 +1,9 @@
-/** Rows as a CSV file, with the fields of the layers and the guard of formats/spreadsheet.py. */
+/** Rows as a CSV file, with the fields of the layers. */
 
 import { NONE } from "geoconf/map/js/data.js";
+import { headerOf, lineOf } from "geoconf/spreadsheet.js";
 
-const FORMULA = /^'*(?:\s*[=+\-@]|[\t\r])/;
-const NUMBER = /^[-+]?\d+(?:[.,]\d+)?$/;
-// Without it, Excel misreads accents.
-const BYTE_ORDER_MARK = "\ufeff";
 const FLOAT32_DIGITS = 7;
-
-function cellOf(value) {
-  if (typeof value === "number") return Number.isNaN(value) ? "" : String(value);
-  const text = value ?? "";
-  const guarded = FORMULA.test(text) && !NUMBER.test(text) ? `'${text}` : text;
-  return /[",;\t\r\n]/.test(guarded) ? `"${guarded.replaceAll('"', '""')}"` : guarded;
-}
-
-function lineOf(values) {
-  return `${values.map(cellOf).join(",")}\n`;
-}
 
 function metres(value) {
   return Number(value?.toPrecision(FLOAT32_DIGITS));
@@ -85,7 +71,7 @@ export function csvOf(data, rows, level) {
     const clashes = fields.some(([name]) => name === caption.toLowerCase());
     fields.push([clashes ? `input_${caption}` : caption, (row) => data[column][row]]);
   }
-  const lines = [BYTE_ORDER_MARK, lineOf(fields.map(([name]) => name))];
+  const lines = [headerOf(fields.map(([name]) => name))];
   for (const row of rows) lines.push(lineOf(fields.map(([, read]) => read(row))));
   return new Blob([lines.join("")], { type: "text/csv" });
 }
