@@ -14,6 +14,8 @@ from geoconf.errors import GeoconfError
 
 # pyogrio parses a path as a URL: it keeps what follows a `!`, and drops a `;` and line breaks.
 MISREAD = re.compile(r"[!;\t\r\n]")
+# Later versions make QGIS 3.22 warn.
+GEOPACKAGE_OPTIONS = {"VERSION": "1.2"}
 
 # The options belong to the whole process, so two threads must not set and restore them at once.
 _options_lock = threading.RLock()

@@ -13,6 +13,7 @@ from geoconf import progress
 from geoconf.annotating.table import NAME, PIN, STATUS, Annotated, polars_of, wkt_of
 from geoconf.errors import GeoconfError
 from geoconf.geodesy.shapes import points
+from geoconf.model.cells import as_json
 from geoconf.model.layer import Layer
 from geoconf.reading.read import FEATURE_ID, crs_of_shapes
 from geoconf.threads import ahead
@@ -101,11 +102,7 @@ def _flat_column(column: pl.Series) -> pl.Series:
         return column.bin.encode("hex")
     if column.dtype == pl.Duration:
         return column.dt.to_string("iso")
-    if not column.dtype.is_nested():
-        return column
-    wrapped = column.alias("v").to_frame().to_struct(column.name).struct.json_encode()
-    text = wrapped.str.strip_prefix('{"v":').str.strip_suffix("}")
-    return text.set(column.is_null(), None)
+    return as_json(column) if column.dtype.is_nested() else column
 
 
 def _parquet(annotated: Annotated, path: Path) -> None:
@@ -168,7 +165,7 @@ def _geopackage(annotated: Annotated, path: Path) -> None:
                 geometry_name=geometry,
                 geometry_type=_geometry_type(annotated, geometry) if shapes else "Point",
                 crs=crs and CRS.from_user_input(crs).to_wkt(),
-                dataset_options={"VERSION": "1.2"},  # later versions make QGIS 3.22 warn
+                dataset_options=gdal.GEOPACKAGE_OPTIONS,
                 layer_options={"FID": key, "GEOMETRY_NAME": geometry},
             )
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:

@@ -39,7 +39,7 @@ def _plain(column: pl.Series) -> pl.Series:
     if kind == pl.Binary:
         return column.bin.encode("hex")
     if kind.is_nested():
-        return _as_json(column)
+        return as_json(column)
     if kind in (pl.Date, pl.Datetime):
         return _date_texts(column)
     if kind.is_temporal():
@@ -61,7 +61,7 @@ def _date_texts(column: pl.Series) -> pl.Series:
     return texts.fill_null(stored.cast(pl.String))
 
 
-def _as_json(column: pl.Series) -> pl.Series:
+def as_json(column: pl.Series) -> pl.Series:
     """Encode each cell as JSON. Polars encodes only structs, so cells are wrapped and unwrapped."""
     wrapped = column.to_frame("cell").to_struct(column.name)
     text = wrapped.struct.json_encode()

@@ -5,6 +5,8 @@ from itertools import count
 
 import polars as pl
 
+from geoconf.model.cells import as_json
+
 LONGEST_NAME_BYTES = 63
 SYSTEM_COLUMNS = frozenset({"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"})
 # PostgreSQL's text cannot hold NUL, so it becomes Unicode's replacement character.
@@ -88,9 +90,7 @@ def storable(column: pl.Series) -> pl.Series:
             return lists.list.eval(pl.element().str.replace_all(NUL, REPLACEMENT, literal=True))
         return lists
     if dtype.is_nested():
-        wrapped = column.alias("v").to_frame().to_struct().struct.json_encode()
-        text = wrapped.str.strip_prefix('{"v":').str.strip_suffix("}")
-        return text.set(column.is_null(), None).alias(column.name)
+        return as_json(column)
     if dtype == pl.String:
         return column.str.replace_all(NUL, REPLACEMENT, literal=True)
     return column.cast(WIDER.get(dtype.base_type(), dtype))

@@ -93,7 +93,7 @@ def _create_layer(layer: Layer, schema: pa.Schema, metadata: Mapping[str, str], 
                 str(path),
                 layer=layer.name,
                 driver="GPKG",
-                dataset_options={"VERSION": "1.2"},  # later versions make QGIS 3.22 warn
+                dataset_options=gdal.GEOPACKAGE_OPTIONS,
                 layer_metadata=dict(metadata) or None,
                 **spatial,
             )
