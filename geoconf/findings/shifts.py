@@ -15,7 +15,7 @@ import polars as pl
 from geoconf.arrays import Floats
 from geoconf.findings.finding import Finding, Kind
 from geoconf.geodesy.extent import box_around
-from geoconf.geodesy.offsets import compass_point, headings
+from geoconf.geodesy.offsets import compass_point, directions
 from geoconf.model.fields import RESOLVED, TRUE, PointColumns
 from geoconf.model.notice import Locale, Notice, Words
 from geoconf.stats.paired import WeightedErrors
@@ -51,7 +51,7 @@ def shift_of(rows: pl.DataFrame, alpha: float) -> Shift | None:
     """
     degrees = rows.select(*TRUE, *RESOLVED).to_numpy().T
     errors = rows["error_m"].to_numpy()
-    east, north = headings(*degrees)
+    east, north = directions(*degrees)
     rows = rows.with_columns(east=east * errors, north=north * errors)
     distinct = rows.filter(pl.struct(*TRUE).is_first_distinct())
     pins = distinct.group_by(*RESOLVED, maintain_order=True).agg(pl.median("east", "north"))
@@ -69,11 +69,9 @@ def shift_of(rows: pl.DataFrame, alpha: float) -> Shift | None:
 
 def find(rows: pl.DataFrame, error_origin: PointColumns, level: Fraction) -> Iterator[Finding]:
     """Search each locale's labelled rows. `error_origin` is the point from which errors were measured."""
-    weight = pl.col("weight") if "weight" in rows.columns else pl.lit(None, pl.Float64)
     labelled = rows.select(
-        pl.col("locale", "error_m", *TRUE),
+        pl.col("locale", "error_m", "weight", *TRUE),
         *(pl.col(origin).alias(pin) for origin, pin in zip(error_origin, RESOLVED, strict=True)),
-        weight=weight,
     ).drop_nulls("error_m")
     is_weighted = pl.count("weight").over("locale") > 0
     labelled = labelled.with_columns(

@@ -15,7 +15,7 @@ import polars as pl
 from geoconf.findings.finding import MOST_OF_A_KIND, Finding, Kind, column_playing
 from geoconf.geodesy.earth import SPHERE, wrapped
 from geoconf.geodesy.extent import box_around
-from geoconf.geodesy.offsets import compass_point
+from geoconf.geodesy.offsets import compass_point, directions
 from geoconf.model import headings
 from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, RESOLVED, TRUE, PointColumns
@@ -170,13 +170,8 @@ def _off_centre(points: pl.DataFrame) -> pl.DataFrame:
     """
     near = points.filter(~pl.col("is_far"), "is_at_first_pin", pl.col("error_m") > 0)
     near = near.filter(pl.len().over(PLACE_KEY) >= FEWEST_POINTS_OFF_CENTRE)
-    here, there = pl.col(RESOLVED.lat).radians(), pl.col(TRUE.lat).radians()
-    apart = (pl.col(TRUE.lon) - pl.col(RESOLVED.lon)).radians()
-    bearing = pl.arctan2(
-        apart.sin() * there.cos(),
-        here.cos() * there.sin() - here.sin() * there.cos() * apart.cos(),
-    )
-    near = near.with_columns(x=bearing.sin(), y=bearing.cos())
+    x, y = directions(*near.select(*RESOLVED, *TRUE).to_numpy().T)
+    near = near.with_columns(x=x, y=y)
     near = near.with_columns(
         east=pl.col("x") * pl.col("error_m"), north=pl.col("y") * pl.col("error_m")
     )

@@ -9,7 +9,7 @@ from geoconf.arrays import Floats
 COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
 
-def headings(lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> tuple[Floats, Floats]:
+def directions(lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> tuple[Floats, Floats]:
     """Return the east and north parts of the unit vector along which each great circle sets out."""
     here, there, apart = np.radians(lat1), np.radians(lat2), np.radians(lon2 - lon1)
     bearing = np.arctan2(
