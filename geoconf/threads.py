@@ -93,7 +93,7 @@ def in_parts(work: Callable[..., NDArray[Scalar]], *arrays: NDArray[Any]) -> NDA
     return np.concatenate(in_threads(on_part, parts_of(len(arrays[0]))))
 
 
-def parts_of(length: int) -> list[slice]:
-    """Split `range(length)` into slices of `PART_LENGTH`. Even a length of zero gives one slice."""
-    starts = range(0, max(length, 1), PART_LENGTH)
-    return [slice(start, start + PART_LENGTH) for start in starts]
+def parts_of(length: int, part_length: int = PART_LENGTH) -> list[slice]:
+    """Split `range(length)` into slices of `part_length`. Even a length of zero gives one slice."""
+    starts = range(0, max(length, 1), part_length)
+    return [slice(start, start + part_length) for start in starts]

@@ -347,7 +347,7 @@ class LayeredResult(Reported):
 
     def _writers(self, output: Output) -> Writers:
         summary = self._summary
-        dataset = self._dataset()
+        dataset = self._dataset(n_formats=len(set(output.formats) - {PAGE}))
         tables = {layer.name: partial(spreadsheet.write, layer) for layer in dataset.layers}
         writers = dataset.writers(output) | summary.writers(
             output.map_columns, output.map_anonymous
@@ -366,13 +366,13 @@ class LayeredResult(Reported):
         recipient = self._summary.sharing(output.map_columns, output.map_anonymous)
         return report_page.ReportPage(self._summary, self._judged.rows, recipient).html()
 
-    def _dataset(self) -> Dataset:
+    def _dataset(self, n_formats: int = 1) -> Dataset:
         fitted = self._summary.fitted
         return Dataset(
             stem="geoconf",
             page_name="map.html",
             title=self._summary.title,
-            layers=self._layers(),
+            layers=self._layers(n_formats),
             map_content=self._map_content,
             box=self._box,
             levels=[level_text(level) for level in fitted.method.levels],
@@ -380,11 +380,11 @@ class LayeredResult(Reported):
             metadata=metadata_of(fitted),
         )
 
-    def _layers(self) -> list[Layer]:
+    def _layers(self, n_formats: int = 1) -> list[Layer]:
         judged = self._judged
         # A program that names no layer of the GeoPackage gets the first.
         placed, *other_rows = judged.row_layers()
-        circles = circles_layer(judged.centers, judged.fitted)
+        circles = circles_layer(judged.centers, judged.fitted, n_formats)
         layers = [placed, circles, *other_rows, self._summary.radii_layer]
         if self._summary.zones and self._zone_polygons is not None:
             layers.append(zones_layer(self._summary.zone_counts, self._zone_polygons))

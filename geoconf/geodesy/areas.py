@@ -31,9 +31,10 @@ def _on_unit_earth(earth: Earth, shapes: Geometries) -> Floats:
     lon, lat = rings.positions.T
     height = _height(earth, np.radians(lat))
     # Between each edge and the equator.
-    trapezia = np.radians(np.roll(lon, -1) - lon) * (np.roll(height, -1) + height) / 2
+    trapezia = np.empty(len(lon))
+    trapezia[:-1] = np.diff(lon) * (height[:-1] + height[1:])
     trapezia[rings.lasts] = 0
-    enclosed = np.abs(np.add.reduceat(trapezia, rings.firsts))
+    enclosed = np.radians(np.abs(np.add.reduceat(trapezia, rings.firsts))) / 2
     signed = np.where(rings.is_shell, enclosed, -enclosed)
     return np.bincount(rings.shape_of_ring, signed).astype(float)
 

@@ -100,8 +100,9 @@ class Cut(Region):
 
     @property
     def shape_columns(self) -> tuple[str, ...]:
-        """The uncut region's columns, the weights, and `reach_m`: how far the pin's polygon extends."""
-        return (*self.whole.shape_columns, *WEIGHTS, "pin_weight", "least_weight", "reach_m")
+        """The uncut region's columns, the weights, the pin's polygon, and how far that extends."""
+        own = (*WEIGHTS, "pin_weight", "least_weight", "pin_polygon", "reach_m")
+        return (*self.whole.shape_columns, *own)
 
     @property
     def error_origin(self) -> PointColumns:
@@ -178,6 +179,7 @@ class Cut(Region):
             pl.min("score"),
             pl.max("reach_m"),
             pin_weight=pl.first("weight"),
+            pin_polygon=pl.first("polygon").cast(pl.Int32),
             least_weight=pl.min("weight"),
         )
         owners = rows.select(owner=pl.row_index())
@@ -190,10 +192,14 @@ class Cut(Region):
         weights = rows.select(WEIGHTS)[pins["owner"]]
         outside = weights["outside_weight"].to_numpy()
         bare = weights["bare_weight"].to_numpy()
-        is_cut = outside > 1
-        lat, lon, which = _distinct_points(pins.filter(is_cut))
-        polygon = np.full(len(pins), -1)
-        polygon[is_cut] = self.layer.locate(lat, lon)[which]
+        if self.most_pins == 1 and "pin_polygon" in rows.columns:
+            # Scoring has already found it.
+            polygon = rows["pin_polygon"].gather(pins["owner"]).cast(pl.Int64).to_numpy()
+        else:
+            is_cut = outside > 1
+            lat, lon, which = _distinct_points(pins.filter(is_cut))
+            polygon = np.full(len(pins), NOWHERE)
+            polygon[is_cut] = self.layer.locate(lat, lon)[which]
         weight = np.where(polygon < 0, bare, outside)
         return pins.with_columns(polygon=polygon, weight=weight)
 

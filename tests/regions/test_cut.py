@@ -1,11 +1,13 @@
 """Regions cut to boundaries, on synthetic towns."""
 
 import json
+import weakref
 from pathlib import Path
 
 import geopandas
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyproj
 import pytest
 import shapely
@@ -13,6 +15,7 @@ from samples import GLOBE, errors_of
 
 import geoconf
 from geoconf.auditing.layers import shape_cache, spool
+from geoconf.geodesy.shapes import Shapes
 
 SIDE = 0.04
 GRID = 12
@@ -243,6 +246,23 @@ def test_shapes_that_were_set_aside_come_back_the_same(monkeypatch):
     assert Path("disk/circles.geojson").read_text() == Path("memory/circles.geojson").read_text()
     packaged = geopandas.read_file("disk/geoconf.gpkg", layer="circles")
     assert packaged.geometry.to_wkb().equals(result.circles.geometry.to_wkb())
+
+
+def test_a_piece_is_drawn_once_and_forgotten_after_its_last_reader():
+    drawn = []
+
+    def draw(circles):
+        shapes = Shapes.of_polygons(np.array([shapely.MultiPolygon([shapely.box(0, 0, 1, 1)])]))
+        drawn.append(weakref.ref(shapes))
+        return shapes
+
+    cache = shape_cache.ShapeCache(draw, n_readers=3)
+    piece = pl.DataFrame({"center_id": [7], "level_no": [1]})
+    alive = []
+    for _ in range(3):
+        cache(piece)
+        alive.append([each() is not None for each in drawn])
+    assert alive == [[True], [True], [False]]
 
 
 def test_a_damaged_weight_is_refused():

@@ -16,7 +16,7 @@ from geoconf.regions.region import Region
 KEY = ["center_id", *RESOLVED]
 # Spreadsheets keep 15 digits, and JavaScript a little more.
 ID_LIMIT = 10**15
-PART_CENTERS = 400_000
+PART_CENTERS = 150_000
 
 
 def with_center_ids(rows: pl.DataFrame, fitted: Fitted) -> pl.DataFrame:

@@ -168,13 +168,17 @@ def candidates_layer(further: pl.DataFrame, columns: InputColumns) -> Layer:
     return table_layer("candidates", frame, point_at("resolved"))
 
 
-def circles_layer(centers: Centers, fitted: Fitted) -> Layer:
-    """Return the layer of each centre's shape, at each level where its radius is finite."""
+def circles_layer(centers: Centers, fitted: Fitted, n_readers: int = 1) -> Layer:
+    """Return the layer of each centre's shape, at each level where its radius is finite.
+
+    Shapes that are slow to draw are shared by the `n_readers` formats that will write the layer.
+    """
     region = fitted.region
     private = (*region.shape_columns, *region.radius_columns)
     geometry = Geometry("MultiPolygon", region.shapes, private)
     if region.has_area_field:
-        geometry = replace(geometry, shapes=ShapeCache(region.shapes), measured_on=region.earth)
+        shapes = ShapeCache(region.shapes, n_readers)
+        geometry = replace(geometry, shapes=shapes, measured_on=region.earth)
     return Layer("circles", partial(_circle_parts, centers, fitted), geometry)
 
 

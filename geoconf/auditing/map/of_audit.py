@@ -194,12 +194,12 @@ def _centers(judged: Judged, numbered: pl.DataFrame, most: int) -> pl.DataFrame:
     parts = []
     n_centers = 0
     for part in judged.centers():
-        parts.append(part)
+        groups = part.select(GROUP_KEY).join(numbered, GROUP_KEY, "left", maintain_order="left")
+        parts.append(part.drop(GROUP_KEY).with_columns(groups["group"]))
         n_centers += len(part)
         if n_centers > most:
-            parts = [part.clear()]
-            break
-    return pl.concat(parts).join(numbered, GROUP_KEY)
+            return parts[0].clear()
+    return pl.concat(parts)
 
 
 def _marks(

@@ -34,6 +34,7 @@ from geoconf.reading.containers.json.reader import no_garbage_collection, parse_
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import Table
 from geoconf.reading.containers.text import encoding_named, encoding_of, open_text
+from geoconf.threads import parts_of
 
 # As QGIS writes a layer's source.
 LAYER_MARK = "|layername="
@@ -52,6 +53,8 @@ HEX_WKB = r"(?i)^(01(0[367ac]00|e[be]03)00|00.00000(03|06))[0-9a-f]{100}"
 GEOJSON = r'(?s)^\{.*"type"\s*:\s*"(Multi)?Polygon"'
 # GEOS recurses into nested collections until the process crashes.
 MOST_COLLECTIONS = 100
+# The text of a shape is copied several times on its way to GDAL.
+CELLS_AT_ONCE = 2_000
 
 # Who's On First writes 1 for yes, 0 for no and -1 for unknown.
 NOT_CURRENT = {"is_alt": 1, "is_deprecated": 1, "is_superseded": 1, "is_current": 0}
@@ -340,6 +343,14 @@ def _from_well_known(cells: pl.Series, source: str) -> tuple[Geometries, str | N
 
     Also return the CRS that the cells state, as those of PostGIS do.
     """
+    parts = [_parsed_by_gdal(cells[part], source) for part in parts_of(len(cells), CELLS_AT_ONCE)]
+    codes = set(cells.str.extract(SRID).cast(pl.Int64, strict=False).drop_nulls())
+    codes |= hex_srids(cells)
+    crs = _one_crs({crs_name(f"EPSG:{code}") for code in codes - {0}}, source)
+    return np.concatenate(parts), crs
+
+
+def _parsed_by_gdal(cells: pl.Series, source: str) -> Geometries:
     import pyogrio
 
     is_shape = cells.str.contains(f"{WKT}|{HEX_WKB}")
@@ -347,11 +358,7 @@ def _from_well_known(cells: pl.Series, source: str) -> tuple[Geometries, str | N
     lines = pl.select(shape=text).with_row_index().write_csv(quote_style="always")
     with _as_dataset(lines, "CSV", source) as dataset:
         _, _, wkb, _ = pyogrio.raw.read(dataset, columns=[], GEOM_POSSIBLE_NAMES="shape")
-    shapes = shapely.from_wkb(wkb, on_invalid="fix")
-
-    codes = set(cells.str.extract(SRID).cast(pl.Int64, strict=False).drop_nulls())
-    codes |= hex_srids(cells)
-    return shapes, _one_crs({crs_name(f"EPSG:{code}") for code in codes - {0}}, source)
+    return np.asarray(shapely.from_wkb(wkb, on_invalid="fix"))
 
 
 def _from_geojson(cells: pl.Series) -> Geometries:
