@@ -77,20 +77,22 @@ def ahead(items: Iterator[Item]) -> Iterator[Item]:
             item = coming.result()
 
 
-def in_parts(work: Callable[..., NDArray[Scalar]], *arrays: NDArray[Any]) -> NDArray[Scalar]:
+def in_parts(
+    work: Callable[..., NDArray[Scalar]], *arrays: NDArray[Any], part_length: int = PART_LENGTH
+) -> NDArray[Scalar]:
     """Return `work(*arrays)`, computed on slices of the arrays in parallel. `work` must be
     element-wise.
 
     >>> int(in_parts(np.add, np.arange(5000), np.arange(5000))[-1])
     9998
     """
-    if len(arrays[0]) <= PART_LENGTH:
+    if len(arrays[0]) <= part_length:
         return work(*arrays)
 
     def on_part(part: slice) -> NDArray[Scalar]:
         return work(*(array[part] for array in arrays))
 
-    return np.concatenate(in_threads(on_part, parts_of(len(arrays[0]))))
+    return np.concatenate(in_threads(on_part, parts_of(len(arrays[0]), part_length)))
 
 
 def parts_of(length: int, part_length: int = PART_LENGTH) -> list[slice]:

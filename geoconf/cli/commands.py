@@ -9,6 +9,7 @@ import sysconfig
 from argparse import ArgumentParser
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import geoconf
@@ -140,10 +141,10 @@ def _audit(flags: Flags) -> list[str]:
     rows = steps.read_rows(flags)
     overlays = steps.read_overlays(rows, flags)
     second = steps.read_second_opinion(rows, flags)
-    result = geoconf.audit(
-        rows, **second, **overlays, **given(flags, *CALIBRATION, *GROUPING, *GATES)
+    options = given(flags, *CALIBRATION, *GROUPING, *GATES)
+    return steps.run_and_export(
+        partial(geoconf.audit, rows, **second, **overlays, **options), flags
     )
-    return steps.export_layers(result, flags)
 
 
 def _apply_flags(parser: ArgumentParser) -> None:
@@ -173,8 +174,8 @@ def _apply(flags: Flags) -> list[str]:
     rows = steps.read_rows(flags)
     overlays = steps.read_overlays(rows, flags, calibration)
     second = steps.read_second_opinion(rows, flags)
-    result = calibration.apply(rows, **second, **overlays, **given(flags, *GATES))
-    return steps.export_layers(result, flags)
+    job = partial(calibration.apply, rows, **second, **overlays, **given(flags, *GATES))
+    return steps.run_and_export(job, flags)
 
 
 def _run_on_cluster(calibration: "geoconf.Calibration", flags: Flags) -> list[str]:

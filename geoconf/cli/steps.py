@@ -4,7 +4,8 @@ afterwards.
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,6 +14,7 @@ from geoconf.cli.flags import OUTPUT, OVERLAYS, OWN_TABLE, Flags, given, reading
 from geoconf.cli.terminal import say
 from geoconf.model.printed import Printed
 from geoconf.model.report import wrapped
+from geoconf.options import Output
 
 
 class Summarised(Protocol):
@@ -97,9 +99,13 @@ def conclude(result: Summarised, flags: Flags, to_open: Sequence[str] = ()) -> l
     return failures
 
 
-def export_layers(result: "geoconf.Result", flags: Flags) -> list[str]:
-    """Write and print the result of an audit or an apply, and return what failed."""
+def run_and_export(job: Callable[[], "geoconf.Result"], flags: Flags) -> list[str]:
+    """Run an audit or an apply, write and print its result, and return what failed."""
+    from geoconf.threads import side_by_side
+    from geoconf.writing.dataset import import_writers
+
     output = given(flags, *OUTPUT)
+    result, _ = side_by_side(job, partial(import_writers, Output.parse(**output)))
     result.export(flags["out"], **output, **given(flags, *OWN_TABLE))
     failures = conclude(result, flags, to_open=["report.html", "map.html", "geoconf.qgz"])
     if "annotate" in flags:

@@ -49,7 +49,7 @@ def shift_of(rows: pl.DataFrame, alpha: float) -> Shift | None:
 
     Each row has a true point, a pin, `error_m` and `weight`.
     """
-    degrees = rows.select(*TRUE, *RESOLVED).to_numpy().T
+    degrees = [axis.to_numpy() for axis in rows.select(*TRUE, *RESOLVED)]
     errors = rows["error_m"].to_numpy()
     east, north = directions(*degrees)
     rows = rows.with_columns(east=east * errors, north=north * errors)

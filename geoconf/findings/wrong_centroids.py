@@ -169,10 +169,14 @@ def _off_centre(points: pl.DataFrame) -> pl.DataFrame:
     Bonferroni's correction over the places. `north` and `east` lead to the median true point.
     """
     near = points.filter(~pl.col("is_far"), "is_at_first_pin", pl.col("error_m") > 0)
-    near = near.filter(pl.len().over(PLACE_KEY) >= FEWEST_POINTS_OFF_CENTRE)
-    x, y = directions(*near.select(*RESOLVED, *TRUE).to_numpy().T)
+    x, y = directions(*(axis.to_numpy() for axis in near.select(*RESOLVED, *TRUE)))
     near = near.with_columns(x=x, y=y)
-    near = near.with_columns(
+    sums = near.group_by(PLACE_KEY).agg(pl.sum("x", "y"), pl.len())
+    tested = sums.filter(pl.col("len") >= FEWEST_POINTS_OFF_CENTRE)
+    # The test's p-value is about exp(-z).
+    z = (pl.col("x") ** 2 + pl.col("y") ** 2) / pl.col("len")
+    one_sided = tested.filter(z > math.log(max(1, len(tested)) / FALSE_ALARM))
+    near = near.join(one_sided, PLACE_KEY, "semi", maintain_order="left").with_columns(
         east=pl.col("x") * pl.col("error_m"), north=pl.col("y") * pl.col("error_m")
     )
 
@@ -183,11 +187,8 @@ def _off_centre(points: pl.DataFrame) -> pl.DataFrame:
         east.median(),
         pl.first("usual_m"),
         spread_m=_length(north - north.median(), east - east.median()).median(),
-        # The test's p-value is about exp(-z).
-        rayleigh_z=(pl.sum("x") ** 2 + pl.sum("y") ** 2) / pl.len(),
     )
     return places.with_columns(offset_m=_length(north, east)).filter(
-        pl.col("rayleigh_z") > math.log(max(1, len(places)) / FALSE_ALARM),
         pl.col("offset_m") > pl.max_horizontal("spread_m", pl.col("usual_m") / 2),
         pl.col("spread_m") < ERROR_LEFT * pl.col("error_m"),
     )

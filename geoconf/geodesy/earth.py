@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from geoconf.arrays import Floats
+from geoconf.threads import in_parts
 
 if TYPE_CHECKING:
     import pyproj
 
 NEARBY_M = 50_000
 NEAR_ANTIPODE = 0.9999
+# So few that the arrays in between stay in the processor's cache.
+PAIRS_AT_ONCE = 30_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,12 @@ class Earth:
 
     def distance(self, lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> Floats:
         """Return the geodesic distance in metres, by the haversine formula or by pyproj; NaN if unknown."""
+        ends = np.broadcast_arrays(lat1, lon1, lat2, lon2)
+        if ends[0].size <= PAIRS_AT_ONCE:
+            return self._distance(*ends)
+        return in_parts(self._distance, *ends, part_length=PAIRS_AT_ONCE)
+
+    def _distance(self, lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> Floats:
         if self.flattening:
             _, _, metres = self.geod.inv(lon1, lat1, lon2, lat2)
             return np.asarray(metres)

@@ -10,13 +10,17 @@ COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "
 
 
 def directions(lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> tuple[Floats, Floats]:
-    """Return the east and north parts of the unit vector along which each great circle sets out."""
+    """Return the east and north parts of the unit vector along which each great circle sets out.
+
+    Both are 0 between a point and itself.
+    """
     here, there, apart = np.radians(lat1), np.radians(lat2), np.radians(lon2 - lon1)
-    bearing = np.arctan2(
-        np.sin(apart) * np.cos(there),
-        np.cos(here) * np.sin(there) - np.sin(here) * np.cos(there) * np.cos(apart),
-    )
-    return np.sin(bearing), np.cos(bearing)
+    width = np.cos(there)
+    east = np.sin(apart) * width
+    north = np.cos(here) * np.sin(there) - np.sin(here) * width * np.cos(apart)
+    length = np.sqrt(east * east + north * north)
+    length[length == 0] = 1
+    return east / length, north / length
 
 
 def compass_point(east: float, north: float) -> str:

@@ -127,7 +127,12 @@ def as_key(column: pl.Series) -> pl.Series:
     text = as_text(column)
     if column.dtype != pl.String:
         return text
-    return text.str.replace(r"^(?:(\d+)\.0$|'+([=+\-@]))", "${1}${2}")
+    return replaced(text, r"^(?:(\d+)\.0$|'+([=+\-@]))", "${1}${2}")
+
+
+def replaced(text: pl.Series, pattern: str, replacement: str) -> pl.Series:
+    """`str.replace` for a pattern that few columns have. Searching alone takes a fifth of the time."""
+    return text.str.replace(pattern, replacement) if text.str.contains(pattern).any() else text
 
 
 def repeated(ids: pl.Series) -> pl.Series:

@@ -71,7 +71,7 @@ def is_repeat() -> pl.Expr:
 
     Rows without a true point cannot be told to be repeats, so none of them is one.
     """
-    is_first = pl.struct(*GROUP_KEY, "outcome", *TRUE).is_first_distinct()
+    is_first = pl.struct(*GROUP_KEY, "outcome", *TRUE).hash().is_first_distinct()
     return ~is_first & pl.col(TRUE.lat).is_not_null()
 
 

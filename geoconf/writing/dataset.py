@@ -4,6 +4,7 @@ import xml.etree.ElementTree as ET
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +20,16 @@ from geoconf.writing.web.map.content import MapContent
 
 if TYPE_CHECKING:
     import folium
+
+
+def import_writers(output: Output) -> None:
+    """Load the libraries that these formats need. It takes half a second, which other work can share."""
+    for file_format in LAYER_FORMATS:
+        if file_format.name in output.formats:
+            driver_of(file_format)
+    if PAGE in output.formats:
+        with IMPORTING:
+            import_module("geoconf.writing.web.map.page")
 
 
 @dataclass(frozen=True)

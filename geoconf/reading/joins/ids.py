@@ -11,7 +11,7 @@ from geoconf.arrays import Floats
 from geoconf.errors import GeoconfError, listed
 from geoconf.geodesy.earth import SPHERE
 from geoconf.model import headings
-from geoconf.model.cells import as_text
+from geoconf.model.cells import as_text, replaced
 from geoconf.model.fields import INPUT, RESOLVED, TRUE
 from geoconf.model.notice import Notice, Words
 from geoconf.model.observations import PARTNER
@@ -66,7 +66,7 @@ class Keys:
 
 def without_zeros(ids: pl.Series) -> pl.Series:
     """Strip the leading zeros from ids that are whole numbers."""
-    return ids.str.replace(LEADING_ZEROS, "${1}${2}")
+    return replaced(ids, LEADING_ZEROS, "${1}${2}")
 
 
 def usual_id_columns(table: Table) -> list[str]:
