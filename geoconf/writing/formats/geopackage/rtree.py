@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from geoconf import progress
 from geoconf.arrays import Floats, Ints
 from geoconf.buffers import arrow_of, binary_of
+from geoconf.threads import ahead
 from geoconf.writing.formats.geopackage.database import Database
 
 # (entries, 4): west, east, south and north.
@@ -42,41 +43,38 @@ def build_index(database: Database, name: str, boxes: Boxes) -> None:
     ids = np.flatnonzero(has_geometry) + 1
     if not has_geometry.all():
         boxes = boxes[has_geometry]
-    tree = _Tree(database, name)
-    ids, boxes = tree.add_level(ids, boxes)
-    while len(ids) > 1:
-        ids, boxes = tree.add_level(ids, boxes)
+    [(node_bytes,)] = database.run(f"SELECT length(data) FROM {name}_node")
+    database.run(f"DELETE FROM {name}_node")
+    for suffix, table in ahead(_Tree(node_bytes).tables(ids, boxes)):
+        database.insert(f"{name}_{suffix}", table)
 
 
 class _Tree:
     """An R-tree under construction, one level at a time from the leaves up."""
 
-    def __init__(self, database: Database, name: str) -> None:
-        self._database = database
-        self._name = name
-        [(n_bytes,)] = database.run(f"SELECT length(data) FROM {name}_node")
-        database.run(f"DELETE FROM {name}_node")
-        self._capacity = (n_bytes - NODE_OPENING.itemsize) // ENTRY.itemsize
+    def __init__(self, node_bytes: int) -> None:
+        self._capacity = (node_bytes - NODE_OPENING.itemsize) // ENTRY.itemsize
         self._node = np.dtype([*NODE_OPENING.descr, ("entries", ENTRY, self._capacity)])
-        assert self._node.itemsize == n_bytes
+        assert self._node.itemsize == node_bytes
         self._depth = 0
-        self._next_number = ROOT + 1
 
-    def add_level(self, ids: Ints, boxes: Boxes) -> tuple[Ints, Boxes]:
-        """Put these entries in nodes, and return the nodes' numbers and boxes."""
-        first = ROOT if len(ids) <= self._capacity else self._next_number
-        holders = np.empty(len(ids), np.int32)
-        outer_boxes = []
-        start = first
-        for members in self._strips(boxes):
-            progress.checkpoint()
-            holders[members] = start + np.arange(len(members)) // self._capacity
-            outer_boxes.append(self._add_nodes(start, ids[members], boxes[members]))
-            start += len(outer_boxes[-1])
-        self._add_holders(ids, holders)
-        self._depth += 1
-        self._next_number = start
-        return np.arange(first, start), np.concatenate(outer_boxes)
+    def tables(self, ids: Ints, boxes: Boxes) -> Iterator[tuple[str, pa.Table]]:
+        """Yield the rows of SQLite's three tables in pieces, each with the suffix of its table's name."""
+        number = ROOT + 1
+        while self._depth == 0 or len(ids) > 1:
+            first = number = ROOT if len(ids) <= self._capacity else number
+            holders = np.empty(len(ids), np.int32)
+            outer_boxes = []
+            for members in self._strips(boxes):
+                progress.checkpoint()
+                holders[members] = number + np.arange(len(members)) // self._capacity
+                nodes, outer = self._nodes(number, ids[members], boxes[members])
+                yield "node", nodes
+                outer_boxes.append(outer)
+                number += len(outer)
+            yield self._holders(ids, holders)
+            ids, boxes = np.arange(first, number), np.concatenate(outer_boxes)
+            self._depth += 1
 
     def _strips(self, boxes: Boxes) -> Iterator[Ints]:
         """Sort the entries into vertical strips of whole nodes, and yield each strip's indices from
@@ -90,9 +88,9 @@ class _Tree:
             members = eastwards[start : start + length]
             yield members[np.argsort(south[members] + north[members])]
 
-    def _add_nodes(self, first: int, ids: Ints, boxes: Boxes) -> Boxes:
-        """Pack the entries in order into nodes numbered from `first`, and return each node's
-        bounding box.
+    def _nodes(self, first: int, ids: Ints, boxes: Boxes) -> tuple[pa.Table, Boxes]:
+        """Pack the entries in order into nodes numbered from `first`, and return the nodes and
+        their bounding boxes.
         """
         node, slot = np.divmod(np.arange(len(ids)), self._capacity)
         nodes = np.zeros(node[-1] + 1, self._node)
@@ -102,18 +100,15 @@ class _Tree:
         nodes["entries"]["box"][node, slot] = boxes
         numbers = arrow_of(first + np.arange(len(nodes)))
         table = pa.table({"nodeno": numbers, "data": binary_of(nodes)})
-        self._database.insert(f"{self._name}_node", table)
 
         starts = np.flatnonzero(slot == 0)
         least = np.minimum.reduceat(boxes, starts)
         most = np.maximum.reduceat(boxes, starts)
-        return np.where(OUTWARDS < 0, least, most)
+        return table, np.where(OUTWARDS < 0, least, most)
 
-    def _add_holders(self, ids: Ints, holders: NDArray[np.int32]) -> None:
-        """Record which node holds each entry. SQLite needs that to move or delete one."""
+    def _holders(self, ids: Ints, holders: NDArray[np.int32]) -> tuple[str, pa.Table]:
+        """Return the table of which node holds each entry. SQLite needs that to move or delete one."""
         columns = [arrow_of(ids), arrow_of(holders)]
         if self._depth == 0:
-            self._database.insert(f"{self._name}_rowid", pa.table(columns, ["rowid", "nodeno"]))
-        else:
-            table = pa.table(columns, ["nodeno", "parentnode"])
-            self._database.insert(f"{self._name}_parent", table)
+            return "rowid", pa.table(columns, ["rowid", "nodeno"])
+        return "parent", pa.table(columns, ["nodeno", "parentnode"])
