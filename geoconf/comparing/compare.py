@@ -1,6 +1,6 @@
 """`compare`: two audits of the same rows, and what it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -257,6 +257,8 @@ def compare(
         _refuse_unlike_methods(before, after)
         progress.report("Comparing")
         paired = pair([before, after], before.fitted.method.earth, clustered_by)
+        # `paired` has its own copy of the rows.
+        before, after = (replace(run, rows=run.rows.clear()) for run in (before, after))
         standings = standings_of(paired, asked)
         changes = Changes(before, after, paired, standings, changed_rows(paired))
         table = changes.table()

@@ -55,7 +55,9 @@ def suited_to(errors: Floats) -> list[Distance]:
     ['1km', '2km', '5km']
     """
     placed = errors[np.isfinite(errors)]
-    quantiles = np.quantile(placed, QUANTILES, method="lower") if len(placed) else np.zeros(1)
+    quantiles = np.zeros(1)
+    if len(placed):
+        quantiles = np.quantile(placed, QUANTILES, method="lower", overwrite_input=True)
     steps = np.unique(np.searchsorted(ROUND_METRES, quantiles)).tolist()
     while len(steps) < FEWEST_BY_DEFAULT:
         steps.append(steps[-1] + 1)

@@ -80,8 +80,7 @@ def pair(
                 "The inputs leave out different rows of the truth file, so all its rows are scored.",
             )
         )
-    keys = pl.concat(own.select("key") for own in tables).unique(maintain_order=True)
-    tables = [keys.join(own, "key", "left", maintain_order="left").drop("key") for own in tables]
+    tables = _aligned(tables)
     answers = tables[: len(runs)]
     if truth is None:
         _refuse_other_rows(runs, answers)
@@ -148,6 +147,15 @@ def _keyed(rows: pl.DataFrame, by_id: bool) -> pl.DataFrame:
         # The copies of a drawn row share its label, whose weight already stands for them.
         rows = rows.filter(~has_line | (pl.col("repeat") == 0))
     return rows.with_columns(key=pl.struct("key", "repeat").hash())
+
+
+def _aligned(tables: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """Give every table a line for each key, in one order. Tables that are so already are not copied."""
+    keys = tables[0].select("key")
+    if not all(own["key"].equals(keys["key"]) for own in tables):
+        keys = pl.concat(own.select("key") for own in tables).unique(maintain_order=True)
+        tables = [keys.join(own, "key", "left", maintain_order="left") for own in tables]
+    return [own.drop("key") for own in tables]
 
 
 def _answer_different_lines(tables: list[pl.DataFrame]) -> bool:

@@ -60,12 +60,14 @@ def mcnemar(
     >>> mcnemar(wins, np.zeros_like(wins), np.ones(10)).round(5).tolist()
     [[0.03125], [1.0]]
     """
-    net = (first.astype(np.int8) - second) * weights
-    if clusters is not None:
-        net = np.array([np.bincount(clusters, measure) for measure in net])
-    sides = (net.clip(min=0), net.clip(max=0))
-    wins = np.abs([side.sum(axis=1) for side in sides])
-    variance = np.array([np.einsum("ij,ij->i", side, side) for side in sides])
+    wins, variance = np.zeros((2, 2, len(first)))
+    for measure, (ours, theirs) in enumerate(zip(first, second, strict=True)):
+        discordant = np.flatnonzero(ours != theirs)
+        net = np.where(ours[discordant], 1, -1) * weights[discordant]
+        if clusters is not None:
+            net = np.bincount(clusters[discordant], net)
+        for side, won in enumerate((net[net > 0], -net[net < 0])):
+            wins[side, measure], variance[side, measure] = won.sum(), won @ won
 
     with np.errstate(invalid="ignore", divide="ignore"):
         # Without clusters, the size of a typical win is never above the largest weight.

@@ -67,7 +67,7 @@ class Exported:
             raise GeoconfError(
                 f"{self.path}: the layer {name} cannot be read ({error}). Audit again."
             ) from error
-        return pl.concat(frames, rechunk=True)
+        return pl.concat(frames)
 
     def _formats_with(self, layer: str) -> list[Format]:
         return [each for each in LAYER_FORMATS if each.paths(self.path, layer)]
