@@ -12,8 +12,8 @@ import shapely
 from geoconf.auditing.layers.spool import Spool
 from geoconf.geodesy.shapes import Shapes
 
-# About 150 MB. Further pieces wait on disk, so memory stays flat however far a format lags.
-MOST_VERTICES = 4_500_000
+# About 60 MB. Further pieces wait on disk, so memory stays flat however far a format lags.
+MOST_VERTICES = 1_800_000
 
 
 class ShapeCache:

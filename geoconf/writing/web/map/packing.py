@@ -127,11 +127,12 @@ def _by_type(columns: dict[str, pl.Series]) -> dict[str, _Column]:
 
 def _mark_columns(content: MapContent, centers: pl.DataFrame) -> dict[str, _Column]:
     positions = centers.select("center_id").with_row_index("center").unique("center_id")
-    marks = content.marks.join(positions, "center_id", "left", maintain_order="left")
+    marks = content.marks
+    found = marks.select("center_id").join(positions, "center_id", "left", maintain_order="left")
     columns = {
         "lat": _degrees(marks[TRUE.lat]),
         "lon": _degrees(marks[TRUE.lon]),
-        "center": _positions(marks["center"]),
+        "center": _positions(found["center"]),
     }
     for level in range(len(content.levels)):
         columns[f"category{level}"] = _numbers(marks[f"category_{level}"], "u1")
