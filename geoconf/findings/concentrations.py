@@ -26,7 +26,7 @@ from geoconf.geodesy.extent import box_around
 from geoconf.model.fields import RESOLVED, TRUE, PointColumns, Status
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.notice import Count, Locale, Notice, Quote, Words
-from geoconf.model.observations import is_abstained, n_distinct_points
+from geoconf.model.observations import is_abstained, n_sites
 from geoconf.stats.intervals import excess_p_value
 
 # The chance that an audit with no real concentration reports any, over all slices.
@@ -280,7 +280,7 @@ def _finding(
         towns = unmatched_towns.ranked(named, affected["index"])
 
     value = facet.describe(found.value)
-    n_points = members.select(n_distinct_points()).item()
+    n_points = members.select(n_sites()).item()
     if facet.column is not None:
         where = _in_column(found, Quote(value, "(withheld)", facet.column, n_points))
     elif towns is not None and 2 * towns["n_rows"].sum() >= n_failed:
@@ -352,7 +352,7 @@ def _near(local: pl.DataFrame, lat: Floats, lon: Floats, column: str | None) -> 
     if not (gaps < NEAR_M).any():
         return Words("")
     place = named["place"][int(gaps.argmin())]
-    n_points = named.filter(place=place).select(n_distinct_points()).item()
+    n_points = named.filter(place=place).select(n_sites()).item()
     return Quote(f" (near {place})", "", column, n_points)
 
 

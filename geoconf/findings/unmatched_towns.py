@@ -12,7 +12,7 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, TRUE
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.notice import Count, Listed, Notice, Quote
-from geoconf.model.observations import is_abstained
+from geoconf.model.observations import is_abstained, n_sites
 
 HOUSE_NUMBER = r"(?:^|\s)\d{1,3}\p{L}?(?:\s|$)"
 WORD_WITH_A_DIGIT = r"\S*\d\S*"
@@ -108,7 +108,7 @@ def ranked(named: pl.DataFrame, positions: pl.Series) -> pl.DataFrame:
     rows = named.lazy().filter(pl.col("index").is_in(positions.implode()))
     towns = rows.group_by("town").agg(
         n_rows=pl.len().cast(pl.Int64),
-        n_points=pl.struct(*TRUE).n_unique(),
+        n_points=n_sites([TRUE]),
         town_lat=pl.col(TRUE.lat).quantile(0.5, "lower"),
         town_lon=pl.col(TRUE.lon).quantile(0.5, "lower"),
     )

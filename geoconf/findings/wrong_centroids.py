@@ -21,7 +21,7 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, RESOLVED, TRUE, PointColumns
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.notice import Count, Locale, Notice, Quote, Words
-from geoconf.model.observations import PLACE_KEY, gross_limit
+from geoconf.model.observations import PLACE_KEY, gross_limit, n_sites
 from geoconf.units import distance_text
 
 # A gross error that is also longer than this leads to another town.
@@ -66,6 +66,7 @@ SUMMARY = (
     pl.col("place", "place_id", "address").min(),
     pl.col("error_m").median(),
     pl.len().alias("n_points"),
+    n_sites([TRUE]).alias("n_sites"),
 )
 
 Place = dict[str, Any]
@@ -263,7 +264,7 @@ def _findings(
                 text, column = place["place"], column_playing(columns, "place")
             else:
                 text, column = f"{lat:.4f}, {lon:.4f}", column_playing(columns, RESOLVED.lat)
-            name = Quote(text, "one place", column, place["n_points"])
+            name = Quote(text, "one place", column, place["n_sites"])
             yield Finding(
                 kind=kind,
                 locale=place["locale"],

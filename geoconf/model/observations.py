@@ -4,11 +4,20 @@ They say what became of a row (placed, abstained or invalid), which place it was
 error is gross, whether it is evidence about the geocoder, and how many input rows it stands for.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
-from geoconf.model.fields import COORDINATES, GROUP_KEY, RESOLVED, TRUE, Outcome, Split
+from geoconf.model.fields import (
+    COORDINATES,
+    GROUP_KEY,
+    RESOLVED,
+    TRUE,
+    Outcome,
+    PointColumns,
+    Split,
+)
 from geoconf.model.sampling_design import STRATUM
 
 # On a row, the points of its second and later candidates; null where one has none.
@@ -38,6 +47,9 @@ has_radius = pl.col("radius_m").is_not_null()
 # A place is one pin in one locale. It is a town for a geocoder that finds towns, and a house for
 # one that finds houses.
 PLACE_KEY = ["locale", *RESOLVED]
+
+# About 200 m.
+SITE_DEGREES = 0.002
 
 # An error is gross when it exceeds both of these.
 GROSS_TIMES_THE_MEDIAN = 20
@@ -81,11 +93,16 @@ def true_point_key() -> pl.Expr:
     return pl.col(TRUE.lat).hash(1) ^ pl.col(TRUE.lon).hash(2) ^ own.cast(pl.UInt64)
 
 
-def n_distinct_points() -> pl.Expr:
-    """The number of distinct true points among some rows, or of distinct pins if that is larger."""
+def n_sites(points: Sequence[PointColumns] = (TRUE, RESOLVED)) -> pl.Expr:
+    """The number of sites among some rows, by whichever kind of point gives the most.
+
+    A site is a cell of `SITE_DEGREES`. However often a home is visited, its GPS fixes span at most four.
+    """
     counts = [
-        pl.struct(*point).filter(pl.col(point.lat).is_not_null()).n_unique()
-        for point in (TRUE, RESOLVED)
+        pl.struct((pl.col(*point) / SITE_DEGREES).floor())
+        .filter(pl.col(point.lat).is_not_null())
+        .n_unique()
+        for point in points
     ]
     return pl.max_horizontal(counts)
 

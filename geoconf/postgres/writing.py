@@ -4,6 +4,7 @@ A table is geoconf's if its comment says so. Such a table is emptied and refille
 the views and grants on it stay.
 """
 
+import json
 import warnings
 from collections.abc import Iterator
 from itertools import chain
@@ -29,7 +30,8 @@ DEFAULT_SCHEMA = "geoconf"
 KEY = "fid"
 GEOMETRY = "geom"
 # It names its table, so a table that the user renames or moves is the user's from then on.
-MARK = "Written by geoconf as {table}. The next run replaces its rows."
+# The names of its columns follow, as JSON, to tell them from any that the user adds.
+MARK = "Written by geoconf as {table}. The next run replaces its rows. Its columns: "
 INDEX_MARK = "Built by geoconf."
 LOCK_WAIT = "60s"
 STAGE = "geoconf_stage"
@@ -132,13 +134,17 @@ class _Schema:
         if not self._run(HAS_SCHEMA, self._name):
             self._run(f"CREATE SCHEMA {quoted(self._name)}")
         comments = dict(self._run(RELATIONS, self._name))
-        self._existing = {name for name in comments if comments[name] == self._mark(name)}
+        self._existing = {
+            name for name in comments if (comments[name] or "").startswith(self._mark(name))
+        }
         theirs = [name for name in tables if name in comments and name not in self._existing]
         if theirs:
             raise GeoconfError(
                 f"The schema {self._name} at {self._place} already has {listed(theirs)}, which "
                 "geoconf did not write. Rename that, or choose another schema with --schema."
             )
+        for name in sorted(self._existing):
+            self._refuse_added_columns(name, comments[name])
         if self._existing:
             own = ", ".join(f"ONLY {self._table(name)}" for name in sorted(self._existing))
             self._run(f"TRUNCATE {own}")
@@ -155,6 +161,8 @@ class _Schema:
             self._alter(table, columns)
         else:
             self._create(layer.name, columns, has_key)
+        names = json.dumps(self._column_names(layer.name), ensure_ascii=False)
+        self._comment(f"TABLE {table}", self._mark(layer.name) + names)
         batches = ahead(_batches(chain([first], pieces), list(columns), has_key))
         if columns == as_sent:
             for batch in batches:
@@ -186,6 +194,20 @@ class _Schema:
             self._run(REMOVE_STYLE, self._name, layer.name)
             self._run(ADD_STYLE, self._name, layer.name, geometry, _qml_of(layer, dataset))
 
+    def _column_names(self, name: str) -> list[str]:
+        return [column for column, _, _ in self._run(COLUMNS, self._table(name))]
+
+    def _refuse_added_columns(self, name: str, comment: str) -> None:
+        own = comment.removeprefix(self._mark(name))
+        names = self._column_names(name)
+        added = [each for each in names if json.dumps(each, ensure_ascii=False) not in own]
+        if added:
+            raise GeoconfError(
+                f"{self._table(name)} has the column {listed(added)}, which geoconf did not write, and "
+                "whose values this run would erase. Move them to a table of your own and drop the column, "
+                "rename the table, or choose another schema with --schema."
+            )
+
     def _known_types(self, layer: Layer) -> dict[str, str]:
         """Return those of the layer's `sql_types` that this database has, as `format_type` spells them."""
         found = {name: self._run(TYPE_SPELLING, kind)[0][0] for name, kind in layer.sql_types}
@@ -214,7 +236,6 @@ class _Schema:
         if has_key:
             definitions[0] += " PRIMARY KEY"
         self._run(f"CREATE TABLE {self._table(name)} ({', '.join(definitions)})")
-        self._comment(f"TABLE {self._table(name)}", self._mark(name))
 
     def _alter(self, table: str, columns: dict[str, str]) -> None:
         """Give an empty table these columns. One that has gone stays, blank, while a view uses it."""

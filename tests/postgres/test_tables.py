@@ -167,6 +167,15 @@ def test_a_users_table_is_left_alone(url, sql):
     assert ids == [[(1,)], [(2,)], [(7,)]]
 
 
+def test_a_column_that_the_user_added_stops_the_run(url, sql):
+    dataset = geoconf.audit(sample())._dataset()
+    writing.write_tables(url, None, dataset, pins("annotated", id=[1]))
+    sql("ALTER TABLE geoconf.placed ADD COLUMN checked text DEFAULT 'by hand'")
+    with pytest.raises(GeoconfError, match=r"placed.*column checked"):
+        writing.write_tables(url, None, dataset, pins("annotated", id=[1]))
+    assert sql("SELECT DISTINCT checked FROM geoconf.placed") == [("by hand",)]
+
+
 def test_a_users_default_style_stays_the_default(url, sql):
     write(url, pins(id=[1]))
     sql("UPDATE layer_styles SET styleName = 'mine'")

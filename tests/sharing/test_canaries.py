@@ -8,6 +8,7 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import pytest
 import shapely
 from samples import ANSWER, sample, with_errors
@@ -37,6 +38,19 @@ def canary_rows():
     rows = rows.astype({"true_lat": object})
     rows.loc[20, "true_lat"] = "ask Qzx"
     return rows
+
+
+def test_a_home_whose_every_visit_has_its_own_gps_fix_is_not_named():
+    rng = np.random.default_rng(0)
+    rows = sample(400, locales=["FR"], abstain=0)
+    visits = rows.iloc[[0] * 40].assign(id=range(1000, 1040), place="7 Qzx Street", place_id=None)
+    visits["resolved_lat"] += 2
+    visits[["true_lat", "true_lon"]] += rng.normal(0, 0.0002, (40, 2))
+    result = geoconf.audit(pd.concat([rows, visits]))
+    assert "Qzx" in " ".join(result.findings.sentence)
+    out = result.export("out", formats="html")
+    for name in ("report.html", "summary.md"):
+        assert not CANARY.search((out / name).read_text("utf-8"))
 
 
 def saved(rows, name):
