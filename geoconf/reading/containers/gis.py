@@ -27,7 +27,7 @@ from geoconf.reading.containers.geometry import (
 )
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import Table
-from geoconf.reading.containers.text import encoding_named
+from geoconf.reading.containers.text import encoding_named, encoding_of
 
 FAILURES = (
     pyogrio.errors.DataSourceError,
@@ -57,6 +57,8 @@ POINTER_TAGS = (
 )
 JSON_START = re.compile(rb"(\xef\xbb\xbf)?[\s\x1e]*(\w+\()?\{\s*[\"']")
 SHAPEFILE_SUFFIXES = (".shp", ".dbf")
+# Of a dBASE header: where the records start, and the code of their language, which is 0 if none is stated.
+DBF_HEADER = struct.Struct("<8xH19xB")
 # The names that GDAL gives its own feature numbers.
 GDAL_KEYS = ("fid", "OGC_FID", "ogc_fid")
 QGIS_TABLES = ("layer_styles", "qgis_projects")
@@ -137,15 +139,22 @@ def opened(source: Source) -> Iterator[Path]:
 
 
 def encoding_for(path: Path, reading: Reading) -> str | None:
-    """Return `--encoding` for a Shapefile. Other formats state their own, as a `.cpg` file does.
+    """Return a Shapefile's encoding, or None where GDAL knows it, as from a `.cpg` file.
 
-    The flag overrules a `.cpg` only for the input itself, since it may be meant for that alone.
+    `--encoding` overrules a `.cpg` only for the input itself, since it may be meant for that alone.
     """
-    is_stated = any(part.suffix.lower() == ".cpg" for part in gdal.namesakes(path))
-    if not reading.encoding or not _is_shapefile(path) or (is_stated and reading.is_side_file):
+    parts = {part.suffix.lower(): part for part in gdal.namesakes(path)}
+    is_stated = ".cpg" in parts
+    if not _is_shapefile(path) or (is_stated and reading.is_side_file):
         return None
-    encoding_named(reading.encoding)  # refuses an unknown name
-    return reading.encoding
+    if reading.encoding:
+        encoding_named(reading.encoding)  # refuses an unknown name
+        return reading.encoding
+    if is_stated or ".dbf" not in parts:
+        return None
+    with parts[".dbf"].open("rb") as file:
+        first_record, language = DBF_HEADER.unpack(file.read(DBF_HEADER.size))
+    return None if language else encoding_of(parts[".dbf"], parts[".dbf"].name, start=first_record)
 
 
 @contextmanager

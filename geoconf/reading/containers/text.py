@@ -15,18 +15,21 @@ from geoconf.reading.containers.source import Source
 
 BLOCK_BYTES = 2**17
 WESTERN = "cp1252"
+# It ends a dBASE table, and chardet would take a short one for binary data.
+END_OF_FILE = b"\x1a"
 # Among the digits of a table, chardet's guesses below this are often wrong.
 LEAST_CONFIDENCE = 0.1
 
 
-def encoding_of(path: Path, name: str, given: str | None = None) -> str:
+def encoding_of(path: Path, name: str, given: str | None = None, start: int = 0) -> str:
     """Return UTF-8 if the file is in it, or else the `given` encoding, or else chardet's guess.
 
     So one `--encoding` serves a run in which only some files need it. A weak guess is refused,
-    unless it reads as Windows-1252 does, the usual encoding of a CSV file from Excel.
+    unless it reads as Windows-1252 does, the usual encoding of a CSV file from Excel. The text begins at
+    the byte `start`.
     """
     named = encoding_named(given) if given else None
-    block = _first_block_beyond_ascii(path)
+    block = _first_block_beyond_ascii(path, start)
     as_utf8 = block.decode(errors="ignore").encode()
     n_stray_bytes = len(block) - len(as_utf8)
     n_utf8_bytes = len(as_utf8) - len(block.decode("ascii", "ignore"))
@@ -36,7 +39,7 @@ def encoding_of(path: Path, name: str, given: str | None = None) -> str:
         return "utf-8-sig" if block.startswith(codecs.BOM_UTF8) else "utf-8"
     if named:
         return named
-    guess = chardet.detect(block, prefer_superset=True)
+    guess = chardet.detect(block.removesuffix(END_OF_FILE), prefer_superset=True)
     if guess["encoding"] is None:
         raise GeoconfError(
             f"{name} is not text in a known encoding. Save it as UTF-8 CSV, or pass --encoding."
@@ -53,9 +56,10 @@ def encoding_of(path: Path, name: str, given: str | None = None) -> str:
     return encoding
 
 
-def _first_block_beyond_ascii(path: Path) -> bytes:
+def _first_block_beyond_ascii(path: Path, start: int) -> bytes:
     """Plain ASCII tells nothing, and the first accent may come late."""
     with path.open("rb") as file:
+        file.seek(start)
         while True:
             block = file.read(BLOCK_BYTES) + file.readline(limits.CELL_BYTES)
             is_telling = not block.isascii() or b"\0" in block

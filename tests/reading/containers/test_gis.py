@@ -95,10 +95,10 @@ def test_a_cut_shapefile_is_refused(cli, part):
     assert f"{part} is shorter than its header says" in cli("audit", "rows.shp").err
 
 
-def test_a_shapefile_that_does_not_name_its_encoding(cli):
+def test_a_shapefile_that_does_not_name_its_encoding():
     layer().to_file("rows.shp", encoding="cp1252")
     Path("rows.cpg").unlink()
-    assert "--encoding cp1252" in cli("audit", "rows.shp").err
+    assert_same(geoconf.read("rows.shp"))
     assert_same(geoconf.read("rows.shp", encoding="cp1252"))
 
 

@@ -333,6 +333,16 @@ def test_the_encoding_reaches_a_shapefile_that_states_none():
     assert read_polygons("a.shp", Reading(encoding="cp949")).names == ("서동",)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("utf-8", "Île-d’Yeu"), ("cp1252", "Köln-Süd"), ("cp949", "서울특별시 강남구 역삼동")],
+)
+def test_a_shapefile_that_states_no_encoding_keeps_its_names(encoding, name):
+    layer_of(RING, name=[name]).to_file("a.shp", encoding=encoding)
+    Path("a.cpg").unlink()
+    assert read_polygons("a.shp").names == (name,)
+
+
 def test_a_mercator_layer_crosses_the_antimeridian():
     shape = Polygon([(179, -17), (-179, -17), (-179, -16), (179, -16)])
     layer = read_polygons(layer_of(shape).to_crs(3857))
