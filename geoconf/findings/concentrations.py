@@ -173,6 +173,9 @@ def _significant_slices(rows: pl.DataFrame, columns: InputColumns) -> tuple[list
         lat, lon = rows.select(failure.point)
         for facet in [*by_column, *area_facets(lat, lon)]:
             counts = slice_counts(evidence, facet.values)
+            if facet.column is None:
+                # A row whose position is unknown may lie in any area, so it is not "elsewhere".
+                counts = counts.drop_nulls("value")
             tested = fisher_tests(counts)
             if not facet.tests_blanks:
                 tested = tested.drop_nulls("value")
@@ -271,8 +274,9 @@ def _finding(
     failure, facet = found.failure, found.facet
     members = local.filter(inside)
     affected = members.filter("failed")
-    n_failed, n_in_locale = len(affected), int(local["failed"].sum())
-    elsewhere = (n_in_locale - n_failed) / (len(local) - len(members))
+    compared = local if facet.column else local.drop_nulls(failure.point.lat)
+    n_failed, n_in_locale = len(affected), int(compared["failed"].sum())
+    elsewhere = (n_in_locale - n_failed) / (len(compared) - len(members))
     lat, lon = (affected[name].to_numpy() for name in failure.point)
     middle_lat, middle_lon = _midmost(lat, lon)
     towns = None
@@ -300,7 +304,7 @@ def _finding(
         "against {elsewhere:.0%} elsewhere.",
         locale=Locale(found.locale),
         share=n_failed / n_in_locale,
-        noun=Words(failure.noun),
+        noun=Words(failure.noun if len(compared) == len(local) else f"labelled {failure.noun}"),
         where=where,
         failed=Count(n_failed),
         rows=Count(len(members), "row"),

@@ -324,7 +324,7 @@ def _fallback_notice(place: Place, name: Quote) -> Notice:
         "{locale}: {rows}, with {queries} different queries, fall on one point ({name}), "
         "about {distance} from where they belong: likely a fallback or default point.",
         locale=Locale(place["locale"]),
-        rows=Count(place["n_rows"], "row"),
+        rows=Count(place["n_rows"], "labelled row"),
         queries=Count(place["n_queries"]),
         name=replace(name, otherwise="not named here"),
         distance=Words(distance_text(place["error_m"])),

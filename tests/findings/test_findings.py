@@ -125,3 +125,22 @@ def test_rows_nearest_to_a_later_candidate_do_not_move_the_first():
     first = second.assign(resolved_lon=2.0, rank=1)
     ranked = geoconf.read(pd.concat([first, second]), columns={"rank": "rank"})
     assert geoconf.audit(ranked, candidates=2).layer("suggested_centroids").empty
+
+
+def test_an_area_is_compared_only_with_rows_whose_place_is_known():
+    rows = sample(6000, locales=["FR"], abstain=0.03, towns=40)
+    rows.loc[rows.place == rows.place.dropna().iloc[0], ANSWER] = None
+    rows.loc[rows.index % 4 > 0, ["true_lat", "true_lon"]] = None
+    located = rows.dropna(subset="true_lat")
+    n_abstained = located.resolved_lat.isna().sum()
+    found = faults(rows.drop(columns="address")).query("kind == 'abstention_area'").iloc[0]
+    elsewhere = (n_abstained - found.n_rows) / (len(located) - found.n_total)
+    assert found.rate_elsewhere == pytest.approx(elsewhere, abs=1e-4)
+    assert f"{found.n_rows / n_abstained:.0%} of labelled abstentions" in found.sentence
+
+
+def test_labelling_more_of_the_abstentions_blames_no_area():
+    rows = sample(6000, locales=["FR"], abstain=0.1, towns=20)
+    is_unlabelled = rows.resolved_lat.notna() & (rows.index % 10 > 0)
+    rows.loc[is_unlabelled, ["true_lat", "true_lon"]] = None
+    assert "abstention_area" not in set(faults(rows).kind)
