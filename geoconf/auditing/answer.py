@@ -24,6 +24,10 @@ RadiiLine = dict[str, Any]
 
 # The kinds of finding that say nothing of the geocoder, and only ask for more labels.
 ASK_FOR_LABELS = (Kind.STARVED, Kind.LOOSELY_KNOWN)
+COPIED_TRUTH = Notice(
+    "answer-copied-truth",
+    "Do not rely on that: many of the true points seem to be copies of the pins, so it may be far too small.",
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,6 +38,8 @@ class Answer:
     fitted: Fitted
     radii: pl.DataFrame
     counts: dict[str, int]
+    # Whether many true points seem to be copies of their pins.
+    has_copied_truth: bool = False
 
     @cached_property
     def locales(self) -> dict[str, list[RadiiLine]]:
@@ -57,8 +63,8 @@ class Answer:
         """The sentences for the whole run: those of its largest locale, and then the totals."""
         locale = self.leading_locale
         sentences = [] if locale is None else self.of_locale(locale)
-        if len(self.locales) > 1:
-            sentences.append(self._totals())
+        if locale is not None and len(self.locales) > 1:
+            sentences.append(self._totals(locale))
             sentences += self._withdrawn_elsewhere()
         if self.counts["invalid"]:
             rows = Count(self.counts["invalid"], "row")
@@ -80,6 +86,8 @@ class Answer:
             )
         elif bounded:
             sentences += self._promise(bounded[0], is_whole=len(answered) == 1)
+            if self.has_copied_truth:
+                sentences.append(COPIED_TRUTH)
             sentences += self._other_groups(bounded[1:])
             sentences += _without_radius(answered)
         elif answered:
@@ -176,10 +184,11 @@ class Answer:
             )
         ]
 
-    def _totals(self) -> Notice:
+    def _totals(self, locale: str) -> Notice:
         return Notice(
             "answer-totals",
-            "Of {n:,} locales, it has the most answers. In all, {abstained} of {rows} got no answer.",
+            "{locale} is the largest of {n:,} locales. In all, {abstained} of {rows} got no answer.",
+            locale=Locale(locale),
             n=len(self.locales),
             abstained=Count(self.counts["abstained"]),
             rows=Count(self.counts["rows"], "row"),

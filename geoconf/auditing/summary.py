@@ -23,8 +23,8 @@ from geoconf.model import sampling_design as design
 from geoconf.model.layer import Layer, table_layer
 from geoconf.model.notice import Message, Notice
 from geoconf.model.report import Report
-from geoconf.reading.read import Provenance
-from geoconf.sharing import Sharing
+from geoconf.reading.read import TRUTH_COPIES_PIN, Provenance
+from geoconf.sharing import FEWEST, Sharing
 from geoconf.threads import Deferred
 from geoconf.writing import reopen
 from geoconf.writing.folder import Writers, text_file
@@ -77,11 +77,13 @@ class Summary:
     @cached_property
     def answer(self) -> Answer:
         """How far off the geocoder is, in words: `of_run()`, and `of_locale(name)`."""
+        codes = [notice.code for notice in self.notices if isinstance(notice, Notice)]
         return Answer(
             is_audit=self.job == "audit",
             fitted=self.fitted,
             radii=self.radii,
             counts=self.tally.counts,
+            has_copied_truth=self.job == "audit" and TRUTH_COPIES_PIN in codes,
         )
 
     @property
@@ -99,10 +101,7 @@ class Summary:
             radii=self.radii,
             counts=self.tally.counts,
         )
-        sentences: list[Message] = [
-            Notice("finding", "{fact} {advice}", fact=finding.notice, advice=finding.advice)
-            for finding in about_the_geocoder(self.findings)
-        ]
+        sentences = _sentences(self.findings)
         report = table.report(sentences, list(self.notices), list(self.failures))
         answer = [*self.answer.of_run(), *self.on_checking]
         report = replace(report, answer=answer, advice=self._advice())
@@ -190,7 +189,12 @@ class Summary:
         return writers
 
     def _markdown(self, map_columns: Iterable[str], anonymous: bool) -> str:
-        return self.sharing(map_columns, anonymous).report(self.report).markdown()
+        report = self.report
+        if anonymous:
+            findings = _sentences([each for each in self.findings if each.n_rows >= FEWEST])
+            lines = [line for line in report.lines if line.n_rows >= FEWEST]
+            report = replace(report, findings=findings, lines=lines)
+        return self.sharing(map_columns, anonymous).report(report).markdown()
 
     def _public_radii(self) -> pl.DataFrame:
         return radii.public(self.radii, self.saved)
@@ -203,6 +207,13 @@ class Summary:
         before = before.select("locale", calibration_abstention=rate)
         both = now.join(before, "locale", "left", maintain_order="left")
         return both.join(self.saved.locale_errors, "locale", "left", maintain_order="left")
+
+
+def _sentences(findings: list[Finding]) -> list[Message]:
+    return [
+        Notice("finding", "{fact} {advice}", fact=finding.notice, advice=finding.advice)
+        for finding in about_the_geocoder(findings)
+    ]
 
 
 def _briefly(note: Message) -> Message:

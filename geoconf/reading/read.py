@@ -16,7 +16,7 @@ from geoconf.options import Reading
 from geoconf.paths import is_database, shown
 from geoconf.reading.batches import Batch, Input, Part
 from geoconf.reading.checks.review import Review
-from geoconf.reading.checks.swaps_and_copies import looks_swapped
+from geoconf.reading.checks.swaps_and_copies import TRUTH_COPIES_PIN, looks_swapped
 from geoconf.reading.columns import default_locales, with_named_locales
 from geoconf.reading.containers.connection import connected, quoted
 from geoconf.reading.containers.opening import open_table
@@ -42,6 +42,7 @@ __all__ = [
     "QUERY_DIGEST",
     "RESPONSE",
     "RESULT",
+    "TRUTH_COPIES_PIN",
     "TYPE_NAME",
     "AnswerReader",
     "Answers",

@@ -98,7 +98,7 @@ def assert_anonymous(result):
     if result.summary["job"] == "audit":
         assert leaks("out/report.html") == []
         assert "FR" in text_of("out/report.html")
-    assert "| FR |" in text_of("out/summary.md")
+    assert "FR" in text_of("out/summary.md")
 
 
 @pytest.mark.parametrize(
@@ -156,3 +156,22 @@ def test_an_anonymous_run_names_tiers_and_the_columns_that_were_asked_for():
 def test_no_canary_leaves_a_sweep(over):
     geoconf.sweep(saved(canary_rows(), "rows.csv"), over, max_bins=3).export("out")
     assert leaks("out/sweep.html") == []
+
+
+def test_every_anonymous_file_says_that_the_truth_copies_the_pins():
+    rows = sample(300, locales=["FR"], abstain=0)
+    rows.loc[:150, ["true_lat", "true_lon"]] = rows[["resolved_lat", "resolved_lon"]].values[:151]
+    out = geoconf.audit(rows).export("out", formats="html", map_anonymous=True)
+    for name in ("report.html", "map.html", "summary.md"):
+        assert "Do not rely on that" in (out / name).read_text("utf-8")
+
+
+def test_an_anonymous_summary_describes_no_single_row():
+    rows = sample(300, locales=["FR"], abstain=0)
+    rows.loc[0, "true_lat"] += 3
+    rows.loc[1:2, "locale"] = "LI"
+    result = geoconf.audit(rows)
+    for anonymous in (False, True):
+        out = result.export(f"out{anonymous}", formats=[], map_anonymous=anonymous)
+        text = (out / "summary.md").read_text("utf-8")
+        assert ("km away" in text, "| locale B" in text) == (not anonymous, not anonymous)

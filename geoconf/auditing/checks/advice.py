@@ -11,7 +11,6 @@ from geoconf.auditing.checks.lines import (
     has_placed_rows,
     is_primary,
     name_of,
-    with_figure,
 )
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.guarantees import NEVER_CALIBRATED
@@ -48,15 +47,20 @@ def gross_error_notices(radii: pl.DataFrame, fitted: Fitted) -> list[Notice]:
             "Gross errors set the radius in {locales}. Those rows were put in the wrong place, often a "
             "namesake. {outlook}Add the region or postcode to the queries, keep further "
             "candidates with --candidates, or set doubtful rows apart with --by.",
-            locales=Listed(map(_with_gross_share, swollen.iter_rows(named=True)), 6),
+            locales=Listed((_with_gross_share(line, fitted) for line in swollen.to_dicts()), 6),
             outlook=outlook if len(uncertain) else Words(""),
         )
     ]
 
 
-def _with_gross_share(line: RadiiLine) -> Notice:
-    level = level_text(line["coverage"])
-    return with_figure(line["locale"], f"at {level}; {share_text(line['gross_share'])} of rows")
+def _with_gross_share(line: RadiiLine, fitted: Fitted) -> Notice:
+    return Notice(
+        "gross-share",
+        "{name} (at {level}; {share} of rows)",
+        name=name_of(line, fitted),
+        level=Words(level_text(line["coverage"])),
+        share=Words(share_text(line["gross_share"])),
+    )
 
 
 def old_calibration_notices(radii: pl.DataFrame, fitted: Fitted) -> list[Notice]:

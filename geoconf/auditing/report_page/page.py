@@ -24,6 +24,7 @@ from geoconf.model.notice import Count, Group
 from geoconf.model.observations import is_readable
 from geoconf.model.report import Cell
 from geoconf.model.sampling_design import STRATUM
+from geoconf.second_opinion.method import ANSWERED
 from geoconf.sharing import FEWEST, Recipient
 from geoconf.sharing.audience import ANONYMOUS_TITLE
 from geoconf.units import counted, distance_text, level_text
@@ -122,7 +123,8 @@ class ReportPage:
         if line["locale"] != ALL:
             names.append(self.recipient.locale(line["locale"]))
         if line["group_name"] != ALL:
-            names.append(self.recipient.show(Group(line["group_name"])))
+            group = self.recipient.show(Group(line["group_name"]))
+            names.append(f"with a {group}" if group == ANSWERED else group)
         return " · ".join(names) or "All answers"
 
     def _curves(self) -> charts.Plot | None:
@@ -133,7 +135,9 @@ class ReportPage:
             name = self._name(group[0])
             errors[name] = self._errors(group[0]["group_no"])
             radii[name] = [line["radius_m"] for line in group if line["radius_m"] is not None]
-        return charts.curves(errors, marked=radii) if errors else None
+        # Where each row has its own radius, no one distance holds the level's share.
+        marked = {} if radius_varies(self.summary.fitted) else radii
+        return charts.curves(errors, marked=marked) if errors else None
 
     def _errors(self, group_no: int) -> charts.Errors:
         # A skipped row may lie anywhere, so it is within no distance.

@@ -3,6 +3,8 @@
 These are heuristics. tests/reading/checks tries them on mistaken and on sound files.
 """
 
+from typing import Final
+
 import numpy as np
 import polars as pl
 
@@ -32,6 +34,8 @@ STEPS = (1e-2, 1e-3, 1e-4, 1e-5, 1 / 3600, 1 / 36_000)
 # As a share of a step, what floats may be off by.
 SLACK = 0.01
 ROWS_TRIED = 1000
+
+TRUTH_COPIES_PIN: Final = "truth_copies_pin"
 
 
 def count_pairs(rows: pl.DataFrame) -> pl.DataFrame:
@@ -92,7 +96,7 @@ def copy_notices(counts: pl.DataFrame, name: str, guessed: Point | None) -> list
     if not are_many_copies(n_identical, n_scored):
         return []
     notice = Notice(
-        "truth_copies_pin",
+        TRUTH_COPIES_PIN,
         "The true point is the same as the pin in {copies} of {file}, out of {rows}. If it was copied "
         "from the pin, the radii are too small: use only points that were found without the geocoder.",
         copies=Count(n_identical, "row"),
