@@ -12,7 +12,9 @@ from geoconf.errors import GeoconfError, listed
 # For degrees, then for grids: the words for north, and those for east.
 AXES = (
     (("latitude", "lat"), ("longitude", "long", "lng", "lon")),
-    (("northing", "north", "y", "n"), ("easting", "east", "x", "e")),
+    (("northing", "north", "y"), ("easting", "east", "x")),
+    # These pair only with each other, since `n` is so often a count.
+    (("n",), ("e",)),
 )
 TRUE_WORDS = frozenset(
     {

@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import FrozenInstanceError
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -76,3 +77,10 @@ def test_answers_have_weights_only_if_the_sheet_gives_the_size_of_its_strata(has
     reader = AnswerReader.open(Reading(), None, sheet, None)
     (answers,) = reader.read(rows.drop(columns=TRUE), "one", is_alone=True)
     assert answers.rows["weight"].drop_nulls().to_list() == ([2.0] * 30 if has_strata else [])
+
+
+@pytest.mark.parametrize("names", ["n,X,Y", "e,X,Y", "X,n,Y"])
+def test_a_lone_n_or_e_is_no_coordinate_beside_x_and_y(names):
+    cells = [{"X": "4.5", "Y": "51.9"}.get(name, "3") for name in names.split(",")]
+    Path("rows.csv").write_text(f"id,{names}\n1,{','.join(cells)}\n")
+    assert "resolved point Y, X;" in geoconf.read("rows.csv").descriptions[0]

@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import shapely
-from samples import ROOT, with_errors
+from samples import ROOT, sample, with_errors
 
 import geoconf
 from geoconf.reading import digests
@@ -137,3 +137,15 @@ def test_several_peoples_ranges_read_as_one_sheet():
         own.to_csv(name, index=False)
     assert labels(ROWS, names[::-1]) == labels(ROWS, whole)
     assert len(labels(ROWS, names)) == 26
+
+
+def test_points_placed_in_qgis_are_read_when_the_id_column_is_named():
+    rows = sample(60, abstain=0)
+    unlabelled = rows.drop(columns=["true_lat", "true_lon"])
+    geoconf.sample(unlabelled, 60).export("labels")
+    sheet = geopandas.read_file("labels/to-label.gpkg", layer="to_label")
+    known = rows.set_index(rows.id.astype(str)).loc[sheet.id]
+    sheet = sheet.set_geometry(geopandas.points_from_xy(known.true_lon, known.true_lat), crs=4326)
+    sheet.to_file("filled.gpkg")
+    read = geoconf.read(unlabelled, truth="filled.gpkg", columns={"truth_id": "id"})
+    assert geoconf.audit(read).placed.true_lat.tolist() == rows.true_lat.tolist()

@@ -309,8 +309,20 @@ def read_truth(given: Any, reading: Reading) -> Truth:
         raise GeoconfError("The list of truth files is empty. Name one, or leave `truth` out.")
     tables = [open_table(each, reading.for_side_file()) for each in files]
     if len(tables) == 1 and not _drawn_key(tables[0], reading):
-        return Truth.of_table(tables[0], reading)
+        return Truth.of_table(tables[0], _at_placed_points(tables[0], reading))
     return _read_by_digest(tables, reading)
+
+
+def _at_placed_points(table: Table, reading: Reading) -> Reading:
+    """For a sheet that was labelled by clicks, read its geometry and not its blank fields."""
+    if not records_a_draw(table) or any(role.startswith("true_") for role in reading.columns):
+        return reading
+    for point in points_in(table):
+        if point.is_geometry_of(table) and table.sample[INPUT + point.lat].count():
+            return replace(
+                reading, columns={**reading.columns, **dict(zip(TRUE, point.columns, strict=True))}
+            )
+    return reading
 
 
 def _drawn_key(table: Table, reading: Reading) -> str | None:
