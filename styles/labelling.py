@@ -8,6 +8,9 @@ from qgis import core, gui, utils
 from qgis.PyQt import QtWidgets
 from qgis.PyQt.QtCore import Qt
 
+# From further out, one pixel is over five metres wide.
+GEOCONF_PICKING_SCALE = 20_000
+
 
 class GeoconfSheet:
     """The layer as rows in the order of the sheet. A row is all the features that stand for it: its
@@ -78,9 +81,19 @@ class GeoconfClickTool(gui.QgsMapTool):
         if self.is_dragging:
             self.canvas().panActionEnd(event.pos())
         elif self.pressed_at is not None:
-            self.panel.place(self.toLayerCoordinates(self.panel.sheet.layer, event.mapPoint()))
+            self.take_click(event.mapPoint())
         self.pressed_at = None
         self.is_dragging = False
+
+    def take_click(self, point):
+        canvas = self.canvas()
+        if canvas.scale() <= GEOCONF_PICKING_SCALE:
+            self.panel.place(self.toLayerCoordinates(self.panel.sheet.layer, point))
+            return
+        canvas.zoomByFactor(1 / 8, point)
+        self.panel.progress.setText(
+            "Zoomed in, as that was too far out for a true point. Click again."
+        )
 
     def keyPressEvent(self, event):
         if not event.isAutoRepeat() and event.text().upper() in self.panel.keys:

@@ -56,8 +56,8 @@ def look_at(lon, lat, degrees=0.001):
     return canvas.viewport().rect().center()
 
 
-def click(lon, lat):
-    QTest.mouseClick(canvas.viewport(), Qt.LeftButton, pos=look_at(lon, lat))
+def click(lon, lat, degrees=0.001):
+    QTest.mouseClick(canvas.viewport(), Qt.LeftButton, pos=look_at(lon, lat, degrees))
 
 
 def send(kind, position):

@@ -185,8 +185,9 @@ def probe(request):
     nodes = project.layerTreeRoot().findLayers()
     layers = {node.name(): describe(node.layer(), project) for node in nodes}
     views = [act(project, view) for view in request.get("views", [])]
+    selection = project.selectionColor().name()
     project.clear()
-    return {"layers": layers, "views": views, "messages": messages}
+    return {"layers": layers, "views": views, "messages": messages, "selection": selection}
 
 
 if __name__ == "__main__":

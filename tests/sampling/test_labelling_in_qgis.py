@@ -121,3 +121,13 @@ def test_a_repeated_row_is_asked_for_once():
     seen = in_qgis(path, ["start"], *[["click", 2.5, 47]] * 3)
     assert seen["queries"][3].startswith("No row is open")
     assert seen["legend"]["done"] == 6
+
+
+@pytest.mark.long
+def test_a_click_from_far_out_zooms_in_and_is_no_label():
+    drawn = geoconf.sample(rows(), 5)
+    drawn.export("labels")
+    seen = in_qgis("labels/to-label.qgz", ["start"], ["click", 2.5, 47, 20])
+    assert seen["queries"] == [drawn.to_label.label[0]] * 2
+    assert seen["legend"]["done"] == 0
+    assert "Zoomed in" in seen["progress"]

@@ -10,6 +10,12 @@ from qgis.core import QgsProcessingFeedback
 PROGRESS = "progress: "
 FAILED = "FAILED: "
 NOTE = "Note: "
+# From here on, `sample` prints commands that name the temporary copy of a layer.
+FOR_A_TERMINAL = "In QGIS, open "
+AFTER_SAMPLE = (
+    "Hide the layer of pins, and label to_label with its action Label. "
+    "Then run Audit on the same input, with to_label as True points."
+)
 # geoconf names its steps, and cannot know how long each will take.
 PERCENT_AT = {"Reading": 10, "Unpacking": 10, "Writing": 70}
 PERCENT_BETWEEN = 40
@@ -60,6 +66,9 @@ class Log:
         for passage in self._passages():
             if passage.startswith(NOTE):
                 self._feedback.pushWarning(_unwrapped(passage))
+            elif passage.startswith(FOR_A_TERMINAL):
+                self._feedback.pushInfo(AFTER_SAMPLE)
+                break
             elif not passage.startswith(FAILED):
                 self._feedback.pushConsoleInfo(_aligned(passage))
         for failure in self.failures:

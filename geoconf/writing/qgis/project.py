@@ -247,6 +247,9 @@ def _add_properties(properties: ET.Element) -> None:
     land = styles.palette()["land"].removeprefix("#")
     for part, value in zip(("Red", "Green", "Blue"), bytes.fromhex(land), strict=True):
         child(gui, f"CanvasColor{part}Part", str(value), type="int")
+    # QGIS's usual yellow. A project that states none selects in white.
+    for part, value in {"Red": 255, "Green": 255, "Blue": 0, "Alpha": 255}.items():
+        child(gui, f"SelectionColor{part}Part", str(value), type="int")
 
 
 def initial_view(box: Box) -> tuple[int, Box]:

@@ -112,6 +112,7 @@ def test_the_project_opens_after_a_move_zoomed_to_the_data(qgis, folder):
     assert layers["findings"]["aliases"]["advice"] == "What to do"
     assert not layers["OpenStreetMap"]["visible"]
     assert layers["placed"]["count"] == 63
+    assert qgis(f"{folder}/geoconf.qgz")["selection"] == "#ffff00"
     assert layers["placed"]["tip"].startswith("<b>&lt;b>1 &amp; 2&lt;/b></b><br>ID: 00000")
     pixels = np.array(
         qgis(f"{folder}/geoconf.qgz", {"png": "view.png", "points": list(POINTS.values())})[
