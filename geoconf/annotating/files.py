@@ -81,13 +81,25 @@ def _is_annotated(path: Path) -> bool:
 
 def _csv(annotated: Annotated, path: Path) -> None:
     frames = ahead(_flat(table) for table, _ in annotated.pieces())
-    if not all(each.is_typed_text for each in annotated.originals):
+    styles = [each.text_style for each in annotated.originals if each.text_style]
+    if len(styles) < len(annotated.originals):
         # These cells meet a spreadsheet for the first time, and must not run as formulas.
         spreadsheet.write(Layer(NAME, lambda: (frame.lazy() for frame in frames)), path)
         return
+    # The spreadsheet that saved the input should open this too.
+    separator, encoding = styles[0]
+    first = next(frames)
+    decimal_commas = first.select(pl.col(pl.String).str.contains(r"^-?\d+,\d+$").any())
+    has_decimal_commas = separator != "," and any(decimal_commas.row(0))
     with path.open("wb", buffering=0) as file:
-        for number, frame in enumerate(frames):
-            frame.write_csv(file, include_header=number == 0)
+        for frame in chain([first], frames):
+            frame.write_csv(
+                file,
+                include_header=frame is first,
+                include_bom=frame is first and encoding != "utf-8",
+                separator=separator,
+                decimal_comma=has_decimal_commas,
+            )
 
 
 def _flat(table: pa.Table) -> pl.DataFrame:

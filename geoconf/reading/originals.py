@@ -18,7 +18,14 @@ from geoconf.model.observations import RANK
 from geoconf.reading.batches import Input
 from geoconf.reading.candidates import fold_candidates
 from geoconf.reading.checks.repeated_queries import geocoder_of
-from geoconf.reading.containers.table import EXTENSION, EXTENSION_ABOUT, QUERY, Table, wkb_field
+from geoconf.reading.containers.table import (
+    EXTENSION,
+    EXTENSION_ABOUT,
+    QUERY,
+    Table,
+    TextStyle,
+    wkb_field,
+)
 
 Stamps = list[tuple[int, int] | None]
 
@@ -32,8 +39,8 @@ class Original:
     batches: Callable[[], Iterator[pa.RecordBatch]]
     # The pandas frame, if the input was one.
     frame: Any
-    # Whether the cells are those of a CSV file, as typed.
-    is_typed_text: bool
+    # Set if the cells are those of a CSV file, as typed.
+    text_style: TextStyle | None
     # Whether the pin was read from the table's only geometry.
     is_pin_geometry: bool
     # Where a row may have a line for each candidate: each line's `row`, from 0, and `rank`, from 1.
@@ -49,7 +56,7 @@ class Original:
             name=table.name,
             batches=partial(_batches, table, _stamps(table.paths)),
             frame=table.frame,
-            is_typed_text="text (" in table.form,
+            text_style=table.text_style,
             is_pin_geometry=len(latitudes) == 1 and not table.shaped and latitudes[0] in pin,
             ranks=partial(_ranks, given) if plan.is_ranked else None,
         )

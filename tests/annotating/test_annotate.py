@@ -227,3 +227,15 @@ def test_a_polygon_that_gave_the_pin_is_kept_as_text_in_the_layer(calibration):
     parcels = gpd.GeoSeries.from_wkt(["POLYGON ((2 45, 3 45, 3 46, 2 45))"], crs=4326)
     result = calibration.apply(gpd.GeoDataFrame({"locale": ["FR"]}, geometry=parcels))
     assert "geometry_wkt" in result._annotated(None).layer().fields()
+
+
+def test_a_european_csv_comes_back_as_its_spreadsheet_reads_it(calibration, tmp_path):
+    text = "locale;address;resolved_lat;resolved_lon\nFR;Rue d'Été, 1;47,5;2,25\n"
+    (tmp_path / "new.csv").write_text(text, "cp1252")
+    result = calibration.apply(geoconf.read("new.csv", encoding="cp1252"))
+    result.export("out", formats=[], annotate="back.csv")
+    back = (tmp_path / "back.csv").read_text("utf-8")
+    assert back.startswith("\ufefflocale;address;")
+    cells = back.splitlines()[1].split(";")
+    assert cells[:5] == ["FR", "Rue d'Été, 1", "47,5", "2,25", "unchecked"]
+    assert cells[5] == str(result.placed.radius_m[0]).replace(".", ",")

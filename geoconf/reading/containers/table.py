@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 import pyarrow as pa
@@ -46,6 +46,13 @@ class Part:
     batches: Batches
 
 
+class TextStyle(NamedTuple):
+    """How a file of delimited text was saved."""
+
+    separator: str
+    encoding: str
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """The cells of one input, in memory or streamed from disk in batches.
@@ -77,6 +84,8 @@ class Table:
     originals: Callable[[], Iterator[pa.RecordBatch]] | None = None
     # A copy of the pandas frame that it was read from.
     frame: Any = None
+    # Only delimited text has one.
+    text_style: TextStyle | None = None
 
     @property
     def streams(self) -> bool:

@@ -259,10 +259,11 @@ def read_delimited(source: Source, encoding: str, reading: Reading) -> Table:
     first_block = file.block_at(file.position_after(layout.lines_above))
     first = parser.parse(first_block)
     batches = partial(_batches, file, parser, first, first_block.following)
+    style = table.TextStyle(layout.dialect.separator, encoding)
     if file.is_large:
-        return Table(source.name, form, first, stream=batches)
+        return Table(source.name, form, first, stream=batches, text_style=style)
     whole = without_unused_columns(pl.concat(batches()), layout.header)
-    return Table(source.name, form, whole)
+    return Table(source.name, form, whole, text_style=style)
 
 
 def _batches(
