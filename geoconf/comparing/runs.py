@@ -16,7 +16,7 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import COORDINATES, RESOLVED, TRUE, Outcome, Split, Status
 from geoconf.model.observations import NO_TEXT, ROW_TYPES
 from geoconf.model.sampling_design import STRATUM_ROWS, SamplingDesign
-from geoconf.paths import user_path
+from geoconf.paths import is_database, user_path
 from geoconf.reading.read import AnswerReader, Answers, with_named_locales
 from geoconf.writing.reopen import SUMMARY, Exported
 
@@ -157,7 +157,7 @@ def _with_version(name: str, fitted: Fitted) -> str:
 
 
 def _is_path(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike)
+    return isinstance(given, str | os.PathLike) and not is_database(given)
 
 
 def _with_a_name(run: Answers, runs: list[Answers]) -> Answers:

@@ -240,7 +240,7 @@ def scorecard(
             )
         standings = standings_of(paired, asked, releases)
         table = table_of(paired, standings, method.levels[0])
-        suspects = suspect_labels(paired)
+        suspects = suspect_labels(paired, are_one_service=releases)
         on_labels = cautions(paired.rows)
         advice = []
         # Releases of one geocoder are no independent witnesses.

@@ -25,9 +25,13 @@ ERROR = pl.col("error_m")
 N_SERVICES = pl.col("service").n_unique()
 
 
-def suspect_labels(paired: Paired) -> Layer:
-    """The layer `suspect_labels`: a point at each doubtful label, the furthest first."""
-    pins = _pins_of_doubtful_rows(paired)
+def suspect_labels(paired: Paired, are_one_service: bool) -> Layer:
+    """The layer `suspect_labels`: a point at each doubtful label, the furthest first.
+
+    Releases of one service are a single witness, however well they agree.
+    """
+    services = [0] * len(paired.names) if are_one_service else services_of(paired)
+    pins = _pins_of_doubtful_rows(paired, services)
     groups = _largest_groups(pins.filter("is_far"))
     support = _support_for_labels(groups, pins)
     suspects = groups.join(support, "query_no", "left")
@@ -49,7 +53,7 @@ def suspect_labels(paired: Paired) -> Layer:
     return table_layer("suspect_labels", table, point_at("true"))
 
 
-def _pins_of_doubtful_rows(paired: Paired) -> pl.DataFrame:
+def _pins_of_doubtful_rows(paired: Paired, services: list[int]) -> pl.DataFrame:
     """A line for each pin of the rows that enough geocoders miss by far, with whether it `is_far`."""
     errors = pl.DataFrame({str(at): own["error_m"] for at, own in enumerate(paired.answers)})
     typical = (
@@ -64,7 +68,7 @@ def _pins_of_doubtful_rows(paired: Paired) -> pl.DataFrame:
     is_doubtful = n_far >= FEWEST_SERVICES
 
     found = []
-    for name, service, own in zip(paired.names, services_of(paired), paired.answers, strict=True):
+    for name, service, own in zip(paired.names, services, paired.answers, strict=True):
         pins = rows.hstack(own.select(*RESOLVED, "error_m")).with_columns(
             far_m=far_m, is_doubtful=is_doubtful
         )

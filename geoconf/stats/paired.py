@@ -65,7 +65,7 @@ def mcnemar(
         discordant = np.flatnonzero(ours != theirs)
         net = np.where(ours[discordant], 1, -1) * weights[discordant]
         if clusters is not None:
-            net = np.bincount(clusters[discordant], net)
+            net = np.bincount(clusters[discordant], net).astype(float)
         for side, won in enumerate((net[net > 0], -net[net < 0])):
             wins[side, measure], variance[side, measure] = won.sum(), won @ won
 

@@ -241,6 +241,12 @@ def test_one_service_twice_has_one_voice():
     assert suspects({"a": NEAR, "b": NEAR, "c": answers(20, 1)}, mislabelled(0.01)).empty
 
 
+def test_releases_are_one_witness():
+    releases = {str(seed): answers(20, seed) for seed in (1, 2, 3)}
+    assert len(suspects(releases, mislabelled(0.01))) == 2
+    assert geoconf.scorecard(releases, truth=mislabelled(0.01), releases=True).suspect_labels.empty
+
+
 def test_a_label_with_as_much_support_is_not_listed():
     truth = mislabelled(0.01)
     against = {f"against {seed}": answers(20, seed) for seed in range(3)}
