@@ -31,5 +31,6 @@ def optional_module(name: str, extra: str) -> ModuleType:
         return import_module(name)
     except ImportError as error:
         raise GeoconfError(
-            f"This needs {name}, which comes with geoconf's '{extra}' extra. Run: pip install {name}"
+            f"This needs {name}, which comes with geoconf's '{extra}' extra. "
+            f'In geoconf\'s checkout, run: pip install ".[{extra}]"'
         ) from error

@@ -254,7 +254,8 @@ def _no_radius(line: RadiiLine) -> Notice:
     if line["guarantee"] == guarantees.SKIPPED:
         return Notice(
             "answer-none",
-            "There is no radius yet, because {rows} drawn for labelling got no true point.",
+            "There is no radius yet: too few rows are labelled to outweigh {rows} drawn for labelling "
+            "that got no true point.",
             rows=Count(line["n_skipped"], "row"),
         )
     return Notice(

@@ -106,11 +106,20 @@ def run_and_export(job: Callable[[], "geoconf.Result"], flags: Flags) -> list[st
 
     output = given(flags, *OUTPUT)
     result, _ = side_by_side(job, partial(import_writers, Output.parse(**output)))
-    result.export(flags["out"], **output, **given(flags, *OWN_TABLE))
+    own_table = given(flags, *OWN_TABLE)
+    # Others read those tables, and a gate is there to keep bad rows from them.
+    is_stopped = (
+        "database" in flags and result.failures and given(flags, "max_radius", "max_abstention")
+    )
+    if is_stopped:
+        own_table = given(flags, "annotate", "radius_column") if "annotate" in flags else {}
+    result.export(flags["out"], **output, **own_table)
     failures = conclude(result, flags, to_open=["report.html", "map.html", "geoconf.qgz"])
     if "annotate" in flags:
         remark([f"Your own table, with its radii, is {flags['annotate']}."], flags)
-    if "database" in flags:
+    if is_stopped:
+        remark(["The run failed, so the database's tables were left as they were."], flags)
+    elif "database" in flags:
         remark(["The layers, and your own table as `annotated`, are in the database."], flags)
     remark(result.disclosure(**output), flags)
     return failures

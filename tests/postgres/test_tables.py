@@ -8,6 +8,7 @@ import uuid
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -304,3 +305,26 @@ def test_a_table_gets_its_radii_from_the_command_line(url, sql, cli, rows_csv):
         assert PASSWORD not in run.said
         rows = sql("SELECT id, ST_X(geom), geoconf_radius_m > 0 FROM geoconf.annotated")
         assert rows == [(1, 2, True), (2, 2, True), (3, 2, True)]
+
+
+def test_a_failed_gate_leaves_the_last_tables(url, sql, cli, rows_csv):
+    audit = ["audit", rows_csv, "--database", url, "--formats="]
+    assert cli(*audit, "--max-radius", "900km").code == 0
+    before = sql("TABLE geoconf.radii")
+    run = cli(*audit, "--max-radius", "1m", "--coverage", "0.8")
+    assert run.code == 1
+    assert "tables were left as they were" in run.said
+    assert sql("TABLE geoconf.radii") == before
+
+
+def test_a_scorecard_reads_tables(url, sql, cli):
+    for name, off in (("near", 0.0001), ("far", 0.01)):
+        sql(f"""CREATE TABLE {name} AS SELECT n AS id, 47 + n / 100.0 AS true_lat, 2.5 AS true_lon,
+        47 + n / 100.0 + {off} AS resolved_lat, 2.5 AS resolved_lon FROM generate_series(1, 50) n""")
+    joint = "&" if "?" in url else "?"
+    for flags in ([], ["--releases"]):
+        run = cli(
+            "scorecard", f"{url}{joint}table=far", f"{url}{joint}table=near", *flags, "--json"
+        )
+        assert json.loads(run.out)["best"] == ["near"]
+        assert PASSWORD not in run.said + Path("geoconf-out/scorecard.html").read_text("utf-8")
