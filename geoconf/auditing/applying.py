@@ -25,7 +25,7 @@ from geoconf.second_opinion.join import Join
 from geoconf.sharing.threshold import distinct_points, merged
 from geoconf.threads import ahead
 from geoconf.zones.atlas import Atlas
-from geoconf.zones.rows import column_notices, with_zones
+from geoconf.zones.row_status import column_notices, with_zones
 from geoconf.zones.tally import contradiction
 
 

@@ -30,7 +30,7 @@ from geoconf.second_opinion.join import Join
 from geoconf.sharing import distinct_points
 from geoconf.threads import Deferred
 from geoconf.units import Share
-from geoconf.zones.rows import column_notices
+from geoconf.zones.row_status import column_notices
 
 
 def audit(

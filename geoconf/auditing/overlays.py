@@ -17,7 +17,7 @@ from geoconf.options import parse_zone_error
 from geoconf.reading.read import Rows, read_polygons
 from geoconf.units import Share
 from geoconf.zones.atlas import Atlas
-from geoconf.zones.rows import needs_tiers, with_tiers, with_zones
+from geoconf.zones.row_status import needs_tiers, with_tiers, with_zones
 from geoconf.zones.trust import Trust
 
 # A datum shift is noted if its stated accuracy is more than this share of the smallest radius.

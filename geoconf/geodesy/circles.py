@@ -10,10 +10,10 @@ import numpy as np
 import shapely
 
 from geoconf.arrays import Bools, Floats, Geometries, Ints, owners_of, positions_within
+from geoconf.geodesy.antimeridian import WORLD, cut_rings
 from geoconf.geodesy.earth import NEARBY_M, Earth
 from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.outlines import fitted_outlines
-from geoconf.geodesy.polygon_repair import WORLD
 from geoconf.geodesy.shapes import Shapes
 
 VERTEX_MARGIN_M = 0.035
@@ -74,7 +74,7 @@ def _regular(form: _Regular, earth: Earth, lat: Floats, lon: Floats, radius: Flo
     crosses = np.abs(ring_lon).max(axis=1, initial=0) > 180
     if not crosses.any():
         return Shapes("MultiPolygon", ~crosses, rings)
-    return Shapes("MultiPolygon", ~crosses, rings[~crosses], _cut_rings(rings[crosses]))
+    return Shapes("MultiPolygon", ~crosses, rings[~crosses], cut_rings(rings[crosses]))
 
 
 def _among(some: Shapes, where: Bools, others: Geometries) -> Shapes:
@@ -143,19 +143,6 @@ def _east_halves(
     east[:, 0] = 0
     east[:, -1] = 0
     return north, east
-
-
-def _cut_rings(rings: Floats) -> Geometries:
-    """Cut rings at the antimeridian, and bring the overhang round to the other side."""
-    lon = rings[..., 0]
-    hangs_east = lon.max(axis=1, initial=0) > 180
-    turn = np.where(hangs_east, -360, 360)
-    moved = rings.copy()
-    moved[..., 0] = np.round(lon + turn[:, None], 9)
-    both = shapely.polygons(np.stack([rings, moved], axis=1))
-    halves = shapely.clip_by_rect(both, *WORLD.bounds)
-    halves = np.where(shapely.is_empty(halves), None, halves)
-    return multipolygons(shapely.multipolygons(halves))
 
 
 def _wide(earth: Earth, lat: Floats, lon: Floats, radius: Floats) -> Geometries:

@@ -14,9 +14,9 @@ import shapely
 from numpy.typing import NDArray
 
 from geoconf.arrays import Bools, Floats, Geometries, Ints, Words, scramble
+from geoconf.geodesy.antimeridian import WORLD
 from geoconf.geodesy.earth import Earth
 from geoconf.geodesy.multipolygons import multipolygons
-from geoconf.geodesy.polygon_repair import WORLD
 from geoconf.geodesy.reaches import hulls, reaches
 from geoconf.geodesy.rings import Rings
 from geoconf.threads import in_parts, in_threads

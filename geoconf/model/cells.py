@@ -139,3 +139,8 @@ def repeated(ids: pl.Series) -> pl.Series:
     """Return each id that occurs more than once, in order of appearance."""
     duplicates = ids.filter(ids.is_duplicated())
     return duplicates.unique(maintain_order=True)
+
+
+def quoted(name: str) -> str:
+    """Quote any name as an identifier, for SQL or a QGIS expression."""
+    return '"' + name.replace('"', '""') + '"'

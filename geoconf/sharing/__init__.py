@@ -5,7 +5,8 @@ stand behind it. This is the threshold rule of statistical disclosure control. A
 known to pass is withheld.
 """
 
-from geoconf.sharing.audience import Recipient, locale_aliases
+from geoconf.sharing.aliases import locale_aliases
+from geoconf.sharing.audience import Recipient
 from geoconf.sharing.policy import Sharing
 from geoconf.sharing.threshold import FEWEST, distinct_points
 

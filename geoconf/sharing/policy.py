@@ -14,7 +14,8 @@ from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE
 from geoconf.model.notice import OWNER, Datum, File, Notice, Quote
 from geoconf.model.report import Report
 from geoconf.reading.read import Provenance
-from geoconf.sharing.audience import Recipient, aliases, locale_aliases
+from geoconf.sharing.aliases import aliases, locale_aliases
+from geoconf.sharing.audience import Recipient
 from geoconf.sharing.columns import columns_named, columns_with_roles, shareable_columns
 from geoconf.sharing.threshold import FEWEST, common_names
 

@@ -7,8 +7,8 @@ from typing import Any
 import pyogrio
 
 from geoconf import progress
+from geoconf.model.cells import quoted
 from geoconf.units import counted
-from geoconf.writing.formats.geopackage.database import quoted
 
 # SQLite's check is of the tree alone, and knows nothing of the features.
 CHECK_TREES = """SELECT table_name, column_name, tree, rtreecheck(tree) AS verdict FROM (

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from geoconf.model.cells import quoted
 from geoconf.model.fields import ALIASES, GAP, SECOND, ZONE_FIELDS
 
 _PACKAGE = Path(__file__).parent.parent
@@ -173,13 +174,9 @@ def _row_title(fields: Sequence[str], label: str | None) -> str:
     names = []
     for field in (label, "id"):
         if field and field in fields and _fits_an_expression(field):
-            names.append(_quoted(field))
+            names.append(quoted(field))
     name = f"to_string(coalesce({', '.join([*names, 'NULL'])}))"
     return f"coalesce({number} || ': ' || {name}, {number}, {name}, $id)"
-
-
-def _quoted(field: str) -> str:
-    return '"' + field.replace('"', '""') + '"'
 
 
 def _fits_an_expression(field: str) -> bool:
@@ -191,10 +188,10 @@ def _fits_an_expression(field: str) -> bool:
 
 def _tip_expression(field: str) -> str:
     """A QGIS expression for a field's value. Map tips are HTML, so text is escaped."""
-    quoted = _quoted(field)
+    value = quoted(field)
     if field in TIP_FIELDS and field.endswith("_m"):
         missing = "∞" if field == "radius_m" else "–"
-        return f"CASE WHEN {quoted} IS NULL THEN '{missing}' ELSE format_number({quoted}, 1) END"
+        return f"CASE WHEN {value} IS NULL THEN '{missing}' ELSE format_number({value}, 1) END"
     if field == "area_km2":
-        return f"format_number({quoted}, 3)"
-    return f"replace(replace(coalesce(to_string({quoted}), '–'), '&', '&amp;'), '<', '&lt;')"
+        return f"format_number({value}, 3)"
+    return f"replace(replace(coalesce(to_string({value}), '–'), '&', '&amp;'), '<', '&lt;')"

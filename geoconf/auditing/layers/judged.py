@@ -22,7 +22,7 @@ from geoconf.model.input_columns import InputColumns
 from geoconf.model.layer import Geometry, Layer, point_at, table_layer
 from geoconf.model.number_types import NumberEvidence, NumberTypes, typed
 from geoconf.model.observations import is_abstained, is_invalid, is_placed
-from geoconf.zones import rows as zones
+from geoconf.zones import row_status as zones
 
 Centers = Callable[[], Iterable[pl.DataFrame]]
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from geoconf.errors import GeoconfError, optional_module
+from geoconf.model import cells
 from geoconf.paths import PASSWORD_AFTER_USER, PASSWORD_PARAMETER, shown
 
 # The cures for PostgreSQL's error codes (SQLSTATE).
@@ -23,7 +24,7 @@ def quoted(name: str) -> str:
     """
     if "\0" in name:
         raise GeoconfError(f"PostgreSQL allows no NUL in a name, as in {name!r}. Rename it.")
-    return '"' + name.replace('"', '""') + '"'
+    return cells.quoted(name)
 
 
 @contextmanager

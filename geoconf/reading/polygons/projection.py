@@ -8,7 +8,7 @@ import shapely
 
 from geoconf.arrays import Bools, Floats, Geometries, Ints
 from geoconf.errors import GeoconfError
-from geoconf.geodesy.polygon_repair import JUMP_FROM_SEAM
+from geoconf.geodesy.antimeridian import JUMP_FROM_SEAM
 from geoconf.reading.containers.geometry import (
     DEGREES,
     crs_name,

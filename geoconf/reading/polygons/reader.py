@@ -10,7 +10,7 @@ import shapely
 
 from geoconf.arrays import Geometries
 from geoconf.errors import GeoconfError, listed
-from geoconf.geodesy import polygon_repair
+from geoconf.geodesy import antimeridian
 from geoconf.geodesy.multipolygons import multipolygons
 from geoconf.geodesy.polygons import Polygons, order_by_position
 from geoconf.model.cells import as_text
@@ -138,11 +138,14 @@ def _made_valid(shapes: Geometries) -> tuple[Geometries, int]:
     Return the shapes, with None where no area is left, and the number that were repaired.
     """
     shapes = shapes.copy()
-    wraps = polygon_repair.may_wrap(shapes)
+    wraps = antimeridian.may_wrap(shapes)
     for index in np.flatnonzero(wraps):
-        shapes[index] = polygon_repair.cut_at_antimeridian(shapes[index])
+        shapes[index] = antimeridian.cut_at_antimeridian(shapes[index])
     is_invalid = ~in_parts(shapely.is_valid, shapes) & ~shapely.is_missing(shapes)
-    shapes[is_invalid] = polygon_repair.repaired(shapes[is_invalid])
+    # This keeps all that is inside a shell and outside its holes, and merges overlaps.
+    shapes[is_invalid] = shapely.make_valid(
+        shapes[is_invalid], method="structure", keep_collapsed=False
+    )
     is_changed = wraps | is_invalid
     shapes[is_changed] = multipolygons(shapes[is_changed])
     is_repaired = is_invalid & ~shapely.is_missing(shapes)

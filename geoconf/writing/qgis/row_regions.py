@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from geoconf.writing.formats.geopackage.database import add_style, opened, quoted
+from geoconf.model.cells import quoted
+from geoconf.writing.formats.geopackage.database import add_style, opened
 
 NAME = "row_regions"
 CIRCLE_FIELDS = ("coverage", "guarantee")

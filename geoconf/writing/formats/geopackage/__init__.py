@@ -21,6 +21,7 @@ from geoconf import gdal
 from geoconf.arrays import Floats
 from geoconf.buffers import binary_of
 from geoconf.geodesy.shapes import Shapes
+from geoconf.model.cells import quoted
 from geoconf.model.layer import Layer
 from geoconf.threads import ahead
 from geoconf.writing.formats import Driver, read_with_gdal
@@ -31,7 +32,6 @@ from geoconf.writing.formats.geopackage.database import (
     add_styles_table,
     failure,
     opened,
-    quoted,
 )
 from geoconf.writing.formats.geopackage.rtree import Boxes, build_index, outward
 

@@ -12,6 +12,8 @@ from adbc_driver_manager import Error
 from adbc_driver_manager.dbapi import Cursor
 from adbc_driver_sqlite.dbapi import connect
 
+from geoconf.model.cells import quoted
+
 GEOMETRY = "geom"
 PROBE_BYTES = 2**22
 STYLES_TABLE = """CREATE TABLE layer_styles (
@@ -80,11 +82,6 @@ def failure(path: Path, error: Exception) -> OSError:
         return refusal
     cause = str(error)[-200:]
     return OSError(f"{path.name} could not be written ({cause})")
-
-
-def quoted(name: str) -> str:
-    """Quote any name as an SQL identifier."""
-    return '"' + name.replace('"', '""') + '"'
 
 
 def add_styles_table(database: Database) -> None:

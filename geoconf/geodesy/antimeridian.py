@@ -1,21 +1,28 @@
-"""Repairing polygons in degrees, so that they are valid and lie between 180°W and 180°E."""
+"""Cutting circles and polygons at the antimeridian, so that they lie between 180°W and 180°E."""
 
 import numpy as np
 import shapely
 from shapely import affinity
 
 from geoconf.arrays import Bools, Floats, Geometries
-from geoconf.geodesy.multipolygons import polygon_parts
+from geoconf.geodesy.multipolygons import multipolygons, polygon_parts
 
 WORLD = shapely.box(-180, -90, 180, 90)
 # An edge that ends on the antimeridian was probably cut there, so it must be this long to count as a jump.
 JUMP_FROM_SEAM = 270
 
 
-def repaired(shapes: Geometries) -> Geometries:
-    """Return valid shapes of all that is inside a shell and outside its holes. Overlaps are merged."""
-    valid: Geometries = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
-    return valid
+def cut_rings(rings: Floats) -> Geometries:
+    """Cut the rings of circles at the antimeridian, and bring the overhang round to the other side."""
+    lon = rings[..., 0]
+    hangs_east = lon.max(axis=1, initial=0) > 180
+    turn = np.where(hangs_east, -360, 360)
+    moved = rings.copy()
+    moved[..., 0] = np.round(lon + turn[:, None], 9)
+    both = shapely.polygons(np.stack([rings, moved], axis=1))
+    halves = shapely.clip_by_rect(both, *WORLD.bounds)
+    halves = np.where(shapely.is_empty(halves), None, halves)
+    return multipolygons(shapely.multipolygons(halves))
 
 
 def may_wrap(shapes: Geometries) -> Bools:
