@@ -34,6 +34,20 @@ SLOW_NAMES = (
     "zones/test_zone_evidence.py",
     "zones/test_zone_trust.py",
 )
+# Any test whose id holds one of these is left to CI, as are those marked `long` one by one.
+LONG_NAMES = (
+    "comparing/test_compare_claims.py",
+    "comparing/test_scorecard_weights.py",
+    "auditing/test_cluster.py",
+    "plugin/test_qgis_plugin.py",
+    "test_the_commands_in_the_docs_run",
+    "test_the_airports_script_makes_the_example",
+    "web/test_map_cuts.py",
+    "web/test_map_folium.py",
+    "web/test_map_layout.py",
+    "web/test_map_streets.py",
+    "web/test_map_zones.py",
+)
 
 
 @dataclass
@@ -78,6 +92,8 @@ def pytest_collection_modifyitems(items):
         is_named = any(name in item.nodeid for name in SLOW_NAMES)
         if is_named or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+        if any(name in item.nodeid for name in LONG_NAMES):
+            item.add_marker(pytest.mark.long)
 
 
 def pytest_sessionfinish(session):

@@ -150,6 +150,24 @@ def test_batches_and_spills_give_the_same_layers(calibration, monkeypatch):
     assert "exact counts per circle" in Path("out/map.html").read_text("utf-8")
 
 
+def test_a_stored_calibration_with_a_second_opinion_still_gives_its_radii():
+    stored = STORED / "v3" / "second-opinion"
+    calibration = geoconf.Calibration.load(stored)
+    placed = calibration.apply(stored / "rows.csv", second_opinion=stored / "second.csv").placed
+    expected = pd.read_csv(stored / "expected.csv").radius_m
+    assert placed.radius_m.tolist() == pytest.approx(expected.tolist(), nan_ok=True)
+
+
+def test_a_calibration_of_format_3_keeps_its_regions_and_trust():
+    inputs, stored = (STORED / version / "polygons" for version in ("v2", "v3"))
+    towns = inputs / "towns.parquet"
+    result = geoconf.Calibration.load(stored).apply(
+        inputs / "rows.csv", boundaries=towns, zones=towns
+    )
+    expected = pd.read_csv(stored / "expected.csv")
+    pd.testing.assert_frame_equal(pd.DataFrame(result.placed[expected.columns]), expected)
+
+
 def test_a_stored_calibration_with_polygons_still_gives_its_regions_and_trust():
     stored = STORED / "v2" / "polygons"
     towns = stored / "towns.parquet"

@@ -184,12 +184,13 @@ def test_the_design_is_saved_with_the_audit():
     assert not Path("out/drawn.csv").exists()
 
 
-def test_a_sheet_of_0_2_0_gives_the_radii_that_it_gave():
-    stored = ROOT / "tests/stored/v2/labels"
+@pytest.mark.parametrize("folder", ["v2/labels", "v3/labels", "v3/labels-no-id"])
+def test_a_stored_sheet_gives_the_radii_that_it_gave(folder):
+    stored = ROOT / "tests/stored" / folder
     rows = geoconf.read(stored / "rows.csv", truth=stored / "to-label.csv")
     radii = geoconf.audit(rows, calibration_fraction="100%").radii
     expected = pd.read_csv(stored / "expected.csv")
-    assert radii.radius_m.tolist() == pytest.approx(expected.radius_m.tolist())
+    assert radii.radius_m.tolist() == pytest.approx(expected.radius_m.tolist(), nan_ok=True)
 
 
 def test_placed_shows_each_rows_guarantee():
