@@ -39,6 +39,8 @@ SCALING = {
     "workbook": "audit rows.xlsx",
     "`--adaptive`": "audit rows.csv --adaptive population",
     "calibration and findings, no layers": "audit rows.csv --formats=",
+    "`--second-opinion`": "audit rows.csv --second-opinion second.csv",
+    "`--annotate`": "audit rows.csv --annotate out/own.csv",
     "sweep": "sweep rows.csv --over population",
     "apply": "apply old/calibration.json rows.csv",
     "compare": "compare old new",
@@ -47,6 +49,7 @@ SCALING = {
     "sample": "sample unlabelled.csv --rows 600",
     "scorecard of three": "scorecard vendors.csv",
     "`--boundaries`": "audit doors.csv --boundaries towns.parquet",
+    "apply `--boundaries`, a pin each": "apply cut/calibration.json pins.csv --boundaries towns.parquet",
     "`--zones`": "audit doors.csv --zones towns.parquet",
     "API: the test for unlike labels": "import geoconf; geoconf.audit('partly.csv').failures",
     "API: sample": "import geoconf; geoconf.sample('unlabelled.csv', 600).to_label",
@@ -65,7 +68,7 @@ STREAMING = [
 def prepare(command, n):
     """Make what a command reads, in another process so that this one stays small."""
     for name in re.findall(
-        r"\w+\.(?:csv|parquet|xlsx|db|json)", command.replace("calibration.json", "")
+        r"\w+\.(?:csv|parquet|xlsx|db|json)", re.sub(r"\w+/[\w.]+", "", command)
     ):
         if not Path(name).exists():
             subprocess.run([sys.executable, HERE / "synthetic.py", name, str(n)], check=True)
@@ -73,6 +76,10 @@ def prepare(command, n):
         if f" {folder}" in command and not Path(folder).exists():
             prepare("rows.csv", min(n, SIZES[-1]))
             measure([*GEOCONF, "audit", "rows.csv", "--seed", seed, "--out", folder])
+    if " cut/" in command and not Path("cut").exists():
+        audit = "audit doors.csv --boundaries towns.parquet --formats="
+        prepare(audit, n)
+        measure([*GEOCONF, *audit.split(), "--out", "cut"])
 
 
 def measure(command):

@@ -84,6 +84,16 @@ def vendors(n):
     return table
 
 
+def second_opinion(n):
+    """Another geocoder's pins for `rows`, a few hundred metres from the true points."""
+    noise = np.random.default_rng(5).normal(0, 0.003, (2, n))
+    return rows(n).select(
+        "id",
+        resolved_lat=(pl.col("true_lat") + noise[0]).round(6),
+        resolved_lon=(pl.col("true_lon") + noise[1]).round(6),
+    )
+
+
 def towns(n):
     """A layer with a polygon for every 30 rows, which at a million is as many as France has communes."""
     import polygons
@@ -148,6 +158,10 @@ TABLES = {
     "vendors": vendors,
     "towns": towns,
     "doors": doors,
+    "pins": lambda n: doors(n).select(
+        "id", "locale", resolved_lat="true_lat", resolved_lon="true_lon"
+    ),
+    "second": second_opinion,
     "shared": lambda n: production(n, 100_000),
     "distinct": lambda n: production(n, n),
     "checked": lambda n: rows(n, 100_000, seed=1),
