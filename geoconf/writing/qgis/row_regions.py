@@ -7,7 +7,7 @@ from geoconf.model.cells import quoted
 from geoconf.writing.formats.geopackage.database import add_style, opened
 
 NAME = "row_regions"
-CIRCLE_FIELDS = ("coverage", "guarantee")
+CIRCLE_FIELD = "coverage"
 VIEW = f"""CREATE VIEW {NAME} AS SELECT placed.fid AS fid, circles.geom AS geom, {{columns}}
 FROM placed LEFT JOIN circles ON circles.center_id = placed.center_id AND circles.level_no = 1
 AND circles.resolved_lat = placed.resolved_lat AND circles.resolved_lon = placed.resolved_lon"""
@@ -20,23 +20,23 @@ FROM gpkg_geometry_columns WHERE table_name = 'circles'"""
 
 
 def fields(placed_fields: Sequence[str]) -> list[str]:
-    """Return the view's fields: those of `placed`, then the circle's. An input column that clashes
-    gets the prefix `input_`.
+    """Return the view's fields: those of `placed`, then the circle's coverage. An input column of
+    that name gets the prefix `input_`.
     """
     taken = {name.lower() for name in placed_fields}
     names = []
     for name in placed_fields:
-        if name.lower() in CIRCLE_FIELDS:
+        if name.lower() == CIRCLE_FIELD:
             while name.lower() in taken:
                 name = f"input_{name}"
         names.append(name)
-    return [*names, *CIRCLE_FIELDS]
+    return [*names, CIRCLE_FIELD]
 
 
 def add(path: Path, placed_fields: Sequence[str], qml: str) -> None:
     """Add the view and its style to a GeoPackage that has `placed` and `circles`. Any failure is an `OSError`."""
     sources = [f"placed.{quoted(name)}" for name in placed_fields]
-    sources += [f"circles.{name}" for name in CIRCLE_FIELDS]
+    sources.append(f"circles.{CIRCLE_FIELD}")
     names = map(quoted, fields(placed_fields))
     columns = [f"{source} AS {name}" for source, name in zip(sources, names, strict=True)]
     with opened(path) as database:

@@ -29,6 +29,7 @@ def test_placed_has_its_circles_radius_at_every_level():
 def test_row_regions_hold_each_placed_row_once_with_its_columns():
     odd = 'a"; DROP {x}'
     rows = sample(300, locales=["FR"]).assign(**{odd: "kept", "Guarantee": "mine"})
+    rows["Coverage"] = "mine too"
     rows.loc[rows.resolved_lat.first_valid_index(), "locale"] = "XX"
     result = geoconf.audit(rows)
     result.export("out", formats="gpkg")
@@ -36,6 +37,9 @@ def test_row_regions_hold_each_placed_row_once_with_its_columns():
     assert regions.row_no.tolist() == result.placed.row_no.tolist()
     assert set(regions[odd]) == {"kept"}
     assert set(regions.input_Guarantee) == {"mine"}
+    assert set(regions.input_Coverage) == {"mine too"}
+    assert set(regions) ^ set(result.placed) == {"coverage", "Coverage", "input_Coverage"}
+    assert regions.guarantee.tolist() == result.placed.guarantee.tolist()
     assert regions.geometry.isna().tolist() == (regions.locale == "XX").tolist()
     covered = regions.query("status == 'covered'")
     truths = geopandas.points_from_xy(covered.true_lon, covered.true_lat, crs=4326)
