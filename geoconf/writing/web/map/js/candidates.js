@@ -1,4 +1,4 @@
-/** A row's candidates after its first, from the columns of candidates.py. */
+/** A row's candidates after its first, from the columns of packing.py. */
 
 /** In order of `rank`. Each has a `place`, a `point` or null, and its metres `fromPin` and `fromTruth`, or NaN. */
 export function candidatesOf(data, mark) {

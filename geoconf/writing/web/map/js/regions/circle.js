@@ -48,7 +48,7 @@ export default class Circle {
   }
 
   holds(center, level, spot) {
-    const metres = this.data.radius(center, level);
+    const metres = this.reach(center, level);
     return metres === null || this.distance(center, spot) <= metres;
   }
 

@@ -7,9 +7,4 @@ export default class Widened extends Circle {
     const threshold = super.reach(center, level);
     return threshold === null ? null : threshold + this.data.centerAllowance[center];
   }
-
-  holds(center, level, spot) {
-    const metres = this.reach(center, level);
-    return metres === null || this.distance(center, spot) <= metres;
-  }
 }
