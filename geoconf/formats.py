@@ -36,9 +36,9 @@ class Format:
     # pyogrio and pyarrow both load pandas, which two threads must not import at once.
     imports_pandas: bool = True
 
-    def file_name(self, layer: str, stem: str = "geoconf") -> str:
-        """Return the name of the file for a layer. A file of all layers is named after `stem`."""
-        return f"{stem if self.is_single_file else layer}.{self.name}"
+    def file_name(self, layer: str) -> str:
+        """Return the name of the file for a layer of an audit or an apply."""
+        return f"{'geoconf' if self.is_single_file else layer}.{self.name}"
 
     def paths(self, folder: Path, layer: str) -> list[Path]:
         """Return the files that hold a layer in the output folder of an audit or an apply."""

@@ -87,11 +87,9 @@ class Report:
     # What a terminal shows without --details, if that is less.
     short: "Report | None" = None
 
-    def with_short_form(
-        self, answer: Sequence[Message], key: str, n_lines: int = FEW_LINES
-    ) -> "Report":
+    def with_short_form(self, answer: Sequence[Message], key: str) -> "Report":
         """Add a short form, which has this answer in place of the facts, and only the largest lines."""
-        short = replace(self, answer=answer, facts=[], key=key, most_lines=n_lines)
+        short = replace(self, answer=answer, facts=[], key=key, most_lines=FEW_LINES)
         return replace(self, short=short)
 
     def text(self) -> str:

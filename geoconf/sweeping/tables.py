@@ -76,8 +76,6 @@ def report(rows: Rows, over: Over, method: Method, locales: list[SweptLocale]) -
 
 def _answer(over: Over, locales: list[SweptLocale]) -> list[Notice]:
     """How many bins the largest locale can afford."""
-    if not locales:
-        return []
     largest = max(locales, key=lambda locale: locale.n_placed)
     can = "cannot be split into bins"
     if largest.safe_bins > 1:

@@ -21,7 +21,6 @@ from geoconf.verifying.files import LayerFiles, readers_of
 from geoconf.writing.reopen import Exported
 
 UNREADABLE = (
-    GeoconfError,
     ValueError,
     KeyError,
     TypeError,
@@ -63,7 +62,7 @@ class Verification:
             "job": "verify",
             "passed": not self.failures,
             "checked": list(self.checked),
-            "failures": list(self.failures),
+            "failures": self.failures,
             "left_out": list(self.left_out),
         }
 
