@@ -15,7 +15,7 @@ from geoconf.comparing import release_order
 from geoconf.errors import GeoconfError, listed
 from geoconf.model.fields import COORDINATES, RESOLVED, TRUE, Outcome, Split, Status
 from geoconf.model.observations import NO_TEXT, ROW_TYPES
-from geoconf.model.sampling_design import STRATUM_ROWS, SamplingDesign
+from geoconf.model.sampling_design import STRATUM_ROWS, saved_lines
 from geoconf.paths import is_database, user_path
 from geoconf.reading.read import AnswerReader, Answers, with_named_locales
 from geoconf.writing.reopen import SUMMARY, Exported
@@ -55,7 +55,7 @@ class Audit(Answers):
         return cls(
             name=name or folder_name,
             source=str(path),
-            rows=_with_design(rows, SamplingDesign.load(folder.path), fitted).drop("group_name"),
+            rows=_with_design(rows, saved_lines(folder.path), fitted).drop("group_name"),
             paths=sorted(folder.path.iterdir()),
             description=f"Read the audit {_with_version(folder_name, fitted)}.",
             notices=(),
@@ -137,9 +137,9 @@ def _layer(folder: Exported, outcome: Outcome, clustered_by: str | None) -> pl.D
     return rows
 
 
-def _with_design(rows: pl.DataFrame, design: SamplingDesign | None, fitted: Fitted) -> pl.DataFrame:
-    if design is not None:
-        drawn = design.lines.select("row_no", STRATUM_ROWS, "weight", "is_skipped")
+def _with_design(rows: pl.DataFrame, lines: pl.DataFrame | None, fitted: Fitted) -> pl.DataFrame:
+    if lines is not None:
+        drawn = lines.select("row_no", STRATUM_ROWS, "weight", "is_skipped")
         return rows.join(drawn, "row_no", "left", maintain_order="left")
     stratum = ("locale", "group_name", "outcome")
     has_label = pl.col(TRUE.lat).is_not_null()

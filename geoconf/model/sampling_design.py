@@ -77,22 +77,20 @@ class SamplingDesign:
             lines.select(list(LINE_TYPES)).cast(pl.Schema(LINE_TYPES)), strata.drop("weight")
         )
 
-    @classmethod
-    def load(cls, folder: Path) -> Self | None:
-        """The design that an audit saved, if it had one. Its `lines` also have `row_no`."""
-        path = folder / FILE_NAME
-        if not path.exists():
-            return None
-        try:
-            lines = pl.read_csv(path.read_bytes(), schema={"row_no": pl.Int64, **LINE_TYPES})
-        except pl.exceptions.PolarsError as error:
-            raise GeoconfError(f"{path} is damaged. Restore it, or audit again.") from error
-        strata = lines.select(STRATUM, STRATUM_ROWS).drop_nulls().unique(maintain_order=True)
-        return cls(lines, strata)
-
     def of_lines(self, positions: pl.Series) -> pl.DataFrame:
         """`LINE_TYPES` for rows that were joined to these lines of the truth, or to none."""
         return self.lines.select(pl.all().gather(positions))
+
+
+def saved_lines(folder: Path) -> pl.DataFrame | None:
+    """`row_no` and `LINE_TYPES` of the drawn rows in an audit's folder, if it had a design."""
+    path = folder / FILE_NAME
+    if not path.exists():
+        return None
+    try:
+        return pl.read_csv(path.read_bytes(), schema={"row_no": pl.Int64, **LINE_TYPES})
+    except pl.exceptions.PolarsError as error:
+        raise GeoconfError(f"{path} is damaged. Restore it, or audit again.") from error
 
 
 def kind_of(by: tuple[str, ...]) -> str:

@@ -8,7 +8,7 @@ import pytest
 from samples import ROOT, errors_of, radii_of, with_errors
 
 import geoconf
-from geoconf.model.sampling_design import SamplingDesign
+from geoconf.model.sampling_design import saved_lines
 
 TRUE = ["true_lat", "true_lon"]
 
@@ -176,7 +176,7 @@ def test_the_design_is_saved_with_the_audit():
     rows = tiered()
     sheet = sheet_for(rows, 150)
     sheet.loc[4, TRUE] = None
-    lines = SamplingDesign.load(audit(rows, sheet).export("out", formats=[])).lines.to_pandas()
+    lines = saved_lines(audit(rows, sheet).export("out", formats=[])).to_pandas()
     assert set(lines.row_no) == set(sheet.id.astype(int) + 1)
     assert lines.weight.sum() == pytest.approx(len(rows))
     assert lines.row_no[lines.is_skipped].tolist() == [int(sheet.id[4]) + 1]
