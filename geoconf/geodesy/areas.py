@@ -44,7 +44,7 @@ def _height(earth: Earth, lat: Floats) -> Floats:
     sine = np.sin(lat)
     if not earth.flattening:
         return sine
-    squared = earth.flattening * (2 - earth.flattening)
+    squared = earth.eccentricity_squared
     eccentricity = np.sqrt(squared)
     terms = sine / (1 - squared * sine**2) + np.arctanh(eccentricity * sine) / eccentricity
     return np.asarray(terms * (1 - squared) / 2)

@@ -34,6 +34,11 @@ class Earth:
         return pyproj.Geod(a=self.equatorial_radius, f=self.flattening)
 
     @property
+    def eccentricity_squared(self) -> float:
+        """The square of the first eccentricity, which is 0 for a sphere."""
+        return self.flattening * (2 - self.flattening)
+
+    @property
     def shortest_geodesics_end(self) -> float:
         """Past this length, a geodesic may no longer be the shortest way to where it ends."""
         return np.pi * self.equatorial_radius * (1 - self.flattening)
@@ -79,8 +84,7 @@ class Earth:
         sin_lat = np.sin(np.radians(lat))
         cos_lat = np.cos(np.radians(lat))
         heading = np.radians(bearing)
-        eccentricity_squared = self.flattening * (2 - self.flattening)
-        shrink = 1 - eccentricity_squared * sin_lat**2
+        shrink = 1 - self.eccentricity_squared * sin_lat**2
         arc = metres * np.sqrt(shrink) / self.equatorial_radius
         sin_arc = np.sin(arc)
         cos_arc = np.cos(arc)
@@ -93,7 +97,7 @@ class Earth:
 
         gone_north = _latitude(x, y, z) - lat
         # Along its meridian, the ellipsoid curves more tightly than that sphere.
-        stretch = shrink / (1 - eccentricity_squared)
+        stretch = shrink / (1 - self.eccentricity_squared)
         return lat + gone_north * stretch, np.degrees(np.arctan2(y, x))
 
 

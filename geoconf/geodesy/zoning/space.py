@@ -10,10 +10,9 @@ def vectors(earth: Earth, positions: Floats) -> Floats:
     """Metres in three dimensions, for an array of (longitude, latitude)."""
     lon, lat = np.radians(positions).T
     sin_lat = np.sin(lat)
-    eccentricity_squared = earth.flattening * (2 - earth.flattening)
-    normal = earth.equatorial_radius / np.sqrt(1 - eccentricity_squared * sin_lat**2)
+    normal = earth.equatorial_radius / np.sqrt(1 - earth.eccentricity_squared * sin_lat**2)
     from_axis = normal * np.cos(lat)
-    height = normal * (1 - eccentricity_squared) * sin_lat
+    height = normal * (1 - earth.eccentricity_squared) * sin_lat
     return np.column_stack([from_axis * np.cos(lon), from_axis * np.sin(lon), height])
 
 
