@@ -25,6 +25,8 @@ from geoconf.paths import shown, user_path
 # The flags of `audit` that `sample` plans for, and repeats in the command that it suggests.
 PLANNED = ("by", "flat", "coverage", "confidence", "calibration_fraction")
 LABELLING = ("tiles", "tiles_credit", "lookup_url")
+WITHIN_HELP = "like 20m,100m (default: round distances that suit the errors)"
+CLUSTERED_BY_HELP = "the labels were drawn in whole towns or routes, which this column names"
 
 
 @dataclass(frozen=True)
@@ -223,16 +225,8 @@ def _compare_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--fail-if-worse", action="store_true", help="exit 1 if a locale is worse or mixed"
     )
-    parser.add_argument(
-        "--within",
-        metavar="DISTANCES",
-        help="like 20m,100m (default: round distances that suit the errors)",
-    )
-    parser.add_argument(
-        "--clustered-by",
-        metavar="COLUMN",
-        help="the labels were drawn in whole towns or routes, which this column names",
-    )
+    parser.add_argument("--within", metavar="DISTANCES", help=WITHIN_HELP)
+    parser.add_argument("--clustered-by", metavar="COLUMN", help=CLUSTERED_BY_HELP)
     shared.add_output(parser, of_rows=False)
 
 
@@ -259,19 +253,11 @@ def _scorecard_flags(parser: ArgumentParser) -> None:
         metavar="INPUT",
         help="a file or audit folder for each geocoder, or one table of them all",
     )
-    add(
-        "--within",
-        metavar="DISTANCES",
-        help="like 20m,100m (default: round distances that suit the errors)",
-    )
+    add("--within", metavar="DISTANCES", help=WITHIN_HELP)
     add(
         "--releases", action="store_true", help="the inputs are releases: numbered, or oldest first"
     )
-    add(
-        "--clustered-by",
-        metavar="COLUMN",
-        help="the labels were drawn in whole towns or routes, which this column names",
-    )
+    add("--clustered-by", metavar="COLUMN", help=CLUSTERED_BY_HELP)
     add("--coverage", metavar="LEVEL", help="of the radius (default: 0.9)")
     add("--earth", choices=EARTHS, type=str.lower, help="for distances (default: sphere)")
     shared.add_formats(parser)

@@ -13,7 +13,7 @@ from geoconf import progress
 from geoconf.arrays import Bools, Floats
 from geoconf.comparing.pairing import Paired
 from geoconf.comparing.runs import Audit
-from geoconf.comparing.standings import FALSE_VERDICTS, Evidence, Standing
+from geoconf.comparing.standings import FALSE_VERDICTS, Evidence, Standing, locales_of
 from geoconf.comparing.wording import Wording, cluster_shortfall
 from geoconf.model.fields import ALL, RESOLVED, TRUE, Change, Split, Status
 from geoconf.model.notice import Count, Listed, Locale, Message, Notice, Words
@@ -117,9 +117,7 @@ class Changes:
 
     @property
     def _locales(self) -> dict[str, Standing]:
-        return {
-            name: each for name, each in self.standings.items() if name != ALL
-        } or self.standings
+        return locales_of(self.standings)
 
     def table(self) -> pl.DataFrame:
         """A line for each locale. What is unknown is NaN, and what is unbounded is infinite."""

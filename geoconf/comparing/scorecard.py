@@ -23,7 +23,7 @@ from geoconf.comparing.standings import standings_of
 from geoconf.comparing.suspect_labels import suspect_labels
 from geoconf.comparing.weighting import cautions
 from geoconf.errors import GeoconfError
-from geoconf.formats import DEFAULT_FORMATS
+from geoconf.formats import DEFAULT_FORMATS, PAGE
 from geoconf.geodesy.extent import Box, box_around
 from geoconf.model.fields import ALL, TRUE
 from geoconf.model.layer import Layer, table_layer
@@ -138,7 +138,7 @@ class Scorecard(Printed):
         output = Output.parse(formats=formats, overwrite=overwrite)
         dataset = self._dataset
         writers = dataset.writers(output)
-        if "html" in output.formats:
+        if PAGE in output.formats:
             writers[dataset.page_name] = text_file(self._sheet.html)
         writers["scorecard.csv"] = partial(spreadsheet.write, table_layer("scorecard", self._table))
         writers["scorecard.md"] = text_file(self._shared_report.markdown)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from geoconf.comparing.pairing import Paired
-from geoconf.comparing.standings import Standing
+from geoconf.comparing.standings import Standing, locales_of
 from geoconf.comparing.suspect_labels import services_of
 from geoconf.comparing.wording import in_words
 from geoconf.findings.shifts import FALSE_ALARM, Shift, shift_of
@@ -19,8 +19,7 @@ MOST_LOCALES = 3
 
 def shared_shifts(paired: Paired, standings: dict[str, Standing]) -> list[Message]:
     """Return a note for each of the largest locales in which different services have the same shift."""
-    locales = {name: each.rows for name, each in standings.items() if name != ALL}
-    locales = locales or {ALL: standings[ALL].rows}
+    locales = {name: each.rows for name, each in locales_of(standings).items()}
     alpha = FALSE_ALARM / len(locales)
     services = np.array(services_of(paired))
     truth = paired.rows.select(*TRUE, "weight")

@@ -214,6 +214,11 @@ def standings_of(
     return found
 
 
+def locales_of(standings: dict[str, Standing]) -> dict[str, Standing]:
+    """The standing of each locale or, if the rows have no locales, that of `all`."""
+    return {name: each for name, each in standings.items() if name != ALL} or standings
+
+
 def _standing(
     rows: slice, evidence: Evidence, within: list[Distance] | None, level: float, releases: bool
 ) -> Standing:
