@@ -16,9 +16,11 @@ from adbc_driver_manager import Error
 
 from geoconf.errors import GeoconfError, listed
 from geoconf.geodesy.shapes import Shapes
+from geoconf.model.cells import quoted
 from geoconf.model.layer import Layer
+from geoconf.paths import shown
 from geoconf.postgres.columns import is_legal, legal_names, sql_type, storable
-from geoconf.reading.read import connected, quoted, shown
+from geoconf.reading.read import connected
 from geoconf.threads import ahead
 from geoconf.writing import styles
 from geoconf.writing.dataset import Dataset

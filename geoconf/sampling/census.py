@@ -12,10 +12,10 @@ from geoconf.errors import GeoconfError
 from geoconf.model.cells import as_text
 from geoconf.model.fields import ALL, BLANK, TRUE, UNKNOWN
 from geoconf.model.notice import Message
-from geoconf.model.observations import is_placed
+from geoconf.model.observations import PARTNER, is_placed
 from geoconf.model.spelling import Spellings
 from geoconf.options import Method
-from geoconf.reading.read import CONTENT_DIGEST, ID_DIGEST, PARTNER, QUERY_DIGEST, Review, Rows
+from geoconf.reading.read import CONTENT_DIGEST, ID_DIGEST, QUERY_DIGEST, Review, Rows
 from geoconf.second_opinion.join import Join
 from geoconf.second_opinion.method import opinion_group
 
