@@ -178,7 +178,7 @@ def add_gates(parser: ArgumentParser) -> None:
 def add_folder(
     parser: ArgumentParser, overwrite: str = "replace even files that are edited or not geoconf's"
 ) -> None:
-    """Add `--out`, `--overwrite` and `--json`. The argument `overwrite` is that flag's help text."""
+    """Add `--out`, `--overwrite` with this help text, `--details` and `--json`."""
     group = parser.add_argument_group("output")
     group.add_argument(
         "--out",

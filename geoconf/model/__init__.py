@@ -1,1 +1,1 @@
-"""The row schema, its predicates, cells and spellings, once."""
+"""The types that the packages share: fields, rows, layers, notices, reports and the sampling design."""
