@@ -37,7 +37,7 @@ class Format:
     imports_pandas: bool = True
 
     def file_name(self, layer: str) -> str:
-        """Return the name of the file for a layer of an audit or an apply."""
+        """Return the name of the file for a layer. A file of all layers is named as an audit's."""
         return f"{'geoconf' if self.is_single_file else layer}.{self.name}"
 
     def paths(self, folder: Path, layer: str) -> list[Path]:
