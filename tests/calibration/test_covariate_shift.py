@@ -386,3 +386,12 @@ def test_test_rows_that_refute_a_given_split_withdraw_the_guarantee():
     rows["part"] = np.where(errors_of(rows) < np.median(errors_of(rows)), "calibration", "test")
     result = geoconf.audit(geoconf.read(rows, columns={"split": "part"}))
     assert result.summary["withdrawn"] == ["FR"]
+
+
+def test_the_largest_floats_in_a_covariate_can_be_saved():
+    """A raster's NoData value is often the lowest float."""
+    rows = country(0, 600).astype({"population": float})
+    rows.loc[:20, "population"] = np.finfo(float).min
+    rows.loc[21:40, "population"] = np.finfo(float).max
+    geoconf.audit(rows).calibration.save("radii.json")
+    assert geoconf.Calibration.load("radii.json").apply(rows.drop(columns=TRUE)).failures == []

@@ -30,6 +30,8 @@ FEWEST_ROWS_STORED = 5
 BLANK_STRATUM = -1
 RARE_STRATUM = -2
 MOST_EDGES = 64
+# A raster's NoData value can be the lowest float, and no edge lies beyond that.
+WIDEST_EDGE = 1e300
 MOST_VALUES = 50
 # Numbers with no more distinct values than this are codes.
 MOST_CODES = 12
@@ -150,7 +152,7 @@ def _p_value(covariate: Covariate, cells: pl.Series, error_rank: Floats, pin: In
 
 def _edges(values: Floats) -> list[float]:
     """Quantiles with three digits, so that none is a row's own value, between edges beyond every value."""
-    quantiles = np.quantile(values, np.linspace(0, 1, MOST_EDGES))
+    quantiles = np.quantile(values.clip(-WIDEST_EDGE, WIDEST_EDGE), np.linspace(0, 1, MOST_EDGES))
     quantiles[0] -= 0.01 * abs(quantiles[0])
     quantiles[-1] += 0.01 * abs(quantiles[-1])
     return sorted({float(f"{edge:.3g}") for edge in quantiles})
