@@ -192,8 +192,7 @@ class Summary:
         report = self.report
         if anonymous:
             findings = _sentences([each for each in self.findings if each.n_rows >= FEWEST])
-            lines = [line for line in report.lines if line.n_rows >= FEWEST]
-            report = replace(report, findings=findings, lines=lines)
+            report = replace(report, findings=findings)
         return self.sharing(map_columns, anonymous).report(report).markdown()
 
     def _public_radii(self) -> pl.DataFrame:

@@ -30,7 +30,7 @@ class Recipient:
     # What each locale and group is called: its own name, or an alias.
     locales: Mapping[str, str] = field(default_factory=dict)
     groups: Mapping[str, str] = field(default_factory=dict)
-    # Whether small counts and the input's file name are withheld too.
+    # Whether small counts, small lines of tables and the input's file name are withheld too.
     anonymous: bool = False
 
     def show(self, value: Datum) -> str:
@@ -79,7 +79,7 @@ class Recipient:
         """
         table = self._table(report)
         facts = list(table.facts)
-        pairs = zip(report.lines, table.lines, strict=True)
+        pairs = zip(self._kept(report.lines), table.lines, strict=True)
         if any(line.cells[:2] != shown.cells[:2] for line, shown in pairs):
             facts.append("Some locale or group names are withheld; letters stand in for them.")
         return replace(
@@ -97,11 +97,14 @@ class Recipient:
             answer=self.texts(report.answer),
             advice=self.texts(report.advice),
             short=None,
-            lines=[self._line(line, has_groups) for line in report.lines],
+            lines=[self._line(line, has_groups) for line in self._kept(report.lines)],
             findings=self.texts(report.findings, "finding"),
             notices=self.texts(report.notices),
             failures=self.texts(report.failures, "failure"),
         )
+
+    def _kept(self, lines: list[Line]) -> list[Line]:
+        return [line for line in lines if line.n_rows >= FEWEST] if self.anonymous else lines
 
     def _cell(self, cell: Cell) -> Cell:
         is_rare = cell.n_points is not None and cell.n_points < FEWEST

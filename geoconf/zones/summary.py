@@ -125,7 +125,7 @@ class ZoneSummary:
         return sum(line[name] for line in self.classes)
 
 
-def _cells(line: ClassLine) -> list[str]:
+def _cells(line: ClassLine) -> list[Cell]:
     """The cells of one class, under `HEADERS`."""
     measured = "–"
     if line["n_labelled"]:
@@ -134,12 +134,12 @@ def _cells(line: ClassLine) -> list[str]:
     if line["labels_needed"]:
         cause = f"label {line['labels_needed']:,} more"
     return [
-        "in a zone" if line["in_zone"] else "outside",
-        _range_text(line["from_m"], line["to_m"]),
-        measured,
-        f"{line['n_rows']:,}",
-        f"{line['n_trusted']:,}",
-        cause if line["n_trusted"] < line["n_rows"] else "",
+        Cell("in a zone" if line["in_zone"] else "outside"),
+        Cell(_range_text(line["from_m"], line["to_m"])),
+        Cell(measured, n_points=line["n_labelled"]),
+        Cell(f"{line['n_rows']:,}"),
+        Cell(f"{line['n_trusted']:,}"),
+        Cell(cause if line["n_trusted"] < line["n_rows"] else ""),
     ]
 
 
@@ -157,7 +157,7 @@ def zones_report(summary: ZoneSummary) -> Report:
     for line in summary.classes:
         tier = line["zone_tier"].strip("()")
         names = [Cell(line["locale"]), Cell(line["group_name"], aside=tier or None)]
-        lines.append(Line(line["locale"], [*names, *map(Cell, _cells(line))], line["n_rows"]))
+        lines.append(Line(line["locale"], [*names, *_cells(line)], line["n_rows"]))
     return Report(
         title="Zones",
         facts=[summary.headline],

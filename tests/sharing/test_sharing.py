@@ -7,10 +7,12 @@ import re
 from itertools import combinations
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import shapely
 from samples import ANSWER, EXAMPLES, GLOBE, sample, with_errors
 
 import geoconf
@@ -292,6 +294,21 @@ def test_an_anonymous_table_gives_no_single_rows_error():
     rows[rows.locale == "FR"] = with_errors(rows[rows.locale == "FR"], 200)
     assert "777 m" not in shared(rows, map_anonymous=True).panel
     assert "777 m" not in markdown()
+
+
+@pytest.mark.parametrize("anonymous", [False, True])
+def test_an_anonymous_table_of_zones_describes_no_single_row(anonymous):
+    rows = homes()
+    rows.loc[0, "resolved_lat"] = 42.0
+    rows.loc[1:9, "locale"] = "Sparse"
+    rows.loc[2:9, ["true_lat", "true_lon"]] = None
+    rows = rows.fillna({"locale": "Dense"})
+    zones = gpd.GeoDataFrame({"name": ["A"]}, geometry=[shapely.box(-80, 39, -78, 41)], crs=4326)
+    page = shared(rows, {"zones": zones, "coverage": 0.5}, map_anonymous=anonymous)
+    for text in (markdown(), page.panel):
+        assert "in a zone" in text
+        assert bool(re.search(r"[|>] ?outside ?[|<]", text)) != anonymous
+        assert bool(re.search(r"% of 1\b", text)) != anonymous
 
 
 def test_a_map_of_counts_leads_to_a_finding_without_its_true_point(monkeypatch):

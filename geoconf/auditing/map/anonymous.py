@@ -1,6 +1,7 @@
 """A map with no position finer than about 1 km, and no ring that stands for under five points."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -9,14 +10,13 @@ from geoconf.auditing.layers.judged import Judged
 from geoconf.auditing.map import of_audit
 from geoconf.auditing.map.blurring import SCATTERED, blurred, has_enough_rows
 from geoconf.auditing.map.counting import POINTS
-from geoconf.auditing.map.redacting import redacted_pointers, redacted_report
 from geoconf.findings.finding import Finding
 from geoconf.model.fields import ALL, GROUP_KEY, RESOLVED, TRUE
 from geoconf.model.observations import is_readable
 from geoconf.model.report import Report
 from geoconf.sharing import FEWEST, Sharing
 from geoconf.units import counted, level_text
-from geoconf.writing.web.map.content import MapContent
+from geoconf.writing.web.map.content import MapContent, Pointer
 from geoconf.writing.web.map.plots import Plots, plots_of
 
 SMALL_GROUPS = "(small groups)"
@@ -43,7 +43,7 @@ def content_of(
     n_scattered = int(marks.filter(reason=SCATTERED)["n_rows"].sum())
     method = judged.fitted.method
     return MapContent(
-        report=redacted_report(report, judged, sharing),
+        report=_report(report, sharing),
         earth=method.earth,
         levels=[level_text(method.levels[0])],
         categories=of_audit.CATEGORIES,
@@ -51,10 +51,38 @@ def content_of(
         centers=centers,
         marks=marks,
         answer=of_audit.paragraph(answer.of_run(), sharing),
-        pointers=redacted_pointers(about_the_geocoder(findings), judged, sharing),
+        pointers=_pointers(about_the_geocoder(findings), judged, sharing),
         plots=_plots(judged, radii, members, sharing),
         remark=_banner(sorted(sharing.asked), n_scattered, n_left_out),
     )
+
+
+def _pointers(findings: list[Finding], judged: Judged, sharing: Sharing) -> list[Pointer]:
+    """Return the findings that are about at least five rows, without their positions."""
+    large_locales = set(judged.tally.locales.filter(has_enough_rows)["locale"])
+    return [
+        Pointer(
+            text=sharing.sentence(finding),
+            locale=sharing.locale(finding.locale),
+            box=None,
+            id=finding.id,
+            advice=finding.advice.text(sharing),
+        )
+        for finding in findings
+        if finding.n_rows >= FEWEST and finding.locale in large_locales
+    ]
+
+
+def _report(report: Report, sharing: Sharing) -> Report:
+    """Return the shared report without its notes. Its findings are shown as pointers."""
+    shared = sharing.report(replace(report, findings=[]))
+    if not report.notices:
+        return shared
+    left_out = (
+        f"Left out of this page: {counted(len(report.notices), 'note')} that could describe single "
+        "rows. The sender has the full text."
+    )
+    return replace(shared, notices=[left_out])
 
 
 def _plots(judged: Judged, radii: pl.DataFrame, members: pl.DataFrame, sharing: Sharing) -> Plots:
