@@ -7,20 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import polars as pl
 
 from geoconf.calibration import guarantees
 from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.radii import RadiiLine, is_primary
 from geoconf.findings.finding import Finding, Kind
 from geoconf.model.fields import ALL, POOL
 from geoconf.model.notice import Count, Group, Locale, Notice, Words
 from geoconf.second_opinion.method import ANSWERED
 from geoconf.sharing import FEWEST
 from geoconf.units import distance_text, level_text
-
-RadiiLine = dict[str, Any]
 
 # The kinds of finding that say nothing of the geocoder, and only ask for more labels.
 ASK_FOR_LABELS = (Kind.STARVED, Kind.LOOSELY_KNOWN)
@@ -43,13 +41,11 @@ class Answer:
 
     @cached_property
     def locales(self) -> dict[str, list[RadiiLine]]:
-        """Each locale's lines of the radii table at the primary level, with `n_placed`.
+        """Each locale's lines of the radii table at the primary level.
 
         Locales and their groups are in order of their placed rows, the most first.
         """
-        lines = self.radii.filter(level_no=1).with_columns(
-            n_placed=pl.col("n_rows") - pl.col("n_abstained")
-        )
+        lines = self.radii.filter(is_primary)
         sizes = [pl.sum("n_placed").over("locale"), "n_placed"]
         lines = lines.sort(sizes, descending=True, maintain_order=True)
         return lines.rows_by_key("locale", named=True, include_key=True)

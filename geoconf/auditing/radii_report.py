@@ -1,20 +1,17 @@
 """The table of radii as people read it, with the sentence that says what it promises."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import polars as pl
 
 from geoconf.auditing.answer import odds_text, radius_varies
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.guarantees import NEVER_CALIBRATED, SKIPPED
-from geoconf.calibration.radii import is_set_by_gross_errors
+from geoconf.calibration.radii import RadiiLine, is_primary, is_set_by_gross_errors
 from geoconf.model.fields import GROUP_KEY, POOL
 from geoconf.model.notice import Count, Message, Notice
 from geoconf.model.report import FEW_FINDINGS, FEW_LINES, Cell, Line, Report
 from geoconf.units import counted, distance_text, level_text, share_text
-
-RadiiLine = dict[str, Any]
 
 SET_BY_GROSS = "!"
 # The columns that a narrow terminal leaves out, in this order.
@@ -58,7 +55,7 @@ class RadiiReport:
     def short_form(self, full: Report) -> Report:
         """The largest groups at the primary level, in plain words, with the sentences of `full`."""
         groups = sorted(
-            (levels[0] for levels in self._by_group()), key=lambda line: -_n_placed(line)
+            (levels[0] for levels in self._by_group()), key=lambda line: -line["n_placed"]
         )
         rows = [self._plain_cells(line) for line in groups[:FEW_LINES]]
         headers = list(rows[0]) if rows else ["locale"]
@@ -84,7 +81,7 @@ class RadiiReport:
         cells = {"locale": line["locale"]}
         if method.grouped:
             cells["group"] = line["group_name"]
-        cells["answers"] = f"{_n_placed(line):,}"
+        cells["answers"] = f"{line['n_placed']:,}"
         if self.is_audit:
             cells["half within"] = _median_text(line)
         radius = distance_text(line["radius_m"])
@@ -109,13 +106,13 @@ class RadiiReport:
 
     def _plain_key(self, groups: list[RadiiLine]) -> str:
         noun = "group" if self.fitted.method.grouped else "locale"
-        answered = [line for line in groups if _n_placed(line)]
+        answered = [line for line in groups if line["n_placed"]]
         lacking = [line for line in answered if line["radius_m"] is None]
         sentences = []
         if len(groups) > FEW_LINES:
             sentences.append(f"radii.csv has all {len(groups):,} {noun}s.")
         if lacking and len(groups) > FEW_LINES:
-            answers = counted(sum(map(_n_placed, lacking)), "answer")
+            answers = counted(sum(line["n_placed"] for line in lacking), "answer")
             sentences.append(
                 f"There is no radius yet for {len(lacking):,} of them, with {answers}."
             )
@@ -161,8 +158,7 @@ class RadiiReport:
         saved = self.fitted.groups.group_by("locale").agg(resolved_before=1 - abstention)
         radii = self.radii.join(saved, "locale", "left", maintain_order="left")
         # Rows with no answer have no tier, so their share is the locale's, and they get no line of their own.
-        is_primary = pl.col("level_no") == 1
-        n_placed = pl.col("n_rows") - pl.col("n_abstained")
+        n_placed = pl.col("n_placed")
         n_all = pl.col("n_rows") + pl.col("n_invalid")
         radii = radii.with_columns(
             is_gross=is_set_by_gross_errors(),
@@ -312,17 +308,13 @@ def _n_all(line: RadiiLine) -> int:
     return int(line["n_rows"] + line["n_invalid"])
 
 
-def _n_placed(line: RadiiLine) -> int:
-    return int(line["n_rows"] - line["n_abstained"])
-
-
 def _median_text(line: RadiiLine) -> str:
     return "–" if line["median_m"] is None else distance_text(line["median_m"])
 
 
 def large_radii(line: RadiiLine) -> list[str]:
     """A group's mean and largest radius, as they are shown."""
-    if line["radius_m"] is None or not _n_placed(line):
+    if line["radius_m"] is None or not line["n_placed"]:
         return ["–", "–"]
     return [distance_text(line["mean_radius_m"]), distance_text(line["max_radius_m"])]
 
@@ -345,7 +337,7 @@ def _radius_detail(line: RadiiLine, is_withdrawn: bool) -> str | None:
 
 
 def _unbounded_cell(line: RadiiLine) -> Cell:
-    if line["n_abstained"] == line["n_rows"]:
+    if not line["n_placed"]:
         return Cell("∞", aside="none placed")
     if line["guarantee"] == NEVER_CALIBRATED:
         return Cell("∞", aside="never calibrated")

@@ -1,5 +1,7 @@
 """The radii table: a line for each locale, group and level."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -11,6 +13,8 @@ from geoconf.calibration.tally import Tally
 from geoconf.model.fields import GROUP_KEY
 from geoconf.model.observations import gross_limit
 from geoconf.stats import intervals, ranks
+
+RadiiLine = dict[str, Any]
 
 RADII_FIELDS = [
     *GROUP_KEY,
@@ -39,11 +43,12 @@ RADII_FIELDS = [
 ADAPTIVE_FIELDS = ["n_training", "max_radius_m", "mean_area_km2"]
 
 is_bounded = pl.col("threshold").is_not_null()
-n_placed = pl.col("n_rows") - pl.col("n_abstained")
+is_primary = pl.col("level_no") == 1
+n_placed = pl.col("n_placed")
 
 
 def radii_table(tally: Tally, fitted: Fitted) -> pl.DataFrame:
-    """Return the radii table, with working columns such as `level_no` that `public` leaves out.
+    """Return the radii table, with working columns such as `level_no` and `n_placed` that `public` leaves out.
 
     For intervals and tests, weighted and repeated rows count as a smaller random sample: the radius
     is then score number `rank` of `n_effective`, and covers `n_covered` of `n_tested`.
@@ -106,6 +111,7 @@ def _groups(tally: Tally, fitted: Fitted) -> pl.DataFrame:
         .join(tally.invalid, GROUP_KEY, "left")
         .with_columns(n_tested=pl.min_horizontal(n_weighted.cast(pl.Int64), "n_test_points"))
         .with_columns(pl.col("^n_.*$").fill_null(0))
+        .with_columns(n_placed=pl.col("n_rows") - pl.col("n_abstained"))
     )
 
 

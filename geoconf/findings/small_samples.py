@@ -12,7 +12,7 @@ import polars as pl
 
 from geoconf.calibration import guarantees
 from geoconf.calibration.fitted import Fitted
-from geoconf.calibration.radii import labelled_rows_lacking
+from geoconf.calibration.radii import RadiiLine, is_primary, labelled_rows_lacking
 from geoconf.findings.finding import Finding, Kind
 from geoconf.model.fields import GROUP_KEY, RESOLVED
 from geoconf.model.notice import Count, Group, Locale, Notice, Words
@@ -25,8 +25,6 @@ SHORTFALL = 0.03
 # A radius that may fall further short than this is loosely known.
 LOOSE = 0.04
 MOST_ROWS_ADVISED = 10**6
-
-RadiiLine = dict[str, Any]
 
 
 def find(radii: pl.DataFrame, fitted: Fitted, rows: pl.DataFrame) -> Iterator[Finding]:
@@ -51,7 +49,6 @@ def _middle_pins(rows: pl.DataFrame, locales: list[str]) -> dict[str, Any]:
 
 def _short_of_rows(radii: pl.DataFrame, fitted: Fitted) -> Iterator[Finding]:
     method = fitted.method
-    radii = radii.with_columns(n_placed=pl.col("n_rows") - pl.col("n_abstained"))
     radii = radii.filter(pl.col("n_placed") > 0)
     unbounded = radii.filter(pl.col("radius_m").is_null())
     starved = unbounded.sort("level_no").unique(GROUP_KEY, keep="first")
@@ -59,7 +56,7 @@ def _short_of_rows(radii: pl.DataFrame, fitted: Fitted) -> Iterator[Finding]:
         yield _starved(line, method)
 
     loose = radii.join(starved, GROUP_KEY, "anti").filter(
-        pl.col("level_no") == 1,
+        is_primary,
         pl.col("true_coverage_low") < pl.col("coverage") - LOOSE,
     )
     if loose.is_empty():

@@ -5,16 +5,10 @@ from typing import Final
 
 import polars as pl
 
-from geoconf.auditing.checks.lines import (
-    MOST_NAMED,
-    RadiiLine,
-    has_placed_rows,
-    is_primary,
-    name_of,
-)
+from geoconf.auditing.checks.lines import MOST_NAMED, has_placed_rows, name_of
 from geoconf.calibration.fitted import Fitted
 from geoconf.calibration.guarantees import NEVER_CALIBRATED
-from geoconf.calibration.radii import is_set_by_gross_errors
+from geoconf.calibration.radii import RadiiLine, is_primary, is_set_by_gross_errors
 from geoconf.model.fields import ALL
 from geoconf.model.notice import Count, Group, Listed, Locale, Notice, Words
 from geoconf.units import level_text, share_text
@@ -94,7 +88,7 @@ def uncalibrated_notices(radii: pl.DataFrame, fitted: Fitted) -> list[Notice]:
             "never-calibrated",
             "{name} was never calibrated, which leaves {rows} unbounded. {hint}",
             name=name_of(line, fitted),
-            rows=Count(line["n_rows"] - line["n_abstained"], "placed row"),
+            rows=Count(line["n_placed"], "placed row"),
             hint=_hint(line["locale"], line["group_name"], fitted.groups),
         )
         for line in unseen.head(MOST_NAMED).iter_rows(named=True)

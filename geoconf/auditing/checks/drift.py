@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from geoconf.auditing.checks.gates import unanswered
-from geoconf.auditing.checks.lines import MOST_NAMED, RadiiLine, is_primary, name_of, with_figure
+from geoconf.auditing.checks.lines import MOST_NAMED, name_of, with_figure
 from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.radii import RadiiLine, is_primary
 from geoconf.calibration.tally import Tally
 from geoconf.model.fields import GROUP_KEY, POOL
 from geoconf.model.notice import Count, Listed, Locale, Notice, Words

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from geoconf.auditing.checks.lines import has_placed_rows, is_primary, with_figure
+from geoconf.auditing.checks.lines import has_placed_rows, with_figure
+from geoconf.calibration.radii import is_primary
 from geoconf.calibration.tally import Tally
 from geoconf.model.notice import Count, Listed, Locale, Notice, Words
 from geoconf.options import Gates

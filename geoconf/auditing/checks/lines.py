@@ -1,17 +1,13 @@
-"""Filters for the lines of the radii table, and their names in notices."""
-
-from typing import Any
+"""What the checks share: which lines have placed rows, and their names in notices."""
 
 import polars as pl
 
 from geoconf.calibration.fitted import Fitted
+from geoconf.calibration.radii import RadiiLine
 from geoconf.model.notice import Group, Locale, Notice, Words
-
-RadiiLine = dict[str, Any]
 
 MOST_NAMED = 20
 
-is_primary = pl.col("level_no") == 1
 has_placed_rows = pl.col("n_rows") > pl.col("n_abstained")
 
 

@@ -8,17 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from geoconf.auditing.answer import (
-    RadiiLine,
-    about_the_geocoder,
-    more_labels,
-    odds_text,
-    radius_varies,
-)
+from geoconf.auditing.answer import about_the_geocoder, more_labels, odds_text, radius_varies
 from geoconf.auditing.layers.spool import Spool
 from geoconf.auditing.radii_report import large_radii
 from geoconf.auditing.report_page.grid import SHADES, Pictures
 from geoconf.auditing.summary import Summary
+from geoconf.calibration.radii import RadiiLine
 from geoconf.model.fields import ALL, GROUP_KEY, TRUE
 from geoconf.model.notice import Count, Group
 from geoconf.model.observations import is_readable
@@ -98,9 +93,8 @@ class ReportPage:
     @cached_property
     def _groups(self) -> list[list[RadiiLine]]:
         """Each group's lines of the radii table, one for each level. Those with most answers come first."""
-        radii = self.summary.radii.with_columns(n_placed=pl.col("n_rows") - pl.col("n_abstained"))
         fewest = FEWEST if self.recipient.anonymous else 1
-        radii = radii.filter(pl.col("n_placed") >= fewest)
+        radii = self.summary.radii.filter(pl.col("n_placed") >= fewest)
         radii = radii.sort(-pl.col("n_placed"), *GROUP_KEY, "level_no")
         return list(radii.rows_by_key(GROUP_KEY, named=True, include_key=True).values())
 
