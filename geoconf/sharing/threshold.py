@@ -14,21 +14,24 @@ from geoconf.model.observations import is_readable
 # A shared file shows nothing that stands for fewer points than this.
 FEWEST = 5
 
+# A row's point is its true point, or else its pin.
+_lat = pl.coalesce(TRUE.lat, RESOLVED.lat)
+_lon = pl.coalesce(TRUE.lon, RESOLVED.lon)
+point_hash = _lat.hash(1) ^ _lon.hash(2)
+
 
 def distinct_points(rows: pl.DataFrame, fitted: Fitted | None = None) -> pl.DataFrame:
     """Return up to five distinct points for each locale and group, as hashes in the column `point`.
 
-    A row's point is its true point, or else its pin. Five are enough to apply the rule, so the table
-    stays small. The tables of several batches are combined with `merged`. To save time, groups that
-    already pass by the calibration rows of `fitted` are skipped.
+    Five are enough to apply the rule, so the table stays small. The tables of several batches are
+    combined with `merged`. To save time, groups that already pass by the calibration rows of `fitted`
+    are skipped.
     """
-    lat = pl.coalesce(TRUE.lat, RESOLVED.lat)
-    lon = pl.coalesce(TRUE.lon, RESOLVED.lon)
-    located = rows.lazy().filter(is_readable, lat.is_not_null())
+    located = rows.lazy().filter(is_readable, _lat.is_not_null())
     if fitted is not None:
         passed = fitted.groups.select(_passes(fitted)).to_series().arg_true()
         located = located.filter(~pl.col("group_no").is_in(passed.to_list()))
-    return _first_few(located.select(*GROUP_KEY, point=lat.hash(1) ^ lon.hash(2)))
+    return _first_few(located.select(*GROUP_KEY, point=point_hash))
 
 
 def merged(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:

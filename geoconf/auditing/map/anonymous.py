@@ -15,6 +15,7 @@ from geoconf.model.fields import ALL, GROUP_KEY, RESOLVED, TRUE
 from geoconf.model.observations import is_readable
 from geoconf.model.report import Report
 from geoconf.sharing import FEWEST, Sharing
+from geoconf.sharing.threshold import point_hash
 from geoconf.units import counted, level_text
 from geoconf.writing.web.map.content import MapContent, Pointer
 from geoconf.writing.web.map.plots import Plots, plots_of
@@ -143,10 +144,6 @@ def _rows(judged: Judged, members: pl.DataFrame) -> Iterator[pl.DataFrame]:
     # A mark's position goes by the true point's names. The limits keep a cell's middle on the globe.
     lat = pl.col(RESOLVED.lat).clip(-89.9, 89.9).alias(TRUE.lat)
     lon = pl.col(RESOLVED.lon).clip(-180, 179.999).alias(TRUE.lon)
-    # As in the threshold rule, a row's point is its true point, or else its pin.
-    point = pl.coalesce(TRUE.lat, RESOLVED.lat).hash(1) ^ pl.coalesce(TRUE.lon, RESOLVED.lon).hash(
-        2
-    )
     for batch in judged.rows:
         rows = batch.filter(is_readable).join(numbers, GROUP_KEY)
         yield rows.select(
@@ -154,6 +151,6 @@ def _rows(judged: Judged, members: pl.DataFrame) -> Iterator[pl.DataFrame]:
             "reason",
             lat,
             lon,
-            pl.concat_list(point).alias(POINTS),
+            pl.concat_list(point_hash).alias(POINTS),
             category_0=of_audit.category(judged.fitted, 0),
         ).collect()
