@@ -69,7 +69,7 @@ class Answer:
 
     def of_locale(self, locale: str) -> list[Notice]:
         """The sentences for one locale: its largest group's radius, its other groups, its abstentions."""
-        lines = self.locales.get(locale, [])
+        lines = self.locales[locale]
         answered = [line for line in lines if line["n_placed"]]
         bounded = [line for line in answered if line["radius_m"] is not None]
         sentences = []
@@ -119,10 +119,9 @@ class Answer:
                 "answers in the pool of small {members} as a whole",
                 members=Words("groups" if method.grouped else "locales"),
             )
-        has_candidates = (method.candidates or 1) > 1
         has_median = line["median_m"] is not None and line["n_effective"] >= FEWEST
         ending = ""
-        if has_candidates:
+        if method.candidates > 1:
             ending = f", taking the nearest of the first {method.candidates} candidates"
         elif self.is_audit and has_median and not is_pooled:
             ending = f", and half within {distance_text(line['median_m'])}"

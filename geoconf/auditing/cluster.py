@@ -59,7 +59,7 @@ def apply(
             _map(client, rewrite, parts, "rows again")
         # Circles come last: they say which guarantees are withdrawn, and that takes every row to know.
         write_circles = partial(tasks.write_circles, fitted=summary.fitted, n_parts=len(parts))
-        _map(client, write_circles, list(centers.id_ranges(sum(n_centers))), "circles")
+        _map(client, write_circles, centers.id_ranges(sum(n_centers)), "circles")
         for name, write in summary.writers(map_columns).items():
             write(stage / name)
     return summary

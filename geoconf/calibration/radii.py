@@ -178,7 +178,7 @@ def _with_sizes(lines: pl.DataFrame, fitted: Fitted, level: int) -> pl.DataFrame
         + 2 * threshold * allowances
         + pl.col("sum_of_squared_allowances")
     )
-    total_area = fitted.region.area_km2(total_squares.sqrt())
+    total_area = np.pi * (total_squares.sqrt() / 1000) ** 2
     return lines.with_columns(
         radius_m=threshold * typical,
         radius_low_m=low * typical,

@@ -26,7 +26,6 @@ from geoconf.calibration.scale import ScaleModel
 from geoconf.errors import GeoconfError
 from geoconf.model.fields import GROUP_KEY, POOL
 from geoconf.options import Method
-from geoconf.paths import user_path
 from geoconf.regions.kinds import region_for
 from geoconf.version import __version__
 from geoconf.zones.trust import Trust
@@ -106,10 +105,7 @@ def _exact(share: Fraction | None) -> float | str | None:
 
 
 def load(path: Path) -> Fitted:
-    """Read a calibration.json of any released format, or the one in a folder."""
-    path = user_path(path)
-    if path.is_dir():
-        path /= FILE_NAME
+    """Read a calibration.json of any released format."""
     document = _document_at(path)
     try:
         if document["format_version"] == 1:

@@ -5,7 +5,6 @@ kind, write a subclass in this package, list it in `kinds.KINDS`, and draw it in
 writing/web/map/js/regions/KIND.js. tests/regions/test_every_kind.py then tests it with the others.
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -192,10 +191,6 @@ class Region(ABC):
     def shape_columns(self) -> tuple[str, ...]:
         """The columns from scoring that are only used to draw the shape."""
         return ()
-
-    def area_km2(self, radius_m: pl.Expr) -> pl.Expr:
-        """Return the area that the radii table gives for a radius. By default it is a flat disc's."""
-        return math.pi * (radius_m / 1000) ** 2
 
     def with_table_columns(self, lines: pl.DataFrame, level: int) -> pl.DataFrame:
         """Return one level's lines of the radii table with `table_fields`, and with `nearest_miss_m`.
