@@ -139,8 +139,8 @@ class LayeredResult(Reported):
         ----------
         name : str
             `circles`, `placed`, `truth`, `misses`, `abstained`, `invalid` or `radii`. An audit also has
-            `findings`, `finding_rows`, `unmatched_towns` and `suggested_centroids`, and an input with ranked
-            answers has `candidates`.
+            `findings`, `finding_rows`, `unmatched_towns` and `suggested_centroids`, an input with ranked
+            answers has `candidates`, and a run with zones has `zones`.
 
         Returns
         -------

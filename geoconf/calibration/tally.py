@@ -33,7 +33,7 @@ class Tally:
     errors: pl.DataFrame
     # `n_invalid` by locale and group, which for such rows may be any text.
     invalid: pl.DataFrame
-    # Rows with a radius and no true point, as `Profile.count_unlabelled` counts them.
+    # The placed rows that the labels stand for, as `Profile.count_unlabelled` counts them.
     unlabelled: pl.DataFrame
     zones: ZoneTally | None = None
 

@@ -129,9 +129,8 @@ def _undrawn_rows(
 ) -> Floats:
     """Count each group's rows that lie in strata with no label.
 
-    They are the placed rows beyond those that the labels' weights add up to.
-    Where the audit groups by the
-    draw's columns it is a group of its own, and costs the others nothing.
+    They are the placed rows beyond those that the labels' weights add up to. Where the audit groups
+    by the draw's columns, such a stratum is a group of its own, and costs the others nothing.
     """
     by = {name.casefold() for name in grouped_by(method)}
     mixed_kinds = [kind for kind in design.strata["kind"].unique() if not columns_of(kind) <= by]
