@@ -121,7 +121,7 @@ class Answer:
             )
         has_median = line["median_m"] is not None and line["n_effective"] >= FEWEST
         ending = ""
-        if method.candidates > 1:
+        if self.fitted.region.most_pins > 1:
             ending = f", taking the nearest of the first {method.candidates} candidates"
         elif self.is_audit and has_median and not is_pooled:
             ending = f", and half within {distance_text(line['median_m'])}"
