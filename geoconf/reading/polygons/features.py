@@ -33,7 +33,7 @@ from geoconf.reading.containers.json.objects import stated_crs
 from geoconf.reading.containers.json.reader import no_garbage_collection, parse_values
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import Table
-from geoconf.reading.containers.text import encoding_named, encoding_of, open_text
+from geoconf.reading.containers.text import encoding_of, open_text
 from geoconf.threads import parts_of
 
 # As QGIS writes a layer's source.
@@ -230,8 +230,7 @@ def _as_dataset(text: str, driver: str, source: str) -> Iterator[str]:
 
 def _of_json(source: Source, reading: Reading) -> Features | None:
     """Read GeoJSON, TopoJSON or Esri JSON, in one document or many. Return None for other text."""
-    named = reading.encoding
-    encoding = encoding_named(named) if named else encoding_of(source.path, source.name)
+    encoding = encoding_of(source.path, source.name, reading.encoding)
     if not opening.is_json(source, encoding):
         return None
     with no_garbage_collection(), open_text(source.path, source.name, encoding) as file:

@@ -327,6 +327,13 @@ def test_gdal_never_sees_a_crs_that_is_a_link(monkeypatch):
             read_polygons(name)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
+def test_the_encoding_reaches_json_only_if_it_is_not_utf8(encoding):
+    text = layer_of(RING, name=["Тверь"]).to_json(ensure_ascii=False, drop_id=True)
+    Path("a.geojson").write_text(text, encoding)
+    assert read_polygons("a.geojson", Reading(encoding="cp1251")).names == ("Тверь",)
+
+
 def test_the_encoding_reaches_a_shapefile_that_states_none():
     layer_of(RING, name=["서동"]).to_file("a.shp", encoding="cp949")
     Path("a.cpg").unlink()
