@@ -219,6 +219,12 @@ def hex_srids(cells: pl.Series) -> set[int]:
     }
 
 
-def from_wkb(wkb: Any) -> Geometries:
+def from_wkb(wkb: Any, source: str) -> Geometries:
     """Parse an Arrow array of WKB into shapely geometries, with None for any that cannot be read."""
-    return np.asarray(shapely.from_wkb(wkb.to_numpy(zero_copy_only=False), on_invalid="fix"))
+    try:
+        return np.asarray(shapely.from_wkb(wkb.to_numpy(zero_copy_only=False), on_invalid="fix"))
+    except NotImplementedError as error:
+        raise GeoconfError(
+            f"{source} holds curves. Convert them to straight segments in a GIS, or with "
+            "ST_CurveToLine in a view or --query."
+        ) from error

@@ -86,7 +86,7 @@ def read_layer(source: Source, reading: Reading) -> Table:
     geometries = {}
     has_shapes = False
     if geometry_field in features.column_names:
-        shapes = from_wkb(features[geometry_field])
+        shapes = from_wkb(features[geometry_field], source.name)
         geometries[GEOMETRY] = with_datum(crs_name(about["crs"]), reading.crs, source.name)
         columns += point_columns(GEOMETRY, *inner_points(shapes), geometries[GEOMETRY])
         has_shapes = holds_shapes(shapes)

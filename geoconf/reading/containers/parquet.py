@@ -121,7 +121,7 @@ class ParquetFile:
         for field, values in zip(batch.schema, batch.columns, strict=True):
             name = field.name
             if name in geometries:
-                columns += _geometry_columns(name, values, geometries[name])
+                columns += _geometry_columns(name, values, geometries[name], self.name)
             else:
                 columns.append(field_column(field, values))
         for name, cell in self.partitions:
@@ -347,9 +347,9 @@ def _has_bare_wkb(schema: pa.Schema) -> bool:
     return schema.field("geometry").type in BINARIES
 
 
-def _geometry_columns(name: str, values: pa.Array, crs: str | None) -> list[pl.Series]:
+def _geometry_columns(name: str, values: pa.Array, crs: str | None, source: str) -> list[pl.Series]:
     if not pa.types.is_struct(values.type):
-        return point_columns(name, *inner_points(from_wkb(values)), crs)
+        return point_columns(name, *inner_points(from_wkb(values, source)), crs)
     points = pl.Series(values).struct
     y = points.field("y").to_numpy()
     x = points.field("x").to_numpy()

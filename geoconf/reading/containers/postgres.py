@@ -17,7 +17,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geoconf import progress
-from geoconf.arrays import Geometries
 from geoconf.errors import GeoconfError, listed
 from geoconf.options import Reading
 from geoconf.paths import shown
@@ -142,7 +141,7 @@ def read_database(given: str, reading: Reading) -> Table:
         columns = []
         for field, values in zip(batch.schema, batch.columns, strict=True):
             if field.name in systems:
-                y, x = geometry.inner_points(_shapes(values, name))
+                y, x = geometry.inner_points(geometry.from_wkb(values, name))
                 columns += geometry.point_columns(field.name, y, x, systems[field.name])
             else:
                 columns.append(field_column(field, values))
@@ -157,17 +156,10 @@ def read_database(given: str, reading: Reading) -> Table:
         stream=(lambda: map(frame, snapshot.batches())) if snapshot.n_batches > 1 else None,
         originals=snapshot.batches,
         geometries=systems,
-        shaped=[each for each in systems if geometry.holds_shapes(_shapes(sample[each], name))],
+        shaped=[
+            each for each in systems if geometry.holds_shapes(geometry.from_wkb(sample[each], name))
+        ],
     )
-
-
-def _shapes(wkb: pa.Array, source: str) -> Geometries:
-    try:
-        return geometry.from_wkb(wkb)
-    except NotImplementedError as error:
-        raise GeoconfError(
-            f"{source} holds curves. Convert them with ST_CurveToLine, in a view or --query."
-        ) from error
 
 
 def _split(given: str) -> tuple[str, str | None]:

@@ -1,9 +1,12 @@
 """Layers that GDAL reads."""
 
 import shutil
+import struct
 from pathlib import Path
 
 import geopandas as gpd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyogrio
 import pytest
 import shapely
@@ -113,3 +116,15 @@ def test_a_polygon_far_down_a_layer_of_points_is_noticed():
     shapes = [shapely.Point(2, 48)] * 6000 + [shapely.box(2, 48, 3, 49)]
     gpd.GeoDataFrame(geometry=shapes, crs=4326).to_file("mixed.gpkg")
     assert open_table("mixed.gpkg", Reading()).shaped == ["geometry"]
+
+
+@pytest.mark.parametrize("name", ["arcs.gpkg", "arcs.parquet"])
+def test_curves_are_refused(name):
+    circular_string = struct.pack("<BII6d", 1, 8, 3, 2, 48, 2.1, 48.1, 2.2, 48)
+    arcs = pa.table({"id": ["a"], "geometry": [circular_string]})
+    pq.write_table(arcs, "arcs.parquet")
+    pyogrio.write_arrow(
+        arcs, "arcs.gpkg", geometry_name="geometry", geometry_type="Unknown", crs="EPSG:4326"
+    )
+    with pytest.raises(geoconf.GeoconfError, match=f"{name} holds curves"):
+        geoconf.read(name)
