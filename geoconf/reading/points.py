@@ -18,9 +18,9 @@ from geoconf.reading.containers.geometry import (
     NO_DATA,
     crs_name,
     datum_error_m,
-    hex_srids,
     in_area_of_use,
     parse_crs,
+    stated_srids,
     to_degrees,
     with_datum,
 )
@@ -64,7 +64,7 @@ class Point:
     crs: str | None = None
     # The stated accuracy of the transform that brings it to WGS 84.
     datum_error_m: float = field(default=0.0, compare=False)
-    # What its cells state, if they are EWKB.
+    # What its cells state, if they are EWKB or start with `SRID=`.
     srid: int | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
@@ -118,7 +118,7 @@ class Point:
         return replace(point, datum_error_m=datum_error_m(system, lat, lon))
 
     def _converted(self, table: Table, crs: str | None) -> Self:
-        if self.in_one_cell and (srids := hex_srids(as_text(table.sample[INPUT + self.lat]))):
+        if self.in_one_cell and (srids := stated_srids(as_text(table.sample[INPUT + self.lat]))):
             stated = with_datum(crs_name(f"EPSG:{min(srids)}"), crs, table.name)
             return replace(self, crs=None if stated in DEGREES else stated, srid=min(srids))
         if crs is None or table.geometries.get(self._geometry_name):
@@ -164,7 +164,7 @@ class Point:
     def _halves(self, batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         if not self.in_one_cell:
             return batch[INPUT + self.lat], batch[INPUT + self.lon]
-        if self.srid and (others := hex_srids(as_text(batch[INPUT + self.lat])) - {self.srid}):
+        if self.srid and (others := stated_srids(as_text(batch[INPUT + self.lat])) - {self.srid}):
             raise GeoconfError(
                 f"The column {self.lat} mixes the SRIDs {listed(sorted({self.srid, *others}))}. "
                 "Export it in one, with ST_Transform."

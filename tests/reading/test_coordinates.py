@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import geoconf
 from geoconf.reading.coordinates import degrees, split_cells
 
 VALUES = np.random.default_rng(0).uniform(-90, 90, 500).round(6)
@@ -102,3 +103,18 @@ def test_whole_points_in_one_cell(form):
 
 def test_one_number_is_not_a_point():
     assert degrees(split_cells(pl.Series(["48.5"]), lon_first=False)[1], "EW").to_list() == [None]
+
+
+def pin_in(column, *cells):
+    rows = geoconf.read(pl.DataFrame({column: cells})).whole.rows
+    return rows.select("resolved_lat", "resolved_lon").row(0)
+
+
+def test_wkt_is_read_in_the_srid_that_it_states():
+    # ED50 lies about 140 m from WGS 84 in Paris.
+    assert pin_in("geom", "SRID=4230;POINT(2.35 48.85)") == pytest.approx(
+        (48.8491, 2.3487), abs=1e-4
+    )
+    assert pin_in("geom", "SRID=0;POINT(2.35 48.85)") == (48.85, 2.35)
+    with pytest.raises(geoconf.GeoconfError, match="mixes the SRIDs"):
+        pin_in("geom", "SRID=4230;POINT(2.35 48.85)", "SRID=4326;POINT(2.35 48.85)")

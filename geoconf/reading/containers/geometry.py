@@ -210,13 +210,15 @@ def point_columns(name: str, y: Floats, x: Floats, crs: str | None) -> list[pl.S
     ]
 
 
-def hex_srids(cells: pl.Series) -> set[int]:
-    """Return the SRIDs that cells of hexadecimal EWKB state."""
+def stated_srids(cells: pl.Series) -> set[int]:
+    """Return the SRIDs that cells of WKT or hexadecimal EWKB state. PostGIS writes 0 for none."""
     headers = pl.DataFrame({"order": cells.str.head(2), "code": cells.str.extract(HEX_SRID)})
-    return {
+    in_hex = {
         int.from_bytes(bytes.fromhex(code), "little" if order == "01" else "big")
         for order, code in headers.drop_nulls().unique().iter_rows()
     }
+    in_wkt = cells.str.extract(SRID).cast(pl.Int64, strict=False).drop_nulls().unique()
+    return in_hex.union(in_wkt) - {0}
 
 
 def from_wkb(wkb: Any, source: str) -> Geometries:

@@ -28,7 +28,7 @@ from geoconf.model.fields import INPUT
 from geoconf.options import Reading
 from geoconf.paths import SQLITE_MAGIC, is_database, read_only_uri, user_path
 from geoconf.reading.containers import opening
-from geoconf.reading.containers.geometry import SRID, crs_name, hex_srids
+from geoconf.reading.containers.geometry import SRID, crs_name, stated_srids
 from geoconf.reading.containers.json.objects import stated_crs
 from geoconf.reading.containers.json.reader import no_garbage_collection, parse_values
 from geoconf.reading.containers.source import Source
@@ -343,9 +343,7 @@ def _from_well_known(cells: pl.Series, source: str) -> tuple[Geometries, str | N
     Also return the CRS that the cells state, as those of PostGIS do.
     """
     parts = [_parsed_by_gdal(cells[part], source) for part in parts_of(len(cells), CELLS_AT_ONCE)]
-    codes = set(cells.str.extract(SRID).cast(pl.Int64, strict=False).drop_nulls())
-    codes |= hex_srids(cells)
-    crs = _one_crs({crs_name(f"EPSG:{code}") for code in codes - {0}}, source)
+    crs = _one_crs({crs_name(f"EPSG:{code}") for code in stated_srids(cells)}, source)
     return np.concatenate(parts), crs
 
 
