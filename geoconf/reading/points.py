@@ -35,6 +35,8 @@ IS_ZERO = (LAT == 0) & (LON == 0)
 IS_MINUS_ONE = (LAT == -1) & (LON == -1)
 IS_NO_DATA = LAT.is_in(NO_DATA) & LON.is_in(NO_DATA)
 LONGEST_QUOTE = 60
+# In the words of a heading. The `lon` of `london_latlon` is no axis.
+LON_FIRST = re.compile(r"(lon|lng).*lat(?!(itude)? ?(lon|long|longitude|lng)\b)")
 # In the words of a heading, joined by spaces.
 BOX_CORNER = re.compile(
     r"\b(min|max|ne|sw|bbox|bounds|extent|envelope)\b|bounding|view ?port|map ?view|(north|south) ?(east|west)"
@@ -169,7 +171,7 @@ class Point:
                 f"The column {self.lat} mixes the SRIDs {listed(sorted({self.srid, *others}))}. "
                 "Export it in one, with ST_Transform."
             )
-        lon_first = re.search("(lon|lng).*lat", self.lat.lower()) is not None
+        lon_first = LON_FIRST.search(" ".join(headings.words(self.lat))) is not None
         return split_cells(batch[INPUT + self.lat], lon_first)
 
     def _in_degrees(self, lat_cells: pl.Series, lon_cells: pl.Series) -> pl.DataFrame:

@@ -118,3 +118,16 @@ def test_wkt_is_read_in_the_srid_that_it_states():
     assert pin_in("geom", "SRID=0;POINT(2.35 48.85)") == (48.85, 2.35)
     with pytest.raises(geoconf.GeoconfError, match="mixes the SRIDs"):
         pin_in("geom", "SRID=4230;POINT(2.35 48.85)", "SRID=4326;POINT(2.35 48.85)")
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("london_latlon", "51.5,-0.12"),
+        ("Salon Lat/Lng", "51.5,-0.12"),
+        ("london_lonlat", "-0.12,51.5"),
+        ("lonlat_london", "-0.12,51.5"),
+    ],
+)
+def test_a_heading_gives_the_order_of_a_pair(column, cell):
+    assert pin_in(column, cell) == (51.5, -0.12)
