@@ -5,27 +5,26 @@ and a point.
 """
 
 import json
-import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.cells import as_key, as_text, column_of, repeated
+from geoconf.model.cells import as_key, as_text, column_of, quoted, repeated
 from geoconf.model.fields import INPUT, Reason
 from geoconf.model.headings import squashed
 from geoconf.model.notice import Count, Notice, Quote
 from geoconf.model.numbers import is_failure_word
 from geoconf.options import Reading
-from geoconf.paths import SQLITE_MAGIC, is_database, read_only_uri
+from geoconf.paths import SQLITE_MAGIC, is_database
 from geoconf.reading.checks.datum_columns import refuse_other_datums
 from geoconf.reading.containers import table
 from geoconf.reading.containers.opening import open_table, read_source
 from geoconf.reading.containers.source import Source
+from geoconf.reading.containers.sqlite import SqliteFile
 from geoconf.reading.containers.table import PROBLEM, Table
 from geoconf.reading.joins.ids import QUALIFIER, Keys, gazetteer_id_column
 from geoconf.reading.point_roles import only_point
@@ -183,41 +182,26 @@ class _WhosOnFirst(Gazetteer):
 
     def __init__(self, source: Source) -> None:
         self.name = source.name
-        self._source = source  # kept, since an unpacked file lasts only as long
         self.paths = [source.origin] if source.origin else []
-        self._uri = read_only_uri(source.path)
-        self.columns = [name for _, name, *_ in self._query("PRAGMA table_info(spr)")]
+        self._file = SqliteFile(source)
+        self.columns = self._file.columns("spr")
         missing = {self.key, *self.point.columns} - set(self.columns)
         if self.columns and missing:
             raise GeoconfError(
                 f"{self.name}: its table spr has no {listed(sorted(missing))}. Build it again."
             )
 
-    def _query(self, sql: str, *values: str) -> list[Any]:
-        try:
-            with closing(sqlite3.connect(self._uri, uri=True)) as database:
-                return database.execute(sql, values).fetchall()
-        except sqlite3.Error as error:
-            raise GeoconfError(
-                f"{self.name} is truncated or damaged ({error}). Copy it again."
-            ) from error
-
     def _entries(self, ids: pl.Series) -> pl.DataFrame:
         kept = [name for name in self.columns if name not in LEFT_OUT]
-        quoted = ", ".join(map(_sql_name, kept))
-        sql = f"SELECT {quoted} FROM spr WHERE id IN (SELECT value FROM json_each(?))"
+        names = ", ".join(map(quoted, kept))
+        sql = f"SELECT {names} FROM spr WHERE id IN (SELECT value FROM json_each(?))"
         if "is_alt" in self.columns:
             sql += " AND coalesce(is_alt, 0) IN (0, '0')"
-        rows = self._query(sql, json.dumps(ids.to_list()))
+        rows = self._file.query(sql, json.dumps(ids.to_list()))
         values = zip(*rows, strict=True) if rows else [() for _ in kept]
         texts = [as_text(column) for column in map(column_of, kept, values)]
         entries = table.frame_of(texts, self.name)
         return entries.with_columns(place_id=pl.col(INPUT + "id"))
-
-
-def _sql_name(name: str) -> str:
-    escaped = name.replace('"', '""')
-    return f'"{escaped}"'
 
 
 class _TableGazetteer(Gazetteer):

@@ -7,11 +7,10 @@ as the rows are. GDAL, Arrow and GeoPandas are imported late, because most runs 
 import json
 import os
 import re
-import sqlite3
 import tempfile
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -26,12 +25,13 @@ from geoconf.errors import GeoconfError, listed
 from geoconf.model.cells import as_text, column_of
 from geoconf.model.fields import INPUT
 from geoconf.options import Reading
-from geoconf.paths import SQLITE_MAGIC, is_database, read_only_uri, user_path
+from geoconf.paths import SQLITE_MAGIC, is_database, user_path
 from geoconf.reading.containers import opening
 from geoconf.reading.containers.geometry import SRID, crs_name, stated_srids
 from geoconf.reading.containers.json.objects import stated_crs
 from geoconf.reading.containers.json.reader import no_garbage_collection, parse_values
 from geoconf.reading.containers.source import Source
+from geoconf.reading.containers.sqlite import SqliteFile
 from geoconf.reading.containers.table import Table
 from geoconf.reading.containers.text import encoding_of, open_text
 from geoconf.threads import parts_of
@@ -121,7 +121,7 @@ def _only_layer_file(path: str) -> str | None:
 
 
 def _of_file(source: Source, reading: Reading) -> Features:
-    if source.start().startswith(SQLITE_MAGIC) and "id" in _sql_columns(source, "spr"):
+    if source.start().startswith(SQLITE_MAGIC) and "id" in SqliteFile(source).columns("spr"):
         return _of_whos_on_first(source, reading.layer or "locality")
     if opening.is_gis(source):
         from geoconf.reading.containers import gis
@@ -408,18 +408,18 @@ def _of_parquet(source: Source) -> Features | None:
 
 def _of_whos_on_first(source: Source, wanted: str) -> Features:
     """Read the current places of one placetype. Each placetype counts as a layer."""
-    if "body" not in _sql_columns(source, "geojson"):
+    file = SqliteFile(source)
+    if "body" not in file.columns("geojson"):
         raise GeoconfError(
             f"{source.name} has centroids but no polygons. Give a Who's On First file with the table geojson."
         )
-    found = _query(source, "SELECT DISTINCT placetype FROM spr WHERE placetype != '' ORDER BY 1")
+    found = file.query("SELECT DISTINCT placetype FROM spr WHERE placetype != '' ORDER BY 1")
     placetype = _chosen_layer([str(name) for (name,) in found], wanted, source.name)
     conditions = ["spr.placetype = ?"]
     for table in ("spr", "geojson"):
-        for flag in NOT_CURRENT.keys() & _sql_columns(source, table):
+        for flag in NOT_CURRENT.keys() & file.columns(table):
             conditions.append(f"CAST({table}.{flag} AS INTEGER) IS NOT {NOT_CURRENT[flag]}")
-    places = _query(
-        source,
+    places = file.query(
         "SELECT spr.id, spr.name, json_extract(CAST(body AS TEXT), '$.geometry') "
         f"FROM spr JOIN geojson ON geojson.id = spr.id WHERE {' AND '.join(conditions)}",
         placetype,
@@ -434,17 +434,3 @@ def _of_whos_on_first(source: Source, wanted: str) -> Features:
         columns=[column_of("id", ids), column_of("name", names)],
         crs="EPSG:4326",
     )
-
-
-def _sql_columns(source: Source, table: str) -> set[str]:
-    return {name for (name,) in _query(source, "SELECT name FROM pragma_table_info(?)", table)}
-
-
-def _query(source: Source, sql: str, *values: str) -> list[Any]:
-    try:
-        with closing(sqlite3.connect(read_only_uri(source.path), uri=True)) as database:
-            return database.execute(sql, values).fetchall()
-    except sqlite3.Error as error:
-        raise GeoconfError(
-            f"{source.name} is truncated or damaged ({error}). Copy it again."
-        ) from error
