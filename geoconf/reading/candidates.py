@@ -19,6 +19,7 @@ from geoconf.model.headings import squashed
 from geoconf.model.numbers import numbers
 from geoconf.model.observations import NO_TEXT, OTHER_LATS, OTHER_LONS, RANK, is_readable
 from geoconf.options import Reading
+from geoconf.reading.checks.repeated_queries import geocoder_of
 from geoconf.reading.containers.table import QUERY, Table
 from geoconf.reading.joins.ids import usual_id_columns
 from geoconf.reading.plan import ReadPlan
@@ -149,10 +150,10 @@ def with_queries_numbered(table: Table, plan: ReadPlan) -> Table:
     rank = rank_column(table, plan.roles)
     if rank is None or QUERY in table.first.columns:
         return table
-    if _queries(table.first, plan, rank, table.name) is None:
+    if _queries(table.first, plan, rank) is None:
         return table
     cells = pl.concat(table.every_batch())
-    lines = _queries(cells, plan, rank, table.name)
+    lines = _queries(cells, plan, rank)
     if lines is None:
         raise _unclear(table.name, rank)
     ranks = GIVEN.rank("ordinal").over(QUERY).fill_null(1).cast(pl.Int64)
@@ -160,7 +161,7 @@ def with_queries_numbered(table: Table, plan: ReadPlan) -> Table:
     return replace(table, first=numbered, stream=None, parts=())
 
 
-def _queries(cells: pl.DataFrame, plan: ReadPlan, rank: str, name: str) -> pl.DataFrame | None:
+def _queries(cells: pl.DataFrame, plan: ReadPlan, rank: str) -> pl.DataFrame | None:
     """Return the lines with their `QUERY` numbers, or None if the column ranks no candidates."""
     lines = _lines(cells, plan, rank)
     if lines["given_rank"].drop_nulls().n_unique() < 2:
@@ -172,7 +173,7 @@ def _queries(cells: pl.DataFrame, plan: ReadPlan, rank: str, name: str) -> pl.Da
             return numbered
     lacks_id = is_named and "id" not in plan.roles
     if lacks_id or _later_lines_repeat_true_points(lines):
-        raise _unclear(name, rank)
+        raise _unclear(plan.name, rank)
     return None
 
 
@@ -239,9 +240,7 @@ def _unclear(name: str, rank: str) -> GeoconfError:
     )
 
 
-def fold_candidates(
-    lines: pl.DataFrame, name: str, geocoder: pl.Expr
-) -> tuple[pl.DataFrame, pl.DataFrame]:
+def fold_candidates(lines: pl.DataFrame, plan: ReadPlan) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Make one row of each query's lines.
 
     Returns the rows, and the lines of second and later candidates with their row's index in
@@ -249,7 +248,7 @@ def fold_candidates(
     `OTHER_LONS`.
     """
     if QUERY not in lines.columns:
-        lines = _numbered_by_id(lines, name, geocoder)
+        lines = _numbered_by_id(lines, plan)
     lines = lines.sort(QUERY, RANK)
     lines = lines.with_columns(pl.col(QUERY).rle_id().cast(pl.Int64))
     is_first = pl.col(RANK) == 1
@@ -266,8 +265,10 @@ def fold_candidates(
     return rows.drop(QUERY, RANK), further
 
 
-def _numbered_by_id(lines: pl.DataFrame, name: str, geocoder: pl.Expr) -> pl.DataFrame:
+def _numbered_by_id(lines: pl.DataFrame, plan: ReadPlan) -> pl.DataFrame:
     """Give the lines that share an id and a geocoder one `QUERY`, and rank them from 1."""
+    column = plan.roles.get("geocoder")
+    geocoder = geocoder_of([column] if column else [])
     lines = lines.with_row_index("line").with_columns(geocoder=geocoder)
     first_line = pl.col("line").min().over("id", "geocoder")
     query = pl.when(pl.col("id").is_null()).then("line").otherwise(first_line)
@@ -275,9 +276,9 @@ def _numbered_by_id(lines: pl.DataFrame, name: str, geocoder: pl.Expr) -> pl.Dat
     lines = lines.sort(QUERY, RANK, nulls_last=True, maintain_order=True)
 
     is_tied = pl.struct(QUERY, RANK).is_duplicated()
-    _refuse_lines(lines.filter(is_tied), name, "the same rank twice, or no rank")
+    _refuse_lines(lines.filter(is_tied), plan.name, "the same rank twice, or no rank")
     n_true_points = pl.col(TRUE.lat).drop_nulls().n_unique().over(QUERY)
-    _refuse_lines(lines.filter(n_true_points > 1), name, "different true points")
+    _refuse_lines(lines.filter(n_true_points > 1), plan.name, "different true points")
 
     rank = pl.int_range(1, pl.len() + 1).over(QUERY)
     return lines.with_columns(rank.alias(RANK)).drop("line", "geocoder")

@@ -17,13 +17,14 @@ from geoconf.model.fields import INPUT
 from geoconf.model.observations import RANK
 from geoconf.reading.batches import Input
 from geoconf.reading.candidates import fold_candidates
-from geoconf.reading.checks.repeated_queries import geocoder_of
+from geoconf.reading.containers.arrow import BINARIES
 from geoconf.reading.containers.table import (
     EXTENSION,
     EXTENSION_ABOUT,
     QUERY,
     Table,
     TextStyle,
+    batches_of,
     wkb_field,
 )
 
@@ -85,7 +86,7 @@ def with_frame(table: Table, given: Any) -> Table:
     if isinstance(given, pl.DataFrame) and pl.Object not in given.dtypes:
         return replace(table, originals=partial(_polars_batches, given.clone()))
     if isinstance(given, pa.Table | pa.RecordBatch):
-        return replace(table, originals=partial(_arrow_batches, pa.table(given)))
+        return replace(table, originals=partial(batches_of, pa.table(given)))
     return table
 
 
@@ -119,7 +120,7 @@ def _with_shapes_marked(batch: pa.RecordBatch, table: Table) -> pa.RecordBatch:
     fields = list(batch.schema)
     marked = crs_of_shapes(batch.schema)
     for at, field in enumerate(fields):
-        is_binary = field.type in (pa.binary(), pa.large_binary())
+        is_binary = field.type in BINARIES
         if is_binary and field.name in table.geometries and not marked.get(field.name):
             fields[at] = wkb_field(field, table.geometries[field.name])
     schema = pa.schema(fields, batch.schema.metadata)
@@ -127,11 +128,7 @@ def _with_shapes_marked(batch: pa.RecordBatch, table: Table) -> pa.RecordBatch:
 
 
 def _polars_batches(frame: pl.DataFrame) -> Iterator[pa.RecordBatch]:
-    return _arrow_batches(frame.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()))
-
-
-def _arrow_batches(table: pa.Table) -> Iterator[pa.RecordBatch]:
-    return iter(table.to_batches() or [pa.RecordBatch.from_pylist([], table.schema)])
+    return batches_of(frame.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()))
 
 
 def _pandas_batches(frame: Any) -> Iterator[pa.RecordBatch]:
@@ -153,14 +150,12 @@ def _pandas_batches(frame: Any) -> Iterator[pa.RecordBatch]:
             field = pa.field(str(label), array.type)
         fields.append(field)
         arrays.append(array)
-    return _arrow_batches(pa.Table.from_arrays(arrays, schema=pa.schema(fields)))
+    return batches_of(pa.Table.from_arrays(arrays, schema=pa.schema(fields)))
 
 
 def _ranks(given: Input) -> pl.DataFrame:
     lines = pl.concat(map(given.maker.rows, given.table.every_batch())).with_row_index("line_no")
-    column = given.plan.roles.get("geocoder")
-    geocoder = geocoder_of([column] if column else [])
-    rows, further = fold_candidates(lines, given.table.name, geocoder)
+    rows, further = fold_candidates(lines, given.plan)
     first = rows.select("line_no", row=pl.int_range(pl.len()), rank=pl.lit(1, pl.Int64))
     later = further.select("line_no", row=QUERY, rank=pl.col(RANK).cast(pl.Int64))
     return pl.concat([first, later]).sort("line_no").drop("line_no")

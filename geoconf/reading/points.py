@@ -91,9 +91,14 @@ class Point:
         heading = None if self.in_one_cell else headings.axis_of(self.lat)
         return set(headings.words(heading.rest if heading else self.lat))
 
+    @property
+    def geometry_name(self) -> str:
+        """The name of the geometry that its columns were made from, if they were."""
+        return self.lat.removesuffix("_lat")
+
     def is_geometry_of(self, table: Table) -> bool:
         """Whether its columns were made from one of the table's geometries."""
-        return self._geometry_name in table.geometries
+        return self.geometry_name in table.geometries
 
     def flags(self, side: str) -> str:
         """Return the `--column` flags that make this the "true" or the "resolved" point."""
@@ -108,7 +113,7 @@ class Point:
         columns that hold degrees. A CRS that puts most points outside its area of use is refused.
         """
         point = self._converted(table, crs)
-        system = point.crs or table.geometries.get(self._geometry_name)
+        system = point.crs or table.geometries.get(self.geometry_name)
         if system is None or system in DEGREES:
             return point
         sound = point.read(table.sample).filter(
@@ -123,7 +128,7 @@ class Point:
         if self.in_one_cell and (srids := stated_srids(as_text(table.sample[INPUT + self.lat]))):
             stated = with_datum(crs_name(f"EPSG:{min(srids)}"), crs, table.name)
             return replace(self, crs=None if stated in DEGREES else stated, srid=min(srids))
-        if crs is None or table.geometries.get(self._geometry_name):
+        if crs is None or table.geometries.get(self.geometry_name):
             return self
         converted = replace(self, crs=crs_name(crs))
         if parse_crs(crs).is_geographic:
@@ -158,10 +163,6 @@ class Point:
         problem = pl.when(absence.is_null()).then(self._problem())
         verdicts = described.select(absence=absence, problem=problem)
         return points.with_columns(_scattered(each, odd, len(points)) for each in verdicts)
-
-    @property
-    def _geometry_name(self) -> str:
-        return self.lat.removesuffix("_lat")
 
     def _halves(self, batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         if not self.in_one_cell:
@@ -336,5 +337,5 @@ def shape_notices(table: Table, true: Point | None) -> list[Notice]:
         cells = as_text(table.sample[INPUT + true.lat])
         has_shapes = cells.str.contains(f"{WKT_SHAPE}|{EWKB_SHAPE}").any()
     else:
-        has_shapes = true.lat.removesuffix("_lat") in table.shaped
+        has_shapes = true.geometry_name in table.shaped
     return [SHAPES_NOTICE] if has_shapes else []

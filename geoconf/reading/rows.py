@@ -19,7 +19,6 @@ from geoconf.options import Reading
 from geoconf.reading.batches import Batch, BatchOffset, Input, Part, RowSchema, finish_batches
 from geoconf.reading.candidates import fold_candidates
 from geoconf.reading.checks.repeated_queries import (
-    geocoder_of,
     mixed_geocoder_notices,
     refuse_rival_answers,
 )
@@ -220,9 +219,7 @@ class Rows:
             start = BatchOffset(input_no, each.table.name, done)
             made: Iterable[pl.DataFrame] = map(each.maker.rows, each.table.every_batch())
             if each.plan.is_ranked:
-                column = each.plan.roles.get("geocoder")
-                geocoder = geocoder_of([column] if column else [])
-                folded, lines = fold_candidates(pl.concat(made), start.input_name, geocoder)
+                folded, lines = fold_candidates(pl.concat(made), each.plan)
                 further.append(self._finished_lines(lines, start))
                 made = [folded]
             for batch in finish_batches(made, start, self._schema):

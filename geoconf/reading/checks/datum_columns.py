@@ -53,7 +53,7 @@ def refuse_other_datums(table: Table, points: Sequence[Point], crs: str | None) 
     as_written = [point for point in points if not _is_converted(point, table)]
     own_words = {word for point in as_written for word in point.words}
     columns = [name for name in table.columns if _names_a_system(name, own_words)]
-    if not as_written or not columns:
+    if not as_written:
         return
     for column in columns:
         batches = (batch[INPUT + column].unique() for batch in table.every_batch())
@@ -76,7 +76,7 @@ def refuse_other_datums(table: Table, points: Sequence[Point], crs: str | None) 
 
 
 def _is_converted(point: Point, table: Table) -> bool:
-    stated = table.geometries.get(point.lat.removesuffix("_lat"))
+    stated = table.geometries.get(point.geometry_name)
     return stated is not None and stated not in DEGREES
 
 

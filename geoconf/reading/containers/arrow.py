@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from geoconf.model.cells import plain_columns
+from geoconf.reading.containers.table import EXTENSION, EXTENSION_ABOUT
 
 LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
 PERIOD = "pandas.period"
@@ -57,9 +58,9 @@ def _period_frequency(field: pa.Field) -> str | None:
     if getattr(field.type, "extension_name", None) == PERIOD:
         return str(field.type.freq)
     metadata = field.metadata or {}
-    if metadata.get(b"ARROW:extension:name") != PERIOD.encode():
+    if metadata.get(EXTENSION) != PERIOD.encode():
         return None
-    about = json.loads(metadata[b"ARROW:extension:metadata"])
+    about = json.loads(metadata[EXTENSION_ABOUT])
     return str(about["freq"])
 
 

@@ -113,7 +113,7 @@ def _originals(
         field = table.wkb_field(pa.field(name, pa.binary()), about["crs"])
         own = own.append_column(field, features[geometry].cast(pa.binary()))
     own = own.replace_schema_metadata({table.FEATURE_ID: key} if is_keyed else None)
-    return iter(own.to_batches() or [pa.RecordBatch.from_pylist([], own.schema)])
+    return table.batches_of(own)
 
 
 @contextmanager

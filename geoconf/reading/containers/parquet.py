@@ -86,19 +86,16 @@ class ParquetFile:
             yield self.empty_batch()
             return
         geometries = self.geometries()
-        width = max(10, len(self.schema))
-        size = max(FEWEST_BATCH_ROWS, table.BATCH_CELLS // width)
         with _opened(self.path, self.name) as file:
-            for batch in file.iter_batches(size, row_groups):
+            for batch in file.iter_batches(_batch_rows(self.schema), row_groups):
                 yield self._frame(batch, geometries)
 
     def originals(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         """Yield the rows with the types of `schema`, which has the partitions' columns too."""
-        size = max(FEWEST_BATCH_ROWS, table.BATCH_CELLS // max(10, len(schema)))
         if not any(self.group_sizes):
             yield pa.RecordBatch.from_pylist([], schema)
         with _opened(self.path, self.name) as file:
-            for batch in file.iter_batches(size):
+            for batch in file.iter_batches(_batch_rows(schema)):
                 for name, cell in self.partitions:
                     if name not in batch.schema.names:
                         cells = pa.repeat(pa.scalar(cell, pa.string()), batch.num_rows)
@@ -129,6 +126,10 @@ class ParquetFile:
                 cells = pl.repeat(cell, batch.num_rows, dtype=pl.String, eager=True)
                 columns.append(cells.alias(name))
         return table.frame_of(columns, self.name)
+
+
+def _batch_rows(schema: pa.Schema) -> int:
+    return max(FEWEST_BATCH_ROWS, table.BATCH_CELLS // max(10, len(schema)))
 
 
 def read_parquet(source: Source) -> Table:

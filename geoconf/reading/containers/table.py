@@ -24,7 +24,8 @@ QUERY = "query_no"
 RESULT = "result."
 RESPONSE = "response."
 
-# The keys of an Arrow field's metadata by which GeoArrow marks a geometry, and gives its CRS.
+# The keys of an Arrow field's metadata that name its extension type and describe it, as GeoArrow
+# marks a geometry and gives its CRS.
 EXTENSION = b"ARROW:extension:name"
 EXTENSION_ABOUT = b"ARROW:extension:metadata"
 # The key under which a field names its PostgreSQL type, if Arrow has none for it.
@@ -115,6 +116,11 @@ def wkb_field(binary: pa.Field, crs: str | None) -> pa.Field:
     """Mark a binary field as a geometry in Well-Known Binary, as GeoArrow does."""
     about = json.dumps({"crs": crs} if crs else {})
     return binary.with_metadata({EXTENSION: "geoarrow.wkb", EXTENSION_ABOUT: about})
+
+
+def batches_of(whole: pa.Table) -> Iterator[pa.RecordBatch]:
+    """Iterate over an Arrow table's batches. No rows give one empty batch."""
+    return iter(whole.to_batches() or [pa.RecordBatch.from_pylist([], whole.schema)])
 
 
 def input_names(header: Iterable[object], source: str) -> list[str]:

@@ -18,6 +18,7 @@ from pyarrow.csv import InvalidRow
 
 from geoconf import limits
 from geoconf.errors import GeoconfError
+from geoconf.model.observations import NO_TEXT
 from geoconf.options import Reading
 from geoconf.reading.containers import table
 from geoconf.reading.containers.csv.blocks import (
@@ -79,8 +80,7 @@ class BlockParser:
         with decoding(self.source.name, "utf-8"):
             _check_utf8(block.data)
         frame, ragged = self._cells(block.data, self.width)
-        no_problem = pl.lit(None, pl.String)
-        frame = frame.with_columns(no_problem.alias(PROBLEM))
+        frame = frame.with_columns(NO_TEXT.alias(PROBLEM))
         if ragged:
             self._refuse_truncated_line(block, ragged)
             frame = self._with_ragged(frame, ragged)
