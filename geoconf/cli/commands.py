@@ -223,7 +223,9 @@ def _compare_flags(parser: ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD_DIR", help="the earlier audit's output folder")
     parser.add_argument("new", metavar="NEW_DIR", help="the later audit's output folder")
     parser.add_argument(
-        "--fail-if-worse", action="store_true", help="exit 1 if a locale is worse or mixed"
+        "--fail-if-worse",
+        action="store_true",
+        help="exit 1 if any locale is worse, mixed, missing or cannot be judged",
     )
     parser.add_argument("--within", metavar="DISTANCES", help=WITHIN_HELP)
     parser.add_argument("--clustered-by", metavar="COLUMN", help=CLUSTERED_BY_HELP)

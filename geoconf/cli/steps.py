@@ -94,7 +94,6 @@ def conclude(result: Summarised, flags: Flags, to_open: Sequence[str] = ()) -> l
         remark([f"FAILED: {failure}" for failure in failures], flags)
     else:
         hint = "" if "details" in flags else " --details prints more."
-        # The QGIS plugin looks for the files' names on this line, so it is never wrapped.
         say(_where_written(Path(flags["out"]), to_open) + hint)
     return failures
 

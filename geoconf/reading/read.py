@@ -11,14 +11,13 @@ from typing import Any
 
 from geoconf import progress
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.observations import PARTNER
 from geoconf.options import Reading
-from geoconf.paths import is_database, shown
+from geoconf.paths import is_database
 from geoconf.reading.batches import Batch, Input, Part
 from geoconf.reading.checks.review import Review
 from geoconf.reading.checks.swaps_and_copies import TRUTH_COPIES_PIN, looks_swapped
 from geoconf.reading.columns import default_locales, with_named_locales
-from geoconf.reading.containers.connection import connected, quoted
+from geoconf.reading.containers.connection import connected
 from geoconf.reading.containers.opening import open_table
 from geoconf.reading.containers.table import FEATURE_ID, RESPONSE, RESULT, TYPE_NAME, Table
 from geoconf.reading.digests import CONTENT_DIGEST, ID_DIGEST, QUERY_DIGEST
@@ -38,7 +37,6 @@ __all__ = [
     "CONTENT_DIGEST",
     "FEATURE_ID",
     "ID_DIGEST",
-    "PARTNER",
     "QUERY_DIGEST",
     "RESPONSE",
     "RESULT",
@@ -57,12 +55,9 @@ __all__ = [
     "connected",
     "crs_of_shapes",
     "id_digests",
-    "is_database",
     "looks_swapped",
-    "quoted",
     "read",
     "read_polygons",
-    "shown",
     "with_named_locales",
     "written_digests",
 ]

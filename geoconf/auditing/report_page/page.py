@@ -208,8 +208,9 @@ class ReportPage:
                 f"The labellers skipped {skipped}, counted here as outside any radius."
             )
         if total["n_calibration"] and total["n_test"]:
+            how = "by the sender" if "split" in summary.source.columns.roles else "at random"
             sentences.append(
-                "The labels were split at random: one part set the radii, and another tested them."
+                f"The labels were split {how}: one part set the radii, and another tested them."
             )
         sentences.append("The radii hold for new rows only if those are like the labelled ones.")
         return sentences

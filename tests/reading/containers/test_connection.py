@@ -2,7 +2,8 @@ import pytest
 from postgres_server import PASSWORD, free_port, run_sql
 
 from geoconf import GeoconfError
-from geoconf.reading.read import connected, shown
+from geoconf.paths import shown
+from geoconf.reading.read import connected
 
 
 def refusal(url, statement="SELECT 1"):

@@ -89,3 +89,9 @@ def test_only_an_audit_with_the_format_html_has_one():
     assert not (result.export("plain", formats="csv") / "report.html").exists()
     applied = result.calibration.apply(one_town())
     assert not (applied.export("applied", formats="html") / "report.html").exists()
+
+
+def test_a_split_of_the_users_own_is_not_called_random():
+    rows = sample(300, locales=["FR"]).assign(part=["calibration", "test"] * 150)
+    out = geoconf.audit(geoconf.read(rows, columns={"split": "part"})).export("out", formats="html")
+    assert "split by the sender" in (out / "report.html").read_text("utf-8")
