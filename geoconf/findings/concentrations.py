@@ -118,9 +118,9 @@ def find(rows: pl.DataFrame, columns: InputColumns, explained: pl.Series) -> Ite
 
 def slice_counts(rows: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
     """Count the `size` and the `failures` of each `locale` and `value`, leaving out null `failed`."""
-    by_slice = rows.with_columns(value=values).group_by("locale", "value")
+    by_slice = rows.lazy().with_columns(value=values).group_by("locale", "value")
     counts = by_slice.agg(failures=pl.sum("failed"), size=pl.count("failed"))
-    return counts.filter(pl.col("size") > 0)
+    return counts.filter(pl.col("size") > 0).collect()
 
 
 def fisher_tests(counts: pl.DataFrame) -> pl.DataFrame:

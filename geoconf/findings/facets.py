@@ -117,7 +117,7 @@ def _by_value(name: str, cells: pl.Series, roles: set[str], is_numeric: bool) ->
 def _by_band(name: str, cells: pl.Series, sample: pl.Series) -> Facet:
     edges = inner_edges(np.sort(sample.to_numpy()), BANDS, quantile=True)
     numbers = cells.cast(pl.Float64, strict=False)
-    bands = pl.Series(bin_of(numbers.to_numpy(), edges), dtype=pl.Int32)
+    bands = pl.Series(bin_of(numbers.to_numpy(), edges), dtype=pl.Int8)
     return Facet(
         column=name,
         values=bands.set(numbers.is_null(), None),

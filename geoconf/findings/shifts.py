@@ -53,7 +53,7 @@ def shift_of(rows: pl.DataFrame, alpha: float) -> Shift | None:
     errors = rows["error_m"].to_numpy()
     east, north = directions(*degrees)
     rows = rows.with_columns(east=east * errors, north=north * errors)
-    distinct = rows.filter(pl.struct(*TRUE).is_first_distinct())
+    distinct = rows.filter(pl.struct(*TRUE).hash().is_first_distinct())
     pins = distinct.group_by(*RESOLVED, maintain_order=True).agg(pl.median("east", "north"))
     vectors = pins.select("east", "north").to_numpy()
     if rayleigh_p_value(vectors) >= alpha:
@@ -73,15 +73,14 @@ def find(rows: pl.DataFrame, error_origin: PointColumns, level: Fraction) -> Ite
         pl.col("locale", "error_m", "weight", *TRUE),
         *(pl.col(origin).alias(pin) for origin, pin in zip(error_origin, RESOLVED, strict=True)),
     ).drop_nulls("error_m")
-    is_weighted = pl.count("weight").over("locale") > 0
-    labelled = labelled.with_columns(
-        weight=pl.when(is_weighted).then(pl.col("weight").fill_null(0)).otherwise(1.0)
-    )
-    alpha = FALSE_ALARM / max(1, labelled["locale"].n_unique())
-    # With fewer rows, the test cannot be significant.
-    testable = labelled.filter(pl.len().over("locale") > -np.log(alpha))
-    for local in testable.partition_by("locale"):
-        if shift := shift_of(local, alpha):
+    locales = labelled.partition_by("locale")
+    alpha = FALSE_ALARM / max(1, len(locales))
+    weight = pl.when(pl.count("weight") > 0).then(pl.col("weight").fill_null(0)).otherwise(1.0)
+    for local in locales:
+        # With fewer rows, the test cannot be significant.
+        if len(local) <= -np.log(alpha):
+            continue
+        if shift := shift_of(local.with_columns(weight=weight), alpha):
             yield _finding(shift, local, level)
 
 

@@ -88,17 +88,19 @@ def find(rows: pl.DataFrame, columns: InputColumns, error_origin: PointColumns) 
     is_at_first_pin = pl.all_horizontal(
         pl.col(origin) == pl.col(pin) for origin, pin in zip(error_origin, RESOLVED, strict=True)
     )
-    labelled = rows.select(
+    has_error = pl.col("error_m").is_not_null()
+    labelled = rows.select("row_no", "error_m", *PLACE_KEY, *TRUE).filter(has_error)
+    described = rows.select(
         *PLACE_KEY,
         *TRUE,
-        pl.col("row_no", "label", "place", "place_id", "error_m", "is_repeat"),
+        pl.col("label", "place", "place_id", "error_m", "is_repeat"),
         address=pl.lit(
             as_text(rows[INPUT + address_column]) if address_column else None, pl.String
         ),
         is_at_first_pin=is_at_first_pin,
-    ).drop_nulls("error_m")
+    )
     points = (
-        labelled.filter(~pl.col("is_repeat"))
+        described.filter(has_error, ~pl.col("is_repeat"))
         .with_columns(usual_m=pl.median("error_m").over("locale"))
         .with_columns(is_far=pl.col("error_m") > gross_limit(pl.col("usual_m")).clip(OTHER_TOWN_M))
     )
@@ -133,11 +135,12 @@ def _fallbacks(points: pl.DataFrame) -> pl.DataFrame:
     pins = points.group_by(PLACE_KEY).agg(error.median())
     locales = pins.group_by("locale").agg(pin_error_m=error.median())
     is_street_level = pl.col("pin_error_m") < STREET_LEVEL_M
-    strays = points.join(locales, "locale").filter(
+    compared = points.lazy().join(locales.lazy(), "locale")
+    strays = compared.filter(
         "is_at_first_pin",
         error > gross_limit(pl.col("pin_error_m")),
         is_street_level | (error > OTHER_TOWN_M),
-    )
+    ).collect()
 
     query = pl.col("label").str.to_lowercase()
     names_the_place = query.str.contains(pl.col("place").str.to_lowercase(), literal=True)
@@ -169,20 +172,22 @@ def _off_centre(points: pl.DataFrame) -> pl.DataFrame:
     The directions from each pin get Rayleigh's test of uniformity (Mardia and Jupp, 2000), with
     Bonferroni's correction over the places. `north` and `east` lead to the median true point.
     """
-    near = points.filter(~pl.col("is_far"), "is_at_first_pin", pl.col("error_m") > 0)
-    x, y = directions(*(axis.to_numpy() for axis in near.select(*RESOLVED, *TRUE)))
-    near = near.with_columns(x=x, y=y)
-    sums = near.group_by(PLACE_KEY).agg(pl.sum("x", "y"), pl.len())
+    x, y = directions(*(axis.to_numpy() for axis in points.select(*RESOLVED, *TRUE)))
+    # Lazily, so that only the few one-sided places' rows are copied.
+    directed = points.with_columns(x=x, y=y).lazy()
+    near = directed.filter(~pl.col("is_far"), "is_at_first_pin", pl.col("error_m") > 0)
+    sums = near.group_by(PLACE_KEY).agg(pl.sum("x", "y"), pl.len()).collect()
     tested = sums.filter(pl.col("len") >= FEWEST_POINTS_OFF_CENTRE)
     # The test's p-value is about exp(-z).
     z = (pl.col("x") ** 2 + pl.col("y") ** 2) / pl.col("len")
     one_sided = tested.filter(z > math.log(max(1, len(tested)) / FALSE_ALARM))
-    near = near.join(one_sided, PLACE_KEY, "semi", maintain_order="left").with_columns(
+    near = near.join(one_sided.lazy(), PLACE_KEY, "semi", maintain_order="left").with_columns(
         east=pl.col("x") * pl.col("error_m"), north=pl.col("y") * pl.col("error_m")
     )
 
     north, east = pl.col("north"), pl.col("east")
-    places = near.group_by(PLACE_KEY).agg(
+    by_place = near.collect().group_by(PLACE_KEY)
+    places = by_place.agg(
         *SUMMARY,
         north.median(),
         east.median(),

@@ -112,8 +112,7 @@ def wrapped(lon: Floats) -> Floats:
     >>> wrapped(np.array([181.0, 180.0, -190.0])).tolist()
     [-179.0, 180.0, 170.0]
     """
-    turned = (lon + 180) % 360 - 180
-    return np.where(np.abs(lon) > 180, turned, lon)
+    return lon - 360 * np.round(lon / 360)
 
 
 def _latitude(x: Floats, y: Floats, z: Floats) -> Floats:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from geoconf.arrays import Floats
+from geoconf.geodesy.earth import wrapped
 
 COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
@@ -12,12 +13,17 @@ COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "
 def directions(lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> tuple[Floats, Floats]:
     """Return the east and north parts of the unit vector along which each great circle sets out.
 
-    Both are 0 between a point and itself.
+    Both are 0 between a point and itself. They are good to about six digits.
     """
-    here, there, apart = np.radians(lat1), np.radians(lat2), np.radians(lon2 - lon1)
-    width = np.cos(there)
-    east = np.sin(apart) * width
-    north = np.cos(here) * np.sin(there) - np.sin(here) * width * np.cos(apart)
+    # Sines are several times faster in single precision. Each angle is formed before it is rounded,
+    # so that near points and points near a pole lose no digits.
+    here, from_pole, up, apart = (
+        np.radians(angle).astype(np.float32)
+        for angle in (lat1, 90 - np.abs(lat2), lat2 - lat1, wrapped(lon2 - lon1))
+    )
+    width = np.sin(from_pole)
+    east = (np.sin(apart) * width).astype(float)
+    north = (np.sin(up) + 2 * np.sin(here) * width * np.sin(apart / 2) ** 2).astype(float)
     length = np.sqrt(east * east + north * north)
     length[length == 0] = 1
     return east / length, north / length

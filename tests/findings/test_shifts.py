@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyproj
 import pytest
 from samples import GLOBE
 
 import geoconf
 from geoconf.findings.shifts import FALSE_ALARM, shift_of
+from geoconf.geodesy.offsets import directions
 from geoconf.stats.vectors import spatial_median
 
 METRES_PER_DEGREE = 111_195
@@ -81,3 +83,15 @@ def test_a_plain_shift_is_found_in_a_small_sample(n_rows, n_towns):
     rng = np.random.default_rng(0)
     found = [shift_of(simulated(rng, n_rows, n_towns, 50), FALSE_ALARM) for _ in range(100)]
     assert np.mean([shift is not None for shift in found]) >= 0.9
+
+
+@pytest.mark.parametrize("metres", [0.01, 5, 3_000, 800_000, 9_000_000])
+def test_directions_agree_with_pyproj_at_any_distance_and_by_the_poles_and_the_antimeridian(metres):
+    rng = np.random.default_rng(0)
+    lat = np.concatenate([rng.uniform(-89, 89, 900), rng.choice([-89.9999, 89.9999], 100)])
+    lon = np.concatenate([rng.choice([-179.9999999, 180], 500), rng.uniform(-180, 180, 500)])
+    bearing = rng.uniform(0, 360, 1000)
+    to_lon, to_lat, _ = pyproj.Geod(a=6_371_000, f=0).fwd(lon, lat, bearing, np.full(1000, metres))
+    east, north = directions(lat, lon, to_lat, to_lon)
+    assert east == pytest.approx(np.sin(np.radians(bearing)), abs=1e-5)
+    assert north == pytest.approx(np.cos(np.radians(bearing)), abs=1e-5)
