@@ -1,6 +1,5 @@
 """The annotated table: the lines of every input, side by side with their rows' status and radii."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ import shapely
 
 from geoconf import progress
 from geoconf.errors import GeoconfError, listed
-from geoconf.model.fields import RESOLVED, Status
+from geoconf.model.fields import ANNOTATION, RESOLVED, Status
 from geoconf.model.layer import Layer, point_at
 from geoconf.model.observations import is_placed
 from geoconf.reading.read import TYPE_NAME, Original, crs_of_shapes
@@ -26,8 +25,6 @@ NAME = "annotated"
 STATUS = "geoconf_status"
 RADIUS = "geoconf_radius_m"
 PIN = ("geoconf_pin_lat", "geoconf_pin_lon")
-# What an earlier run added. It gives way, so that no stale radius stays beside a new one.
-ADDED = re.compile(r"geoconf_(status|radius(_\d+)*_m)", re.IGNORECASE)
 
 
 def added_columns(radii: dict[str, pl.Expr], withdrawn: Sequence[str]) -> list[pl.Expr]:
@@ -83,14 +80,14 @@ class Annotated:
 
     @cached_property
     def own_schema(self) -> pa.Schema:
-        """The user's columns, over all inputs."""
+        """The user's columns, over all inputs. An earlier run's give way, so that no stale radius stays."""
         schemas = [next(each.batches()).schema for each in self.originals]
         schema = schemas[0] if len(schemas) == 1 else _united(schemas)
         fields = []
         for field in schema:
             if field.name == self.radius_column:
                 fields.append(field.with_type(_fillable(field.type)))
-            elif not ADDED.fullmatch(field.name):
+            elif not ANNOTATION.fullmatch(field.name):
                 fields.append(field)
         return pa.schema(fields, schema.metadata)
 
@@ -123,7 +120,7 @@ class Annotated:
             return _pandas_of(pa.concat_tables(table for table, _ in self.pieces()))
         frame = pd.concat([each.frame for each in self.originals]).copy()
         verdicts = pl.concat(verdicts for _, verdicts in self._paired()).drop(PIN)
-        frame = frame.drop(columns=[name for name in frame if ADDED.fullmatch(str(name))])
+        frame = frame.drop(columns=[name for name in frame if ANNOTATION.fullmatch(str(name))])
         if self.radius_column is not None:
             frame[self.radius_column] = _filled_series(frame[self.radius_column], verdicts[RADIUS])
         for column in verdicts:

@@ -5,6 +5,7 @@ It is then written in every format, has its alias in QGIS, and is on the map's c
 An input column of the same name is kept as `input_NAME`.
 """
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
@@ -22,6 +23,8 @@ BLANK = "(blank)"
 POOL = "other"
 # In to-label files: what joins a line to its row, whatever a spreadsheet does to the id.
 SAMPLE_ID = "sample_id"
+# The columns that `--annotate` adds to a user's table.
+ANNOTATION = re.compile(r"geoconf_(status|radius(_\d+)*_m)", re.IGNORECASE)
 # The rows that share a radius.
 GROUP_KEY = ["locale", "group_name"]
 

@@ -1,6 +1,6 @@
 """Where rows came from: each input's plan, the files that were read, and the user's columns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -9,7 +9,7 @@ import polars as pl
 
 from geoconf import limits
 from geoconf.model import headings
-from geoconf.model.fields import INPUT, ROW_FIELDS, TRUE
+from geoconf.model.fields import ANNOTATION, INPUT, ROW_FIELDS, TRUE
 from geoconf.model.input_columns import InputColumns
 from geoconf.reading import dialects
 from geoconf.reading.batches import Input
@@ -93,6 +93,7 @@ def gather_columns(
         raise too_many_columns(source)
     roles = _roles(plans)
     errors = {name for name in types if headings.squashed(name) in ERROR_NAMES}
+    errors |= _earlier_results(types)
     named_as_truth = {name for name in types if TRUTH_WORDS.intersection(headings.words(name))}
     from_truth = errors | named_as_truth
     for field in TRUE:
@@ -110,6 +111,14 @@ def gather_columns(
         outcomes=frozenset(outcomes),
         source=source,
     )
+
+
+def _earlier_results(names: Collection[str]) -> set[str]:
+    """Return the columns in which an earlier run judged these rows, in an annotated table or in `placed`."""
+    results = set(filter(ANNOTATION.fullmatch, names))
+    if {"center_id", "status"}.issubset(names):
+        results.add("status")
+    return results
 
 
 def _users_types(schema: pl.Schema) -> dict[str, pl.DataType]:

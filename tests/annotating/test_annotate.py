@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from samples import sample
 
 import geoconf
 from geoconf import GeoconfError
@@ -239,3 +240,16 @@ def test_a_european_csv_comes_back_as_its_spreadsheet_reads_it(calibration, tmp_
     cells = back.splitlines()[1].split(";")
     assert cells[:5] == ["FR", "Rue d'Été, 1", "47,5", "2,25", "unchecked"]
     assert cells[5] == str(result.placed.radius_m[0]).replace(".", ",")
+
+
+@pytest.mark.parametrize("layer", ["annotated", "placed"])
+def test_an_earlier_runs_status_is_known_to_come_from_the_true_points(layer):
+    rows = sample(3000, locales=["FR"], abstain=0)
+    rows.loc[800:, ["true_lat", "true_lon"]] = np.nan
+    first = geoconf.audit(rows)
+    again = pd.DataFrame(getattr(first, layer)).drop(columns="geometry", errors="ignore")
+    second = geoconf.audit(again)
+    assert not second.failures
+    assert second.radii.radius_m.tolist() == first.radii.radius_m.tolist()
+    with pytest.raises(GeoconfError, match="derived from the true point"):
+        geoconf.audit(again, by="geoconf_status" if layer == "annotated" else "status")
