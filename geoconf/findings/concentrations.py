@@ -286,7 +286,7 @@ def _finding(
     value = facet.describe(found.value)
     n_points = members.select(n_sites()).item()
     if facet.column is not None:
-        where = _in_column(found, Quote(value, "(withheld)", facet.column, n_points))
+        where = _in_column(found, Quote(value, _without_its_value(found), facet.column, n_points))
     elif towns is not None and 2 * towns["n_rows"].sum() >= n_failed:
         where = unmatched_towns.notice(towns, town_column)
     else:
@@ -329,6 +329,14 @@ def _finding(
         towns=towns,
         row_numbers=affected["row_no"].cast(pl.Int64),
     )
+
+
+def _without_its_value(found: Slice) -> str:
+    """What a shared file says in place of a value that it must withhold."""
+    if not found.facet.is_band:
+        return "(withheld)"
+    ends = {0: "its lowest", found.facet.values.max(): "its highest"}
+    return f"in {ends.get(found.value, 'a middle')} range"
 
 
 def _in_column(found: Slice, value: Quote) -> Notice:

@@ -17,10 +17,11 @@ from geoconf.model import headings
 from geoconf.model.cells import as_text
 from geoconf.model.fields import BLANK, INPUT, RESOLVED, TRUE
 from geoconf.model.input_columns import InputColumns
-from geoconf.model.numbers import is_failure_word
+from geoconf.model.numbers import floats, is_failure_word
 from geoconf.stats.bins import bin_of, inner_edges
 
 SAMPLE = 20_000
+GLANCE = 1_000
 MOST_NUMBERS_AS_CATEGORIES = 12
 AREA_DEGREES = (0.05, 0.25, 1.0, 4.0)
 # No grid of areas has this many columns.
@@ -84,8 +85,10 @@ def column_facets(rows: pl.DataFrame, columns: InputColumns) -> Iterator[Facet]:
 def _facets_of(name: str, cells: pl.Series, roles: set[str]) -> Iterator[Facet]:
     step = max(1, len(cells) // SAMPLE)
     sample = cells.gather_every(step)
-    numbers = sample.cast(pl.Float64, strict=False).drop_nans().drop_nulls()
-    is_numeric = len(numbers) == sample.count() > 0
+    # Trying to read numbers in text is slow, so a glance decides whether to go on.
+    glance = sample.drop_nulls().gather_every(1 + sample.count() // GLANCE)
+    is_numeric = floats(glance).count() >= NEARLY_ALL * len(glance) > 0
+    numbers = floats(sample if is_numeric else glance).drop_nulls()
     n_distinct = sample.n_unique()
     # Many whole numbers may be codes, such as postcodes, but many fractions are measurements.
     is_measured = (
@@ -116,7 +119,7 @@ def _by_value(name: str, cells: pl.Series, roles: set[str], is_numeric: bool) ->
 
 def _by_band(name: str, cells: pl.Series, sample: pl.Series) -> Facet:
     edges = inner_edges(np.sort(sample.to_numpy()), BANDS, quantile=True)
-    numbers = cells.cast(pl.Float64, strict=False)
+    numbers = floats(cells)
     bands = pl.Series(bin_of(numbers.to_numpy(), edges), dtype=pl.Int8)
     return Facet(
         column=name,
@@ -237,9 +240,9 @@ def _flags_the_failures(column: str, totals: pl.DataFrame) -> bool:
 
 
 def _tracks_the_error(column: str, rows: pl.DataFrame, columns: InputColumns) -> bool:
-    value = columns.expression(column, "").cast(pl.Float64, strict=False)
     step = 1 + len(rows) // SAMPLE
-    sample = rows.select("error_m", value=value).gather_every(step).drop_nulls()
+    sample = rows.select("error_m", value=columns.expression(column, "")).gather_every(step)
+    sample = sample.with_columns(floats(sample["value"])).drop_nulls()
     if sample["value"].n_unique() <= MOST_NUMBERS_AS_CATEGORIES:
         return False
     correlation = sample.select(pl.corr("error_m", "value", method="spearman")).item()

@@ -114,6 +114,8 @@ def find(rows: pl.DataFrame, columns: InputColumns, error_origin: PointColumns) 
     off_centre = off_centre.join(fallbacks, PLACE_KEY, "anti", maintain_order="left")
 
     namesakes = _with_rate_elsewhere(namesakes, labelled)
+    unlabelled = rows.lazy().filter(~has_error)
+    fallbacks = _with_unlabelled(fallbacks, unlabelled)
     by_kind = {Kind.NAMESAKE: namesakes, Kind.OFF_CENTRE: off_centre, Kind.FALLBACK: fallbacks}
     found = list(_findings(by_kind, columns, address_column))
     return FaultyPlaces(found, explained.explode().drop_nulls(), _suggested_centroids(off_centre))
@@ -224,6 +226,13 @@ def _with_rate_elsewhere(places: pl.DataFrame, labelled: pl.DataFrame) -> pl.Dat
     return places.with_columns(rate_elsewhere=pl.when(n_others > 0).then(n_affected / n_others))
 
 
+def _with_unlabelled(places: pl.DataFrame, unlabelled: pl.LazyFrame) -> pl.DataFrame:
+    """Add `n_unlabelled`, the rows on each pin that no true point shows to be right or wrong."""
+    on_pins = unlabelled.join(places.lazy(), PLACE_KEY, "semi")
+    counts = on_pins.group_by(PLACE_KEY).agg(n_unlabelled=pl.len()).collect()
+    return places.join(counts, PLACE_KEY, "left", maintain_order="left")
+
+
 def _suggested_centroids(places: pl.DataFrame) -> pl.DataFrame:
     """The layer of places that are off centre, each with the middle of its true points."""
     bearings = np.degrees(np.arctan2(places["east"].to_numpy(), places["north"].to_numpy()))
@@ -324,10 +333,18 @@ def _off_centre_notice(place: Place, name: Quote) -> Notice:
 
 
 def _fallback_notice(place: Place, name: Quote) -> Notice:
+    others: Notice | Words = Words("")
+    if place["n_unlabelled"]:
+        others = Notice(
+            "unlabelled_on_fallback",
+            " It is also the pin of {rows} with no true point.",
+            rows=Count(place["n_unlabelled"], "row"),
+        )
     return Notice(
         "fallback",
         "{locale}: {rows}, with {queries} different queries, fall on one point ({name}), "
-        "about {distance} from where they belong: likely a fallback or default point.",
+        "about {distance} from where they belong: likely a fallback or default point.{others}",
+        others=others,
         locale=Locale(place["locale"]),
         rows=Count(place["n_rows"], "labelled row"),
         queries=Count(place["n_queries"]),

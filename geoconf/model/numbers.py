@@ -60,6 +60,18 @@ def numbers(cells: pl.Series, usual: float = 0) -> tuple[pl.Series, pl.Series]:
     return values, unread.filter(~is_failure_word(unread))
 
 
+def floats(cells: pl.Series) -> pl.Series:
+    """Return each cell as a finite number, or null. The plain cast comes first, as it is much faster.
+
+    >>> floats(pl.Series(["83,8", "7", "NA", "inf"])).to_list()
+    [83.8, 7.0, None, None]
+    """
+    values = cells.cast(pl.Float64, strict=False)
+    if cells.dtype == pl.String and values.null_count() > cells.null_count():
+        values, _ = numbers(cells)
+    return values.set(~values.is_finite().fill_null(True), None)
+
+
 def unread_positions(cells: pl.Series, values: pl.Series) -> pl.Series:
     """Return the positions of the cells that are filled but have no number in `values` yet."""
     return (values.is_null() & cells.is_not_null()).arg_true()

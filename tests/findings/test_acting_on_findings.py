@@ -132,3 +132,30 @@ def test_many_namesakes_do_not_bury_a_smaller_finding():
     assert "starved" in list(found.kind[:6])
     assert list(found.finding_id) == list(range(1, len(found) + 1))
     assert found.finding_lat.notna().all()
+
+
+def test_a_fallback_counts_the_unlabelled_rows_on_its_pin():
+    rows = with_a_default_point(houses(), 50)
+    assert "no true point" not in geoconf.audit(rows).findings.sentence[0]
+    rows.loc[20:79, TRUTH] = np.nan
+    (found,) = geoconf.audit(rows).findings.query("kind == 'fallback'").itertuples()
+    assert found.n_rows == 20
+    assert found.sentence.endswith("It is also the pin of 30 rows with no true point.")
+
+
+@pytest.mark.parametrize(("decimal", "blank"), [(".", ""), (",", ""), (".", "NA"), (",", "n/a")])
+def test_a_range_that_misses_is_found_however_its_numbers_are_typed(decimal, blank):
+    rows = houses()
+    rng = np.random.default_rng(6)
+    area = rng.uniform(0, 100, len(rows)).round(1)
+    rows = with_errors(rows, rng.lognormal(3, 0.3, len(rows)) * np.where(area > 80, 5, 1))
+    rows["area"] = [str(each).replace(".", decimal) for each in area]
+    rows.loc[::40, "area"] = blank
+    rows.to_csv("rows.csv", sep=";", index=False)
+    result = geoconf.audit("rows.csv")
+    (found,) = result.findings.query("kind == 'misses'").itertuples()
+    _, edge, *above = found.value.split()
+    assert (found.column, above) == ("area", ["or", "more"])
+    assert float(edge) == pytest.approx(80, abs=3)
+    result.export("out", formats="")
+    assert "of misses have area in its highest range" in Path("out/summary.md").read_text()

@@ -13,7 +13,7 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import GROUP_KEY, RESOLVED
 from geoconf.model.headings import words
 from geoconf.model.input_columns import InputColumns
-from geoconf.model.numbers import numbers
+from geoconf.model.numbers import floats
 from geoconf.model.spelling import keys_of
 from geoconf.options import Method
 from geoconf.stats.bins import bin_of
@@ -83,7 +83,7 @@ class Covariate:
     @classmethod
     def of(cls, column: str, cells: pl.Series) -> Self:
         """Choose the bins or the common values of a column from the labelled rows' cells."""
-        values = _numbers(cells)
+        values = floats(cells).to_numpy()
         values = values[~np.isnan(values)]
         text = as_text(cells)
         if len(values) >= MOSTLY * text.count() and len(np.unique(values)) > MOST_CODES:
@@ -96,7 +96,7 @@ class Covariate:
     def strata(self, cells: pl.Series) -> Ints:
         """Each row's bin or value, by number."""
         if self.edges is not None:
-            values = _numbers(cells)
+            values = floats(cells).to_numpy()
             return np.where(np.isnan(values), BLANK_STRATUM, bin_of(values, np.array(self.edges)))
         text = as_text(cells)
         distinct = text.drop_nulls().unique()
@@ -156,14 +156,6 @@ def _edges(values: Floats) -> list[float]:
     quantiles[0] -= 0.01 * abs(quantiles[0])
     quantiles[-1] += 0.01 * abs(quantiles[-1])
     return sorted({float(f"{edge:.3g}") for edge in quantiles})
-
-
-def _numbers(cells: pl.Series) -> Floats:
-    """NaN for any cell that is not a finite number. The plain cast comes first, as it is much faster."""
-    values = cells.cast(pl.Float64, strict=False)
-    if cells.dtype == pl.String and values.null_count() > cells.null_count():
-        values, _ = numbers(cells)
-    return np.where(values.is_finite().fill_null(False), values.to_numpy(), np.nan)
 
 
 def _digests(text: pl.Series) -> list[int]:
