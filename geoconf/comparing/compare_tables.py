@@ -158,6 +158,9 @@ class Changes:
         title = f"From {self.old.title} to {self.new.title}"
         level = level_text(self.old.fitted.method.levels[0])
         pairs = counted(len(self.paired.rows), "paired row")
+        n_labelled = int(self.paired.rows["is_labelled"].sum())
+        if n_labelled < len(self.paired.rows):
+            pairs += f" ({n_labelled:,} with a true point)"
         counts = dict(self.changed["change"].value_counts().iter_rows())
         changes = [f"{counts.get(kind, 0):,} {kind.replace('_', ' ')}" for kind in Change]
         overall = Wording(self.standings[ALL], ["the old one", "the new one"]).change(OLD)

@@ -113,7 +113,7 @@ class Sharing(Recipient):
             elif isinstance(value, Quote) and value.column in self.source.columns.types:
                 columns.add(value.column)
             elif isinstance(value, Quote):
-                details.add("quoted ids, cells and positions")
+                details.add("quoted ids and cells")
         names = list(self.locales.items())
         if self.grouping <= self.columns:
             names += self.groups.items()

@@ -151,3 +151,8 @@ def test_a_failed_gate_is_printed_in_the_short_form():
     geoconf.audit(rows).export("old", formats="csv")
     geoconf.audit(rows.assign(resolved_lat=rows.resolved_lat + 0.1)).export("new", formats="csv")
     assert "FAILED" in repr(geoconf.compare("old", "new", fail_if_worse=True))
+
+
+def test_the_counts_of_changes_say_how_many_rows_have_a_true_point():
+    old = OLD.assign(true_lat=OLD.true_lat[:700], true_lon=OLD.true_lon[:700])
+    assert "of 3,000 paired rows (700 with a true point):" in compared(old, old).details()

@@ -181,9 +181,9 @@ def test_ids_cells_and_paths_reach_only_the_sender(cli):
         assert secret in run.said
         assert secret not in markdown()
         assert secret not in Page().panel
-    assert "2 rows of the input found no partner in the truth file" in markdown()
+    assert "No true point is in the truth file for 2 rows of the input" in markdown()
     assert "map.html holds each row's exact points and its id, address, place_name" in run.said
-    assert "Withheld from summary.md or the map: input paths; quoted ids, cells" in run.said
+    assert "Withheld from summary.md or the map: input paths; quoted ids and cells" in run.said
 
 
 def test_paths_that_serve_as_locales_get_letters():

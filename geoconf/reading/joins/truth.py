@@ -156,7 +156,7 @@ class Truth:
             )
         notice = Notice(
             "rows_without_truth",
-            "{rows} of {file} found no partner in {truth}: ids {ids}.",
+            "No true point is in {truth} for {rows} of {file}: ids {ids}.",
             rows=Count(n_unmatched, "row"),
             file=File(name),
             truth=self._file,
