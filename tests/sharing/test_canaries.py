@@ -91,7 +91,7 @@ def leaks(*paths):
     ]
 
 
-def assert_anonymous(result):
+def assert_anonymous(result, has_large_groups=True):
     result.export("out", formats="html", map_anonymous=True, overwrite=True)
     assert leaks("out/summary.json")
     assert leaks("out/summary.md", "out/map.html") == []
@@ -99,6 +99,7 @@ def assert_anonymous(result):
         assert leaks("out/report.html") == []
         assert "FR" in text_of("out/report.html")
     assert "FR" in text_of("out/summary.md")
+    assert ("| FR |" in text_of("out/summary.md")) == has_large_groups
 
 
 @pytest.mark.parametrize(
@@ -119,11 +120,14 @@ def test_no_canary_leaves_an_anonymous_audit_or_apply(options):
     method = options()
     layers = {name: method[name] for name in ("boundaries", "zones") if name in method}
     result = geoconf.audit(saved(rows, "Qzxrows.csv"), **method, **gates)
-    assert_anonymous(result)
+    # A group of one row gets no line in an anonymous table.
+    has_large_groups = method.get("by") != "id"
+    assert_anonymous(result, has_large_groups)
     assert "Abstention is over 1% in FR" in text_of("out/summary.md")
     drifted = rows.replace({"Qzxodd": "Qzxnew", "Qzxstate1": "Qzxnew"})
     drifted["resolved_lat"] += 1
-    assert_anonymous(result.calibration.apply(saved(drifted, "Qzxbatch.csv"), **layers, **gates))
+    applied = result.calibration.apply(saved(drifted, "Qzxbatch.csv"), **layers, **gates)
+    assert_anonymous(applied, has_large_groups)
 
 
 def test_no_canary_leaves_with_labels_that_are_unlike_the_other_rows():
