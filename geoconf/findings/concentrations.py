@@ -286,7 +286,7 @@ def _finding(
     value = facet.describe(found.value)
     n_points = members.select(n_sites()).item()
     if facet.column is not None:
-        where = _in_column(found, Quote(value, _without_its_value(found), facet.column, n_points))
+        where = _in_column(found, facet.column, value, n_points)
     elif towns is not None and 2 * towns["n_rows"].sum() >= n_failed:
         where = unmatched_towns.notice(towns, town_column)
     else:
@@ -331,21 +331,16 @@ def _finding(
     )
 
 
-def _without_its_value(found: Slice) -> str:
-    """What a shared file says in place of a value that it must withhold."""
-    if not found.facet.is_band:
-        return "(withheld)"
-    ends = {0: "its lowest", found.facet.values.max(): "its highest"}
-    return f"in {ends.get(found.value, 'a middle')} range"
-
-
-def _in_column(found: Slice, value: Quote) -> Notice:
+def _in_column(found: Slice, name: str, text: str, n_points: int) -> Notice:
     """The phrase that says what the rows of a column's slice have in common."""
-    column = Words(value.column or "")
+    column = Words(name)
     if found.value is None or found.value == "":
         return Notice("blank", "have no {column}", column=column)
     if found.facet.is_band:
-        return Notice("in_range", "have {column} {value}", column=column, value=value)
+        ends = {0: "its lowest", found.facet.values.max(): "its highest"}
+        band = Quote(text, f"in {ends.get(found.value, 'a middle')} range", name, n_points)
+        return Notice("in_range", "have {column} {value}", column=column, value=band)
+    value = Quote(text, "(withheld)", name, n_points)
     return Notice("with_value", "have {column} = {value}", column=column, value=value)
 
 

@@ -88,15 +88,14 @@ def _facets_of(name: str, cells: pl.Series, roles: set[str]) -> Iterator[Facet]:
     # Trying to read numbers in text is slow, so a glance decides whether to go on.
     glance = sample.drop_nulls().gather_every(1 + sample.count() // GLANCE)
     is_numeric = floats(glance).count() >= NEARLY_ALL * len(glance) > 0
-    numbers = floats(sample if is_numeric else glance).drop_nulls()
     n_distinct = sample.n_unique()
+    has_range = is_numeric and n_distinct > MOST_NUMBERS_AS_CATEGORIES
+    numbers = floats(sample).drop_nulls() if has_range else None
     # Many whole numbers may be codes, such as postcodes, but many fractions are measurements.
-    is_measured = (
-        is_numeric and n_distinct > MOST_NUMBERS_AS_CATEGORIES and (numbers % 1 != 0).any()
-    )
+    is_measured = numbers is not None and (numbers % 1 != 0).any()
     if not is_measured and 1 < n_distinct < ALL_DISTINCT * sample.count() + 1:
         yield _by_value(name, cells, roles, is_numeric)
-    if is_numeric and n_distinct > MOST_NUMBERS_AS_CATEGORIES:
+    if numbers is not None:
         yield _by_band(name, cells, numbers)
 
 

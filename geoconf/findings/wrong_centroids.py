@@ -21,7 +21,7 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT, RESOLVED, TRUE, PointColumns
 from geoconf.model.input_columns import InputColumns
 from geoconf.model.notice import Count, Locale, Notice, Quote, Words
-from geoconf.model.observations import PLACE_KEY, gross_limit, n_sites
+from geoconf.model.observations import PLACE_KEY, gross_limit, n_grid_cells, n_sites
 from geoconf.units import distance_text
 
 # A gross error that is also longer than this leads to another town.
@@ -153,8 +153,8 @@ def _fallbacks(points: pl.DataFrame) -> pl.DataFrame:
         *SUMMARY,
         pl.first("pin_error_m"),
         pl.mean("names_the_place"),
-        n_queries=pl.min_horizontal(_n_grid_cells(ADDRESS_DEGREES), n_texts),
-        n_towns=_n_grid_cells(TOWN_DEGREES),
+        n_queries=pl.min_horizontal(n_grid_cells(TRUE, ADDRESS_DEGREES), n_texts),
+        n_towns=n_grid_cells(TRUE, TOWN_DEGREES),
     )
     is_namesake = (pl.col("names_the_place") > 0.5) & (error > OTHER_TOWN_M)
     return places.filter(
@@ -162,10 +162,6 @@ def _fallbacks(points: pl.DataFrame) -> pl.DataFrame:
         is_street_level | (pl.col("n_towns") >= FEWEST_QUERIES),
         ~is_namesake,
     )
-
-
-def _n_grid_cells(degrees: float) -> pl.Expr:
-    return pl.struct((pl.col(*TRUE) / degrees).floor()).n_unique()
 
 
 def _off_centre(points: pl.DataFrame) -> pl.DataFrame:

@@ -98,13 +98,13 @@ def n_sites(points: Sequence[PointColumns] = (TRUE, RESOLVED)) -> pl.Expr:
 
     A site is a cell of `SITE_DEGREES`. However often a home is visited, its GPS fixes span at most four.
     """
-    counts = [
-        pl.struct((pl.col(*point) / SITE_DEGREES).floor())
-        .filter(pl.col(point.lat).is_not_null())
-        .n_unique()
-        for point in points
-    ]
-    return pl.max_horizontal(counts)
+    return pl.max_horizontal(n_grid_cells(point, SITE_DEGREES) for point in points)
+
+
+def n_grid_cells(point: PointColumns, degrees: float) -> pl.Expr:
+    """The number of cells of this size that hold some row's `point`."""
+    cell = pl.struct((pl.col(*point) / degrees).floor())
+    return cell.filter(pl.col(point.lat).is_not_null()).n_unique()
 
 
 def with_weights(rows: pl.DataFrame) -> pl.DataFrame:
