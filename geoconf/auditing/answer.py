@@ -207,6 +207,11 @@ def about_the_geocoder(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.kind not in ASK_FOR_LABELS]
 
 
+def on_enough_rows(findings: Sequence[Finding]) -> list[Finding]:
+    """The findings that concern so many rows that they describe no single one."""
+    return [finding for finding in findings if finding.n_rows >= FEWEST]
+
+
 def more_labels(findings: Sequence[Finding]) -> Notice | None:
     """The one line of advice that stands for the findings that only ask for more labels, if any."""
     locales = {finding.locale for finding in findings if finding.kind in ASK_FOR_LABELS}

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from geoconf.auditing.answer import Answer, about_the_geocoder, more_labels
+from geoconf.auditing.answer import Answer, about_the_geocoder, more_labels, on_enough_rows
 from geoconf.auditing.checking import Checking
 from geoconf.auditing.checks.advice import GROSS_ERRORS
 from geoconf.auditing.radii_report import RadiiReport
@@ -24,7 +24,7 @@ from geoconf.model.layer import Layer, table_layer
 from geoconf.model.notice import Message, Notice
 from geoconf.model.report import Report
 from geoconf.reading.read import TRUTH_COPIES_PIN, Provenance
-from geoconf.sharing import FEWEST, Sharing
+from geoconf.sharing import Sharing
 from geoconf.threads import Deferred
 from geoconf.writing import reopen
 from geoconf.writing.folder import Writers, text_file
@@ -191,8 +191,7 @@ class Summary:
     def _markdown(self, map_columns: Iterable[str], anonymous: bool) -> str:
         report = self.report
         if anonymous:
-            findings = _sentences([each for each in self.findings if each.n_rows >= FEWEST])
-            report = replace(report, findings=findings)
+            report = replace(report, findings=_sentences(on_enough_rows(self.findings)))
         return self.sharing(map_columns, anonymous).report(report).markdown()
 
     def _public_radii(self) -> pl.DataFrame:

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from geoconf.auditing.answer import Answer, about_the_geocoder
+from geoconf.auditing.answer import Answer, about_the_geocoder, on_enough_rows
 from geoconf.auditing.layers.judged import Judged
 from geoconf.auditing.map import of_audit
 from geoconf.auditing.map.blurring import SCATTERED, blurred, has_enough_rows
 from geoconf.auditing.map.counting import POINTS
+from geoconf.calibration.radii import is_primary
 from geoconf.findings.finding import Finding
 from geoconf.model.fields import ALL, GROUP_KEY, RESOLVED, TRUE
 from geoconf.model.observations import is_readable
@@ -69,8 +70,8 @@ def _pointers(findings: list[Finding], judged: Judged, sharing: Sharing) -> list
             id=finding.id,
             advice=finding.advice.text(sharing),
         )
-        for finding in findings
-        if finding.n_rows >= FEWEST and finding.locale in large_locales
+        for finding in on_enough_rows(findings)
+        if finding.locale in large_locales
     ]
 
 
@@ -89,7 +90,7 @@ def _report(report: Report, sharing: Sharing) -> Report:
 def _plots(judged: Judged, radii: pl.DataFrame, members: pl.DataFrame, sharing: Sharing) -> Plots:
     errors = judged.tally.errors.filter(pl.col("n") >= FEWEST)
     large_groups = members.filter(has_enough_rows)
-    primary = radii.filter(level_no=1).join(large_groups, GROUP_KEY, "semi")
+    primary = radii.filter(is_primary).join(large_groups, GROUP_KEY, "semi")
     plotted = primary.select("locale", "level_no", "radius_m")
     return plots_of(sharing.renamed(errors), sharing.renamed(plotted))
 

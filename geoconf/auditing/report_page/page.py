@@ -8,7 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from geoconf.auditing.answer import about_the_geocoder, more_labels, odds_text, radius_varies
+from geoconf.auditing.answer import (
+    about_the_geocoder,
+    more_labels,
+    odds_text,
+    on_enough_rows,
+    radius_varies,
+)
 from geoconf.auditing.layers.spool import Spool
 from geoconf.auditing.radii_report import large_radii
 from geoconf.auditing.report_page.grid import SHADES, Pictures
@@ -168,7 +174,6 @@ class ReportPage:
     def _findings(self) -> dict[str, object]:
         recipient = self.recipient
         found = about_the_geocoder(self.summary.findings)
-        large = [finding for finding in found if finding.n_rows >= FEWEST]
         advice = more_labels(self.summary.findings)
         return {
             "findings": [
@@ -176,7 +181,7 @@ class ReportPage:
                     finding.notice.text(recipient).removeprefix(f"{ALL}: "),
                     finding.advice.text(recipient),
                 )
-                for finding in large[:MOST_FINDINGS]
+                for finding in on_enough_rows(found)[:MOST_FINDINGS]
             ],
             "n_findings": len(found),
             "more_labels": advice.text(recipient) if advice else None,

@@ -315,7 +315,7 @@ def read_truth(given: Any, reading: Reading) -> Truth:
 
 def _at_placed_points(table: Table, reading: Reading) -> Reading:
     """For a sheet that was labelled by clicks, read its geometry and not its blank fields."""
-    if not records_a_draw(table) or any(role.startswith("true_") for role in reading.columns):
+    if not records_a_draw(table) or _names_true_point(reading):
         return reading
     for point in points_in(table):
         if point.is_geometry_of(table) and table.sample[INPUT + point.lat].count():
@@ -323,6 +323,10 @@ def _at_placed_points(table: Table, reading: Reading) -> Reading:
                 reading, columns={**reading.columns, **dict(zip(TRUE, point.columns, strict=True))}
             )
     return reading
+
+
+def _names_true_point(reading: Reading) -> bool:
+    return any(role.startswith("true_") for role in reading.columns)
 
 
 def _drawn_key(table: Table, reading: Reading) -> str | None:
@@ -380,8 +384,7 @@ def _truths_in(table: Table, reading: Reading, drawn_key: str | None) -> list[Tr
         Truth.of_table(table, _with_true_point(reading, point.columns), is_drawn=True)
         for point in placed + typed
     ]
-    is_named = any(role.startswith("true_") for role in reading.columns)
-    if is_named or not found:
+    if _names_true_point(reading) or not found:
         return [Truth.of_table(table, reading, is_drawn=True)]
     return found
 
