@@ -53,6 +53,25 @@ def test_a_home_whose_every_visit_has_its_own_gps_fix_is_not_named():
         assert not CANARY.search((out / name).read_text("utf-8"))
 
 
+def test_a_group_that_is_one_much_visited_home_is_not_named():
+    rng = np.random.default_rng(0)
+    rows = sample(400, locales=["FR"], abstain=0).assign(place="Bigtown", place_id=None)
+    visits = rows.iloc[[0] * 60].assign(id=range(1000, 1060), place="7 Qzx Street")
+    # The fixes straddle the corner of four squares, and the pin of the unlabelled visits is in a fifth.
+    visits[["true_lat", "true_lon"]] = rng.normal([47, 3], 0.0001, (60, 2))
+    visits[["resolved_lat", "resolved_lon"]] = 47.01, 3.01
+    visits.iloc[50:, visits.columns.get_indexer(["true_lat", "true_lon"])] = np.nan
+    rows = pd.concat([rows, visits])
+    result = geoconf.audit(rows, by="place")
+    assert "7 Qzx Street" in set(result.radii.group_name)
+    audited = result.export("audited", formats="html")
+    applied = result.calibration.apply(rows).export("applied", formats="html")
+    for path in (audited / "report.html", audited / "summary.md", applied / "summary.md"):
+        text = path.read_text("utf-8")
+        assert "Bigtown" in text
+        assert not CANARY.search(text)
+
+
 def saved(rows, name):
     path = Path("Qzxclients", name)
     path.parent.mkdir(exist_ok=True)
