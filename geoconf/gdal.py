@@ -1,13 +1,16 @@
-"""Call GDAL safely through pyogrio: temporary options, and paths that it would misread."""
+"""Call GDAL safely through pyogrio: temporary options, its errors, and paths that it would misread."""
 
 import re
 import shutil
+import struct
 import tempfile
 import threading
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+import pyarrow as pa
 import pyogrio
 
 from geoconf.errors import GeoconfError
@@ -16,6 +19,25 @@ from geoconf.errors import GeoconfError
 MISREAD = re.compile(r"[!;\t\r\n]")
 # Later versions make QGIS 3.22 warn.
 GEOPACKAGE_OPTIONS = {"VERSION": "1.2"}
+FAILURES = (
+    pyogrio.errors.DataSourceError,
+    pyogrio.errors.DataLayerError,
+    OSError,
+    struct.error,
+)
+READING_OPTIONS = {
+    # The driver's own fast path garbles a batch in which a feature has no geometry.
+    "OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES",
+    # These would lead GDAL to a server or to other files.
+    "GML_DOWNLOAD_SCHEMA": "NO",
+    "GML_SKIP_RESOLVE_ELEMS": "ALL",
+    "LIBKML_EXTERNAL_STYLE": "NO",
+    "OGR_SQLITE_STATIC_VIRTUAL_OGR": "NO",
+    # One detailed polygon can pass the default limits.
+    "OGR_CSV_MAX_LINE_SIZE": "-1",
+    "OGR_GEOJSON_MAX_OBJ_SIZE": "0",
+    "OGR_GEOJSON_DATE_AS_STRING": "YES",
+}
 
 # The options belong to the whole process, so two threads must not set and restore them at once.
 _options_lock = threading.RLock()
@@ -31,6 +53,32 @@ def configured(options: Mapping[str, str]) -> Iterator[None]:
             yield
         finally:
             pyogrio.set_gdal_config_options(before)
+
+
+@contextmanager
+def guarded(name: str) -> Iterator[None]:
+    """Keep GDAL to the file that it is given, and turn its errors into `GeoconfError`s."""
+    try:
+        with configured(READING_OPTIONS), warnings.catch_warnings(action="ignore"):
+            yield
+    except (pa.ArrowInvalid, UnicodeError) as error:
+        raise GeoconfError(
+            f"{name} holds text that is not UTF-8, and does not say what it is. "
+            "Name its encoding, like --encoding cp1252, or save it again as UTF-8."
+        ) from error
+    except FAILURES as error:
+        raise GeoconfError(
+            f"{name} is truncated or cannot be read ({error}). Export it again."
+        ) from error
+
+
+@contextmanager
+def as_dataset(text: str, driver: str, source: str) -> Iterator[str]:
+    """Yield a name under which only this driver of GDAL will read the text."""
+    with tempfile.TemporaryDirectory(prefix="geoconf-") as folder, guarded(source):
+        path = Path(folder, "features")
+        path.write_text(text, "utf-8")
+        yield f"{driver}:{path}"
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import shapely
 from geoconf.model.cells import as_text
 from geoconf.model.numbers import decimals, is_failure_word, plain_characters, unread_positions
 from geoconf.reading.containers.geometry import HEX_WKB, NO_DATA, SRID, inner_points
+from geoconf.reading.containers.wkb import from_hex
 
 NUMBER = r"\d+(?:\.\d*)?|\.\d+"
 SEXAGESIMAL = (
@@ -144,7 +145,7 @@ def _inner_points(text: pl.Series, positions: pl.Series) -> tuple[pl.Series, pl.
     cells = text.gather(positions).str.replace(SRID, "")
     is_hex = cells.str.contains(HEX_WKB).to_numpy()
     geometries = cells.to_numpy().copy()
-    geometries[is_hex] = shapely.from_wkb(geometries[is_hex], on_invalid="ignore")
+    geometries[is_hex] = from_hex(cells.filter(is_hex))
     geometries[~is_hex] = shapely.from_wkt(geometries[~is_hex], on_invalid="ignore")
     is_sound = ~shapely.is_missing(geometries)
     north, east = inner_points(geometries)

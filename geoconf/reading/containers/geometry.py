@@ -219,14 +219,3 @@ def stated_srids(cells: pl.Series) -> set[int]:
     }
     in_wkt = cells.str.extract(SRID).cast(pl.Int64, strict=False).drop_nulls().unique()
     return in_hex.union(in_wkt) - {0}
-
-
-def from_wkb(wkb: Any, source: str) -> Geometries:
-    """Parse an Arrow array of WKB into shapely geometries, with None for any that cannot be read."""
-    try:
-        return np.asarray(shapely.from_wkb(wkb.to_numpy(zero_copy_only=False), on_invalid="fix"))
-    except NotImplementedError as error:
-        raise GeoconfError(
-            f"{source} holds curves. Convert them to straight segments in a GIS, or with "
-            "ST_CurveToLine in a view or --query."
-        ) from error

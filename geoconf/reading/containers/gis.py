@@ -2,7 +2,6 @@
 
 import re
 import struct
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -19,7 +18,6 @@ from geoconf.reading.containers import table
 from geoconf.reading.containers.arrow import arrow_column
 from geoconf.reading.containers.geometry import (
     crs_name,
-    from_wkb,
     holds_shapes,
     inner_points,
     point_columns,
@@ -28,26 +26,8 @@ from geoconf.reading.containers.geometry import (
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import Table
 from geoconf.reading.containers.text import encoding_named, encoding_of
+from geoconf.reading.containers.wkb import from_wkb
 
-FAILURES = (
-    pyogrio.errors.DataSourceError,
-    pyogrio.errors.DataLayerError,
-    OSError,
-    struct.error,
-)
-GDAL_OPTIONS = {
-    # The driver's own fast path garbles a batch in which a feature has no geometry.
-    "OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES",
-    # These would lead GDAL to a server or to other files.
-    "GML_DOWNLOAD_SCHEMA": "NO",
-    "GML_SKIP_RESOLVE_ELEMS": "ALL",
-    "LIBKML_EXTERNAL_STYLE": "NO",
-    "OGR_SQLITE_STATIC_VIRTUAL_OGR": "NO",
-    # One detailed polygon can pass the default limits.
-    "OGR_CSV_MAX_LINE_SIZE": "-1",
-    "OGR_GEOJSON_MAX_OBJ_SIZE": "0",
-    "OGR_GEOJSON_DATE_AS_STRING": "YES",
-}
 # GDAL knows a file by its content, and would follow these to other files or to a server.
 POINTER_TAGS = (
     b"<OGRVRTDataSource",
@@ -128,7 +108,7 @@ def opened(source: Source) -> Iterator[Path]:
     if JSON_START.match(start):
         raise GeoconfError(f"{source.name} holds JSON. Give it a name that ends in .json.")
     with (
-        guarded(source.name),
+        gdal.guarded(source.name),
         # GDAL leaves a file beside any GML that it reads.
         gdal.readable(source.path, copy=source.suffix == ".gml") as path,
     ):
@@ -155,23 +135,6 @@ def encoding_for(path: Path, reading: Reading) -> str | None:
     with parts[".dbf"].open("rb") as file:
         first_record, language = DBF_HEADER.unpack(file.read(DBF_HEADER.size))
     return None if language else encoding_of(parts[".dbf"], parts[".dbf"].name, start=first_record)
-
-
-@contextmanager
-def guarded(name: str) -> Iterator[None]:
-    """Keep GDAL to the file that it is given, and turn its errors into `GeoconfError`s."""
-    try:
-        with gdal.configured(GDAL_OPTIONS), warnings.catch_warnings(action="ignore"):
-            yield
-    except (pa.ArrowInvalid, UnicodeError) as error:
-        raise GeoconfError(
-            f"{name} holds text that is not UTF-8, and does not say what it is. "
-            "Name its encoding, like --encoding cp1252, or save it again as UTF-8."
-        ) from error
-    except FAILURES as error:
-        raise GeoconfError(
-            f"{name} is truncated or cannot be read ({error}). Export it again."
-        ) from error
 
 
 def _is_shapefile(path: Path) -> bool:

@@ -18,9 +18,10 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT
 from geoconf.reading.containers import table
 from geoconf.reading.containers.arrow import BINARIES, field_column
-from geoconf.reading.containers.geometry import crs_name, from_wkb, inner_points, point_columns
+from geoconf.reading.containers.geometry import crs_name, inner_points, point_columns
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import Part, Table
+from geoconf.reading.containers.wkb import from_wkb
 
 PART_ROWS = 1_000_000
 

@@ -24,6 +24,7 @@ from geoconf.reading.containers import geometry, table
 from geoconf.reading.containers.arrow import field_column
 from geoconf.reading.containers.connection import connected, quoted
 from geoconf.reading.containers.table import TYPE_NAME, Table
+from geoconf.reading.containers.wkb import from_wkb
 
 FORM = "PostgreSQL"
 TABLE_PARAMETER = re.compile(r"(?<=[?&])table=([^&]*)&?")
@@ -141,7 +142,7 @@ def read_database(given: str, reading: Reading) -> Table:
         columns = []
         for field, values in zip(batch.schema, batch.columns, strict=True):
             if field.name in systems:
-                y, x = geometry.inner_points(geometry.from_wkb(values, name))
+                y, x = geometry.inner_points(from_wkb(values, name))
                 columns += geometry.point_columns(field.name, y, x, systems[field.name])
             else:
                 columns.append(field_column(field, values))
@@ -156,9 +157,7 @@ def read_database(given: str, reading: Reading) -> Table:
         stream=(lambda: map(frame, snapshot.batches())) if snapshot.n_batches > 1 else None,
         originals=snapshot.batches,
         geometries=systems,
-        shaped=[
-            each for each in systems if geometry.holds_shapes(geometry.from_wkb(sample[each], name))
-        ],
+        shaped=[each for each in systems if geometry.holds_shapes(from_wkb(sample[each], name))],
     )
 
 

@@ -7,10 +7,9 @@ as the rows are. GDAL, Arrow and GeoPandas are imported late, because most runs 
 import json
 import os
 import re
-import tempfile
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -34,7 +33,7 @@ from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.sqlite import SqliteFile
 from geoconf.reading.containers.table import Table
 from geoconf.reading.containers.text import encoding_of, open_text
-from geoconf.threads import parts_of
+from geoconf.reading.containers.wkb import parsed_by_gdal
 
 # As QGIS writes a layer's source.
 LAYER_MARK = "|layername="
@@ -53,8 +52,6 @@ HEX_WKB = r"(?i)^(01(0[367ac]00|e[be]03)00|00.00000(03|06))[0-9a-f]{100}"
 GEOJSON = r'(?s)^\{.*"type"\s*:\s*"(Multi)?Polygon"'
 # GEOS recurses into nested collections until the process crashes.
 MOST_COLLECTIONS = 100
-# The text of a shape is copied several times on its way to GDAL.
-CELLS_AT_ONCE = 2_000
 
 # Who's On First writes 1 for yes, 0 for no and -1 for unknown.
 NOT_CURRENT = {"is_alt": 1, "is_deprecated": 1, "is_superseded": 1, "is_current": 0}
@@ -217,19 +214,10 @@ def _chosen_layer(layers: Sequence[str], wanted: str | None, source: str) -> str
     )
 
 
-@contextmanager
-def _as_dataset(text: str, driver: str, source: str) -> Iterator[str]:
-    """Yield a name under which only this driver of GDAL will read the text."""
-    from geoconf.reading.containers import gis
-
-    with tempfile.TemporaryDirectory(prefix="geoconf-") as folder, gis.guarded(source):
-        path = Path(folder, "features")
-        path.write_text(text, "utf-8")
-        yield f"{driver}:{path}"
-
-
 def _of_json(source: Source, reading: Reading) -> Features | None:
     """Read GeoJSON, TopoJSON or Esri JSON, in one document or many. Return None for other text."""
+    from geoconf import gdal
+
     encoding = encoding_of(source.path, source.name, reading.encoding)
     if not opening.is_json(source, encoding):
         return None
@@ -247,7 +235,7 @@ def _of_json(source: Source, reading: Reading) -> Features | None:
             driver = "ESRIJSON"
             document["geometryType"] = "esriGeometryPolygon"
     text = CRS_MEMBER.sub('"unused":{', json.dumps(document, separators=(",", ":")))
-    with _as_dataset(text, driver, source.name) as dataset:
+    with gdal.as_dataset(text, driver, source.name) as dataset:
         if driver == "TopoJSON":
             features = _by_gdal(dataset, source.name, reading.layer)
         else:
@@ -342,20 +330,12 @@ def _from_well_known(cells: pl.Series, source: str) -> tuple[Geometries, str | N
 
     Also return the CRS that the cells state, as those of PostGIS do.
     """
-    parts = [_parsed_by_gdal(cells[part], source) for part in parts_of(len(cells), CELLS_AT_ONCE)]
-    crs = _one_crs({crs_name(f"EPSG:{code}") for code in stated_srids(cells)}, source)
-    return np.concatenate(parts), crs
-
-
-def _parsed_by_gdal(cells: pl.Series, source: str) -> Geometries:
-    import pyogrio
-
     is_shape = cells.str.contains(f"{WKT}|{HEX_WKB}")
     text = pl.when(is_shape).then(cells.str.replace(SRID, "").str.replace_all(r"[\s\x00]+", " "))
-    lines = pl.select(shape=text).with_row_index().write_csv(quote_style="always")
-    with _as_dataset(lines, "CSV", source) as dataset:
-        _, _, wkb, _ = pyogrio.raw.read(dataset, columns=[], GEOM_POSSIBLE_NAMES="shape")
-    return np.asarray(shapely.from_wkb(wkb, on_invalid="fix"))
+    parts = parsed_by_gdal(pl.select(text).to_series(), source)
+    shapes = np.concatenate([shapely.from_wkb(part, on_invalid="fix") for part in parts])
+    crs = _one_crs({crs_name(f"EPSG:{code}") for code in stated_srids(cells)}, source)
+    return shapes, crs
 
 
 def _from_geojson(cells: pl.Series) -> Geometries:

@@ -3,6 +3,10 @@
 import gzip
 import io
 import json
+import sqlite3
+import struct
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -10,7 +14,8 @@ import geopandas as gpd
 import openpyxl
 import pandas as pd
 import pytest
-from saved_rows import BODY, CLEAN, HEADER, ROWS, assert_refused
+import shapely
+from saved_rows import BODY, CLEAN, HEADER, ROWS, assert_refused, layer
 
 import geoconf
 
@@ -70,3 +75,42 @@ def test_input_past_a_limit_is_refused(cli, name):
     Path(name).write_bytes(make())
     run = cli("audit", name)
     assert_refused(run, limit)
+
+
+def saved_with_one_shape(name, wkb):
+    """Save the rows with this WKB as the pin of the first that has one."""
+    rows = layer().dropna(subset="geometry").to_wkb()
+    rows.loc[rows.index[0], "geometry"] = wkb
+    if name.endswith(".csv"):
+        rows.assign(geometry=rows.geometry.map(bytes.hex)).to_csv(name, index=False)
+    elif name.endswith(".parquet"):
+        rows.to_parquet(name)
+    else:
+        layer().dropna(subset="geometry").to_file(name, layer="pins", SPATIAL_INDEX="NO")
+        with sqlite3.connect(name) as file:
+            blob = b"GP\0\1" + struct.pack("<i", 4326) + wkb
+            file.execute("UPDATE pins SET geom = ? WHERE fid = 1", (blob,))
+        file.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("a.parquet", "32 deep"), ("a.gpkg", "32 deep"), ("a.csv", "1 invalid")]
+)
+def test_a_geometry_nested_without_end_does_not_crash_the_process(name, said):
+    saved_with_one_shape(name, struct.pack("<BII", 1, 6, 1) * 200_000 + shapely.Point(2, 48).wkb)
+    command = [sys.executable, "-m", "geoconf", "audit", name, "--formats", "csv", "--details"]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert run.returncode == (0 if name == "a.csv" else 2)
+    assert said in run.stdout + run.stderr
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.gpkg", "a.csv"])
+@pytest.mark.parametrize(
+    "form", [{"flavor": "iso"}, {"byte_order": 0}, {"include_srid": True}], ids=str
+)
+def test_a_detailed_shape_is_still_read(name, form):
+    disc = shapely.Point(2, 48).buffer(0.01, quad_segs=500)
+    shape = shapely.set_srid(shapely.multipolygons([disc]), 4326)
+    saved_with_one_shape(name, shapely.to_wkb(shape, **form))
+    first = geoconf.audit(name).placed.iloc[0]
+    assert (first.resolved_lon, first.resolved_lat) == pytest.approx((2, 48), abs=1e-4)
