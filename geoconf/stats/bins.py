@@ -6,6 +6,9 @@ from geoconf.arrays import Floats, Ints
 
 # Up to here, a comparison with each edge is faster than a search.
 MOST_EDGES_COMPARED = 50
+# A raster's NoData value is often the lowest float, whose span would overflow. Dividing by a power
+# of two changes no digit.
+SHRINK = 2**20
 
 
 def inner_edges(ascending: Floats, bins: int, quantile: bool) -> Floats:
@@ -23,7 +26,7 @@ def inner_edges(ascending: Floats, bins: int, quantile: bool) -> Floats:
         positions = steps * len(ascending) // bins
         cuts = ascending[positions]
     else:
-        cuts = low + (high - low) * steps / bins
+        cuts = (low / SHRINK + (high / SHRINK - low / SHRINK) * steps / bins) * SHRINK
     return np.unique(cuts[cuts > low])
 
 

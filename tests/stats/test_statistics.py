@@ -138,3 +138,9 @@ def test_paired_intervals_hold_the_true_change():
             ]
         )
     assert (np.mean(holds, axis=0) >= 0.91).all()
+
+
+def test_equal_width_bins_span_the_whole_range_of_floats():
+    most = np.finfo(float).max
+    edges = bins.inner_edges(np.array([-most, 0, most]), 4, quantile=False)
+    assert edges.tolist() == pytest.approx([-most / 2, 0, most / 2])
