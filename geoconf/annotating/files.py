@@ -215,6 +215,9 @@ def _features(table: pa.Table, pins: pl.DataFrame, geometry: str) -> pa.Table:
             cells = cells.cast(cells.type.value_type)
         elif cells.type in (pa.null(), pa.string_view()):
             cells = cells.cast(pa.large_string())
+        elif pa.types.is_timestamp(cells.type) and cells.type.tz:
+            # GDAL would write the time in UTC, and leave out that it is.
+            cells = cells.cast(pa.timestamp(cells.type.unit, "UTC"))
         elif pa.types.is_nested(cells.type) or pa.types.is_duration(cells.type):
             cells = _flat_column(pl.Series(cells)).to_arrow(compat_level=pl.CompatLevel.oldest())
         columns[name] = cells

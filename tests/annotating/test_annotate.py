@@ -253,3 +253,18 @@ def test_an_earlier_runs_status_is_known_to_come_from_the_true_points(layer):
     assert second.radii.radius_m.tolist() == first.radii.radius_m.tolist()
     with pytest.raises(GeoconfError, match="derived from the true point"):
         geoconf.audit(again, by="geoconf_status" if layer == "annotated" else "status")
+
+
+@pytest.mark.parametrize("source", ["in.gpkg", "in.parquet"])
+@pytest.mark.parametrize("zone", [None, "UTC", "Europe/Paris"])
+def test_a_time_keeps_its_meaning_in_a_geopackage(source, zone):
+    rows = sample(60, abstain=0).assign(seen=pd.Timestamp("2026-05-01 12:30", tz=zone))
+    rows.loc[1, "seen"] = pd.NaT
+    pins = gpd.points_from_xy(rows.pop("resolved_lon"), rows.pop("resolved_lat"))
+    layer = gpd.GeoDataFrame(rows, geometry=pins, crs=4326)
+    (layer.to_file if source == "in.gpkg" else layer.to_parquet)(source)
+    geoconf.audit(source).export("out", formats="csv", annotate="back.gpkg")
+    with closing(sqlite3.connect("back.gpkg")) as file:
+        (first,), (second,) = file.execute("SELECT seen FROM annotated LIMIT 2")
+        kinds = {name: kind for _, name, kind, *_ in file.execute("PRAGMA table_info(annotated)")}
+    assert (pd.Timestamp(first), second, kinds["seen"]) == (rows.seen[0], None, "DATETIME")

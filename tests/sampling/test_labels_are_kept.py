@@ -149,3 +149,10 @@ def test_points_placed_in_qgis_are_read_when_the_id_column_is_named():
     sheet.to_file("filled.gpkg")
     read = geoconf.read(unlabelled, truth="filled.gpkg", columns={"truth_id": "id"})
     assert geoconf.audit(read).placed.true_lat.tolist() == rows.true_lat.tolist()
+
+
+def test_a_row_with_a_time_keeps_the_digest_that_0_2_0_gave_it():
+    cells = {"seen": [pd.Timestamp("2026-05-01 12:30")]}
+    pins = geopandas.points_from_xy([2], [48])
+    geopandas.GeoDataFrame(cells, geometry=pins, crs=4326).to_file("rows.gpkg")
+    assert geoconf.sample("rows.gpkg", 1).to_label.sample_id[0] == "g02136676607310546782"

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,7 @@ def read_layer(source: Source, reading: Reading) -> Table:
         encoding = encoding_for(path, reading)
         about, features = pyogrio.read_arrow(path, layer=layer, encoding=encoding, return_fids=True)
         features.validate(full=True)
+        as_stored = _with_times_as_stored(features, path, layer, encoding)
         driver = pyogrio.read_info(path, layer=layer)["driver"]
 
     geometry_field = about["geometry_name"] or "wkb_geometry"
@@ -77,8 +78,32 @@ def read_layer(source: Source, reading: Reading) -> Table:
         geometries=geometries,
         shaped=[GEOMETRY] if has_shapes else [],
         layers=tuple(layers),
-        originals=partial(_originals, features, names, geometry_field, about),
+        originals=partial(_originals, as_stored, names, geometry_field, about),
     )
+
+
+def _with_times_as_stored(
+    features: pa.Table, path: Path, layer: str, encoding: str | None
+) -> pa.Table:
+    """Read the layer's times again as text, because GDAL puts a time that has no zone in UTC.
+
+    Only the annotated table gets these. The rows keep GDAL's, which saved sheets have digests of.
+    A field in which only some times have a zone stays text.
+    """
+    names = [field.name for field in features.schema if pa.types.is_timestamp(field.type)]
+    if not names:
+        return features
+    _, texts = pyogrio.read_arrow(
+        path, layer, encoding, columns=names, read_geometry=False, datetime_as_string=True
+    )
+    for name in names:
+        times = texts[name]
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                times = times.cast(pa.timestamp("ms", zone))
+                break
+        features = features.set_column(features.schema.get_field_index(name), name, times)
+    return features
 
 
 def _originals(
