@@ -65,3 +65,23 @@ def test_truth_that_is_mostly_the_pin_rounded_is_noted(n_copied, is_noted):
     pins = rows[["resolved_lat", "resolved_lon"]].round(4).to_numpy()
     rows.loc[: n_copied - 1, ["true_lat", "true_lon"]] = pins[:n_copied]
     assert ("same as the pin" in " ".join(geoconf.audit(rows).notices)) == is_noted
+
+
+@pytest.mark.parametrize("name", ["a.gpkg", "a.parquet", "a.geojson", "esri.json"])
+def test_the_cure_for_an_unknown_datum_works_in_every_container(name):
+    stated = "+proj=tmerc +lon_0=121 +k=0.9999 +x_0=250000 +ellps=aust_SA +towgs84=-752,-358,-179"
+    on_grid, in_degrees = rows_in(stated, 121, 24, 0), rows_in(4326, 121, 24, 0)
+    x, y = on_grid.true_lon, on_grid.true_lat
+    truth = in_degrees[["true_lat", "true_lon"]] + 1e-4
+    layer = gpd.GeoDataFrame(truth, geometry=gpd.points_from_xy(x, y), crs=3828)
+    if name == "esri.json":
+        system = {"spatialReference": {"wkid": 3828}}
+        pins = [{"x": east, "y": north} | system for east, north in zip(x, y, strict=True)]
+        truth.assign(geometry=pins).to_json(name, orient="records")
+    else:
+        (layer.to_parquet if name == "a.parquet" else layer.to_file)(name)
+    with pytest.raises(geoconf.GeoconfError, match=rf"{name}: .*Taiwan Datum 1967.*--crs"):
+        geoconf.read(name)
+    placed = geoconf.audit(geoconf.read(name, crs=stated)).placed
+    np.testing.assert_allclose(placed.resolved_lat, in_degrees.true_lat, rtol=0, atol=1e-6)
+    np.testing.assert_allclose(placed.resolved_lon, in_degrees.true_lon, rtol=0, atol=1e-6)

@@ -80,7 +80,8 @@ def _read_pandas(data: Any, source: str, asked: str | None) -> Table:
             if values.dtype == object and pd.api.types.infer_dtype(values).startswith("mixed"):
                 objects[name] = values.tolist()
     frame = table.frame_of(columns, source)
-    return with_replies(Table(source, FORM, frame, geometries=geometries, shaped=shaped), objects)
+    own = Table(source, FORM, frame, geometries=geometries, shaped=shaped)
+    return with_replies(own, objects, asked)
 
 
 def _index_columns(data: Any) -> list[tuple[Any, Any]]:

@@ -23,7 +23,7 @@ from geoconf.reading.containers.json.replies import (
 from geoconf.reading.containers.table import QUERY, Table
 
 
-def with_replies(own: Table, objects: Mapping[str, list[Any]]) -> Table:
+def with_replies(own: Table, objects: Mapping[str, list[Any]], asked_crs: str | None) -> Table:
     """Add the fields of the replies to a frame's table. `objects` has its columns of Python objects.
 
     Nothing is added if several columns hold replies, since it is not plain which is meant. Beside
@@ -38,7 +38,7 @@ def with_replies(own: Table, objects: Mapping[str, list[Any]]) -> Table:
     (name,) = names
     is_known = _is_known_reply(getattr(firsts[name], "raw", firsts[name]))
     records = [{"response": _reply(_best(cell), is_known)} for cell in objects[name]]
-    replies = table_of(Records(records, [None] * len(records)), own.name, own.form)
+    replies = table_of(Records(records, [None] * len(records)), own.name, own.form, asked_crs)
     added = replies.first.drop(*own.first.columns, INPUT + "response", QUERY, RANK, strict=False)
     return replace(
         own,

@@ -80,7 +80,7 @@ def _read(source: Source, reading: Reading) -> Table:
     if is_parquet(source):
         from geoconf.reading.containers.parquet import read_parquet
 
-        return read_parquet(source)
+        return read_parquet(source, reading.crs)
     if is_workbook(source):
         from geoconf.reading.containers.excel import read_workbook
 
@@ -93,7 +93,7 @@ def _read_text(source: Source, reading: Reading) -> Table:
     if is_json(source, encoding):
         from geoconf.reading.containers.json.reader import read_json
 
-        return read_json(source, encoding)
+        return read_json(source, encoding, reading.crs)
     from geoconf.reading.containers.csv.reader import read_delimited
 
     return read_delimited(source, encoding, reading)

@@ -18,7 +18,7 @@ from geoconf.model.cells import as_text
 from geoconf.model.fields import INPUT
 from geoconf.reading.containers import table
 from geoconf.reading.containers.arrow import BINARIES, field_column
-from geoconf.reading.containers.geometry import crs_name, inner_points, point_columns
+from geoconf.reading.containers.geometry import crs_name, inner_points, point_columns, with_datum
 from geoconf.reading.containers.source import Source
 from geoconf.reading.containers.table import Part, Table
 from geoconf.reading.containers.wkb import from_wkb
@@ -46,9 +46,11 @@ class ParquetFile:
     group_sizes: list[int]
     # The cells that folders named `column=value` give every row.
     partitions: list[tuple[str, str | None]]
+    # From `--crs`: it supplies the datum of a geometry whose own cannot be converted.
+    asked_crs: str | None
 
     @classmethod
-    def at(cls, path: Path, source: Source) -> Self:
+    def at(cls, path: Path, source: Source, asked_crs: str | None) -> Self:
         """Describe the file at `path`, which is the source or lies in it. Only the footer is read."""
         name = source.name if path == source.path else str(path)
         with _opened(path.absolute(), name) as file:
@@ -56,7 +58,7 @@ class ParquetFile:
             footer = file.metadata
         sizes = [footer.row_group(group).num_rows for group in range(footer.num_row_groups)]
         folders = path.relative_to(source.path).parent.parts
-        return cls(name, path.absolute(), schema, sizes, list(_partitions(folders)))
+        return cls(name, path.absolute(), schema, sizes, list(_partitions(folders)), asked_crs)
 
     def shaped(self) -> list[str]:
         """Return the geometry columns whose GeoParquet metadata declares lines or polygons."""
@@ -72,7 +74,8 @@ class ParquetFile:
         geometries = {}
         for name, about in self._geo_columns().items():
             if about.get("encoding", "WKB").lower() in ENCODINGS:
-                geometries[name] = crs_name(about.get("crs", "OGC:CRS84"))
+                stated = crs_name(about.get("crs", "OGC:CRS84"))
+                geometries[name] = with_datum(stated, self.asked_crs, self.name)
         if not geometries and _has_bare_wkb(self.schema):
             return {"geometry": None}
         return geometries
@@ -133,13 +136,13 @@ def _batch_rows(schema: pa.Schema) -> int:
     return max(FEWEST_BATCH_ROWS, table.BATCH_CELLS // max(10, len(schema)))
 
 
-def read_parquet(source: Source) -> Table:
+def read_parquet(source: Source, asked_crs: str | None) -> Table:
     """Read a Parquet file or folder as a `Table`.
 
     Only the first batch is read now. Any others are streamed on demand.
     """
     paths, passed_over = files_of(source)
-    files = [ParquetFile.at(path, source) for path in paths]
+    files = [ParquetFile.at(path, source, asked_crs) for path in paths]
     # Spark's first file is often empty, and roles are found from the first batch.
     files = [file for file in files if any(file.group_sizes)] or files[:1]
     types = common_types(files)

@@ -1,6 +1,6 @@
 """Flatten nested JSON objects to columns that are named by their paths, like `address.city`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 from types import NoneType
@@ -41,6 +41,8 @@ LATITUDE_FIRST = {
 # A result lies in a list, in a record.
 RESULT_DEPTH = 3
 
+CrsFor = Callable[[str | None], str | None]
+
 
 @dataclass(frozen=True)
 class Level:
@@ -65,10 +67,14 @@ class Level:
 
 
 class Flat:
-    """The columns and geometries collected by a depth-first walk of nested objects."""
+    """The columns and geometries collected by a depth-first walk of nested objects.
 
-    def __init__(self, source: str) -> None:
+    `crs_for` gives the CRS from which to convert a point, given the one that it states.
+    """
+
+    def __init__(self, source: str, crs_for: CrsFor) -> None:
         self.source = source
+        self.crs_for = crs_for
         self.n_keys = 0
         self.columns: list[pl.Series] = []
         self.geometries: dict[str, str | None] = {}
@@ -127,8 +133,10 @@ class Flat:
                 self.shaped.append(name)
 
     def _add_points(self, name: str, points: Axes, level: Level) -> None:
-        self.columns += degree_columns(name, points, level.systems)
-        self.geometries[name] = next(filter(None, level.systems), None)
+        used = {stated: self.crs_for(stated) for stated in set(level.systems)}
+        systems = list(map(used.get, level.systems))
+        self.columns += degree_columns(name, points, systems)
+        self.geometries[name] = next(filter(None, systems), None)
 
     def _check_depth(self, values: list[Any], depth: int) -> None:
         """Apply the nesting limit to lists, which are kept as text and so are not walked."""
@@ -141,16 +149,16 @@ class Flat:
             nested = _nested_among(members)
 
 
-def flatten_records(records: Objects, source: str, systems: Systems) -> Flat:
+def flatten_records(records: Objects, source: str, systems: Systems, crs_for: CrsFor) -> Flat:
     """Flatten records. Their lists become text."""
-    flat = Flat(source)
+    flat = Flat(source, crs_for)
     flat.add_objects(records, Level("", 1, systems))
     return flat
 
 
-def flatten_results(results: list[Any], source: str, systems: Systems) -> Flat:
+def flatten_results(results: list[Any], source: str, systems: Systems, crs_for: CrsFor) -> Flat:
     """Flatten a geocoder's results to columns whose names start with `RESULT`."""
-    flat = Flat(source)
+    flat = Flat(source, crs_for)
     flat.add_objects(objects_among(results), Level(RESULT, RESULT_DEPTH, systems))
     return flat
 

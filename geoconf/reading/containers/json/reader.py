@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -17,6 +18,7 @@ import polars as pl
 from geoconf.errors import GeoconfError
 from geoconf.model.observations import RANK
 from geoconf.reading.containers import table
+from geoconf.reading.containers.geometry import with_datum
 from geoconf.reading.containers.json.batches import (
     Failed,
     Records,
@@ -55,15 +57,15 @@ COMPLAINT = re.compile(
 )
 
 
-def read_json(source: Source, encoding: str) -> Table:
+def read_json(source: Source, encoding: str, asked_crs: str | None) -> Table:
     """Read one JSON document, or a sequence of them such as JSON Lines, as a `Table`."""
     name = source.name
     with no_garbage_collection():
         with open_text(source.path, name, encoding) as file:
             values = parse_values(file.read(), name)
         if len(values) == 1:
-            return table_of(records_of_document(values[0], name), name, "JSON")
-        return table_of(records_of_lines(values), name, "JSON Lines")
+            return table_of(records_of_document(values[0], name), name, "JSON", asked_crs)
+        return table_of(records_of_lines(values), name, "JSON Lines", asked_crs)
 
 
 @contextmanager
@@ -131,12 +133,16 @@ def _not_json(error: json.JSONDecodeError, name: str) -> GeoconfError:
     )
 
 
-def table_of(records: Records, name: str, form: str) -> Table:
-    """Flatten records to a `Table`. A malformed record or a failed query gets a `PROBLEM`."""
+def table_of(records: Records, name: str, form: str, asked_crs: str | None) -> Table:
+    """Flatten records to a `Table`. A malformed record or a failed query gets a `PROBLEM`.
+
+    `asked_crs`, from `--crs`, supplies the datum of a point whose own cannot be converted.
+    """
+    crs_for = partial(with_datum, asked=asked_crs, source=name)
     objects, problems = _as_objects(records.values)
     path, results, failures = take_answers(objects)
     problems = problems.fill_null(failures)
-    flat = flatten_records(objects, name, records.systems)
+    flat = flatten_records(objects, name, records.systems, crs_for)
     if results is None:
         if not flat.columns:
             raise GeoconfError(f"{name} has no rows with any fields. Export it again.")
@@ -154,7 +160,7 @@ def table_of(records: Records, name: str, form: str) -> Table:
     query = np.repeat(np.arange(len(lines)), list(map(len, lines)))
     rank = np.arange(len(query)) - np.searchsorted(query, query) + 1
     systems = np.array(_systems_at(path, objects, records.systems), dtype=object)[query]
-    inner = flatten_results(list(chain.from_iterable(lines)), name, systems.tolist())
+    inner = flatten_results(list(chain.from_iterable(lines)), name, systems.tolist(), crs_for)
     prefix = "".join(f"{key}." for key in path[:-1])
     columns = [each.gather(query).alias(_response_name(each.name, prefix)) for each in flat.columns]
     frame = table.frame_of(columns + inner.columns, name).with_columns(

@@ -79,7 +79,8 @@ def take_answers(records: Objects) -> Answers:
 
 def geocoder_of(results: list[Any]) -> Dialect:
     """Recognise the geocoder that wrote these results."""
-    flat = flatten_results(results, "The JSON", [None] * len(results))
+    # Only the names of the columns matter, so no point is converted.
+    flat = flatten_results(results, "The JSON", [None] * len(results), crs_for=lambda _: None)
     return recognise([column.name for column in flat.columns])
 
 
