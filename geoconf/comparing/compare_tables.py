@@ -162,12 +162,14 @@ class Changes:
         if n_labelled < len(self.paired.rows):
             pairs += f" ({n_labelled:,} with a true point)"
         counts = dict(self.changed["change"].value_counts().iter_rows())
-        changes = [f"{counts.get(kind, 0):,} {kind.replace('_', ' ')}" for kind in Change]
+        said = {kind: f"{counts.get(kind, 0):,} {kind.replace('_', ' ')}" for kind in Change}
+        margin = f"by over {level_text(SAME_SHARE)} and {distance_text(SAME_M)}"
+        moved = f"{said.pop(Change.BETTER)} and {said.pop(Change.WORSE)} {margin}"
         overall = Wording(self.standings[ALL], ["the old one", "the new one"]).change(OLD)
         full = Report(
             title=title,
             facts=[
-                f"{title}, of {pairs}: {', '.join(changes)}.",
+                f"{title}, of {pairs}: {', '.join([moved, *said.values()])}.",
                 f"Over all rows, the new audit {overall}.",
             ],
             headers=["locale", f"{level} radius", "abstention", "within the old radius", "verdict"],

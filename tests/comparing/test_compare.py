@@ -7,7 +7,7 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pytest
-from samples import ANSWER, errors_of, sample
+from samples import ANSWER, errors_of, sample, with_errors
 
 import geoconf
 
@@ -156,3 +156,12 @@ def test_a_failed_gate_is_printed_in_the_short_form():
 def test_the_counts_of_changes_say_how_many_rows_have_a_true_point():
     old = OLD.assign(true_lat=OLD.true_lat[:700], true_lon=OLD.true_lon[:700])
     assert "of 3,000 paired rows (700 with a true point):" in compared(old, old).details()
+
+
+def test_the_counts_of_changed_rows_say_how_much_change_they_need():
+    rows = sample(300, locales=["FR"], abstain=0)
+    for name, error_m in (("old", 19.8), ("new", 20.3)):
+        geoconf.audit(with_errors(rows, np.full(300, error_m))).export(name, formats="csv")
+    result = geoconf.compare("old", "new", within="20m")
+    assert result.verdict == "worse"
+    assert "0 better and 0 worse by over 10% and 1 m" in " ".join(str(result).split())
