@@ -67,3 +67,12 @@ def test_the_table_fits_100_columns():
     for method in ({"flat": True}, {}, {"coverage": [0.8, 0.9, 0.95], "flat": True}):
         result = geoconf.audit(rows, **method)
         assert max(map(len, f"{result}\n{result.details()}".splitlines())) <= 100
+
+
+def test_the_radius_gate_names_the_tier_that_fails_it():
+    rows = sample(400, locales=["FR"], abstain=0)
+    is_town = rows.index % 4 == 0
+    rows = with_errors(rows, np.where(is_town, 5000, 20))
+    rows["tier"] = np.where(is_town, "town", "rooftop")
+    (failure,) = geoconf.audit(rows, max_radius="1km").failures
+    assert "over 1 km in FR / town (5" in failure

@@ -48,7 +48,10 @@ def _radius_failures(radii: pl.DataFrame, tally: Tally, most_m: float) -> list[N
     over = _widest_radii(primary, tally).filter(pl.col("radius") > most_m)
     if over.is_empty():
         return []
-    names = [with_figure(locale, distance_text(radius)) for locale, radius in over.iter_rows()]
+    names = [
+        with_figure(locale, distance_text(radius), group)
+        for locale, radius, group in over.iter_rows()
+    ]
     level = level_text(primary["coverage"][0])
     return [
         Notice(
@@ -62,14 +65,15 @@ def _radius_failures(radii: pl.DataFrame, tally: Tally, most_m: float) -> list[N
 
 
 def _widest_radii(primary: pl.DataFrame, tally: Tally) -> pl.DataFrame:
-    """Each locale's largest `radius`, which is infinite where it has none."""
+    """Each locale's largest `radius`, infinite where it has none, and its `group` if there are several."""
     # A group that holds only abstentions has no radius to judge, unless its whole locale is like it.
     placed = primary.filter(has_placed_rows)
     radius = pl.col("max_radius_m").fill_null(math.inf)
-    widest = placed.group_by("locale").agg(radius=radius.max())
+    group = pl.when(pl.len() > 1).then(pl.col("group_name").get(radius.arg_max()))
+    widest = placed.group_by("locale").agg(radius=radius.max(), group=group)
     locales = unanswered(tally).select("locale")
     widest = locales.join(widest, "locale", "left", maintain_order="left")
-    return widest.fill_null(math.inf)
+    return widest.with_columns(pl.col("radius").fill_null(math.inf))
 
 
 class _Abstention(NamedTuple):
