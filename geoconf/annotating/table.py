@@ -183,8 +183,13 @@ def polars_of(table: pa.Table) -> pl.DataFrame:
     for name, column in zip(table.column_names, table.columns, strict=True):
         if name in columns:
             raise GeoconfError(f"The input has two columns called {name}. Rename one.")
-        is_extension = isinstance(column.type, pa.BaseExtensionType)
-        columns[name] = pl.Series(column.combine_chunks().storage if is_extension else column)
+        if isinstance(column.type, pa.BaseExtensionType):
+            columns[name] = pl.Series(column.combine_chunks().storage)
+        elif (getattr(column.type, "tz", None) or "").startswith(("+", "-")):
+            # Polars has no zone for an offset like +05:30.
+            columns[name] = pl.Series(column.cast(pa.timestamp(column.type.unit, "UTC")))
+        else:
+            columns[name] = pl.Series(column)
     return pl.DataFrame(columns)
 
 

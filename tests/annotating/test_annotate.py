@@ -268,3 +268,9 @@ def test_a_time_keeps_its_meaning_in_a_geopackage(source, zone):
         (first,), (second,) = file.execute("SELECT seen FROM annotated LIMIT 2")
         kinds = {name: kind for _, name, kind, *_ in file.execute("PRAGMA table_info(annotated)")}
     assert (pd.Timestamp(first), second, kinds["seen"]) == (rows.seen[0], None, "DATETIME")
+
+
+def test_a_time_at_a_half_hour_offset_reaches_a_csv():
+    rows = sample(60).assign(seen=pd.Timestamp("2026-05-01 12:30+05:30"))
+    geoconf.audit(rows).export("out", formats="csv", annotate="back.csv")
+    assert pd.Timestamp(pd.read_csv("back.csv").seen[0]) == rows.seen[0]
