@@ -80,8 +80,11 @@ def test_the_cure_for_an_unknown_datum_works_in_every_container(name):
         truth.assign(geometry=pins).to_json(name, orient="records")
     else:
         (layer.to_parquet if name == "a.parquet" else layer.to_file)(name)
-    with pytest.raises(geoconf.GeoconfError, match=rf"{name}: .*Taiwan Datum 1967.*--crs"):
+    with pytest.raises(
+        geoconf.GeoconfError, match=rf"{name}: .*Taiwan Datum 1967.*--crs"
+    ) as refusal:
         geoconf.read(name)
-    placed = geoconf.audit(geoconf.read(name, crs=stated)).placed
+    advised = str(refusal.value).split("'")[1].replace("X,Y,Z", "-752,-358,-179")
+    placed = geoconf.audit(geoconf.read(name, crs=advised)).placed
     np.testing.assert_allclose(placed.resolved_lat, in_degrees.true_lat, rtol=0, atol=1e-6)
     np.testing.assert_allclose(placed.resolved_lon, in_degrees.true_lon, rtol=0, atol=1e-6)

@@ -75,11 +75,13 @@ def transformer(crs: str, target: str = DEGREES[0]) -> "pyproj.Transformer":
         return pyproj.Transformer.from_crs(*systems, always_xy=True, allow_ballpark=not old)
     except pyproj.exceptions.ProjError as error:
         if old and old[0].datum and old[0].ellipsoid:
+            major, minor = _axes(old[0])
             raise GeoconfError(
                 f'PROJ knows no shift to WGS 84 from the datum "{old[0].datum.name}" (ellipsoid '
                 f"{old[0].ellipsoid.name}), so points could land hundreds of metres off. Give --crs "
                 "any projected system with the right datum: its EPSG code, or a PROJ string like "
-                "'+proj=tmerc +ellps=NAME +towgs84=X,Y,Z'. Or convert the file to WGS 84 in a GIS."
+                f"'+proj=tmerc +a={major:.3f} +b={minor:.3f} +towgs84=X,Y,Z'. Or convert the file to "
+                "WGS 84 in a GIS."
             ) from error
         raise GeoconfError(
             f"{crs[:80]} cannot be turned into degrees. Name a CRS like EPSG:2056."
