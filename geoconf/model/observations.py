@@ -50,6 +50,7 @@ PLACE_KEY = ["locale", *RESOLVED]
 
 # About 200 m.
 SITE_DEGREES = 0.002
+DOMINANT_SHARE = 0.8
 
 # An error is gross when it exceeds both of these.
 GROSS_TIMES_THE_MEDIAN = 20
@@ -94,11 +95,20 @@ def true_point_key() -> pl.Expr:
 
 
 def n_sites(points: Sequence[PointColumns] = (TRUE, RESOLVED)) -> pl.Expr:
-    """The number of sites among some rows, by whichever kind of point gives the most.
+    """How many sites it takes to hold over 80% of some rows' distinct points, of the kind that takes most.
 
-    A site is a cell of `SITE_DEGREES`. However often a home is visited, its GPS fixes span at most four.
+    A site is a cell of `SITE_DEGREES`. However often a home is visited, four hold nearly all its GPS
+    fixes. Leaving out the strays is the dominance rule of statistical disclosure control.
     """
-    return pl.max_horizontal(n_grid_cells(point, SITE_DEGREES) for point in points)
+    return pl.max_horizontal(map(_n_main_sites, points))
+
+
+def _n_main_sites(point: PointColumns) -> pl.Expr:
+    distinct = pl.struct(*point).filter(pl.col(point.lat).is_not_null()).unique()
+    site = pl.struct((distinct.struct.field(axis) / SITE_DEGREES).floor() for axis in point)
+    sizes = site.unique_counts().sort(descending=True)
+    in_fuller_sites = sizes.cum_sum() - sizes
+    return (in_fuller_sites <= DOMINANT_SHARE * sizes.sum()).sum()
 
 
 def n_grid_cells(point: PointColumns, degrees: float) -> pl.Expr:

@@ -10,10 +10,12 @@ import polars as pl
 
 from geoconf.calibration.fitted import Fitted
 from geoconf.model.fields import GROUP_KEY, RESOLVED, TRUE
-from geoconf.model.observations import SITE_DEGREES, is_readable
+from geoconf.model.observations import is_readable, n_sites
 
 # A shared file shows nothing that stands for fewer points than this.
 FEWEST = 5
+# The spread of a locale or a group is judged from a sample of this many points.
+MOST_KEPT = 200
 
 # A row's point is its true point, or else its pin.
 _lat = pl.coalesce(TRUE.lat, RESOLVED.lat)
@@ -22,9 +24,9 @@ point_hash = _lat.hash(1) ^ _lon.hash(2)
 
 
 def distinct_points(rows: pl.DataFrame, fitted: Fitted | None = None) -> pl.DataFrame:
-    """Return up to five sites of true points and five of pins for each locale and group, as hashes.
+    """Return a sample of the distinct points of each locale and group: true points, or else pins.
 
-    Five are enough to apply the rule, so the table stays small. The tables of several batches are
+    A sample is enough to apply the rule, so the table stays small. The tables of several batches are
     combined with `merged`. To save time, groups that already pass by the calibration rows of `fitted`
     are skipped.
     """
@@ -32,15 +34,13 @@ def distinct_points(rows: pl.DataFrame, fitted: Fitted | None = None) -> pl.Data
     if fitted is not None:
         passed = fitted.groups.select(_passes(fitted, "group_name")).to_series().arg_true()
         located = located.filter(~pl.col("group_no").is_in(passed.to_list()))
-    # Polars rounds a quotient differently in short and long batches, but not a product.
-    per_degree = 1 / SITE_DEGREES
-    site = (_lat * per_degree).floor().hash(1) ^ (_lon * per_degree).floor().hash(2)
-    return _first_few(located.select(*GROUP_KEY, is_pin=pl.col(TRUE.lat).is_null(), site=site))
+    pin_if_unlabelled = pl.when(pl.col(TRUE.lat).is_null()).then(pl.col(*RESOLVED))
+    return _sampled(located.select(*GROUP_KEY, *TRUE, pin_if_unlabelled, point=point_hash))
 
 
 def merged(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Combine tables from `distinct_points` into the table of all their rows."""
-    return _first_few(pl.concat(tables).lazy())
+    return _sampled(pl.concat(tables).lazy())
 
 
 def common_names(points: pl.DataFrame, field: str, fitted: Fitted | None = None) -> frozenset[str]:
@@ -48,7 +48,8 @@ def common_names(points: pl.DataFrame, field: str, fitted: Fitted | None = None)
 
     They may be in `points`, from `distinct_points`, or pass by the calibration rows of `fitted`.
     """
-    names = points.filter(pl.col("site").n_unique().over(field, "is_pin") >= FEWEST)[field]
+    spread = points.filter(_is_in_sample(field)).group_by(field).agg(n_sites=n_sites())
+    names = spread.filter(pl.col("n_sites") >= FEWEST)[field]
     if fitted is None:
         return frozenset(names)
     return frozenset(names).union(fitted.groups.filter(_passes(fitted, field))[field])
@@ -65,6 +66,11 @@ def _passes(fitted: Fitted, field: str) -> pl.Expr:
     return (pl.col("n_effective") >= FEWEST) & ~fitted.grouping.is_pool() & is_no_address
 
 
-def _first_few(points: pl.LazyFrame) -> pl.DataFrame:
-    few = points.group_by(*GROUP_KEY, "is_pin").agg(pl.col("site").unique().head(FEWEST))
-    return few.explode("site").collect()
+def _sampled(points: pl.LazyFrame) -> pl.DataFrame:
+    kept = points.filter(pl.any_horizontal(map(_is_in_sample, GROUP_KEY)))
+    return kept.unique([*GROUP_KEY, "point"]).collect()
+
+
+def _is_in_sample(field: str) -> pl.Expr:
+    """Whether a point has one of the lowest hashes under its name, which the order of rows cannot change."""
+    return pl.col("point") <= pl.col("point").unique().bottom_k(MOST_KEPT).max().over(field)

@@ -42,7 +42,7 @@ def with_missing_towns():
     rows = pd.DataFrame({"asked": names, "locale": "FR"})
     rows["id"] = [f"new{at}" for at in rows.index]
     rows["true_lat"] = 60.1 + 0.25 * pd.factorize(names)[0] + rng.normal(0, 0.002, len(rows))
-    rows["true_lon"] = 3.5
+    rows["true_lon"] = rng.normal(3.5, 0.004, len(rows))
     rows.loc[names == "Altau", PIN] = 60.85, 3.5
     others = towns().drop(columns="population")
     others["asked"] = others.address.str.extract(r"(Town \d+)")

@@ -40,12 +40,18 @@ def canary_rows():
     return rows
 
 
-def test_a_home_whose_every_visit_has_its_own_gps_fix_is_not_named():
-    rng = np.random.default_rng(0)
+def fixes(n, n_stray):
+    """Offsets in degrees of a home's GPS fixes: tens of metres, and a few of about a kilometre."""
+    spread = np.where(np.arange(n) < n_stray, 0.01, 0.0001)
+    return np.random.default_rng(0).normal(0, spread, (2, n)).T
+
+
+@pytest.mark.parametrize("n_stray", [0, 6])
+def test_a_home_whose_every_visit_has_its_own_gps_fix_is_not_named(n_stray):
     rows = sample(400, locales=["FR"], abstain=0)
     visits = rows.iloc[[0] * 40].assign(id=range(1000, 1040), place="7 Qzx Street", place_id=None)
     visits["resolved_lat"] += 2
-    visits[["true_lat", "true_lon"]] += rng.normal(0, 0.0002, (40, 2))
+    visits[["true_lat", "true_lon"]] += fixes(40, n_stray)
     result = geoconf.audit(pd.concat([rows, visits]))
     assert "Qzx" in " ".join(result.findings.sentence)
     out = result.export("out", formats="html")
@@ -53,12 +59,12 @@ def test_a_home_whose_every_visit_has_its_own_gps_fix_is_not_named():
         assert not CANARY.search((out / name).read_text("utf-8"))
 
 
-def test_a_group_that_is_one_much_visited_home_is_not_named():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("n_stray", [0, 6])
+def test_a_group_that_is_one_much_visited_home_is_not_named(n_stray):
     rows = sample(400, locales=["FR"], abstain=0).assign(place="Bigtown", place_id=None)
     visits = rows.iloc[[0] * 60].assign(id=range(1000, 1060), place="7 Qzx Street")
     # The fixes straddle the corner of four squares, and the pin of the unlabelled visits is in a fifth.
-    visits[["true_lat", "true_lon"]] = rng.normal([47, 3], 0.0001, (60, 2))
+    visits[["true_lat", "true_lon"]] = np.array([47, 3]) + fixes(60, n_stray)
     visits[["resolved_lat", "resolved_lon"]] = 47.01, 3.01
     visits.iloc[50:, visits.columns.get_indexer(["true_lat", "true_lon"])] = np.nan
     rows = pd.concat([rows, visits])
