@@ -104,7 +104,8 @@ def n_sites(points: Sequence[PointColumns] = (TRUE, RESOLVED)) -> pl.Expr:
 
 
 def _n_main_sites(point: PointColumns) -> pl.Expr:
-    distinct = pl.struct(*point).filter(pl.col(point.lat).is_not_null()).unique()
+    # Polars works this out once for each axis, so both must come in the same order.
+    distinct = pl.struct(*point).filter(pl.col(point.lat).is_not_null()).unique(maintain_order=True)
     site = pl.struct((distinct.struct.field(axis) / SITE_DEGREES).floor() for axis in point)
     sizes = site.unique_counts().sort(descending=True)
     in_fuller_sites = sizes.cum_sum() - sizes
